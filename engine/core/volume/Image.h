@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/core/geometry/Grid.h"
+#include "engine/core/volume/Spans.h"
 
 namespace limn {
 
@@ -22,16 +23,19 @@ struct Image {
     std::string modality{};                   ///< As DICOM names it (CT, MR, PT), where the file says.
     std::vector<std::string> channelNames{};  ///< Empty, or one for each channel.
     std::optional<std::array<float, 2>> storedWindow{};  ///< The width and level that the file suggests.
+    /// Voxels that hold a filler in some channel: missing slices, padding, and what the file has as NaN.
+    Spans unmeasured{};
+    /// False if the file gives no voxel size. The grid then counts 1 for each voxel, which is no millimetre.
+    bool hasSpacing = true;
+    /// Where ITK and Limn 0.1 place it, if they overlook its format's handedness or units. Their labels lie there.
+    std::optional<Grid> formerGrid{};
 
     [[nodiscard]] std::span<const float> channel(int index) const {
         return std::span(voxels).subspan(index * grid.voxelCount(), grid.voxelCount());
     }
-    /// Most volume files do not name their modality, but only Hounsfield units reach far below zero and stay this
-    /// small.
-    [[nodiscard]] bool looksLikeCt() const {
-        if (!modality.empty() && modality != "CT") return false;
-        return channels == 1 && min < -150 && min > -10000 && max < 70000;
-    }
+    /// Whether its values are Hounsfield units. Where the file names no modality, a good share of them must lie below
+    /// fat's, which a few stray voxels of an MR do not.
+    [[nodiscard]] bool looksLikeCt() const;
 };
 
 }  // namespace limn
