@@ -37,6 +37,9 @@ public:
 
     [[nodiscard]] virtual const ModelInfo& info() const = 0;
 
+    /// Does on this thread what would slow the first click down. It costs nothing the second time.
+    virtual void warmUp() {}
+
     /// The segmentation without clicks, on the image's grid, in the values of `info().labels`.
     /// Throws Error if the model is class-agnostic or was trained on another number of channels.
     [[nodiscard]] virtual LabelMap propose(const Image& image, const Progress& progress) = 0;

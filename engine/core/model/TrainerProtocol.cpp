@@ -109,7 +109,8 @@ Json packStart(const StartTraining& start) {
             {"first_version", start.firstVersion},
             {"start_from", packText(start.startFrom.string())},
             {"promoted", packAll(start.promoted, packVersion)},
-            {"thrift", start.thrift}};
+            {"thrift", start.thrift},
+            {"avoids_gpu", start.avoidsGpu}};
 }
 
 StartTraining unpackStart(const Json& json) {
@@ -119,7 +120,8 @@ StartTraining unpackStart(const Json& json) {
             json.at("first_version").get<int>(),
             unpackText(json.at("start_from")),
             unpackAll(json.at("promoted"), unpackVersion),
-            json.at("thrift").get<int>()};
+            json.at("thrift").get<int>(),
+            json.value("avoids_gpu", false)};
 }
 
 Json packHeartbeat(const Heartbeat& beat) {

@@ -22,6 +22,7 @@ struct StartTraining {
     std::filesystem::path startFrom{};     ///< The model to carry on from where there is no checkpoint.
     std::vector<ModelVersion> promoted{};  ///< Oldest first.
     int thrift = 0;                        ///< How often it has run out of memory.
+    bool avoidsGpu = false;                ///< It has failed too often, so this time it is to use the CPU.
 };
 /// The other first order, and then the only one: to say how unsure a model is of each case.
 struct RankCases {
