@@ -7,6 +7,10 @@
 #include <string_view>
 #include <type_traits>
 
+#include "app/cli/Terminal.h"
+#include "engine/core/Error.h"
+#include "engine/core/platform/Permissions.h"
+
 namespace limn::app {
 namespace {
 
@@ -144,6 +148,8 @@ void nameDefaultCommand(std::vector<std::string>& arguments, const std::vector<C
 
 int runCommandLine(std::vector<std::string> arguments, const std::vector<CommandSpec>& commands,
                    const std::string& version) {
+    makeStandardStreamsPrintable();
+    closeNewFilesToOthers();
     CLI::App parser("Outlines structures in CT, MR and PET volumes, and learns from each finished case.", "limn");
     parser.get_formatter()->enable_footer_formatting(false);
     parser.set_version_flag("--version", "limn " + version, "Print the version and exit");
@@ -163,7 +169,11 @@ int runCommandLine(std::vector<std::string> arguments, const std::vector<Command
     } catch (const CLI::ParseError& error) {
         throw UsageError(std::format("{}. See 'limn {}--help'.", error.what(), help));
     }
-    return chosen->run();
+    try {
+        return chosen->run();
+    } catch (const Overridable& refusal) {
+        throw Error(std::string(refusal.what()) + " Name another place, or add --force.");
+    }
 }
 
 }  // namespace limn::app

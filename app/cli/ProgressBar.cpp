@@ -5,6 +5,7 @@
 #include <iostream>
 #include <utility>
 
+#include "app/cli/Terminal.h"
 #include "engine/core/platform/Process.h"
 
 namespace limn::app {
@@ -54,7 +55,7 @@ void ProgressBar::update(double share, const std::string& detail) {
     const std::string status = std::format("{:3}%{}{}{}", static_cast<int>(share * 100), timeLeft(now - start_, share),
                                            detail.empty() ? "" : "  ", detail);
     if (onTerminal_) {
-        std::cerr << "\r" + fittedToTerminal(title_ + " " + bar(share) + " " + status) + "\033[K";
+        controlTerminal("\r" + fittedToTerminal(printable(title_ + " " + bar(share) + " " + status)) + "\033[K");
         drawn_ = true;
     } else {
         std::cerr << title_ + " " + status + "\n";
@@ -62,7 +63,7 @@ void ProgressBar::update(double share, const std::string& detail) {
 }
 
 void ProgressBar::clear() {
-    if (std::exchange(drawn_, false)) std::cerr << "\r\033[K";
+    if (std::exchange(drawn_, false)) controlTerminal("\r\033[K");
 }
 
 void ProgressBar::note(const std::string& line) {

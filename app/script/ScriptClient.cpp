@@ -81,6 +81,7 @@ Reply describe(const RequestDone& done) {
     Reply reply{{"ok", true}, {"ms", done.milliseconds}, {"changed", done.changedVoxels}};
     if (done.prompt) reply["prompt"] = *done.prompt;
     if (done.overlappingVoxels > 0) reply["overlapping_voxels"] = done.overlappingVoxels;
+    if (done.marginMm) reply["margin_mm"] = *done.marginMm;
     if (const Blocked& blocked = done.blocked; blocked.voxels > 0)
         reply["blocked"] = {{"voxels", blocked.voxels},
                             {"label", blocked.label.empty() ? "background" : blocked.label},
@@ -97,6 +98,8 @@ Reply ScriptClient::ask(ScriptRequest request) {
     const bool wantsStatus = isOneOf<QueryStatus, SetLearning, UseVersion>(request.command);
     std::unique_lock lock(mutex_);
     awaitResultsOf(request.command);
+    howToInsist_ = isOneOf<ImportSegmentation>(request.command) ? R"( Add "others":"replace" or "others":"keep".)"
+                                                                : R"( Name another file, or add "force":true.)";
     for (const std::string& key : request.unusedKeys) notice("This request does not use \"" + key + "\".");
     engine_.post(std::move(request.command));
     answered_.wait(lock, [this] { return isAnswered(); });
@@ -177,7 +180,10 @@ void ScriptClient::receive(const Event& event) {
                           },
                           [&](const Notice& news) { notice(news.message); },
                           [&](const RequestDone& done) { reply_ = describe(done); },
-                          [&](const RequestFailed& failed) { reply_ = {{"ok", false}, {"error", failed.message}}; },
+                          [&](const RequestFailed& failed) {
+                              reply_ = {{"ok", false},
+                                        {"error", failed.message + (failed.overridable ? howToInsist_ : "")}};
+                          },
                           [](const auto&) {}},
                event);
     if (isAnswered()) answered_.notify_one();

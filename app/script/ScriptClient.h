@@ -31,6 +31,7 @@ private:
     std::condition_variable answered_;
     nlohmann::ordered_json reply_, details_ = nlohmann::ordered_json::object();
     bool exporting_ = false;
+    std::string howToInsist_;  ///< Follows the error, if the request would have destroyed work.
     std::set<std::string> thumbnailsDue_;
 
     LearningChanged status_;

@@ -82,11 +82,15 @@ Command toAddVolumes(In& in) {
 }
 
 Command toImport(In& in) {
-    ImportSegmentation command{in.text("path")};
+    ImportSegmentation command{in.text("path"), Overlap::Refuse};
+    if (in.flag("force", false)) command.others = OtherLabels::Replace;
+    if (in.has("others")) command.others = static_cast<OtherLabels>(in.choice("others", {"refuse", "replace", "keep"}));
     if (in.has("overlap"))
         command.overlap = static_cast<Overlap>(in.choice("overlap", {"smaller", "first", "last", "refuse"}));
     return command;
 }
+
+Replace replaceIn(In& in) { return replacing(in.flag("force", false)); }
 
 struct Verb {
     std::string_view name;
@@ -107,7 +111,7 @@ constexpr auto verbs = std::to_array<Verb>({
     {"recolour_label", toRecolour},
     {"remove_label", [](In& in) -> Command { return RemoveLabel{in.text("label")}; }},
     {"import_labels", [](In& in) -> Command { return ImportLabels{in.text("path")}; }},
-    {"export_labels", [](In& in) -> Command { return ExportLabels{in.text("path")}; }},
+    {"export_labels", [](In& in) -> Command { return ExportLabels{in.text("path"), replaceIn(in)}; }},
     {"lock", [](In& in) -> Command { return SetLock{in.text("label"), in.flag("on", true)}; }},
     {"absent", [](In& in) -> Command { return MarkAbsent{in.text("label"), in.flag("on", true)}; }},
     {"overwrite", toOverwrite},
@@ -143,12 +147,14 @@ constexpr auto verbs = std::to_array<Verb>({
 
     {"measure", [](In& in) -> Command { return Measure{in.wholeIfAny("channel").value_or(0)}; }},
     {"export_measures",
-     [](In& in) -> Command { return ExportMeasures{in.text("path"), in.wholeIfAny("channel").value_or(0)}; }},
-    {"save", [](In& in) -> Command { return Save{in.text("path")}; }},
+     [](In& in) -> Command {
+         return ExportMeasures{in.text("path"), in.wholeIfAny("channel").value_or(0), replaceIn(in)};
+     }},
+    {"save", [](In& in) -> Command { return Save{in.text("path"), replaceIn(in)}; }},
     {"submit", [](In& in) -> Command { return Submit{in.flag("next", false)}; }},
     {"learn", [](In& in) -> Command { return SetLearning{in.flag("on", true)}; }},
     {"import", toImport},
-    {"export", [](In& in) -> Command { return ExportSegmentation{in.text("path")}; }},
+    {"export", [](In& in) -> Command { return ExportSegmentation{in.text("path"), replaceIn(in)}; }},
     {"import_model",
      [](In& in) -> Command { return ImportModel{in.text("path"), in.has("labels") ? in.text("labels") : ""}; }},
     {"use_version", [](In& in) -> Command { return UseVersion{in.whole("version")}; }},

@@ -13,4 +13,11 @@ public:
     Error(const std::filesystem::path& file, const std::string& cause) : runtime_error(file.string() + ": " + cause) {}
 };
 
+/// It would destroy work, and is refused unless the user insists. The message gives only the cause: each client adds
+/// its own way to insist.
+class Overridable : public Error {
+public:
+    using Error::Error;
+};
+
 }  // namespace limn

@@ -2,7 +2,7 @@ find_program(PYTEST pytest REQUIRED)
 
 # For the suites that run the program hundreds of times. It is linked from the program's own objects.
 add_executable(FileCommands FileCommands.cpp
-               "$<FILTER:$<TARGET_OBJECTS:limn>,INCLUDE,/(Command(Line|Spec)|ProgressBar|(Info|Convert)Command)\\.cpp>")
+    "$<FILTER:$<TARGET_OBJECTS:limn>,INCLUDE,/(Command(Line|Spec)|ProgressBar|Terminal|(Info|Convert)Command)\\.cpp>")
 limn_defaults(FileCommands)
 set_target_properties(FileCommands PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_link_libraries(FileCommands PRIVATE limn_io)

@@ -61,6 +61,13 @@ private:
 
 }  // namespace
 
+std::array<double, 3> reachMm(const Brush& brush, const Grid& grid) {
+    std::array<double, 3> mm = grid.spacingMm;
+    const Tip tip(brush, grid);
+    for (int axis = 0; axis < 3; ++axis) mm[axis] *= tip.reach[axis];
+    return mm;
+}
+
 Spans swept(const Spans& voxels, const Brush& brush, const Grid& grid) {
     if (std::isnan(brush.radiusMm) || brush.radiusMm < 0 || brush.radiusMm > Brush::largestRadiusMm)
         throw Error("The brush's radius must lie between 0 and " +

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "engine/core/volume/Spans.h"
@@ -12,6 +13,9 @@ struct Brush {
     double radiusMm = 0;            ///< Covers the voxels whose centres lie within it, so 0 is a single voxel.
     std::optional<int> discAxis{};  ///< A disc across this axis of the file, in place of a sphere.
 };
+
+/// How far the brush reaches along each axis: the whole voxels that fit in its radius, in millimetres.
+[[nodiscard]] std::array<double, 3> reachMm(const Brush& brush, const Grid& grid);
 
 /// What the brush covers when it is put on each of the voxels. Throws Error if its radius or axis is out of range.
 [[nodiscard]] Spans swept(const Spans& voxels, const Brush& brush, const Grid& grid);

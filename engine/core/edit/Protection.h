@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +17,7 @@ struct Plan {
     Edit edit{};
     std::string notice{};  ///< What the user should know, such as that a lock held some voxels back.
     Blocked blocked{};
+    std::optional<std::array<double, 3>> marginMm{};  ///< See RequestDone.
 };
 
 /// The locks and the overwrite rule. It refers to `labels`.

@@ -1,10 +1,9 @@
 #include "engine/core/edit/Replacement.h"
 
+#include <format>
 #include <limits>
 #include <map>
-#include <numeric>
 #include <string>
-#include <utility>
 
 #include "engine/core/Error.h"
 #include "engine/core/volume/Scheme.h"
@@ -14,26 +13,19 @@ namespace {
 
 constexpr std::size_t possibleValues = std::numeric_limits<LabelValue>::max() + 1;
 
-/// `inCase` gives the case's value for each of the proposal's. Only values that are `known` are replaced.
-Plan planReplacement(const Draft& draft, const LabelScheme& labels, const LabelMap& proposal,
-                     const std::vector<LabelValue>& inCase, const std::vector<bool>& known, const OverwriteRule& rule,
-                     std::string notice) {
-    std::map<LabelValue, Spans> byNewValue;
-    std::map<LabelValue, std::size_t> kept;
-    const Protection protection(labels, rule);
-    forEachValuePair(draft.mask(), proposal, [&](Span span, LabelValue held, LabelValue proposed) {
-        const LabelValue wanted = inCase[proposed];
-        if (wanted == held || !known[held]) return;
-        if (protection.keeps(held) || protection.locks(wanted))
-            kept[protection.keeps(held) ? held : wanted] += span.length();
-        else
-            append(byNewValue[wanted], span);
-    });
-    Plan plan{.notice = std::move(notice), .blocked = protection.blocked(kept)};
-    if (byNewValue.empty() && !kept.empty()) plan.notice = noticeOf(plan.blocked);
-    for (const auto& [value, spans] : byNewValue)
-        addRuns(plan.edit, draft.runsSetting(unprotected(draft, spans, value), value, false));
-    return plan;
+using VoxelCounts = std::map<LabelValue, std::size_t>;
+
+/// As in: 120 voxels (0.3 mL) of "liver", 8 voxels (0.02 mL) of "cyst".
+std::string listVoxels(const VoxelCounts& counts, const LabelScheme& labels, const Grid& grid) {
+    const double voxelMl = grid.voxelVolumeMm3() / 1000;
+    std::string list;
+    for (const auto& [value, voxels] : counts) {
+        const Label* label = findLabel(labels, value);
+        list += std::format("{}{} voxel{} ({:.2f} mL) of {}", list.empty() ? "" : ", ", voxels, voxels == 1 ? "" : "s",
+                            static_cast<double>(voxels) * voxelMl,
+                            label != nullptr ? '"' + label->name + '"' : "the background");
+    }
+    return list;
 }
 
 }  // namespace
@@ -53,17 +45,58 @@ Plan planProposal(const Draft& draft, const Image& image, const LabelScheme& lab
     const LabelMap proposal = model.propose(image, progress);
     if (proposal.voxels.size() != draft.mask().voxels.size() || proposal.grid.size != draft.grid().size)
         throw Error("The model's proposal is not on the image's grid.");
-    return planReplacement(draft, labels, proposal, inCase, known, rule,
-                           noticeOfMatchesByValue(labels, model.info().labels));
+
+    std::map<LabelValue, Spans> byNewValue;
+    VoxelCounts kept;
+    const Protection protection(labels, rule);
+    forEachValuePair(draft.mask(), proposal, [&](Span span, LabelValue held, LabelValue proposed) {
+        const LabelValue wanted = inCase[proposed];
+        if (wanted == held || !known[held]) return;
+        if (protection.keeps(held) || protection.locks(wanted))
+            kept[protection.keeps(held) ? held : wanted] += span.length();
+        else
+            append(byNewValue[wanted], span);
+    });
+    Plan plan{.notice = noticeOfMatchesByValue(labels, model.info().labels), .blocked = protection.blocked(kept)};
+    if (byNewValue.empty() && !kept.empty()) plan.notice = noticeOf(plan.blocked);
+    for (const auto& [value, spans] : byNewValue)
+        addRuns(plan.edit, draft.runsSetting(unprotected(draft, spans, value), value, false));
+    return plan;
 }
 
-Plan planImport(const Draft& draft, const LabelScheme& labels, const Flattened& imported, const OverwriteRule& rule) {
-    std::vector<LabelValue> same(possibleValues);
-    std::iota(same.begin(), same.end(), 0);
-    std::vector<bool> held(possibleValues);
-    held[0] = true;
-    for (const LabelValue value : imported.outlined) held[value] = true;
-    return planReplacement(draft, labels, imported.mask, same, held, rule, {});
+Plan planImport(const Draft& draft, const LabelScheme& labels, const Flattened& imported, const OverwriteRule& rule,
+                OtherLabels others) {
+    std::vector<bool> replaced(possibleValues);
+    for (const LabelValue value : imported.outlined) replaced[value] = true;
+    std::map<LabelValue, Spans> byNewValue;
+    VoxelCounts locked, ruledOut, inTheWay;
+    const Protection protection(labels, rule);
+    forEachValuePair(draft.mask(), imported.mask, [&](Span span, LabelValue held, LabelValue wanted) {
+        if (wanted == held || (wanted == 0 && !replaced[held])) return;
+        const bool ofOther = held != 0 && !replaced[held];
+        if (ofOther) inTheWay[held] += span.length();
+        if (ofOther && others == OtherLabels::Keep) return;
+        if (protection.locks(held) || protection.locks(wanted))
+            locked[protection.locks(held) ? held : wanted] += span.length();
+        else if (protection.keeps(held) && !replaced[held])
+            ruledOut[held] += span.length();
+        append(byNewValue[wanted], span);
+    });
+
+    const auto list = [&](const VoxelCounts& counts) { return listVoxels(counts, labels, draft.grid()); };
+    if (!locked.empty()) throw Error("The import would change " + list(locked) + ", which is locked. Unlock it first.");
+    if (!ruledOut.empty())
+        throw Error("The import would take " + list(ruledOut) +
+                    ", which the overwrite rule keeps. Choose another rule.");
+    if (!inTheWay.empty() && others == OtherLabels::Refuse)
+        throw Overridable("The import would take " + list(inTheWay) + ", and a voxel can have only one label.");
+
+    Plan plan;
+    if (!inTheWay.empty())
+        plan.notice =
+            (others == OtherLabels::Keep ? "The import left out " : "The import took ") + list(inTheWay) + ".";
+    for (const auto& [value, spans] : byNewValue) addRuns(plan.edit, draft.runsSetting(spans, value, false));
+    return plan;
 }
 
 }  // namespace limn

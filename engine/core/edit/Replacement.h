@@ -3,16 +3,18 @@
 #include "engine/core/edit/Protection.h"
 #include "engine/core/volume/Flattened.h"
 
-// Turns a whole mask into an edit, under rule 4 of ClickRules.h.
+// Turns a whole mask into an edit.
 namespace limn {
 
-/// Replaces the labels that the model knows with its segmentation. Other labels stay.
+/// Replaces the labels that the model knows with its segmentation. Other labels stay, and rule 4 of ClickRules.h
+/// holds.
 [[nodiscard]] Plan planProposal(
     const Draft& draft, const Image& image, const LabelScheme& labels, Segmenter& model, const OverwriteRule& rule = {},
     const Progress& progress = [](double) {});
 
-/// Likewise for the labels that a segmentation from elsewhere outlines. It is in the case's own values.
+/// Replaces the labels that a segmentation from elsewhere outlines, whoever drew them. It is in the case's own values.
+/// Throws Error if a lock or the rule would cut it, and Overridable if only other labels are in its way.
 [[nodiscard]] Plan planImport(const Draft& draft, const LabelScheme& labels, const Flattened& imported,
-                              const OverwriteRule& rule = {});
+                              const OverwriteRule& rule = {}, OtherLabels others = OtherLabels::Refuse);
 
 }  // namespace limn

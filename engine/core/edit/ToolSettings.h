@@ -37,6 +37,13 @@ struct OverwriteRule {
     bool operator==(const OverwriteRule&) const = default;
 };
 
+/// What an import does where its segments meet labels that the file does not hold.
+enum class OtherLabels : std::uint8_t {
+    Refuse,
+    Replace,  ///< Unless a lock or the overwrite rule keeps them: then it refuses.
+    Keep
+};
+
 enum class IslandAction : std::uint8_t { Keep, Remove, Relabel };
 
 /// What a lock or the overwrite rule kept an edit from changing.

@@ -10,6 +10,7 @@
 
 #include "engine/core/edit/Prompt.h"
 #include "engine/core/engine/ToolCommands.h"
+#include "engine/core/output/Replace.h"
 #include "engine/core/volume/Flattened.h"
 #include "engine/core/volume/Label.h"
 
@@ -85,6 +86,7 @@ struct ImportLabels {
 };
 struct ExportLabels {
     std::filesystem::path file;
+    Replace replace = Replace::OwnOutput;
 };
 struct SetLock {
     std::string label;
@@ -124,20 +126,25 @@ struct Measure {
 struct ExportMeasures {
     std::filesystem::path file;
     int channel = 0;
+    Replace replace = Replace::OwnOutput;
 };
 
 struct Save {
     std::filesystem::path file;
+    Replace replace = Replace::OwnOutput;
 };
-/// Puts a file's segments in place of the labels of the same names, as one edit. A Notice says what did not fit.
+/// Puts a file's segments in place of the labels of the same names, as one edit. They arrive whole, or it fails
+/// and says what is in the way.
 struct ImportSegmentation {
     std::filesystem::path file;
     /// Without one, a file whose segments overlap changes nothing. The reply counts those voxels in either case.
     std::optional<Overlap> overlap = Overlap::Smaller;
+    OtherLabels others = OtherLabels::Refuse;
 };
 /// In any format, by the file's ending. Some keep only part of the work, so it does not count as a Save.
 struct ExportSegmentation {
     std::filesystem::path file;
+    Replace replace = Replace::OwnOutput;
 };
 struct Submit {
     bool openNext = false;  ///< Then opens the next case that is not done, with a proposal if it is new.

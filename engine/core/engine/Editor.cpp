@@ -5,6 +5,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/measure/Measuring.h"
+#include "engine/core/output/OutputPaths.h"
 
 namespace limn {
 
@@ -25,7 +26,7 @@ Editor::Editor(std::string caseId, StoredCase stored, Links links)
 
 bool Editor::isSource(const std::filesystem::path& file) const {
     std::error_code missing;
-    return std::filesystem::equivalent(file, imageFile_, missing);
+    return std::filesystem::equivalent(realPath(file), imageFile_, missing);
 }
 
 CaseOpened Editor::openingEvent() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -128,10 +129,12 @@ struct RequestDone {
     std::optional<PromptId> prompt{};   ///< The one that it added.
     Blocked blocked{};                  ///< A Notice has said so too, unless it was only the model's advice.
     std::size_t overlappingVoxels = 0;  ///< That several of an imported file's segments hold.
+    std::optional<std::array<double, 3>> marginMm{};  ///< What a Margin came to, along each of the file's axes.
 };
 struct RequestFailed {
     RequestId request = 0;
     std::string message;
+    bool overridable = false;  ///< It would have destroyed work. The client may ask the user, and insist.
 };
 
 using Event = std::variant<StudyChanged, CaseChanged, ThumbnailReady, NextCaseReady, LabelsChanged, CaseOpened,

@@ -5,9 +5,26 @@
 #include "engine/core/edit/PromptRemoval.h"
 #include "engine/core/edit/Replacement.h"
 #include "engine/core/engine/Workspace.h"
+#include "engine/core/output/OutputGate.h"
 #include "engine/core/volume/Scheme.h"
 
 namespace limn {
+namespace {
+
+void writeMask(const Editor& open, const Study* study, const auto& command, const Publish& publish,
+               const std::function<void()>& write) {
+    if (open.isSource(command.file)) throw Error(command.file, "this is the image itself. Save under another name.");
+    try {
+        if (study != nullptr && command.replace != Replace::Anything) study->refuseToOverwrite(command.file);
+    } catch (const Error& refusal) {
+        throw Overridable(refusal.what());
+    }
+    Output output = OutputGate("save", command.replace).admit(command.file, open.imageFile(), OutputKind::Annotation);
+    output.write(write);
+    if (!output.notice().empty()) publish(Notice{output.notice()});
+}
+
+}  // namespace
 
 void Workspace::handle(const Propose& /*command*/) {
     const Editor& open = editor();
@@ -51,11 +68,6 @@ void Workspace::handle(const Measure& command) {
     publish_(Measured{open.caseId(), open.measures(command.channel)});
 }
 
-void Workspace::refuseToOverwrite(const std::filesystem::path& file) {
-    if (editor().isSource(file)) throw Error(file, "this is the image itself. Save under another name.");
-    if (study_) study_->refuseToOverwrite(file);
-}
-
 void Workspace::handle(const ImportSegmentation& command) {
     const Editor& open = editor();
     Flattened imported = services_.importSegmentation(command.file, labels_, open.image(), open.imageFile(),
@@ -63,7 +75,7 @@ void Workspace::handle(const ImportSegmentation& command) {
     reply_.overlappingVoxels = imported.overlappingVoxels;
     if (imported.overlappingVoxels > 0 && !command.overlap) return;
     LabelScheme labels = withLabels(labels_, imported.labels);
-    Plan plan = planImport(open.draft(), labels, imported, rule_);
+    Plan plan = planImport(open.draft(), labels, imported, rule_, command.others);
     changeLabels(std::move(labels));
     publishLabels();
     commit(std::move(plan));
@@ -72,20 +84,22 @@ void Workspace::handle(const ImportSegmentation& command) {
 
 void Workspace::handle(const ExportSegmentation& command) {
     const Editor& open = editor();
-    refuseToOverwrite(command.file);
-    services_.exportSegmentation(command.file, open.draft().mask(), labels_, open.image(), open.imageFile());
+    writeMask(open, study_.get(), command, publish_, [&] {
+        services_.exportSegmentation(command.file, open.draft().mask(), labels_, open.image(), open.imageFile());
+    });
 }
 
 void Workspace::handle(const Save& command) {
     Editor& open = editor();
-    refuseToOverwrite(command.file);
-    services_.writeLabels(command.file, open.draft().mask(), labels_, open.image());
+    writeMask(open, study_.get(), command, publish_,
+              [&] { services_.writeLabels(command.file, open.draft().mask(), labels_, open.image()); });
     open.markSaved();
 }
 
 ToolContext Workspace::toolContext() { return {editor().draft(), editor().image(), labels_, rule_}; }
 
 void Workspace::commit(Plan plan) {
+    reply_.marginMm = plan.marginMm;
     reply_.blocked = plan.blocked;
     finishEdit(editor_->commit(std::move(plan)));
 }

@@ -1,32 +1,26 @@
 #include "engine/core/platform/AtomicFile.h"
 
-#include <unistd.h>
-
-#include <cerrno>
 #include <string>
 #include <system_error>
 #include <vector>
 
 #include "engine/core/Error.h"
-#include "engine/core/platform/Descriptor.h"
 #include "engine/core/platform/FileSystem.h"
+#include "engine/core/platform/Permissions.h"
 
 namespace limn {
 namespace {
 
 namespace fs = std::filesystem;
 
-void sync(const fs::path& path) {
-    const Descriptor opened = Descriptor::toRead(path);
-    // EINVAL: this file system cannot sync a folder.
-    if (!opened || (::fsync(opened.number()) != 0 && errno != EINVAL)) failWithErrno(path);
-}
-
-void makeDurableFolder(const fs::path& folder) {
-    if (fs::is_directory(folder)) return;
-    makeDurableFolder(folder.parent_path());
-    fs::create_directory(folder);
-    sync(folder.parent_path());
+/// What takes the place of a file is no more open than that was.
+void setPermissionsAt(const fs::path& made, const fs::path& place) {
+    setPermissionsFor(made, place.parent_path());
+    std::error_code ignored;
+    if (const fs::file_status earlier = fs::status(place, ignored); fs::is_regular_file(earlier))
+        fs::permissions(made, ~earlier.permissions() & fs::perms::group_all, fs::perm_options::remove, ignored);
+    if (fs::is_directory(fs::symlink_status(made)))
+        for (const auto& entry : fs::recursive_directory_iterator(made)) setPermissionsFor(entry, made);
 }
 
 }  // namespace
@@ -35,7 +29,7 @@ void writeAtomically(const fs::path& file, const std::function<void(const fs::pa
     try {
         if (!file.has_filename() || fs::is_directory(file)) throw Error(file, "is a folder. Name a file instead.");
         const fs::path folder = fs::absolute(file).parent_path();
-        makeDurableFolder(folder);
+        makeFolders(folder);
         const TemporaryFolder side(folder / ".limn-writing-");
         const fs::path temporary = side.path() / file.filename();
         write(temporary);
@@ -44,9 +38,12 @@ void writeAtomically(const fs::path& file, const std::function<void(const fs::pa
         for (const auto& entry : fs::directory_iterator(side.path()))
             if (entry.path() != temporary) written.push_back(entry.path());
         written.push_back(temporary);
-        for (const fs::path& path : written) sync(path);
+        for (const fs::path& path : written) {
+            setPermissionsAt(path, folder / path.filename());
+            syncToDisk(path);
+        }
         for (const fs::path& path : written) fs::rename(path, folder / path.filename());
-        sync(folder);
+        syncToDisk(folder);
     } catch (const fs::filesystem_error& failure) {
         throw Error(file, "cannot be written: " + failure.code().message() + ".");
     }

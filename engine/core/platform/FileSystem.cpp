@@ -8,6 +8,8 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "engine/core/platform/Descriptor.h"
+
 namespace limn {
 namespace {
 
@@ -37,6 +39,12 @@ bool isOnFullDisk(const fs::path& path) {
 std::optional<double> timeOfLastWrite(const fs::path& file) {
     struct stat status{};
     return ::stat(file.c_str(), &status) == 0 ? std::optional(static_cast<double>(status.st_mtime)) : std::nullopt;
+}
+
+void syncToDisk(const fs::path& path) {
+    const Descriptor opened = Descriptor::toRead(path);
+    // EINVAL: this file system cannot sync a folder.
+    if (!opened || (::fsync(opened.number()) != 0 && errno != EINVAL)) failWithErrno(path);
 }
 
 fs::path writePrivateFile(const fs::path& start, const std::string& ending,

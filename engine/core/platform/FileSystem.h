@@ -17,6 +17,9 @@ namespace limn {
 /// In whole seconds since 1970. Nothing if the file is missing.
 [[nodiscard]] std::optional<double> timeOfLastWrite(const std::filesystem::path& file);
 
+/// A file or a folder. Throws filesystem_error.
+void syncToDisk(const std::filesystem::path& path);
+
 /// Writes a new file that only its owner may read, named `start`, six random letters and `ending`. Not synced.
 /// Throws filesystem_error, and then leaves no file.
 [[nodiscard]] std::filesystem::path writePrivateFile(const std::filesystem::path& start, const std::string& ending,

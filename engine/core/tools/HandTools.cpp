@@ -1,6 +1,7 @@
 #include "engine/core/tools/HandTools.h"
 
 #include <cmath>
+#include <format>
 #include <limits>
 
 #include "engine/core/Error.h"
@@ -8,6 +9,7 @@
 #include "engine/core/geometry/Path.h"
 #include "engine/core/tools/BetweenSlices.h"
 #include "engine/core/tools/Filters.h"
+#include "engine/core/tools/MarginText.h"
 #include "engine/core/tools/Outlines.h"
 #include "engine/core/volume/Scheme.h"
 
@@ -152,8 +154,14 @@ Plan planTool(const ToolContext& on, const Margin& tool) {
     const Target target(on, tool.label);
     const Spans voxels = target.voxels();
     Plan plan = target.replace(voxels, tool.mm < 0 ? shrunk(voxels, grid, -tool.mm) : swept(voxels, {tool.mm}, grid));
-    if (plan.edit.runs.empty() && std::abs(tool.mm) < std::ranges::min(grid.spacingMm))
+    std::array<double, 3> achieved = reachMm({std::abs(tool.mm)}, grid);
+    if (std::ranges::max(achieved) == 0 && tool.mm != 0)
         plan.notice = "The margin is thinner than a voxel, so it changes nothing.";
+    else if (std::abs(tool.mm) - std::ranges::min(achieved) >= 0.005)
+        plan.notice = std::format("In whole voxels, a margin of {:g} mm comes to {}.{}{}", std::abs(tool.mm),
+                                  describeMargin(tool.mm, grid), plan.notice.empty() ? "" : " ", plan.notice);
+    for (double& mm : achieved) mm = tool.mm < 0 && mm > 0 ? -mm : mm;
+    plan.marginMm = achieved;
     return plan;
 }
 
