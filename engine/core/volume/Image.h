@@ -12,6 +12,12 @@
 
 namespace limn {
 
+/// Where a slice that the scanner made lies among a resampled volume's slices.
+struct AcquiredSlice {
+    double k = 0;
+    int first = 0, last = 0;  ///< The slices that it is nearest to.
+};
+
 /// A scan, in the file's own units and axis order. Every value is finite.
 struct Image {
     Grid grid;
@@ -25,7 +31,8 @@ struct Image {
     std::optional<std::array<float, 2>> storedWindow{};  ///< The width and level that the file suggests.
     /// Voxels that hold a filler in some channel: missing slices, padding, and what the file has as NaN.
     Spans unmeasured{};
-    /// False if the file gives no voxel size. The grid then counts 1 for each voxel, which is no millimetre.
+    std::vector<AcquiredSlice> acquiredSlices{};  ///< In rising order. Empty unless slices were interpolated.
+    /// False if the file gives no voxel size. The grid's spacing is then a stand-in, and no millimetres.
     bool hasSpacing = true;
     /// Where ITK and Limn 0.1 place it, if they overlook its format's handedness or units. Their labels lie there.
     std::optional<Grid> formerGrid{};
