@@ -3,18 +3,12 @@
 #include <algorithm>
 
 namespace limn {
-namespace {
 
-char folded(char letter) {
-    if (letter == '_') return ' ';
-    return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-}
-
-}  // namespace
-
+// A stored scheme may hold two spellings of one name, and each must still find itself.
 const Label* findLabel(const LabelScheme& scheme, std::string_view name) {
-    const auto found = std::ranges::find_if(
-        scheme, [&](const Label& label) { return std::ranges::equal(label.name, name, {}, folded, folded); });
+    auto found = std::ranges::find(scheme, name, &Label::name);
+    if (found == scheme.end())
+        found = std::ranges::find_if(scheme, [&](const Label& label) { return sameName(label.name, name); });
     return found == scheme.end() ? nullptr : &*found;
 }
 

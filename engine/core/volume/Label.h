@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/core/volume/LabelMap.h"
+#include "engine/core/volume/NameKey.h"
 
 namespace limn {
 
@@ -16,13 +17,14 @@ struct Label {
     LabelValue value = 0;
     std::array<std::uint8_t, 3> colour{};  ///< RGB. Black means that none has been chosen yet.
     bool locked = false;
+    std::string terminology{};  ///< Its codes, as 3D Slicer's TerminologyEntry writes them. Empty if it has none.
     bool operator==(const Label&) const = default;
 };
 
 /// The labels of a study or a model, without the background.
 using LabelScheme = std::vector<Label>;
 
-/// Null if there is none. Names match whatever their letter case, and `_` matches a space.
+/// Null if there is none. Names match as `sameName` has it, and the closest spelling wins.
 [[nodiscard]] const Label* findLabel(const LabelScheme& scheme, std::string_view name);
 [[nodiscard]] const Label* findLabel(const LabelScheme& scheme, LabelValue value);
 

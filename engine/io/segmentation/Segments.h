@@ -19,6 +19,7 @@ struct Segment {
     LabelValue value = 0;                  ///< Its number in the file, or 0. Values may repeat, and names too.
     std::array<std::uint8_t, 3> colour{};  ///< RGB. Black if the file gives none.
     Spans voxels{};                        ///< In rising order, as `append` and `united` keep them. May be empty.
+    std::string terminology{};             ///< As in Label.
 };
 
 struct Segmentation {
