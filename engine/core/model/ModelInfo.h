@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/model/InputChannel.h"
 #include "engine/core/volume/Label.h"
 
 namespace limn {
@@ -23,6 +24,7 @@ struct ModelInfo {
     std::vector<std::string> ancestry{};  ///< The ids of the models that it was fine-tuned from, oldest first.
     std::set<std::string> trainedOn{};    ///< A digest of each image that it or an ancestor has learned from.
     bool takesPrompts = true;             ///< If not, it only proposes.
+    std::vector<InputChannel> inputs{};   ///< One for each image channel, or none if nothing is known of them.
 
     [[nodiscard]] bool classAgnostic() const { return labels.empty(); }
 };

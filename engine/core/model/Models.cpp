@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/core/Error.h"
+#include "engine/core/model/InputCheck.h"
 #include "engine/core/volume/Scheme.h"
 
 namespace limn {
@@ -33,6 +34,14 @@ Segmenter& Models::starter() {
     return *starter_;
 }
 
+std::string Models::objectionTo(const Image& image) try {
+    const Segmenter* model = own();
+    const std::string objection = model == nullptr ? "" : objectionOf(model->info(), image);
+    return objection.empty() ? "" : objection + " It makes no proposal here, and the starter model answers clicks.";
+} catch (const Error&) {
+    return {};  // Whoever needs the model hears why it does not load.
+}
+
 Segmenter& Models::forPrompt(const Image& image, const LabelScheme& labels, LabelValue label) {
     Segmenter* able = nullptr;
     if (Segmenter* model = own()) {
@@ -40,7 +49,7 @@ Segmenter& Models::forPrompt(const Image& image, const LabelScheme& labels, Labe
         if (info.classAgnostic()) return *model;
         const LabelScheme named = namedAsIn(labels, info.labels);
         const Label* known = findLabel(info.labels, findLabel(named, label)->name);
-        if (known != nullptr && info.takesPrompts && info.imageChannels == image.channels) {
+        if (known != nullptr && info.takesPrompts && objectionOf(info, image).empty()) {
             if (hasChosen() || info.recipe == "import" || measuredDice(info, *known) >= trustedDice) return *model;
             able = model;
         }
@@ -59,9 +68,7 @@ Segmenter& Models::forProposal(const Image& image, const LabelScheme& labels) {
     if (model == nullptr || model->info().classAgnostic())
         throw Error("No model can propose yet. Click on a structure, or submit a few cases and start learning.");
     const ModelInfo& info = model->info();
-    if (info.imageChannels != image.channels)
-        throw Error("The model was trained on " + std::to_string(info.imageChannels) +
-                    " channel(s), and this image has " + std::to_string(image.channels) + ".");
+    if (const std::string objection = objectionOf(info, image); !objection.empty()) throw ForeignScan(objection);
     const LabelScheme named = namedAsIn(labels, info.labels);
     if (std::ranges::none_of(info.labels, [&](const Label& known) { return findLabel(named, known.name) != nullptr; }))
         throw Error("The model knows none of these labels by name. It has, for one, \"" + info.labels.front().name +
@@ -80,7 +87,9 @@ bool Models::canPropose(const Image& image, const LabelScheme& labels) {
 
 void Models::warmUp() noexcept {
     try {
-        if (const Segmenter* model = own(); model == nullptr || !model->info().classAgnostic()) starter();
+        Segmenter* model = own();
+        if (model != nullptr) model->warmUp();
+        if (model == nullptr || !model->info().classAgnostic()) starter().warmUp();
     } catch (const std::exception&) {
         return;
     }

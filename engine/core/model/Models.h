@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <string>
 
 #include "engine/core/model/Segmenter.h"
 
@@ -25,6 +26,9 @@ public:
     void setLive(const Path& file);
     /// The chosen or the live model; null if there is neither. Throws Error if it does not load.
     [[nodiscard]] Segmenter* own();
+
+    /// Why the chosen or the live model cannot be given this scan, as a notice. Empty if it can, or if there is none.
+    [[nodiscard]] std::string objectionTo(const Image& image);
 
     /// These throw Error, with the reason, if no model can do it.
     [[nodiscard]] Segmenter& forPrompt(const Image& image, const LabelScheme& labels, LabelValue label);

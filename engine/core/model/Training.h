@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/core/volume/LabelLegend.h"
 #include "engine/core/volume/LabelMap.h"
 
 namespace limn {
@@ -21,6 +22,7 @@ struct TrainingCase {
     std::vector<LabelValue> absentIfEmpty{};
     std::vector<std::filesystem::path> moreChannels{};  ///< After `image`, where each channel has a file.
     std::optional<LabelValue> ignored{};                ///< Marks voxels that nobody has labelled.
+    LabelLegend legend{};
 };
 
 /// The parts of an epoch, which add up to its wall time.
