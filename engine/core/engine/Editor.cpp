@@ -9,13 +9,13 @@
 
 namespace limn {
 
-Editor::Editor(std::string caseId, StoredCase stored, Links links)
+Editor::Editor(std::string caseId, StoredCase stored, Links links, std::shared_ptr<const Image> image)
     : caseId_(std::move(caseId)),
       imageFile_(std::move(stored.imageFile)),
       imageWatch_(std::move(stored.imageWatch)),
       labelWatch_(std::move(stored.labelWatch)),
       origin_(std::move(stored.origin)),
-      image_(std::make_shared<const Image>(std::move(stored.image))),
+      image_(image ? std::move(image) : std::make_shared<const Image>(std::move(stored.image))),
       draft_(std::move(stored.base), std::move(stored.edits), stored.applied),
       links_(std::move(links)) {
     if (links_.study)

@@ -23,11 +23,12 @@ public:
         bool holdsUnstoredEdits = false;  ///< See Services.
     };
 
-    /// Throws Error if the stored edits do not fit.
-    Editor(std::string caseId, StoredCase stored, Links links);
+    /// An image that is given stands for the stored one. Throws Error if the stored edits do not fit.
+    Editor(std::string caseId, StoredCase stored, Links links, std::shared_ptr<const Image> image = {});
 
     [[nodiscard]] const std::string& caseId() const { return caseId_; }
     [[nodiscard]] const Image& image() const { return *image_; }
+    [[nodiscard]] std::shared_ptr<const Image> sharedImage() const { return image_; }
     [[nodiscard]] const std::filesystem::path& imageFile() const { return imageFile_; }
     [[nodiscard]] const Draft& draft() const { return draft_; }
     [[nodiscard]] CaseOpened openingEvent() const;
@@ -81,8 +82,8 @@ struct Opening {
     std::shared_ptr<Editor> editor;
     CaseOpened event;
 
-    Opening(std::string caseId, StoredCase stored, Editor::Links links)
-        : editor(std::make_shared<Editor>(std::move(caseId), std::move(stored), std::move(links))),
+    Opening(std::string caseId, StoredCase stored, Editor::Links links, std::shared_ptr<const Image> image = {})
+        : editor(std::make_shared<Editor>(std::move(caseId), std::move(stored), std::move(links), std::move(image))),
           event(editor->openingEvent()) {}
 };
 
