@@ -29,6 +29,11 @@ void exitIfFatal(QtMsgType type, const QMessageLogContext& /*context*/, const QS
     std::_Exit(1);
 }
 
+// Qt's messages can quote a file, and its own handler would pass by the filter on std::cerr.
+void printMessage(QtMsgType type, const QMessageLogContext& context, const QString& message) {
+    std::cerr << qFormatLogMessage(type, context, message).toStdString() + '\n';
+}
+
 }  // namespace
 
 int runWindow(WindowOptions options) {
@@ -39,9 +44,9 @@ int runWindow(WindowOptions options) {
     std::string name = "limn";
     std::array<char*, 2> arguments{name.data(), nullptr};
     int count = 1;
-    const QtMessageHandler usual = qInstallMessageHandler(exitIfFatal);
+    qInstallMessageHandler(exitIfFatal);
     const QApplication application(count, arguments.data());
-    qInstallMessageHandler(usual);
+    qInstallMessageHandler(printMessage);
     if (!render::Viewport::hasOpenGl()) std::cerr << "limn: " << render::Viewport::withoutOpenGl << '\n';
     std::setlocale(LC_NUMERIC, "C");  // Qt adopts the user's, under which C libraries would misread "0.8" in a header.
     QApplication::setDesktopFileName("limn");

@@ -27,6 +27,7 @@ struct WindowOptions {
     std::filesystem::path program{};  ///< `limn` itself, which carries out the runs.
     std::function<CaseFiles(const std::filesystem::path& dataset, const std::string& id)> findCase{};
     ScanSeries scanSeries{};
+    std::vector<std::string> volumeEndings{};  ///< Of the files that `services` reads, DICOM aside.
 };
 
 /// Shows the window until it is closed, and returns the exit status. Throws Error without a display.

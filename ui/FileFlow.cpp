@@ -2,6 +2,7 @@
 
 #include <QFileDialog>
 
+#include "ui/dialogs/SaveDialog.h"
 #include "ui/widgets/Controls.h"
 
 namespace limn::ui {
@@ -9,8 +10,8 @@ namespace {
 
 using Path = std::filesystem::path;
 
-constexpr const char* volumes = "Volumes (*.nii.gz *.nii *.nrrd *.nhdr *.mha *.mhd);;All files (*)";
-constexpr const char* labelTables = "Label tables (*.txt *.label *.ctbl *.csv *.json);;All files (*)";
+const QStringList dicomEndings{".dcm", ".dicom", ".ima"};
+constexpr const char* labelTables = "Label tables (*.txt *.label *.ctbl *.csv *.tsv *.json);;All files (*)";
 
 bool isFolder(const Path& path) {
     std::error_code unreadable;  // The engine says what is wrong with it.
@@ -19,35 +20,41 @@ bool isFolder(const Path& path) {
 
 }  // namespace
 
-FileFlow::FileFlow(Workbench& bench, QWidget* window, ScanSeries scanSeries)
-    : session_(bench.session), preferences_(bench.preferences), window_(window), scanSeries_(std::move(scanSeries)) {
+FileFlow::FileFlow(Workbench& bench, QWidget* window, const WindowOptions& options)
+    : session_(bench.session), preferences_(bench.preferences), window_(window), scanSeries_(options.scanSeries) {
+    for (const std::string& ending : options.volumeEndings) volumeEndings_ << toQt(ending);
     // The File menu, whose rows are in input/Bindings.cpp.
     bench.on(Action::OpenFolder,
              [this] { askForFolder("Open a folder of volumes", [this](const Path& folder) { open(folder); }); });
     offerImports(bench);
-    bench.on(Action::OpenFile,
-             [this] { askForFile("Open a volume", volumes, [this](const Path& file) { open(file); }); });
+    bench.on(Action::OpenFile, [this] {
+        askForFile("Open a volume", filterFor("Volumes", dicomEndings), [this](const Path& file) { open(file); });
+    });
     bench.on(Action::AddVolumes, [this] { chooseVolumes(); });
     bench.on(Action::SaveAs, [this] { saveAs({}); });
     bench.on(Action::ImportLabels, [this] {
         askForFile("Import label names", labelTables, [this](const Path& file) { session_.send(ImportLabels{file}); });
     });
     bench.on(Action::ExportLabels, [this] {
-        askWhereToSave("Export label names", labelTables, "labels.txt", [this](const Path& file) {
-            session_.send(ExportLabels{file}, [this, file](bool succeeded) {
-                if (succeeded) session_.noticed("Saved " + file.string());
-            });
-        });
+        askWhereToSave("Export label names", {{"ITK-SNAP", {".txt", ".label"}}, {"Slicer", {".ctbl"}}}, "labels",
+                       [this](const Path& file) {
+                           write([file](Replace replace) { return ExportLabels{file, replace}; }, Replace::Nothing,
+                                 [this, file] { sayItIsSaved(file); });
+                       });
     });
     bench.on(Action::ExportMeasures, [this, &bench] {
-        askWhereToSave(
-            "Export the measurements of every submitted case", "CSV (*.csv)", "measurements.csv",
-            [this, &bench](const Path& file) { session_.send(ExportMeasures{file, bench.display.channel()}); });
+        askWhereToSave("Export the measurements of every submitted case", {{"CSV", {".csv"}}}, "measurements",
+                       [this, &bench](const Path& file) {
+                           const int channel = bench.display.channel();
+                           write([=](Replace replace) { return ExportMeasures{file, channel, replace}; },
+                                 Replace::Nothing, {});
+                       });
     });
 
     bench.on(Action::Save, [this] { save(); });
     bench.on(Action::Fuse, [this] {
-        askForFile("Fuse an image", volumes, [this](const Path& file) { session_.send(LoadFusion{file}); });
+        askForFile("Fuse an image", filterFor("Volumes", dicomEndings),
+                   [this](const Path& file) { session_.send(LoadFusion{file}); });
     });
     session_.caseOpened.connect([this] { savedFile_.clear(); });
     follow([this] { copyIsCurrent_ = false; }, session_.caseOpened, session_.maskChanged);
@@ -116,6 +123,7 @@ void FileFlow::protectEdits(const std::function<void()>& proceed) {
 QFileDialog* FileFlow::makeDialog(const QString& title, const QString& filter, const Chosen& chosen) {
     auto* dialog = new QFileDialog(window_, title, toQt(folder_.string()), filter);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setOption(QFileDialog::HideNameFilterDetails);  // The endings would be wider than the screen.
     if (chosen)
         QObject::connect(dialog, &QFileDialog::fileSelected,
                          [chosen](const QString& file) { chosen(file.toStdString()); });
@@ -128,14 +136,30 @@ void FileFlow::askForFile(const QString& title, const QString& filter, const Cho
     dialog->open();
 }
 
-void FileFlow::askWhereToSave(const QString& title, const QString& filter, const std::string& name,
+void FileFlow::askWhereToSave(const QString& title, std::vector<FileFormat> formats, const Path& name,
                               const Chosen& chosen) {
-    QFileDialog* dialog = makeDialog(title, filter, chosen);
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDefaultSuffix(filter.section("*.", 1, 1).section(' ', 0, 0).remove(')'));  // The filter's first.
-    dialog->selectFile(toQt(name));
-    dialog->open();
+    (new SaveDialog(window_, title, folder_ / name, std::move(formats), chosen))->open();
 }
+
+QString FileFlow::filterFor(const QString& name, const QStringList& more) const {
+    return FileFormat{name, volumeEndings_ + more}.filter() + ";;All files (*)";
+}
+
+void FileFlow::write(const std::function<Command(Replace)>& command, Replace allowed,
+                     const std::function<void()>& written) {
+    const auto finished = [written](bool succeeded) {
+        if (succeeded && written) written();
+    };
+    const auto refused = [=, this, meantFor = std::weak_ptr(session_.shown())](const std::string& cause) {
+        askToReplace(window_, toQt(cause), [=, this] {
+            if (meantFor.lock() != session_.shown() || !session_.send(command(Replace::Anything), finished))
+                session_.failed("Nothing was written, since the case has changed.");
+        });
+    };
+    session_.send(command(allowed), finished, refused);
+}
+
+void FileFlow::sayItIsSaved(const Path& file) { session_.noticed("Saved " + file.string()); }
 
 void FileFlow::askForFolder(const QString& title, const Chosen& chosen) {
     QFileDialog* dialog = makeDialog(title, {}, chosen);
@@ -144,7 +168,7 @@ void FileFlow::askForFolder(const QString& title, const Chosen& chosen) {
 }
 
 void FileFlow::chooseVolumes() {
-    QFileDialog* dialog = makeDialog("Copy volumes into the study", volumes, {});
+    QFileDialog* dialog = makeDialog("Copy volumes into the study", filterFor("Volumes"), {});
     dialog->setFileMode(QFileDialog::ExistingFiles);
     QObject::connect(dialog, &QFileDialog::filesSelected, [this](const QStringList& chosen) {
         AddVolumes add;
@@ -160,7 +184,7 @@ void FileFlow::save() {
     } else if (savedFile_.empty()) {
         saveAs({});
     } else {
-        saveTo(savedFile_, {});
+        saveTo(savedFile_, Replace::OwnOutput, {});
     }
 }
 
@@ -168,19 +192,23 @@ void FileFlow::saveAs(const std::function<void()>& saved) {
     if (!session_.acceptsEdits()) return;
     const Path name = session_.caseId();
     const Path stem = session_.study() ? name : (name.extension() == ".gz" ? name.stem() : name).stem();
-    askWhereToSave("Save the labels", volumes,
-                   savedFile_.empty() ? stem.string() + "_labels.nii.gz" : savedFile_.string(),
-                   [this, saved](const Path& file) { saveTo(file, saved); });
+    askWhereToSave("Save the labels",
+                   {{"NIfTI", {".nii.gz", ".nii"}},
+                    {"Slicer segmentation", {".seg.nrrd"}},
+                    {"NRRD", {".nrrd", ".nhdr"}},
+                    {"MetaImage", {".mha", ".mhd"}}},
+                   savedFile_.empty() ? Path(stem.string() + "_labels") : savedFile_,
+                   [this, saved](const Path& file) { saveTo(file, Replace::Nothing, saved); });
 }
 
-void FileFlow::saveTo(const Path& file, const std::function<void()>& saved) {
-    session_.send(Save{file}, [this, file, saved](bool succeeded) {
-        if (!succeeded) return;
-        savedFile_ = file;
-        copyIsCurrent_ = true;
-        session_.noticed("Saved " + file.string());
-        if (saved) saved();
-    });
+void FileFlow::saveTo(const Path& file, Replace allowed, const std::function<void()>& saved) {
+    write([file](Replace replace) { return Save{file, replace}; }, allowed,
+          [this, file, saved] {
+              savedFile_ = file;
+              copyIsCurrent_ = true;
+              sayItIsSaved(file);
+              if (saved) saved();
+          });
 }
 
 }  // namespace limn::ui

@@ -1,20 +1,25 @@
 #pragma once
 
+#include <QStringList>
 #include <filesystem>
 #include <functional>
 
-#include "engine/core/study/Series.h"
+#include "ui/Application.h"
 #include "ui/state/Workbench.h"
 
 class QFileDialog;
+class QMessageBox;
+class QPushButton;
 class QWidget;
 
 namespace limn::ui {
 
+struct FileFormat;
+
 /// Opening and saving, with their dialogs. None of them stops the event loop.
 class FileFlow {
 public:
-    FileFlow(Workbench& bench, QWidget* window, ScanSeries scanSeries);
+    FileFlow(Workbench& bench, QWidget* window, const WindowOptions& options);
 
     /// A study's folder, or one volume.
     void open(const std::filesystem::path& path, const std::function<void()>& opened = {});
@@ -32,25 +37,34 @@ private:
 
     QFileDialog* makeDialog(const QString& title, const QString& filter, const Chosen& chosen);
     void askForFile(const QString& title, const QString& filter, const Chosen& chosen);
-    void askWhereToSave(const QString& title, const QString& filter, const std::string& name, const Chosen& chosen);
+    void askWhereToSave(const QString& title, std::vector<FileFormat> formats, const std::filesystem::path& name,
+                        const Chosen& chosen);
     void askForFolder(const QString& title, const Chosen& chosen);
+    /// A dialog's filter for the volumes that Limn reads, and for those `more` endings.
+    [[nodiscard]] QString filterFor(const QString& name, const QStringList& more = {}) const;
+    /// Sends the command. If that would replace a file, it asks first, and sends it again.
+    void write(const std::function<Command(Replace)>& command, Replace allowed, const std::function<void()>& written);
+    void sayItIsSaved(const std::filesystem::path& file);
 
     // FileImports.cpp
     void offerImports(Workbench& bench);
     void importDicom(const std::filesystem::path& folder, const std::filesystem::path& study);
-    void importSegmentation(const std::filesystem::path& file);
-    void askAboutOverlap(const std::filesystem::path& file, std::size_t voxels);
+    void importSegmentation(const ImportSegmentation& command);
+    void askAboutOverlap(const ImportSegmentation& command, std::size_t voxels);
+    void askAboutOtherLabels(const ImportSegmentation& command, const std::string& cause);
+    QPushButton* offerImport(QMessageBox& question, const char* choice, const ImportSegmentation& command);
     void importModel(const std::filesystem::path& file);
 
     void chooseVolumes();
     void save();
     void saveAs(const std::function<void()>& saved);
-    void saveTo(const std::filesystem::path& file, const std::function<void()>& saved);
+    void saveTo(const std::filesystem::path& file, Replace allowed, const std::function<void()>& saved);
 
     Session& session_;
     Preferences& preferences_;
     QWidget* window_;
     ScanSeries scanSeries_;
+    QStringList volumeEndings_;
     std::filesystem::path folder_;     ///< Where the dialogs start.
     std::filesystem::path savedFile_;  ///< Where the open case was last saved.
     bool copyIsCurrent_ = false;       ///< That file has every edit.

@@ -4,6 +4,7 @@
 #include <QPushButton>
 
 #include "ui/FileFlow.h"
+#include "ui/dialogs/SaveDialog.h"
 #include "ui/import/SeriesPicker.h"
 #include "ui/widgets/Controls.h"
 
@@ -12,10 +13,13 @@ namespace {
 
 using Path = std::filesystem::path;
 
-constexpr const char* readable = "Segmentations (*.nii.gz *.nii *.nrrd *.nhdr *.mha *.mhd *.dcm);;All files (*)";
-constexpr const char* writable =
-    "Slicer segmentation (*.seg.nrrd);;Label map (*.nii.gz *.nii *.nrrd *.mha);;DICOM SEG (*.dcm);;"
-    "DICOM RTSTRUCT (*.rtstruct.dcm);;Surfaces (*.stl)";
+const std::vector<FileFormat> exported{{"Slicer segmentation", {".seg.nrrd"}},
+                                       {"NIfTI label map", {".nii.gz", ".nii"}},
+                                       {"NRRD label map", {".nrrd", ".nhdr"}},
+                                       {"MetaImage label map", {".mha", ".mhd"}},
+                                       {"DICOM SEG", {".dcm"}},
+                                       {"DICOM RTSTRUCT", {".rtstruct.dcm"}},
+                                       {"STL surfaces", {".stl"}}};
 constexpr const char* models = "Models and checkpoints (*.pt *.pth *.ckpt *.ts *.safetensors);;All files (*)";
 
 }  // namespace
@@ -28,17 +32,17 @@ void FileFlow::offerImports(Workbench& bench) {
                          [this, folder](const Path& study) { importDicom(folder, study); });
         });
     });
-    bench.on(Action::ImportSegmentation, [this] {
-        askForFile("Import a segmentation", readable, [this](const Path& file) { importSegmentation(file); });
-    });
+    const Chosen startImport = [this](const Path& path) { importSegmentation({path, std::nullopt}); };
+    bench.on(Action::ImportSegmentation,
+             [=, this] { askForFile("Import a segmentation", filterFor("Segmentations", {".dcm"}), startImport); });
+    bench.on(Action::ImportMasks,
+             [=, this] { askForFolder("Choose a folder with a mask for each structure", startImport); });
     bench.on(Action::ExportSegmentation, [this] {
-        const std::string name = session_.caseId().substr(0, session_.caseId().find('.')) + ".seg.nrrd";
-        askWhereToSave("Export the segmentation; the name's ending picks the format", writable, name,
-                       [this](const Path& file) {
-                           session_.send(ExportSegmentation{file}, [this, file](bool succeeded) {
-                               if (succeeded) session_.noticed("Saved " + file.string());
-                           });
-                       });
+        const std::string name = session_.caseId().substr(0, session_.caseId().find('.'));
+        askWhereToSave("Export the segmentation", exported, name, [this](const Path& file) {
+            write([file](Replace replace) { return ExportSegmentation{file, replace}; }, Replace::Nothing,
+                  [this, file] { sayItIsSaved(file); });
+        });
     });
     bench.on(Action::ImportModel, [this] {
         askForFile("Import a model; for a bundle, choose its models/model.pt", models,
@@ -56,34 +60,46 @@ void FileFlow::importDicom(const Path& folder, const Path& study) {
     picker->open();
 }
 
-void FileFlow::importSegmentation(const Path& file) {
-    session_.send(ImportSegmentation{file, std::nullopt}, [this, file](bool succeeded) {
-        if (const std::size_t voxels = session_.lastReply().overlappingVoxels; succeeded && voxels > 0)
-            askAboutOverlap(file, voxels);
-    });
+void FileFlow::importSegmentation(const ImportSegmentation& command) {
+    session_.send(
+        command,
+        [this, command](bool succeeded) {
+            const std::size_t voxels = session_.lastReply().overlappingVoxels;
+            if (succeeded && !command.overlap && voxels > 0) askAboutOverlap(command, voxels);
+        },
+        [this, command](const std::string& cause) { askAboutOtherLabels(command, cause); });
 }
 
-void FileFlow::askAboutOverlap(const Path& file, std::size_t voxels) {
+void FileFlow::askAboutOverlap(const ImportSegmentation& command, std::size_t voxels) {
     QMessageBox* question = makeQuestion(
         window_, "Overlapping segments",
         QString("The segments of %1 overlap in %2, and a voxel can have only one label. Which segment keeps them?")
-            .arg(toQt(file.filename().string()), countOf(voxels, "voxel")),
+            .arg(toQt(command.file.filename().string()), countOf(voxels, "voxel")),
         QMessageBox::NoButton);
     question->setInformativeText("With the smallest, a lesion stays whole inside its organ.");
-    const auto offer = [&](const char* choice, Overlap overlap) {
-        QPushButton* button = question->addButton(choice, QMessageBox::AcceptRole);
-        QObject::connect(
-            button, &QPushButton::clicked, [this, file, overlap, meantFor = std::weak_ptr(session_.shown())] {
-                // The user may have moved on while the file was read.
-                if (meantFor.lock() != session_.shown() || !session_.send(ImportSegmentation{file, overlap}))
-                    session_.failed(file.filename().string() + " was not imported, since the case has changed.");
-            });
-        return button;
-    };
-    question->setDefaultButton(offer("The smallest", Overlap::Smaller));
-    offer("The first in the file", Overlap::First);
-    offer("The last", Overlap::Last);
+    question->setDefaultButton(offerImport(*question, "The smallest", {command.file, Overlap::Smaller}));
+    offerImport(*question, "The first in the file", {command.file, Overlap::First});
+    offerImport(*question, "The last", {command.file, Overlap::Last});
     question->open();
+}
+
+void FileFlow::askAboutOtherLabels(const ImportSegmentation& command, const std::string& cause) {
+    QMessageBox* question = makeQuestion(window_, "Other labels are in the way", toQt(cause), QMessageBox::NoButton);
+    question->setInformativeText("Either choice can be undone.");
+    offerImport(*question, "Import it whole", {command.file, command.overlap, OtherLabels::Replace});
+    offerImport(*question, "Leave those voxels out", {command.file, command.overlap, OtherLabels::Keep});
+    question->setDefaultButton(QMessageBox::Cancel);
+    question->open();
+}
+
+QPushButton* FileFlow::offerImport(QMessageBox& question, const char* choice, const ImportSegmentation& command) {
+    QPushButton* button = question.addButton(choice, QMessageBox::AcceptRole);
+    QObject::connect(button, &QPushButton::clicked, [this, command, meantFor = std::weak_ptr(session_.shown())] {
+        // The user may have moved on while the file was read.
+        if (meantFor.lock() == session_.shown() && session_.acceptsEdits()) return importSegmentation(command);
+        session_.failed(command.file.filename().string() + " was not imported, since the case has changed.");
+    });
+    return button;
 }
 
 void FileFlow::importModel(const Path& file) {

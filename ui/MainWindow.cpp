@@ -18,7 +18,7 @@ MainWindow::MainWindow(WindowOptions options)
     : options_(std::move(options)),
       bench_(options_),
       toolbox_(bench_),
-      files_(bench_, this, options_.scanSeries),
+      files_(bench_, this, options_),
       bookmark_(bench_),
       body_(std::make_unique<QWidget>()) {
     layOut(this, Qt::Vertical)->addWidget(body_.get());

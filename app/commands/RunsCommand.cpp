@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "app/cli/CommandSpec.h"
+#include "app/cli/ForceOption.h"
 #include "engine/core/Error.h"
 #include "engine/core/platform/FileSystem.h"
 #include "engine/core/runs/EpochLog.h"
@@ -23,7 +24,7 @@ using Json = nlohmann::ordered_json;
 struct Arguments {
     std::string action = "list", run;
     fs::path log, csv, tensorBoard;
-    bool json = false;
+    bool json = false, force = false;
 };
 
 Json describeRun(const RunInfo& run) {
@@ -109,19 +110,16 @@ void steer(RunInfo run, RunRequest request) {
 RunHistory historyInLog(const fs::path& log) {
     const std::optional<double> written = timeOfLastWrite(log);
     if (!written) throw Error(log, "does not exist.");
-    return {log.filename(), *written, EpochLog(log).epochs()};
+    return {log.filename(), *written, EpochLog(log).epochs(), log};
 }
 
-void exportMetrics(const Arguments& given) {
+void exportRun(const Arguments& given) {
     if (given.csv.empty() && given.tensorBoard.empty())
         throw UsageError("export needs --csv or --tensorboard. See 'limn runs --help'.");
     const std::array runs{given.log.empty() ? historyOf(findRun(given.run)) : historyInLog(given.log)};
     const fs::path source = given.log.empty() ? fs::path(given.run) : given.log;
     if (runs.front().epochs.empty()) throw Error(source, "has no epoch to export.");
-    if (std::error_code ignored; fs::equivalent(given.csv, source, ignored))
-        throw Error(given.csv, "would be overwritten by its own export. Name another file.");
-    if (!given.csv.empty()) exportCsv(given.csv, runs);
-    if (!given.tensorBoard.empty()) exportForTensorBoard(given.tensorBoard, runs);
+    exportMetrics(runs, {given.csv, given.tensorBoard}, replacing(given.force));
     for (const fs::path& written : {given.csv, given.tensorBoard})
         if (!written.empty()) std::cout << written.string() << '\n';
 }
@@ -136,7 +134,7 @@ int carryOut(const Arguments& given) {
     if (action == "pause") steer(findRun(given.run), RunRequest::Pause);
     if (action == "resume") steer(findRun(given.run), RunRequest::Resume);
     if (action == "stop") steer(findRun(given.run), RunRequest::Stop);
-    if (action == "export") exportMetrics(given);
+    if (action == "export") exportRun(given);
     return 0;
 }
 
@@ -157,7 +155,8 @@ CommandSpec describe() {
                          .valueName = "FILE",
                          .excludes = "RUN"},
                         {"--csv", &given->csv, "Export a table with a row for each epoch", "FILE"},
-                        {"--tensorboard", &given->tensorBoard, "Export for 'tensorboard --logdir DIR'", "DIR"}},
+                        {"--tensorboard", &given->tensorBoard, "Export for 'tensorboard --logdir DIR'", "DIR"},
+                        forceOption(given->force)},
             .run = [given] { return carryOut(*given); }};
 }
 

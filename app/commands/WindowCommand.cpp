@@ -6,6 +6,7 @@
 #include "engine/core/platform/Process.h"
 #include "engine/io/dataset/FindCase.h"
 #include "engine/io/dicom/Dicom.h"
+#include "engine/io/volume/VolumeFiles.h"
 #include "ui/Application.h"
 
 namespace limn::app {
@@ -42,7 +43,8 @@ int openWindow(const std::filesystem::path& path, const ComputeOptions& compute,
                           .device = {device.name, device.reason, device.cudaIndex},
                           .program = executablePath(),
                           .findCase = io::findCase,
-                          .scanSeries = io::scanSeries});
+                          .scanSeries = io::scanSeries,
+                          .volumeEndings = io::volumeEndings()});
 }
 
 }  // namespace limn::app

@@ -101,7 +101,7 @@ class Session:
 
     def mask(self, folder):
         """The open image's mask, saved and read back. It must lie where the image does."""
-        self("save", path=str(folder / "saved.nii"))
+        self("save", path=str(folder / "saved.nii"), force=True)
         return load(folder / "saved.nii", nib.load(self.image).affine)
 
 

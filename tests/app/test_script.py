@@ -69,13 +69,13 @@ def test_a_mask_that_names_its_labels_is_opened_and_saved_by_those_names(limn, s
         ask("open", image=scan, mask=mask, labels=swapped)
         assert np.array_equal(ask.mask(tmp_path), 300 * (truth == 5) + 5 * (truth == 300))
         for do in ("save", "export"):
-            assert "mask.ctbl" in ask(do, ok=False, path=mask)["error"]
+            assert "mask.ctbl" in ask(do, ok=False, path=mask, force=True)["error"]
         ask("save", path=slicer)
 
         for start in (slicer, mask):
             ask("open", image=scan, mask=start, labels=LABELS)
             assert np.array_equal(ask.mask(tmp_path), truth)
-            ask("save", path=start)
+            ask("save", path=start, force=True)
 
 
 def test_a_label_found_in_a_held_out_case_that_lacks_it_is_a_false_alarm(limn, tmp_path):

@@ -177,6 +177,17 @@ def test_margin(desk, mm):
     desk.check(replaced(mask, 1, ~within(mask != 1, mm)), "margin", label="a", mm=-mm)
 
 
+@pytest.mark.parametrize(("mm", "voxels"), [(1.9, [2, 1, 0]), (6, [8, 6, 3]), (-3, [-4, -3, -1]), (0.5, [0, 0, 0])])
+def test_a_margin_says_what_it_came_to_along_each_axis(desk, mm, voxels):
+    mask = np.zeros(SHAPE, int)
+    mask[11:23, 10:19, 6:10] = 1
+    desk.open(mask)
+    reply = desk.ask("margin", label="a", mm=mm)
+    assert np.array_equal(np.ptp(np.argwhere(desk.mask()), axis=0) - [11, 8, 3], 2 * np.array(voxels))
+    assert reply["margin_mm"] == pytest.approx(voxels * SPACING)
+    assert ("notices" in reply) == (mm != 6)
+
+
 def test_scissors_cut_what_the_picture_shows(desk):
     mask = desk.open(blobs(7))
     points = np.concatenate([np.indices(SHAPE), np.ones((1, *SHAPE))])

@@ -64,6 +64,8 @@ Rig::Rig() {
                                      Overlap overlap) {
         return io::importSegmentation(file, image, labels, {.overlap = overlap});
     };
+    services.exportSegmentation = io::exportSegmentation;
+    options.volumeEndings = io::volumeEndings();
     services.writeLabels = io::saveLabels;
     services.readLabelTable = io::readLabelTable;
     services.writeLabelTable = io::writeLabelTable;

@@ -340,6 +340,9 @@ private slots:
         rig.type("margin", "2.1");
         rig.press("Apply");
         QVERIFY(holds(rig.mask(), 1, {lump.grown({-2, -1, 0})}));
+        const QString achieved = "2 mm left–right, 1.25 mm front–back, 0 mm head–foot";
+        QCOMPARE(rig.text("marginAchieved"), achieved);
+        QVERIFY(rig.banners().contains(achieved));
     }
 
     void scissorsCutThroughEveryDepth() {

@@ -18,8 +18,8 @@ enum class Action : std::uint8_t {
     AutomaticContrast, Preset1, Preset2, Preset3, Preset4, Preset5, Preset6, Invert, EditPresets,
     PreviousLabel, NextLabel, AddLabel, HideLabels, Solo, OutlineOnly, JumpToLabel, LessFill, MoreFill,
     Submit, Skip, Flag, FindCase, Save, Measure,
-    OpenFolder, OpenFile, AddVolumes, ImportDicom, SaveAs, ImportSegmentation, ExportSegmentation, ImportModel,
-    ImportLabels, ExportLabels, ExportMeasures, Runs,
+    OpenFolder, OpenFile, AddVolumes, ImportDicom, SaveAs, ImportSegmentation, ImportMasks, ExportSegmentation,
+    ImportModel, ImportLabels, ExportLabels, ExportMeasures, Runs,
     EditKeys, About, Help,
     // clang-format on
 };

@@ -123,6 +123,7 @@ constexpr auto file = std::to_array<Binding>({
     {ImportDicom, "import-dicom", "Import DICOM…", "", "", Once, Needs::Nothing},
     {SaveAs, "save-as", "Save as…", "Ctrl+Shift+S", "save"},
     {ImportSegmentation, "import-segmentation", "Import a segmentation…"},
+    {ImportMasks, "import-masks", "Import a folder of masks…"},
     {ExportSegmentation, "export-segmentation", "Export the segmentation…"},
     {ImportModel, "import-model", "Import model…", "", "", Once, Needs::Study},
     {ImportLabels, "import-labels", "Import label names…"},

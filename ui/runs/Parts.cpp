@@ -39,6 +39,7 @@ void choosePath(QWidget* parent, const QString& title, QFileDialog::FileMode mod
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(mode);
     if (mode == QFileDialog::AnyFile) dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setOption(QFileDialog::DontConfirmOverwrite);  // Choosing a name writes nothing yet.
     dialog->setDefaultSuffix(suffix);
     if (!suffix.isEmpty()) dialog->setNameFilter("*." + suffix + ";;All files (*)");
     QObject::connect(dialog, &QFileDialog::fileSelected, chosen);

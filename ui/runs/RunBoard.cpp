@@ -117,14 +117,20 @@ void RunBoard::remove(const RunInfo& run) {
     refresh();
 }
 
-void RunBoard::exportMetrics(const Path& to, bool asCsv) {
+void RunBoard::exportMetrics(const MetricsTargets& to, Replace replace,
+                             const std::function<void(const QString&)>& refused) {
     std::vector<RunInfo> runs;
     for (const Curve& curve : curves()) runs.push_back(static_cast<const RunInfo&>(*curve.run));
-    send([this, runs, to, asCsv] {
+    send([=, this]() -> Errands::Result {
         std::vector<RunHistory> histories;
         std::ranges::transform(runs, std::back_inserter(histories), historyOf);
-        (asCsv ? exportCsv : exportForTensorBoard)(to, histories);
-        const std::string where = asCsv ? "to " + to.string() : "for: tensorboard --logdir " + shellWord(to);
+        try {
+            limn::exportMetrics(histories, to, replace);
+        } catch (const Overridable& refusal) {
+            return [refused, cause = toQt(refusal.what())] { refused(cause); };
+        }
+        const std::string where =
+            to.csv.empty() ? "for: tensorboard --logdir " + shellWord(to.tensorBoard) : "to " + to.csv.string();
         const QString what = runs.size() == 1 ? "1 run" : QString("%1 runs").arg(runs.size());
         return [this, notice = "Exported " + what + " " + toQt(where)] { noticed(notice, false); };
     });

@@ -7,6 +7,7 @@
 
 #include "engine/core/platform/Launch.h"
 #include "engine/core/runs/EpochLog.h"
+#include "engine/core/runs/Export.h"
 #include "engine/core/runs/RunEntry.h"
 #include "ui/state/Errands.h"
 #include "ui/state/Signal.h"
@@ -54,8 +55,8 @@ public:
     void resume(const ShownRun& run);
     void request(const RunInfo& run, RunRequest what);
     void remove(const RunInfo& run);
-    /// Of the runs that have curves.
-    void exportMetrics(const Path& to, bool asCsv);
+    /// Of the runs that have curves. `refused` hears why, if that would replace more than is allowed.
+    void exportMetrics(const MetricsTargets& to, Replace replace, const std::function<void(const QString&)>& refused);
 
     /// How many of the runs that this window launched are still going. They save and stop when it goes.
     [[nodiscard]] int tiedRuns();

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/core/runs/ShellWords.h"
+#include "ui/dialogs/SaveDialog.h"
 #include "ui/panels/EpochBreakdown.h"
 #include "ui/panels/TrainingCharts.h"
 #include "ui/runs/Parts.h"
@@ -48,13 +49,19 @@ QWidget* makeExportButton(RunBoard& board) {
     QPushButton* button = makePushButton("Export", "save", {});
     button->setToolTip("The metrics of this run and of the ticked ones");
     auto* menu = new QMenu(button);
-    menu->addAction("As CSV…", [&board, button] {
-        choosePath(button, "Export as CSV", QFileDialog::AnyFile, "csv",
-                   [&board](const QString& file) { board.exportMetrics(file.toStdString(), true); });
+    const auto write = [&board, button](const MetricsTargets& to, Replace allowed) {
+        board.exportMetrics(to, allowed, [&board, button, to](const QString& cause) {
+            askToReplace(button, cause, [&board, to] { board.exportMetrics(to, Replace::Anything, {}); });
+        });
+    };
+    menu->addAction("As CSV…", [=] {
+        const auto chosen = [write](const std::filesystem::path& file) { write({.csv = file}, Replace::Nothing); };
+        (new SaveDialog(button, "Export as CSV", "epochs", {{"CSV", {".csv"}}}, chosen))->open();
     });
-    menu->addAction("For TensorBoard…", [&board, button] {
-        choosePath(button, "Choose TensorBoard's log folder", QFileDialog::Directory, {},
-                   [&board](const QString& folder) { board.exportMetrics(folder.toStdString(), false); });
+    menu->addAction("For TensorBoard…", [=] {
+        choosePath(
+            button, "Choose TensorBoard's log folder", QFileDialog::Directory, {},
+            [write](const QString& folder) { write({.tensorBoard = folder.toStdString()}, Replace::OwnOutput); });
     });
     button->setMenu(menu);
     return button;

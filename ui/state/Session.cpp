@@ -51,7 +51,7 @@ Session::Session(Services services)
 
 Session::~Session() = default;
 
-bool Session::send(Command command, Finished finished) {
+bool Session::send(Command command, Finished finished, Refused refused) {
     if (needsOpenCase(command) && !acceptsEdits()) return false;
     // It would queue behind the proposal, and make a final label of a mask that nobody has seen.
     const auto proposes = [](const Request& waiting) { return std::string_view(waiting.activity) == proposing; };
@@ -64,7 +64,8 @@ bool Session::send(Command command, Finished finished) {
                     .changesCase = changesCase(command),
                     .editsMask = editsMask(command),
                     .prompt = {},
-                    .finished = std::move(finished)};
+                    .finished = std::move(finished),
+                    .refused = std::move(refused)};
     if (request.changesCase) leavingCase();
     if (const auto* added = std::get_if<AddPrompt>(&command)) {
         if (const Label* label = findLabel(labels_, added->label))
@@ -143,7 +144,11 @@ void Session::receive(const Event& event, const std::shared_ptr<render::ShownCas
                           [&](const EpochFinished& epoch) { epochFinished(epoch.report); },
                           [&](const Notice& notice) { noticed(notice.message); },
                           [&](const RequestFailed& failure) {
-                              failed(failure.message);
+                              const Refused refused = pending_.front().refused;
+                              if (failure.overridable && refused)
+                                  refused(failure.message);
+                              else
+                                  failed(failure.message);
                               finish(false);
                           },
                           [&](const RequestDone& done) {

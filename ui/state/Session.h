@@ -22,12 +22,14 @@ class Session {
 public:
     using Clock = std::chrono::steady_clock;
     using Finished = std::function<void(bool succeeded)>;
+    using Refused = std::function<void(const std::string& cause)>;
 
     explicit Session(Services services);
     ~Session();
 
     /// Refuses a command for the open case unless `acceptsEdits`: it could land on a case that it was not meant for.
-    bool send(Command command, Finished finished = {});
+    /// If it fails only because it would destroy work, `refused` hears why in place of `failed`, and can ask the user.
+    bool send(Command command, Finished finished = {}, Refused refused = {});
     [[nodiscard]] bool acceptsEdits() const { return shown_ && seen_ && !changingCase(); }
     /// The views call this once the user has had the open case before their eyes.
     void markSeen();
@@ -82,6 +84,7 @@ private:
         bool changesCase = false, editsMask = false;
         std::optional<Prompt> prompt;
         Finished finished;
+        Refused refused;
     };
 
     void receive(const Event& event, const std::shared_ptr<render::ShownCase>& shown);

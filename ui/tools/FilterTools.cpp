@@ -1,3 +1,4 @@
+#include "engine/core/tools/MarginText.h"
 #include "ui/tools/ToolParts.h"
 #include "ui/widgets/Controls.h"
 #include "ui/widgets/Options.h"
@@ -18,6 +19,9 @@ public:
     void apply() override {
         if (const Label* label = bench_.labelToEdit()) sendEdit(bench_, command(label->name, bench_), ifNothing());
     }
+
+protected:
+    [[nodiscard]] Session& session() const { return bench_.session; }
 
 private:
     [[nodiscard]] virtual QWidget* makeSettings() = 0;
@@ -82,8 +86,16 @@ public:
 
 private:
     [[nodiscard]] QWidget* makeSettings() override {
-        return makeStrip(
-            {makeChoice("direction", shrinks_, {"Grow by", "Shrink by"}), makeNumber("margin", mm_, 0.1, 100, "mm")});
+        QLabel* achieved = makeLabel({}, "muted", "marginAchieved");
+        achieved->setToolTip("A margin is made of whole voxels. This is what it comes to along each axis");
+        follow(
+            [this, achieved] {
+                if (const auto shown = session().shown())
+                    achieved->setText(toQt(describeMargin(mm_(), shown->image().grid)));
+            },
+            mm_.changed, session().caseOpened);
+        return makeStrip({makeChoice("direction", shrinks_, {"Grow by", "Shrink by"}),
+                          makeNumber("margin", mm_, 0.1, 100, "mm"), achieved});
     }
     [[nodiscard]] Command command(const std::string& label, const Workbench& /*bench*/) const override {
         return Margin{label, shrinks_() != 0 ? -mm_() : mm_()};

@@ -39,7 +39,7 @@ void requireRightType(const fs::path& file, const fs::path& real, OutputKind kin
             throw Error(file, "exists and is no empty folder. Name a new one.");
     } else if (fs::is_directory(status) || !file.has_filename()) {
         throw Error(file, "is a folder. Name a file instead.");
-    } else if (fs::is_other(status) && kind != OutputKind::Log) {
+    } else if ((fs::is_other(status) || isOpenStream(file)) && kind != OutputKind::Log) {
         throw Error(file, "is not an ordinary file. Name a file instead.");
     }
 }
@@ -77,16 +77,16 @@ bool Output::check() const {
         throw Overridable(checkpoint, "would be overwritten, and is no checkpoint.");
     if (!occupied || holdsEarlierModel || (kind_ == OutputKind::Log && holdsTrainingLog(real))) return keeps;
 
-    if (replace_ == Replace::Nothing && origin == Origin::SameSource) throw Overridable(file_, "exists already.");
+    if (replace_ == Replace::Nothing && origin == Origin::SameSource)
+        throw Overridable(file_, "holds what you wrote there before, which would be overwritten.");
     if (origin == Origin::SameSource) return false;
     // A script that reuses one name must not be left to read the last image's labels as this one's.
     if (origin == Origin::OtherSource && kind_ == OutputKind::Annotation && replace_ == Replace::OwnOutput &&
         data.empty())
         return true;
-    throw Overridable(file_,
-                      std::format("would overwrite {} that {}.", describeContent(real),
-                                  origin == Origin::OtherSource ? "Limn made from another input"
-                                                                : "this command did not write, or not as it is now"));
+    const std::string content =
+        origin == Origin::OtherSource ? "what Limn made of another input" : describeContent(real);
+    throw Overridable(file_, std::format("holds {}, which would be overwritten.", content));
 }
 
 void Output::keepEarlier() {
@@ -128,7 +128,7 @@ Output OutputGate::admit(const fs::path& file, const fs::path& source, OutputKin
     Output output(file, realPath(source), kind, command_, replace_);
     const fs::path real = realPath(file);
     if (replace_ != Replace::Anything && hasContent(real) && (real == output.source_ || inputs_.contains(real)))
-        throw Overridable(file, "would overwrite this command's own input.");
+        throw Overridable(file, "is this command's own input, which would be overwritten.");
     std::ignore = output.check();
 
     std::error_code missing;

@@ -71,8 +71,7 @@ bool isInStudyStore(const fs::path& path) {
 
 bool isInTruthFolder(const fs::path& file) {
     const std::string folder = foldedName(file.parent_path());
-    return folder == "labelstr" || folder == "labelsts" ||
-           (folder == "final" && foldedName(file.parent_path().parent_path()) == "labels");
+    return folder == "labelstr" || (folder == "final" && foldedName(file.parent_path().parent_path()) == "labels");
 }
 
 fs::path namesakeOf(const fs::path& file) {
@@ -98,9 +97,9 @@ bool holdsTrainingLog(const fs::path& file) {
 }
 
 std::string describeContent(const fs::path& file) {
-    if (firstBytesOf(file).substr(128, 4) == "DICM") return "a DICOM file";
+    if (firstBytesOf(file).substr(128, 4) == "DICM") return "DICOM data";
     if (holdsModel(file)) return "a model";
-    if (volumeStemOf(file).empty()) return "a file";
+    if (volumeStemOf(file).empty()) return "other work";
     return isInTruthFolder(file) ? "someone's labels" : "a scan or someone's labels";
 }
 

@@ -14,7 +14,7 @@ namespace limn {
 
 /// Whether it lies in a study's .limn folder, or in the one that stands in for that of a read-only study.
 [[nodiscard]] bool isInStudyStore(const std::filesystem::path& path);
-/// Whether a file there counts as a person's labels, and is trained on: labels/final, labelsTr and labelsTs.
+/// Whether a file there counts as a person's labels, and is trained on: labels/final and labelsTr.
 [[nodiscard]] bool isInTruthFolder(const std::filesystem::path& file);
 /// A volume beside it whose name differs only in the ending. Empty if there is none.
 [[nodiscard]] std::filesystem::path namesakeOf(const std::filesystem::path& file);
@@ -22,7 +22,7 @@ namespace limn {
 /// These judge by the first bytes.
 [[nodiscard]] bool holdsModel(const std::filesystem::path& file);
 [[nodiscard]] bool holdsTrainingLog(const std::filesystem::path& file);
-/// For a message: "a DICOM file".
+/// For a message: "DICOM data".
 [[nodiscard]] std::string describeContent(const std::filesystem::path& file);
 
 }  // namespace limn

@@ -41,6 +41,8 @@ fs::path recordFileOf(const fs::path& file) {
 }  // namespace
 
 Origin originOf(const fs::path& file, const std::string& command, const fs::path& source) {
+    std::error_code missing;
+    if ((fs::status(file, missing).permissions() & fs::perms::owner_write) == fs::perms::none) return Origin::Unknown;
     Record stored, own;
     std::ifstream(recordFileOf(file)) >> stored.command >> stored.content >> stored.source;
     if (const std::scoped_lock lock(recordsMutex); recordsOfProcess.contains(file)) own = recordsOfProcess[file];

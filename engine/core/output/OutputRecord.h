@@ -9,7 +9,7 @@
 namespace limn {
 
 enum class Origin : std::uint8_t {
-    Unknown,  ///< Another command, another program or another user wrote it, or has changed it since.
+    Unknown,  ///< Another command, another program or another user wrote it, or has changed or write-protected it.
     OtherSource,
     SameSource
 };

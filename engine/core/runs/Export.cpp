@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "engine/core/Error.h"
+#include "engine/core/output/OutputGate.h"
 #include "engine/core/platform/AtomicFile.h"
 #include "engine/core/runs/EpochLog.h"
 #include "engine/core/runs/EventFile.h"
@@ -36,20 +37,7 @@ std::string csvText(const std::string& text) {
     return cell + '"';
 }
 
-void writeBytes(const fs::path& file, const std::string& bytes) {
-    writeAtomically(file, [&](const fs::path& temporary) {
-        if (!(std::ofstream(temporary, std::ios::binary) << bytes << std::flush))
-            throw Error(file, "cannot be written. Is the disk full?");
-    });
-}
-
-}  // namespace
-
-RunHistory historyOf(const RunInfo& run) {
-    return {run.name() + "-" + run.id(), run.updated, EpochLog(run.epochsFile()).epochs()};
-}
-
-void exportCsv(const fs::path& file, std::span<const RunHistory> runs) {
+std::string tableOf(std::span<const RunHistory> runs) {
     std::string table = "run,epoch";
     for (const Scalar& column : scalarsOf({})) table += "," + column.tag;
     table += ",verdict\r\n";
@@ -61,22 +49,44 @@ void exportCsv(const fs::path& file, std::span<const RunHistory> runs) {
             table += "," + csvText(report.verdict) + "\r\n";
         }
     }
-    writeBytes(file, table);
+    return table;
 }
 
-void exportForTensorBoard(const fs::path& folder, std::span<const RunHistory> runs) {
-    for (const RunHistory& run : runs) {
-        double time = run.ended;
-        for (const EpochReport& report : run.epochs) time -= report.seconds;
-        std::string events = firstEvent(time);
-        for (const EpochReport& report : run.epochs) {
-            std::vector<Scalar> scalars = scalarsOf(report);
-            std::erase_if(scalars, [](const Scalar& scalar) { return !std::isfinite(scalar.value); });
-            time += report.seconds;
-            events += scalarsEvent(time, report.epoch, scalars);
-        }
-        writeBytes(folder / run.name / "events.out.tfevents.limn", events);
+std::string eventsOf(const RunHistory& run) {
+    double time = run.ended;
+    for (const EpochReport& report : run.epochs) time -= report.seconds;
+    std::string events = firstEvent(time);
+    for (const EpochReport& report : run.epochs) {
+        std::vector<Scalar> scalars = scalarsOf(report);
+        std::erase_if(scalars, [](const Scalar& scalar) { return !std::isfinite(scalar.value); });
+        time += report.seconds;
+        events += scalarsEvent(time, report.epoch, scalars);
     }
+    return events;
+}
+
+void writeBytes(const fs::path& file, const std::string& bytes) {
+    writeAtomically(file, [&](const fs::path& temporary) {
+        if (!(std::ofstream(temporary, std::ios::binary) << bytes << std::flush))
+            throw Error(file, "cannot be written. Is the disk full?");
+    });
+}
+
+}  // namespace
+
+RunHistory historyOf(const RunInfo& run) {
+    return {run.name() + "-" + run.id(), run.updated, EpochLog(run.epochsFile()).epochs(), run.model};
+}
+
+void exportMetrics(std::span<const RunHistory> runs, const MetricsTargets& to, Replace replace) {
+    if (runs.empty()) throw Error("There is no run to export.");
+    OutputGate gate("runs export", replace);
+    std::vector<std::pair<Output, std::string>> files;
+    if (!to.csv.empty()) files.emplace_back(gate.admit(to.csv, runs.front().source), tableOf(runs));
+    for (const RunHistory& run : to.tensorBoard.empty() ? runs.first(0) : runs)
+        files.emplace_back(gate.admit(to.tensorBoard / run.name / "events.out.tfevents.limn", run.source),
+                           eventsOf(run));
+    for (auto& file : files) file.first.write([&] { writeBytes(file.first.file(), file.second); });
 }
 
 }  // namespace limn
