@@ -16,6 +16,7 @@
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/study/FolderStudy.h"
 #include "engine/io/volume/VolumeFiles.h"
+#include "engine/learn/Serve.h"
 #include "engine/learn/device/GpuFit.h"
 #include "engine/learn/exchange/Exchange.h"
 
@@ -91,6 +92,12 @@ std::filesystem::path starterModelPath() {
     return executablePath().parent_path().parent_path() / "share/limn/starter.safetensors";
 }
 
+std::unique_ptr<Segmenter> loadModel(const Path& file, const learn::Device& device,
+                                     const learn::WindowSettings& windows) {
+    return learn::loadModel(file, device, windows,
+                            [](const std::string& notice) { std::cerr << "limn: " + notice + "\n"; });
+}
+
 Services makeServices(const learn::Device& device, const std::filesystem::path& chosenModel) {
     Services services;
     services.readImage = io::readImage;
@@ -107,10 +114,7 @@ Services makeServices(const learn::Device& device, const std::filesystem::path& 
     services.exportSegmentation = io::exportSegmentation;
     services.importModel = importModel;
     services.openStudy = io::openStudy;
-    services.loadModel = [device](const std::filesystem::path& file) { return learn::loadModel(file, device); };
-    services.growFromSeeds = [device](const Image& image, const auto& inside, const auto& outside) {
-        return learn::growFromSeeds(image, inside, outside, device);
-    };
+    learn::serveFrom(device, services);
     services.starterModel = starterModelPath();
     services.chosenModel = chosenModel;
     services.trainerCommand = {executablePath(),       "trainer",   "--device",

@@ -26,6 +26,10 @@ void setLibraryDefaults();
 
 [[nodiscard]] std::filesystem::path starterModelPath();
 
+/// For a command. The CPU does what a full or failing GPU cannot, and standard error says so.
+[[nodiscard]] std::unique_ptr<Segmenter> loadModel(const std::filesystem::path& file, const learn::Device& device,
+                                                   const learn::WindowSettings& windows);
+
 /// `chosenModel`, if set, is used in place of a study's live model.
 [[nodiscard]] Services makeServices(const learn::Device& device, const std::filesystem::path& chosenModel = {});
 

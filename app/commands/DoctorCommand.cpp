@@ -43,6 +43,7 @@ Json examine(const learn::Device& device) {
     const Nvml nvml;
     const auto memory = usableMemory();
     const learn::ConvolutionCheck check = learn::checkConvolution(device);
+    const learn::ConvolutionSpeed speed = learn::timeConvolution(device);
     return {{"version", LIMN_VERSION},
             {"device", deviceArgument(device)},
             {"device_name", device.name},
@@ -66,7 +67,9 @@ Json examine(const learn::Device& device) {
             {"convolution",
              {{"passed", check.passed},
               {"precision", check.precision},
-              {"gigaflops", check.gigaflops},
+              {"gigaflops", speed.gigaflops},
+              {"channels", speed.channels},
+              {"side", speed.side},
               {"relative_error", check.relativeError}}}};
 }
 
@@ -100,8 +103,9 @@ void printForPeople(const Json& report) {
 
     const Json& check = report["convolution"];
     row("Convolution",
-        std::format("{} in {}: {:.0f} GFLOP/s, relative error {:.1e}", check["passed"] ? "Correct" : "WRONG",
-                    text(check["precision"]), check["gigaflops"].get<double>(), check["relative_error"].get<double>()));
+        std::format("{} in {}: {:.0f} GFLOP/s on {} channels of {}^3, relative error {:.1e}",
+                    check["passed"] ? "Correct" : "WRONG", text(check["precision"]), check["gigaflops"].get<double>(),
+                    text(check["channels"]), text(check["side"]), check["relative_error"].get<double>()));
 }
 
 int run(const Options& options) {

@@ -6,6 +6,7 @@
 
 #include "app/training/Background.h"
 #include "engine/core/Error.h"
+#include "engine/learn/device/Fallback.h"
 #include "engine/learn/device/OutOfMemory.h"
 
 // The engine's child process, which works for no longer than its standard input stays open.
@@ -52,17 +53,34 @@ private:
     bool closed_ = false;
 };
 
-void work(const TrainerOrder& order, const ComputeOptions& compute) {
+// Learning that is slow is better than none. The next trainer tries the GPU again.
+std::unique_ptr<Tenancy> takeDevice(TrainerOrder& order, ComputeOptions compute) {
+    auto* start = std::get_if<StartTraining>(&order);
+    std::string why = "It has failed on the GPU several times.";
+    if (compute.device == "cpu" || start == nullptr || !start->avoidsGpu) try {
+            return std::make_unique<Tenancy>(compute, false);
+        } catch (const Error& fault) {
+            why = fault.what();
+        }
+    compute.device = "cpu";
+    if (start != nullptr) {
+        start->thrift = 0;  // It was the GPU's memory that was short.
+        tell(TrainerWarning{"Learning uses the CPU for now. " + why.substr(0, why.find(" Try --device"))});
+    }
+    return std::make_unique<Tenancy>(compute, false);
+}
+
+void work(TrainerOrder order, const ComputeOptions& compute) {
     const auto inbox = std::make_shared<Inbox>();
     std::cin.tie(nullptr);
     std::thread([inbox] { inbox->fill(); }).detach();
     Pulse pulse(tell);
-    Tenancy tenancy(compute, false);
+    const std::unique_ptr<Tenancy> tenancy = takeDevice(order, compute);
     const TrainerLink link{tell, [&] { return inbox->take(); }, [&] { return inbox->closed(); }, pulse};
     if (const auto* rank = std::get_if<RankCases>(&order))
-        rankCases(*rank, tenancy, link);
+        rankCases(*rank, *tenancy, link);
     else
-        learnInBackground(std::get<StartTraining>(order), tenancy, link);
+        learnInBackground(std::get<StartTraining>(order), *tenancy, link);
     tell(TrainerDone{1 + inbox->taken()});
 }
 
@@ -73,8 +91,7 @@ std::optional<TrainerFailure> failureOf(const std::function<void()>& attempt) {
     } catch (const Error& failure) {
         return TrainerFailure{failure.what(), Cause::Input};
     } catch (const std::exception& failure) {
-        const std::string message = failure.what();
-        return TrainerFailure{"The trainer failed: " + message.substr(0, message.find('\n')) + ".", Cause::Fault};
+        return TrainerFailure{"The trainer failed: " + learn::firstLineOf(failure) + ".", Cause::Fault};
     }
 }
 

@@ -1,11 +1,19 @@
 find_package(Torch REQUIRED)
 set_target_properties(torch PROPERTIES IMPORTED_GLOBAL ON) # For the one test suite that compares with LibTorch itself.
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(yaml-cpp REQUIRED)
 
 limn_add_layer(limn_learn)
-target_link_libraries(limn_learn PUBLIC limn_core PRIVATE torch OpenMP::OpenMP_CXX yaml-cpp::yaml-cpp)
+target_link_libraries(limn_learn PUBLIC limn_core PRIVATE torch OpenMP::OpenMP_CXX)
 target_compile_definitions(limn_learn PRIVATE AT_PER_OPERATOR_HEADERS)
+
+# No GPU code is in the exchange with MONAI, and a machine with a GPU may lack its library.
+if(LIMN_PART STREQUAL "learn")
+    file(GLOB exchange exchange/*.cpp)
+    set_source_files_properties(${exchange} PROPERTIES HEADER_FILE_ONLY ON)
+else()
+    find_package(yaml-cpp REQUIRED)
+    target_link_libraries(limn_learn PRIVATE yaml-cpp::yaml-cpp)
+endif()
 
 set_source_files_properties(ranks/Team.cpp PROPERTIES
     COMPILE_OPTIONS "-idirafter;${CMAKE_CURRENT_SOURCE_DIR}/ranks/stand-ins"
@@ -29,7 +37,7 @@ if(LIMN_CUDA)
     target_sources(limn_learn PRIVATE kernels/LaunchCuda.cu)
     target_compile_definitions(limn_learn PUBLIC LIMN_CUDA)
     list(JOIN TORCH_CUDA_ARCH_LIST " " architectures)
-    set_source_files_properties(device/ChooseDevice.cpp PROPERTIES
+    set_source_files_properties(device/CudaGpu.cpp PROPERTIES
         COMPILE_DEFINITIONS "LIMN_CUDA_ARCHITECTURES=\"${architectures}\"")
     target_compile_options(limn_learn PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
     set_target_properties(limn_learn PROPERTIES CUDA_STANDARD 20)

@@ -28,12 +28,16 @@ struct Device {
 [[nodiscard]] Device chooseDevice(const std::string& request, int threads);
 
 struct ConvolutionCheck {
-    std::string precision;  ///< What networks compute in on this device: float32, bfloat16 or float16.
-    double gigaflops = 0;
+    std::string precision;     ///< What networks compute in on this device: float32, bfloat16 or float16.
     double relativeError = 0;  ///< Against plain loops in double precision.
     bool passed = false;
 };
 [[nodiscard]] ConvolutionCheck checkConvolution(const Device& device);
+struct ConvolutionSpeed {
+    int channels = 0, side = 0;  ///< Of the volume that was convolved, which is larger on a GPU.
+    double gigaflops = 0;
+};
+[[nodiscard]] ConvolutionSpeed timeConvolution(const Device& device);
 [[nodiscard]] std::string torchVersion();
 [[nodiscard]] bool builtWithCuda();
 
@@ -48,8 +52,12 @@ struct WindowSettings {
     std::optional<int> largestBatch{};  ///< Only a bound: how many windows run at once is measured.
 };
 
+/// Is given a sentence for the user. It may be called from any thread.
+using Notify = std::function<void(const std::string&)>;
+
+/// With `notify`, the CPU does what a full or failing GPU cannot, and says so. Without, that is thrown.
 [[nodiscard]] std::unique_ptr<Segmenter> loadModel(const std::filesystem::path& file, const Device& device,
-                                                   const WindowSettings& windows = {});
+                                                   const WindowSettings& windows = {}, const Notify& notify = {});
 /// Says of an image how unsure the model is: 1 less the Dice that it expects of its own proposal.
 [[nodiscard]] std::function<double(const Image&)> loadDoubt(const std::filesystem::path& file, const Device& device);
 [[nodiscard]] ModelInfo readModelInfo(const std::filesystem::path& file);

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "engine/core/Error.h"
+#include "engine/core/OutOfMemory.h"
 #include "engine/core/engine/Workspace.h"
 #include "engine/core/volume/Scheme.h"
 
@@ -85,8 +85,15 @@ void Workspace::rankCases() {
 void Workspace::adoptNewestVersion() {
     if (!learning_ || models_.hasChosen()) return;
     while (const ModelVersion* newest = learning_->newestPromoted()) try {
-            if (newest->id != learning_->status().liveVersion) models_.setLive(newest->file);
+            if (newest->id != learning_->status().liveVersion) {
+                models_.setLive(newest->file);
+                defer_([this] { models_.warmUp(); });
+            }
             return learning_->setLive(newest->id);
+        } catch (const OutOfMemory&) {
+            // The version is sound, so it is tried again at the next chance.
+            return publish_(Notice{"There is not enough free memory to load version " + std::to_string(newest->id) +
+                                   " of the model, so the one before it stays in use."});
         } catch (const std::exception& error) {
             publish_(Notice{"Version " + std::to_string(newest->id) + " of the model cannot be used. " + error.what()});
             learning_->setAside(newest->id);

@@ -120,7 +120,8 @@ void Learning::start() {
                         .firstVersion = nextVersion_,
                         .startFrom = live != nullptr ? live->file : services_.chosenModel,
                         .promoted = *status_.versions,
-                        .thrift = thrift_};
+                        .thrift = thrift_,
+                        .avoidsGpu = failuresInARow_ >= mostRestartsInARow};
     std::erase_if(order.cases, [&](const TrainingCase& item) { return stalling_.contains(item.id); });
     std::erase_if(order.promoted, [](const ModelVersion& version) { return !version.promoted; });
     if (order.labels.empty() || std::ranges::all_of(order.cases, &TrainingCase::validation)) {

@@ -44,8 +44,7 @@ Tier CaseCache::tierFor(const VolumeView& voxels) {
     const std::uint64_t fetched = Prefetcher::depth * boxBytes_;
     const bool withinRate = !job_.cache.rate || static_cast<double>(use_.device.cases) + 0.5 <=
                                                     *job_.cache.rate * static_cast<double>(held_.size() + 1);
-    if (withinRate && use_.device.bytes + voxels.bytes() + (cuda ? boxBytes_ : fetched) <= room_.device)
-        return Tier::Device;
+    if (withinRate && use_.device.bytes + voxels.bytes() + fetched <= room_.device) return Tier::Device;
     return use_.pinned.bytes + voxels.bytes() + (cuda ? fetched : 0) <= room_.pinned ? Tier::Pinned : Tier::Disk;
 }
 

@@ -111,15 +111,21 @@ Framing Prefetcher::take(StageClock& clock) {
     }
 
     clock.enter(Stage::Transfer, "upload boxes");
+    // All that reads the box before this one has been queued by now.
+    if (Landing& last = landings_[nextLanding_ % landings_.size()]; last.memory.size() > 0)
+        last.unused.emplace(device_);
+    Landing& landing = landings_[++nextLanding_ % landings_.size()];
     const std::size_t bytes = framing.box->bytes();
-    if (box_.size() < bytes) box_ = {device_, std::max<std::size_t>(bytes, largestBox(framing.source->view(), patch_))};
-    const CopyBox copy = aim(framing, box_.data());
-    if (request.slot == nullptr) {
-        launch(device_, copy);
-    } else {
-        queueUpload(device_, box_.data(), request.slot->pinned.get(), bytes);
-        request.slot->uploaded.emplace(device_);
+    if (landing.memory.size() < bytes) {
+        landing.memory = {device_, std::max<std::size_t>(bytes, largestBox(framing.source->view(), patch_))};
+        landing.unused.emplace(device_);
     }
+    const CopyBox copy = aim(framing, landing.memory.data());
+    const Moment arrived = onCopyStream(device_, *landing.unused, [&] {
+        if (request.slot == nullptr) return launch(device_, copy);
+        queueUpload(device_, landing.memory.data(), request.slot->pinned.get(), bytes);
+    });
+    if (request.slot != nullptr) request.slot->uploaded = arrived;
     return std::move(framing);
 }
 

@@ -18,7 +18,7 @@ public:
     static constexpr std::size_t depth = 8;
 
     Prefetcher(Device device, Size3 patch, std::function<void(const CopyBox&)> read = readMappedBox)
-        : device_(std::move(device)), patch_(patch), read_(std::move(read)) {}
+        : device_(std::move(device)), patch_(patch), read_(std::move(read)), landings_(device_.isCuda() ? depth : 1) {}
 
     /// For each case that may be requested, while the queue is empty. Getting memory later would wait for a GPU.
     void makeRoomFor(const CachedCase& cached);
@@ -42,6 +42,11 @@ private:
         std::size_t bytes = 0;
         std::optional<Moment> uploaded{};
     };
+    /// Where a box arrives. A GPU has several, so that the next boxes arrive while it computes.
+    struct Landing {
+        DeviceArray<std::byte> memory{};
+        std::optional<Moment> unused{};
+    };
     struct Request {
         Framing framing;
         Slot* slot = nullptr;
@@ -54,8 +59,8 @@ private:
     Size3 patch_;
     std::function<void(const CopyBox&)> read_;
     std::array<Slot, depth> slots_{};
-    std::size_t nextSlot_ = 0;
-    DeviceArray<std::byte> box_;
+    std::vector<Landing> landings_;
+    std::size_t nextSlot_ = 0, nextLanding_ = 0;
     std::deque<Request> queue_;  ///< Last, because its destruction waits for the threads.
 };
 

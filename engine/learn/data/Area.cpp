@@ -2,14 +2,18 @@
 
 namespace limn::learn {
 
-AreaResize::AreaResize(Size3 from, Size3 to) : width_(from.x) {
-    for (int axis = 0; axis < 3; ++axis)
-        for (std::int64_t index = 0, n = from[axis], m = to[axis]; index < m; ++index)
-            spans_[axis].push_back({static_cast<int>(index * n / m), static_cast<int>(((index + 1) * n + m - 1) / m)});
+std::vector<Stretch> areaSpans(std::int64_t n, std::int64_t m) {
+    std::vector<Stretch> spans(m);
+    for (std::int64_t index = 0; index < m; ++index)
+        spans[index] = {static_cast<int>(index * n / m), static_cast<int>(((index + 1) * n + m - 1) / m)};
+    return spans;
 }
 
+AreaResize::AreaResize(Size3 from, Size3 to)
+    : width_(from.x), spans_{areaSpans(from.x, to.x), areaSpans(from.y, to.y), areaSpans(from.z, to.z)} {}
+
 void AreaResize::row(const Source& source, int y, int z, std::vector<float>& scratch, float* out) const {
-    const Span ys = spans_[1][y], zs = spans_[2][z];
+    const Stretch ys = spans_[1][y], zs = spans_[2][z];
     scratch.assign(width_, 0);
     for (int k = zs.begin; k < zs.end; ++k)
         for (int j = ys.begin; j < ys.end; ++j) {
@@ -18,7 +22,7 @@ void AreaResize::row(const Source& source, int y, int z, std::vector<float>& scr
                 scratch[x] += bounded(line[x * source.strides[0]], source.low, source.high);
         }
     const int rows = (ys.end - ys.begin) * (zs.end - zs.begin);
-    for (const Span xs : spans_[0]) {
+    for (const Stretch xs : spans_[0]) {
         float sum = 0;
         for (int x = xs.begin; x < xs.end; ++x) sum += scratch[x];
         *out++ = sum / static_cast<float>(rows * (xs.end - xs.begin));

@@ -4,12 +4,15 @@
 #include <cstddef>
 #include <vector>
 
-#include "engine/learn/kernels/Kernel.h"
+#include "engine/learn/kernels/Resample.h"
 
 namespace limn::learn {
 
 /// PyTorch's "area" resizing, with which DeepEdit squeezes a scan and enlarges its answer: of m points along an axis
 /// of n, point i is the plain mean of those from floor(i n / m) up to ceil((i + 1) n / m).
+[[nodiscard]] std::vector<Stretch> areaSpans(std::int64_t n, std::int64_t m);
+
+/// Resizes a volume that way, a row at a time.
 class AreaResize {
 public:
     struct Source {
@@ -24,12 +27,8 @@ public:
     void row(const Source& source, int y, int z, std::vector<float>& scratch, float* out) const;
 
 private:
-    struct Span {
-        int begin, end;
-    };
-
     int width_;
-    std::array<std::vector<Span>, 3> spans_;
+    std::array<std::vector<Stretch>, 3> spans_;
 };
 
 }  // namespace limn::learn

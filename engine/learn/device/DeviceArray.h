@@ -14,7 +14,7 @@ namespace limn::learn {
 /// Within a device. Queued on CUDA, like a kernel.
 void copyBytes(const Device& device, void* to, const void* from, std::size_t count);
 void zeroBytes(const Device& device, void* to, std::size_t count);
-/// Between host and device. These wait for the device, so they have no place in a training step.
+/// Between host and device. These may wait for the device, so they have no place in a training step.
 void uploadBytes(const Device& device, void* to, const void* from, std::size_t count);
 void downloadBytes(const Device& device, void* to, const void* from, std::size_t count);
 
@@ -34,6 +34,12 @@ public:
     [[nodiscard]] T* data() const { return static_cast<T*>(memory_.get()); }
     [[nodiscard]] std::size_t size() const { return count_; }
 
+    /// For scratch space. Its values are lost if it has to grow.
+    void growTo(const Device& device, std::size_t count) {
+        if (count <= count_) return;
+        *this = {};
+        *this = {device, count};
+    }
     void zero() { zeroBytes(device_, data(), count_ * sizeof(T)); }
     void upload(const std::vector<T>& values) {
         uploadBytes(device_, data(), values.data(), values.size() * sizeof(T));

@@ -1,89 +1,123 @@
 #include "engine/learn/device/Memory.h"
 
+#include <ATen/ops/zeros.h>
+#include <ATen/record_function.h>
+
 #include <cstdlib>
 #include <cstring>
+#include <format>
 #include <limits>
+#include <map>
+#include <optional>
 
 #include "engine/core/platform/CpuBudget.h"
+#include "engine/learn/device/DeviceArray.h"
+#include "engine/learn/device/OutOfMemory.h"
 #include "engine/learn/device/Runtime.h"
-
-#ifdef LIMN_CUDA
-#include <c10/cuda/CUDACachingAllocator.h>
-#include <c10/cuda/CUDAGuard.h>
-#endif
+#include "engine/learn/device/Torch.h"
 
 namespace limn::learn {
-
-#ifdef LIMN_CUDA
 namespace {
 
-c10::DeviceIndex indexOf(const Device& device) { return static_cast<c10::DeviceIndex>(device.cudaIndex); }
-
-// The first of each statistic is over all of the allocator's pools.
-c10::CachingAllocator::Stat reservedOn(const Device& device) {
-    return c10::cuda::CUDACachingAllocator::getDeviceStats(indexOf(device)).reserved_bytes[0];
+at::Tensor bytesAt(const Device& device, const void* data, std::size_t count) {
+    return viewOf(device, data, {static_cast<std::int64_t>(count)}, at::kByte);
 }
 
-}  // namespace
-#endif
-
-std::uint64_t freeBytes([[maybe_unused]] const Device& device) {
-#ifdef LIMN_CUDA
-    if (device.isCuda()) {
-        const c10::cuda::CUDAGuard guard(indexOf(device));
-        c10::cuda::CUDACachingAllocator::emptyCache();
-        std::size_t free = 0, total = 0;
-        C10_CUDA_CHECK(cudaMemGetInfo(&free, &total));
-        return free;
+/// Pinned memory through which a thread's uploads pass. The host fills one stretch while the GPU reads another, and
+/// waits only when it comes round again.
+class UploadRing {
+public:
+    void upload(const Device& gpu, std::byte* to, const std::byte* from, std::size_t count) {
+        if (!pinned_) pinned_ = allocatePinned(gpu, capacity);
+        if (!pinned_) throw std::bad_alloc();
+        const Moment unused(gpu);  // Work that was queued before may still read or write the destination.
+        for (std::size_t done = 0; done < count; done += longest) {
+            const std::size_t length = std::min(longest, count - done);
+            if (filled_ + length > capacity) {
+                copied_->wait();
+                filled_ = 0;
+            }
+            std::byte* stretch = static_cast<std::byte*>(pinned_.get()) + filled_;
+            std::memcpy(stretch, from + done, length);
+            filled_ += length;
+            copied_ = onCopyStream(gpu, unused, [&] { queueUpload(gpu, to + done, stretch, length); });
+        }
     }
-#endif
+
+private:
+    static constexpr std::size_t capacity = std::size_t{32} << 20, longest = capacity / 16;
+
+    std::shared_ptr<void> pinned_;
+    std::size_t filled_ = 0;
+    std::optional<Moment> copied_;
+};
+
+}  // namespace
+
+std::uint64_t freeBytes(const Device& device) {
+    if (device.isCuda()) return gpuAt(device.cudaIndex).freeBytes();
     const std::optional<MemoryBudget> memory = usableMemory();
     return memory ? memory->availableBytes : std::numeric_limits<std::uint32_t>::max();
 }
 
-std::uint64_t peakBytesOf([[maybe_unused]] const Device& device, const std::function<void()>& work) {
-#ifdef LIMN_CUDA
-    if (device.isCuda()) {
-        c10::cuda::CUDACachingAllocator::emptyCache();
-        c10::cuda::CUDACachingAllocator::resetPeakStats(indexOf(device));
-        const std::int64_t before = reservedOn(device).current;
-        work();
-        return static_cast<std::uint64_t>(std::max<std::int64_t>(reservedOn(device).peak - before, 0));
-    }
-#endif
-    return peakCpuBytesOf(work);
+std::uint64_t peakBytesOf(const Device& device, const std::function<void()>& work) {
+    return device.isCuda() ? gpuAt(device.cudaIndex).peakBytesOf(work) : peakCpuBytesOf(work);
 }
 
-// LibTorch's own pinned allocator rounds each block up to a power of two, and never gives one back.
-std::shared_ptr<void> allocatePinned([[maybe_unused]] const Device& device, std::size_t count) {
-#ifdef LIMN_CUDA
-    if (device.isCuda()) {
-        const c10::cuda::CUDAGuard guard(indexOf(device));
-        void* block = nullptr;
-        if (cudaHostAlloc(&block, count, cudaHostAllocPortable | cudaHostAllocMapped) == cudaSuccess)
-            // Queued work may still read it, and a thread that is on another GPU would start a context there.
-            return {block, [index = device.cudaIndex](void* held) {
-                        cudaSetDevice(index);
-                        cudaStreamSynchronize(nullptr);
-                        cudaFreeHost(held);
-                    }};
-        cudaGetLastError();  // Or the next launch would report it.
-        return nullptr;
-    }
-#endif
+std::shared_ptr<void> allocatePinned(const Device& device, std::size_t count) {
+    if (device.isCuda()) return gpuAt(device.cudaIndex).allocatePinned(count);
     return {std::malloc(count), [](void* held) { std::free(held); }};
 }
 
-void queueUpload([[maybe_unused]] const Device& device, void* to, const void* pinned, std::size_t count) {
-#ifdef LIMN_CUDA
-    if (device.isCuda()) {
-        const c10::cuda::CUDAGuard guard(indexOf(device));
-        C10_CUDA_CHECK(cudaMemcpyAsync(to, pinned, count, cudaMemcpyHostToDevice,
-                                       c10::cuda::getDefaultCUDAStream(indexOf(device))));
-        return;
+void queueUpload(const Device& device, void* to, const void* pinned, std::size_t count) {
+    if (device.isCuda())
+        gpuAt(device.cudaIndex).queueUpload(to, pinned, count);
+    else
+        std::memcpy(to, pinned, count);
+}
+
+std::shared_ptr<void> allocateBytes(const Device& device, std::size_t count) {
+    useOnThisThread(device);
+    try {
+        const auto tensor = std::make_shared<at::Tensor>(
+            at::zeros({static_cast<std::int64_t>(count)}, at::TensorOptions(torchDevice(device)).dtype(at::kByte)));
+        return {tensor, tensor->data_ptr()};
+    } catch (const c10::OutOfMemoryError&) {
+        throw OutOfMemory(std::format("{} has no room for another {} MB. Free some of its memory, or use --device cpu.",
+                                      device.name, count / 1'000'000 + 1));
     }
-#endif
-    std::memcpy(to, pinned, count);
+}
+
+void copyBytes(const Device& device, void* to, const void* from, std::size_t count) {
+    if (count == 0) return;
+    if (device.isCuda())
+        bytesAt(device, to, count).copy_(bytesAt(device, from, count));
+    else
+        std::memcpy(to, from, count);
+}
+
+void zeroBytes(const Device& device, void* to, std::size_t count) {
+    if (count > 0) bytesAt(device, to, count).zero_();
+}
+
+// Whatever may wait for the device says so to LibTorch's observers, on the CPU too, where a test can count it.
+void uploadBytes(const Device& device, void* to, const void* from, std::size_t count) {
+    RECORD_USER_SCOPE("limn::waitForUpload");
+    thread_local std::map<int, UploadRing> rings;
+    if (count == 0) return;
+    if (device.isCuda())
+        rings[device.cudaIndex].upload(device, static_cast<std::byte*>(to), static_cast<const std::byte*>(from), count);
+    else
+        std::memcpy(to, from, count);
+}
+
+void downloadBytes(const Device& device, void* to, const void* from, std::size_t count) {
+    RECORD_USER_SCOPE("limn::waitForDownload");
+    if (count == 0) return;
+    if (device.isCuda())
+        gpuAt(device.cudaIndex).download(to, from, count);
+    else
+        std::memcpy(to, from, count);
 }
 
 }  // namespace limn::learn

@@ -11,10 +11,9 @@ namespace limn::learn {
 namespace {
 
 // Only LibTorch's allocator throws a type of its own. CUDA and its libraries also take memory, for their code and
-// their handles, and cuDNN finds no engine if none has room to work in.
+// their handles. That cuDNN is "unable to find an engine" is no such sign: a smaller step would not give it one.
 bool meansGpuIsFull(std::string_view message) {
-    constexpr std::array signs{"CUDA error: out of memory", "ALLOC_FAILED", "ALLOCATION_FAILED",
-                               "unable to find an engine"};
+    constexpr std::array signs{"CUDA error: out of memory", "ALLOC_FAILED", "ALLOCATION_FAILED"};
     return std::ranges::any_of(signs, [&](const char* sign) { return message.find(sign) != std::string_view::npos; });
 }
 

@@ -2,15 +2,9 @@
 
 #include <functional>
 
-#include "engine/core/Error.h"
+#include "engine/core/OutOfMemory.h"
 
 namespace limn::learn {
-
-/// A device has no room. Less work at a time may still fit.
-class OutOfMemory : public Error {
-public:
-    using Error::Error;
-};
 
 /// Runs `work`, and returns false if the host or a device ran out of memory in it. Other failures pass through.
 [[nodiscard]] bool fitsInMemory(const std::function<void()>& work);

@@ -2,41 +2,17 @@
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
-#include <ATen/ops/zeros.h>
 #include <ATen/record_function.h>
 
-#include <chrono>
 #include <cstdlib>
-#include <cstring>
-#include <format>
 #include <utility>
 
-#include "engine/core/Error.h"
 #include "engine/core/platform/Process.h"
 #include "engine/core/platform/ThreadLimit.h"
-#include "engine/learn/device/DeviceArray.h"
-#include "engine/learn/device/OutOfMemory.h"
 #include "engine/learn/device/Torch.h"
-
-#ifdef LIMN_CUDA
-#include <ATen/cuda/CUDAContextLight.h>
-#include <ATen/cuda/CUDAEvent.h>
-#endif
 
 namespace limn::learn {
 namespace {
-
-at::Tensor bytesAt(const Device& device, const void* data, std::size_t count) {
-    return viewOf(device, data, {static_cast<std::int64_t>(count)}, at::kByte);
-}
-
-void copyBetween(const Device& toDevice, void* to, const Device& fromDevice, const void* from, std::size_t count) {
-    if (count == 0) return;
-    if (toDevice.isCuda() || fromDevice.isCuda())
-        bytesAt(toDevice, to, count).copy_(bytesAt(fromDevice, from, count));
-    else
-        std::memcpy(to, from, count);
-}
 
 // LLVM's OpenMP runtime, which Limn is built with, spins for 200 ms before it sleeps. GCC's has no such setting.
 void setSleepingAtOnce(bool atOnce) {
@@ -50,14 +26,17 @@ void setSleepingAtOnce(bool atOnce) {
 
 }  // namespace
 
-at::ScalarType computeType([[maybe_unused]] const Device& device) {
-#ifdef LIMN_CUDA
+at::Device torchDevice(const Device& device) {
+    if (!device.isCuda() || !gpuAt(device.cudaIndex).isReal()) return at::kCPU;
+    return {at::kCUDA, static_cast<at::DeviceIndex>(device.cudaIndex)};
+}
+
+at::ScalarType computeType(const Device& device) {
     if (device.isCuda()) {
-        // Before Volta there are no tensor cores, and most cards are no quicker in float16.
-        const int generation = at::cuda::getDeviceProperties(torchDevice(device).index())->major;
-        return generation >= 8 ? at::kBFloat16 : (generation == 7 ? at::kHalf : at::kFloat);
+        const Precision precision = gpuAt(device.cudaIndex).precision();
+        return precision == Precision::Float32 ? at::kFloat
+                                               : (precision == Precision::Float16 ? at::kHalf : at::kBFloat16);
     }
-#endif
 #ifdef __x86_64__
     // oneDNN has no bfloat16 code left when this variable holds it to an older instruction set.
     static const bool heldBack = std::getenv("ONEDNN_MAX_CPU_ISA") != nullptr;
@@ -85,79 +64,41 @@ void useFastestAlgorithms(bool races) {
 }
 
 void useOnThisThread(const Device& device) {
-#ifdef LIMN_CUDA
+    thread_local int current = -1;
+    if (const int before = std::exchange(current, device.cudaIndex); before >= 0 && before != current)
+        gpuAt(before).leave();
     // LibTorch asks what the current GPU can do before it moves to a convolution's own.
-    if (device.isCuda()) c10::cuda::set_device(torchDevice(device).index());
-#endif
+    if (device.isCuda()) gpuAt(device.cudaIndex).makeCurrent();
     // This sets the count for oneDNN and MKL too.
     if (const int threads = threadsAllowed(device.threads); at::get_num_threads() != threads)
         at::set_num_threads(threads);
     setSleepingAtOnce(coresAreCrowded());
 }
 
-std::shared_ptr<void> allocateBytes(const Device& device, std::size_t count) {
-    useOnThisThread(device);
-    try {
-        const auto tensor = std::make_shared<at::Tensor>(
-            at::zeros({static_cast<std::int64_t>(count)}, at::TensorOptions(torchDevice(device)).dtype(at::kByte)));
-        return {tensor, tensor->data_ptr()};
-    } catch (const c10::OutOfMemoryError&) {
-        throw OutOfMemory(std::format("{} has no room for another {} MB. Free some of its memory, or use --device cpu.",
-                                      device.name, count / 1'000'000 + 1));
-    }
-}
-
-void copyBytes(const Device& device, void* to, const void* from, std::size_t count) {
-    copyBetween(device, to, device, from, count);
-}
-
-// Whatever waits for the device says so to LibTorch's observers, on the CPU too, where a test can count it.
-void uploadBytes(const Device& device, void* to, const void* from, std::size_t count) {
-    RECORD_USER_SCOPE("limn::waitForUpload");
-    copyBetween(device, to, {}, from, count);
-}
-
-void downloadBytes(const Device& device, void* to, const void* from, std::size_t count) {
-    RECORD_USER_SCOPE("limn::waitForDownload");
-    copyBetween({}, to, device, from, count);
-}
-
-void zeroBytes(const Device& device, void* to, std::size_t count) {
-    if (count > 0) bytesAt(device, to, count).zero_();
-}
-
-struct Moment::State {
-    std::chrono::steady_clock::time_point time = std::chrono::steady_clock::now();
-#ifdef LIMN_CUDA
-    at::cuda::CUDAEvent event{cudaEventBlockingSync};  ///< A thread that waits for any other kind keeps a core busy.
-#endif
-};
-
-Moment::Moment([[maybe_unused]] const Device& device) : state_(std::make_shared<State>()) {
-#ifdef LIMN_CUDA
-    if (device.isCuda()) state_->event.record(at::cuda::getDefaultCUDAStream(torchDevice(device).index()));
-#endif
-}
+Moment::Moment(const Device& device) : event_(device.isCuda() ? gpuAt(device.cudaIndex).record() : nullptr) {}
 
 void Moment::wait() const {
     RECORD_USER_SCOPE("limn::waitForMoment");
-#ifdef LIMN_CUDA
-    if (!state_->event.isCreated()) return;
-    // A loader thread starts out on GPU 0, and must not make a context there.
-    c10::cuda::set_device(state_->event.device_index());
-    state_->event.synchronize();
-#endif
+    if (event_) event_->wait();
 }
 
 double Moment::secondsSince(const Moment& earlier) const {
     RECORD_USER_SCOPE("limn::waitForMoment");
-#ifdef LIMN_CUDA
-    if (state_->event.isCreated()) {
-        state_->event.synchronize();
-        return earlier.state_->event.elapsed_time(state_->event) / 1000.0;
-    }
-#endif
-    return std::chrono::duration<double>(state_->time - earlier.state_->time).count();
+    return event_ ? event_->secondsSince(*earlier.event_)
+                  : std::chrono::duration<double>(time_ - earlier.time_).count();
+}
+
+Moment onCopyStream(const Device& device, const Moment& after, const std::function<void()>& copies) {
+    std::optional<Moment> done;
+    const auto copyAndMark = [&] {
+        copies();
+        done.emplace(device);
+    };
+    if (device.isCuda())
+        gpuAt(device.cudaIndex).onCopyStream(*after.event_, copyAndMark);
+    else
+        copyAndMark();
+    return *done;
 }
 
 }  // namespace limn::learn

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
 
 #include "engine/learn/Learn.h"
+#include "engine/learn/device/Gpu.h"
 
 namespace limn::learn {
 
@@ -38,8 +40,13 @@ public:
     [[nodiscard]] double secondsSince(const Moment& earlier) const;
 
 private:
-    struct State;
-    std::shared_ptr<State> state_;
+    friend Moment onCopyStream(const Device& device, const Moment& after, const std::function<void()>& copies);
+
+    std::chrono::steady_clock::time_point time_ = std::chrono::steady_clock::now();
+    std::shared_ptr<Gpu::Event> event_;
 };
+
+/// See Gpu::onCopyStream. Returns the moment at which the copies are done. The CPU just makes them.
+Moment onCopyStream(const Device& device, const Moment& after, const std::function<void()>& copies);
 
 }  // namespace limn::learn

@@ -9,9 +9,7 @@ namespace limn::learn {
 
 constexpr auto channelsLast = at::MemoryFormat::ChannelsLast3d;
 
-[[nodiscard]] inline at::Device torchDevice(const Device& device) {
-    return device.isCuda() ? at::Device(at::kCUDA, static_cast<at::DeviceIndex>(device.cudaIndex)) : at::kCPU;
-}
+[[nodiscard]] at::Device torchDevice(const Device& device);
 
 /// What networks compute in: bfloat16 where the hardware has it, float16 on other tensor cores, or else float32.
 [[nodiscard]] at::ScalarType computeType(const Device& device);
@@ -22,9 +20,10 @@ void useOnThisThread(const Device& device);
 /// A tensor over memory that is already on the device.
 [[nodiscard]] inline at::Tensor viewOf(const Device& device, const void* data, at::IntArrayRef shape,
                                        at::ScalarType type = at::kFloat) {
+    const at::Device place = torchDevice(device);
     return at::for_blob(const_cast<void*>(data), shape)
-        .options(at::TensorOptions(torchDevice(device)).dtype(type))
-        .target_device(torchDevice(device))
+        .options(at::TensorOptions(place).dtype(type))
+        .target_device(place)
         .make_tensor();
 }
 

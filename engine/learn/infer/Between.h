@@ -5,15 +5,10 @@
 #include <vector>
 
 #include "engine/learn/data/Lattice.h"
+#include "engine/learn/kernels/Resample.h"
 
 // Linear interpolation from a lattice to rows of the scan's voxels.
 namespace limn::learn {
-
-// A voxel's two lattice neighbours along one axis.
-struct Between {
-    int low, high;
-    float share;  ///< Of the higher.
-};
 
 inline std::vector<Between> neighbours(const Lattice& lattice, int axis, const Box& voxels) {
     std::vector<Between> all(voxels.extent(axis));
@@ -25,8 +20,6 @@ inline std::vector<Between> neighbours(const Lattice& lattice, int axis, const B
     }
     return all;
 }
-
-inline float mix(float low, float high, float share) { return low + (high - low) * share; }
 
 // The four lattice rows around a row of voxels.
 struct Rows {
@@ -45,11 +38,7 @@ struct Rows {
     float yShare, zShare;
 };
 
-// Voxels of a row that share their two lattice neighbours.
-struct Stretch {
-    int begin, end;
-};
-
+// The voxels of a row that share their two lattice neighbours.
 inline std::vector<Stretch> stretchesOf(const std::vector<Between>& xs) {
     std::vector<Stretch> stretches;
     for (int x = 0; x < std::ssize(xs); ++x) {

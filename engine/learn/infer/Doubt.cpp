@@ -1,8 +1,8 @@
-#include <cmath>
-
+#include "engine/core/model/InputCheck.h"
 #include "engine/learn/Learn.h"
 #include "engine/learn/data/Prepare.h"
 #include "engine/learn/infer/Predictor.h"
+#include "engine/learn/kernels/Launch.h"
 
 namespace limn::learn {
 namespace {
@@ -10,47 +10,48 @@ namespace {
 /// The Dice that a model expects of its own proposal, if its probabilities are right.
 class ExpectedDice {
 public:
-    explicit ExpectedDice(int classes) : proposed_(classes), expected_(classes), agreeing_(classes) {}
+    ExpectedDice(const Device& device, int classes)
+        : device_(device), sums_(3 * classes), slabSums_(device, sums_.size()) {}
 
-    void add(const Logits& logits) {
-        const std::vector<std::uint8_t> best = logits.bestClasses();
-        std::vector<double> odds(proposed_.size());
-        for (std::size_t voxel = 0; voxel < best.size(); ++voxel) {
-            const auto logit = [&](std::size_t target) { return logits.values[target * best.size() + voxel]; };
-            double total = 0;
-            for (std::size_t target = 0; target < odds.size(); ++target)
-                total += odds[target] = std::exp(logit(target) - logit(best[voxel]));
-            for (std::size_t target = 0; target < odds.size(); ++target) expected_[target] += odds[target] / total;
-            ++proposed_[best[voxel]];
-            agreeing_[best[voxel]] += 1 / total;
-        }
+    void add(const Slab& slab) {
+        scratch_.growTo(device_, 2 * slab.size.voxels());
+        table_.growTo(device_, sums_.size() * slab.size.rows());
+        launch(device_, SumProbabilities{slab, scratch_.data(), table_.data()});
+        launch(device_, SumColumns{table_.data(), slab.size.rows(), 3 * slab.classes, slabSums_.data()});
+        std::ranges::transform(sums_, slabSums_.download(), sums_.begin(), std::plus{});
     }
 
     /// Over the labels that it proposes; 0 if there are none.
     [[nodiscard]] double mean() const {
         double sum = 0, count = 0;
-        for (std::size_t target = 1; target < proposed_.size(); ++target) {
-            if (proposed_[target] == 0) continue;
-            sum += 2 * agreeing_[target] / (proposed_[target] + expected_[target]);
+        for (std::size_t at = 3; at < sums_.size(); at += 3) {
+            const double expected = sums_[at], proposed = sums_[at + 1], agreeing = sums_[at + 2];
+            if (proposed == 0) continue;
+            sum += 2 * agreeing / (proposed + expected);
             ++count;
         }
         return count > 0 ? sum / count : 0;
     }
 
 private:
-    std::vector<double> proposed_, expected_, agreeing_;
+    Device device_;
+    std::vector<double> sums_;
+    DeviceArray<float> slabSums_, scratch_, table_;
 };
 
 }  // namespace
 
 std::function<double(const Image&)> loadDoubt(const std::filesystem::path& file, const Device& device) {
     const Model model = readModel(file);
-    return [device, plan = model.plan, predictor = std::make_shared<Predictor>(model, device)](const Image& image) {
+    const auto predictor = std::make_shared<Predictor>(model, device);
+    return [device, info = model.info, plan = model.plan, predictor](const Image& given) {
+        const std::optional<Image> rearranged = rearrangedFor(info, given);
+        const Image& image = rearranged ? *rearranged : given;
         const Lattice lattice = plannedLattice(image, plan);
         const DeviceArray<std::int16_t> prepared(device, prepareImage(image, plan, lattice, device.threads));
-        ExpectedDice dice(plan.architecture.classes);
+        ExpectedDice dice(device, plan.architecture.classes);
         predictor->slide({prepared.data(), nullptr, lattice.size, image.channels},
-                         [&](const Slab& slab) { dice.add(slab.logits); });
+                         [&](const Slab& slab) { dice.add(slab); });
         return 1 - dice.mean();
     };
 }

@@ -1,28 +1,17 @@
 #include "engine/learn/infer/Logits.h"
 
-#include <limits>
+#include "engine/learn/kernels/Launch.h"
 
 namespace limn::learn {
 
-std::vector<std::uint8_t> Logits::bestClasses() const {
-    const std::int64_t voxels = size.voxels();
-    std::vector<std::uint8_t> best(voxels);
-    std::vector<float> top(values.begin(), values.begin() + voxels);
-    for (int target = 1; target < classes(); ++target)
-        for (std::int64_t voxel = 0; voxel < voxels; ++voxel)
-            if (values[target * voxels + voxel] > top[voxel]) {
-                top[voxel] = values[target * voxels + voxel];
-                best[voxel] = static_cast<std::uint8_t>(target);
-            }
-    return best;
-}
+void Margin::add(const Slab& slab) { launch(device_, MeasureMargin{slab, target_, volume_, codes_.data()}); }
 
-std::vector<float> Logits::marginOf(int target) const {
-    const std::int64_t voxels = size.voxels();
-    std::vector<float> margin(voxels, std::numeric_limits<float>::max());
-    for (int other = 0; other < classes(); ++other)
-        for (std::int64_t voxel = 0; voxel < voxels && other != target; ++voxel)
-            margin[voxel] = lesser(margin[voxel], values[target * voxels + voxel] - values[other * voxels + voxel]);
+std::vector<float> Margin::download() const {
+    std::array<float, 256> decoded{};
+    for (std::size_t code = 0; code < decoded.size(); ++code)
+        decoded[code] = MeasureMargin::decode(static_cast<std::uint8_t>(code));
+    std::vector<float> margin(codes_.size());
+    std::ranges::transform(codes_.download(), margin.begin(), [&](std::uint8_t code) { return decoded[code]; });
     return margin;
 }
 

@@ -16,10 +16,14 @@ public:
 
     [[nodiscard]] const ModelInfo& info() const override { return info_; }
 
+    void warmUp() override {
+        if (device_.isCuda()) predictor_.warmUp(predictor_.defaultWindow(plan_.patch));
+    }
+
     [[nodiscard]] LabelMap propose(const Image& image, const Progress& progress) override {
         const Lattice lattice = plannedLattice(image, plan_);
         const DeviceArray<std::int16_t> prepared(device_, prepareImage(image, plan_, lattice, device_.threads));
-        LabelPainter painter(lattice, image.grid, info_.labels, device_.threads);
+        LabelPainter painter(lattice, image.grid, info_.labels, device_);
         predictor_.slide(
             {prepared.data(), nullptr, lattice.size, image.channels}, [&](const Slab& slab) { painter.add(slab); },
             progress);
@@ -54,7 +58,7 @@ private:
         const Size3 anchor = whole.nearest(Orientation(question.image.grid).toUpright(question.anchor.voxel));
         Box window;
         for (int axis = 0; axis < 3; ++axis) {
-            const int extent = Predictor::windowFor(whole.size[axis], plan_.patch[axis]);
+            const int extent = predictor_.windowFor(whole.size[axis], plan_.patch[axis]);
             window.begin[axis] = std::clamp(anchor[axis] - extent / 2, 0, std::max(0, whole.size[axis] - extent));
             window.end[axis] = std::min(window.begin[axis] + extent, whole.size[axis]);
         }

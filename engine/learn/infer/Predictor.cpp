@@ -1,19 +1,22 @@
 #include "engine/learn/infer/Predictor.h"
 
 #include <format>
-#include <numeric>
 
 #include "engine/core/platform/CpuBudget.h"
 #include "engine/learn/device/OutOfMemory.h"
+#include "engine/learn/kernels/Launch.h"
 
 namespace limn::learn {
 namespace {
 
 constexpr double batchBytesOnCpu = 512e6, batchBytesOnCuda = 2e9;
 
-// DeepEdit's users know its answers in float32, and rounding would move an uncertain outline.
-Network::Precision precisionFor(const Architecture& architecture) {
-    return architecture.prompting == Prompting::DeepEdit ? Network::Precision::Float32 : Network::Precision::Mixed;
+std::vector<ScoreRegions::Region> smallestFirst(const std::vector<ClassRegion>& regions) {
+    std::vector<ScoreRegions::Region> order;
+    order.reserve(regions.size());
+    for (const ClassRegion& region : regions) order.push_back({static_cast<int>(order.size()), region.paints});
+    std::ranges::stable_sort(order, {}, [&](ScoreRegions::Region one) { return regions[one.output].classes.size(); });
+    return order;
 }
 
 }  // namespace
@@ -42,9 +45,18 @@ Predictor::Predictor(const Model& model, const Device& device, const WindowSetti
       device_(device),
       windows_(windows),
       inputWriter_(plan_, device),
-      network_(plan_.architecture, device, precisionFor(plan_.architecture)) {
+      network_(plan_.architecture, device),
+      regions_(device, smallestFirst(plan_.regions)) {
     if (windows.roi) checkWindow(plan_.architecture, *windows.roi);
     network_.setWeights(DeviceArray<float>(device, model.weights).data());
+}
+
+void Predictor::warmUp(Size3 window) {
+    if (warmed_.contains({window.x, window.y, window.z})) return;
+    const DeviceArray<float> inputs(device_, plan_.architecture.inputs() * window.voxels()),
+        logits(device_, plan_.architecture.outputs() * window.voxels());
+    network_.warmUp(inputs.data(), window, logits.data());
+    warmed_.insert({window.x, window.y, window.z});
 }
 
 Logits Predictor::look(Size3 size, const std::vector<float>& image, const std::vector<std::uint8_t>& mask,
@@ -52,19 +64,22 @@ Logits Predictor::look(Size3 size, const std::vector<float>& image, const std::v
     Logits found{size, {}};
     const auto pass = [&] {
         const DeviceArray<float> imageThere(device_, image),
-            inputs(device_, plan_.architecture.inputs() * size.voxels()),
-            logits(device_, plan_.architecture.outputs() * size.voxels());
+            inputs(device_, plan_.architecture.inputs() * size.voxels());
         const DeviceArray<std::uint8_t> maskThere(device_, mask);
         const DeviceArray<Click> clicksThere(device_, clicks);
         inputWriter_.write(
             {size, imageThere.data(), maskThere.data(), clicksThere.data(), static_cast<int>(clicks.size())},
             inputs.data());
-        network_.predict(inputs.data(), 1, size, logits.data());
-        found.values = logits.download();
+        Logits outputs{size, {device_, static_cast<std::size_t>(plan_.architecture.outputs() * size.voxels())}};
+        network_.predict(inputs.data(), 1, size, outputs.values.data());
+        if (plan_.regions.empty())
+            found = std::move(outputs);
+        else
+            std::ignore = byClass(outputs.slab(), found.values);
     };
     if (!fitsInMemory(pass))
         throw OutOfMemory(device_.name + " has too little free memory to answer. Free some of it.");
-    return byClass(std::move(found));
+    return found;
 }
 
 void Predictor::slide(const VolumeView& volume, const SlabSink& sink, const Progress& progress) {
@@ -72,31 +87,26 @@ void Predictor::slide(const VolumeView& volume, const SlabSink& sink, const Prog
     const std::array<int, 3> roi = windows_.roi.value_or(std::array{usual.x, usual.y, usual.z});
     const Size3 window{roi[0], roi[1], roi[2]};
     if (!tuners_.contains(roi)) tuners_.emplace(roi, tunerFor(window));
+    DeviceArray<float> scores;
     slideWindows(
         device_, volume, Tiling::stepped(volume.size, window, windows_.overlap, windows_.blend), windowNetwork(),
-        tuners_.at(roi),
-        [&](const Slab& slab) {
-            if (plan_.regions.empty()) return sink(slab);
-            sink({slab.axis, slab.first, byClass(slab.logits)});
-        },
+        tuners_.at(roi), [&](const Slab& slab) { sink(plan_.regions.empty() ? slab : byClass(slab, scores)); },
         progress);
 }
 
 std::vector<std::uint8_t> Predictor::classify(const VolumeView& volume, const Progress& progress) {
-    std::vector<std::uint8_t> classes(volume.size.voxels());
+    const DeviceArray<std::uint8_t> classes(device_, volume.size.voxels());
     slide(
-        volume, [&](const Slab& slab) { slab.place(slab.logits.bestClasses().data(), volume.size, classes.data()); },
-        progress);
-    return classes;
+        volume, [&](const Slab& slab) { launch(device_, PickBestClass{slab, volume.size, classes.data()}); }, progress);
+    return classes.download();
 }
 
 std::vector<float> Predictor::marginOf(int target, const VolumeView& volume, const std::vector<Click>& clicks) {
-    std::vector<float> margin(volume.size.voxels());
+    Margin margin(device_, volume.size, target);
     BatchTuner single = BatchTuner::fixed(1);
-    slideWindows(
-        device_, volume, Tiling::spread(volume.size, defaultWindow(volume.size)), windowNetwork(clicks), single,
-        [&](const Slab& slab) { slab.place(slab.logits.marginOf(target).data(), volume.size, margin.data()); });
-    return margin;
+    slideWindows(device_, volume, Tiling::spread(volume.size, defaultWindow(volume.size)), windowNetwork(clicks),
+                 single, [&](const Slab& slab) { margin.add(slab); });
+    return margin.download();
 }
 
 WindowNetwork Predictor::windowNetwork(std::vector<Click> clicks) {
@@ -150,24 +160,11 @@ Size3 Predictor::defaultWindow(Size3 volume) const {
     return window;
 }
 
-// A region's class scores above zero just where the region holds the voxel and no smaller one does.
-Logits Predictor::byClass(Logits logits) const {
-    if (plan_.regions.empty()) return logits;
-    const std::int64_t voxels = logits.size.voxels();
-    std::vector<float> scores(plan_.architecture.classes * voxels, -1e4F);
-    std::fill_n(scores.begin(), voxels, 1e4F);
-    std::vector<std::size_t> order(plan_.regions.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](std::size_t region) { return plan_.regions[region].classes.size(); });
-    for (const std::size_t region : order) {
-        const float* inside = logits.values.data() + region * voxels;
-        float *unclaimed = scores.data(), *own = unclaimed + plan_.regions[region].paints * voxels;
-        for (std::int64_t voxel = 0; voxel < voxels; ++voxel) {
-            own[voxel] = greater(own[voxel], lesser(inside[voxel], unclaimed[voxel]));
-            unclaimed[voxel] = lesser(unclaimed[voxel], -inside[voxel]);
-        }
-    }
-    return {logits.size, std::move(scores)};
+Slab Predictor::byClass(const Slab& slab, DeviceArray<float>& scores) const {
+    const int classes = plan_.architecture.classes;
+    scores.growTo(device_, classes * slab.size.voxels());
+    launch(device_, ScoreRegions{slab, regions_.data(), classes, scores.data()});
+    return {scores.data(), slab.size, classes, slab.axis, slab.first};
 }
 
 }  // namespace limn::learn

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include <vector>
 
+#include "engine/learn/infer/CheckedNetwork.h"
+#include "engine/learn/infer/Logits.h"
 #include "engine/learn/infer/SlidingWindow.h"
 #include "engine/learn/network/Inputs.h"
-#include "engine/learn/network/Network.h"
 
 namespace limn::learn {
 
@@ -22,6 +25,9 @@ public:
 
     /// From the device's memory.
     void setWeights(const float* weights) { network_.setWeights(weights); }
+
+    /// Prepares the convolutions for windows of this size, on this thread, unless that has been done.
+    void warmUp(Size3 window);
 
     /// One pass, over a window that is on the host.
     [[nodiscard]] Logits look(Size3 size, const std::vector<float>& image, const std::vector<std::uint8_t>& mask,
@@ -41,21 +47,25 @@ public:
     /// A new search for the batch, within the settings' bound and the memory cap.
     [[nodiscard]] BatchTuner tunerFor(Size3 window) const;
 
-    /// A window's default length along an axis: the patch's, or a little more if one then covers the volume.
-    [[nodiscard]] static int windowFor(int volume, int patch) {
-        return volume > patch && 4 * volume <= 5 * patch ? (volume + 7) / 8 * 8 : patch;
+    /// A window's default length along an axis: the patch's, or on the CPU a little more if one then covers the volume.
+    /// A GPU keeps to the one shape, because each new one costs cuDNN more than many windows would.
+    [[nodiscard]] int windowFor(int volume, int patch) const {
+        return !device_.isCuda() && volume > patch && 4 * volume <= 5 * patch ? (volume + 7) / 8 * 8 : patch;
     }
+    [[nodiscard]] Size3 defaultWindow(Size3 volume) const;
 
 private:
-    [[nodiscard]] Size3 defaultWindow(Size3 volume) const;
-    [[nodiscard]] Logits byClass(Logits logits) const;
+    /// Turns the logits of regions into those of classes, in `scores`.
+    [[nodiscard]] Slab byClass(const Slab& slab, DeviceArray<float>& scores) const;
 
     Plan plan_;
     int imageChannels_;
     Device device_;
     WindowSettings windows_;
     InputWriter inputWriter_;
-    Network network_;
+    CheckedNetwork network_;
+    DeviceArray<ScoreRegions::Region> regions_;
+    std::set<std::array<int, 3>> warmed_;
     std::map<std::array<int, 3>, BatchTuner> tuners_;  ///< By window size. What one volume showed serves the next.
 };
 

@@ -1,11 +1,13 @@
 #include <algorithm>
 
 #include "engine/core/Error.h"
-#include "engine/core/platform/ThreadLimit.h"
 #include "engine/learn/data/Area.h"
 #include "engine/learn/data/Prepare.h"
 #include "engine/learn/infer/Predictor.h"
+#include "engine/learn/infer/Runs.h"
 #include "engine/learn/infer/Segmenters.h"
+#include "engine/learn/kernels/Launch.h"
+#include "engine/learn/kernels/Resample.h"
 
 namespace limn::learn {
 namespace {
@@ -17,12 +19,15 @@ public:
 
     [[nodiscard]] const ModelInfo& info() const override { return info_; }
 
+    void warmUp() override {
+        if (device_.isCuda()) predictor_.warmUp(plan_.patch);
+    }
+
     [[nodiscard]] LabelMap propose(const Image& image, const Progress& progress) override {
         const Logits logits = look(image, {});
         LabelMap result(image.grid);
-        enlarge(logits, image.grid, image.grid.bounds(), [&](VoxelIndex voxel, int best) {
-            if (best > 0) result.at(voxel) = info_.labels[best - 1].value;
-        });
+        enlarge(logits, image.grid, image.grid.bounds(), result.voxels.data(),
+                [&](std::uint8_t best) { return info_.labels[best - 1].value; });
         if (progress) progress(1);
         return result;
     }
@@ -37,10 +42,11 @@ public:
             question.image, clicksAt([&](VoxelIndex voxel) { return pointOf(voxel, upright); }, question, classOf));
 
         const int target = classOf[question.anchor.label];
-        Region advice(question.anchor.include ? grid.bounds() : question.labelBox);
-        enlarge(logits, grid, advice.box, [&](VoxelIndex voxel, int best) {
-            advice.inside[advice.box.offsetOf(voxel)] = (best == target) == question.anchor.include ? 1 : 0;
-        });
+        const bool include = question.anchor.include;
+        Region advice(include ? grid.bounds() : question.labelBox);
+        if (!include) std::ranges::fill(advice.inside, 1);
+        enlarge(logits, grid, advice.box, advice.inside.data(),
+                [&](std::uint8_t best) { return static_cast<std::uint8_t>((best == target) == include ? 1 : 0); });
         return advice;
     }
 
@@ -65,31 +71,31 @@ private:
         return predictor_.look(plan_.patch, channels, {}, clicks);
     }
 
-    /// Tells the best class of each voxel of a box of the scan, on several threads.
-    template <class Visit>
-    void enlarge(const Logits& logits, const Grid& grid, const Box& inFile, const Visit& visit) const {
+    /// Writes a value for the best class of each voxel of a box of the scan, but leaves the background as it is.
+    template <class Value, class ValueOf>
+    void enlarge(const Logits& logits, const Grid& grid, const Box& inFile, Value* out, const ValueOf& valueOf) const {
         if (inFile.empty()) return;
         const Orientation orientation(grid);
         const Box box = orientation.toUpright(inFile);
-        const std::array<int, 3> size = orientation.uprightGrid().size;
-        const AreaResize resize(logits.size, {size[0], size[1], size[2]});
-#pragma omp parallel for num_threads(threadsAllowed(device_.threads)) schedule(static)
-        for (int z = box.begin.k; z < box.end.k; ++z) {
-            Logits row{{size[0], 1, 1}, std::vector<float>(static_cast<std::size_t>(logits.classes()) * size[0])};
-            std::vector<float> scratch;
-            for (int y = box.begin.j; y < box.end.j; ++y) {
-                for (int target = 0; target < logits.classes(); ++target)
-                    resize.row({logits.values.data() + target * logits.size.voxels(),
-                                {1, logits.size.x, logits.size.offset(0, 0, 1)}},
-                               y, z, scratch, row.values.data() + target * size[0]);
-                const std::vector<std::uint8_t> best = row.bestClasses();
-                VoxelIndex voxel = orientation.toFile(VoxelIndex{box.begin.i, y, z});
-                for (int x = box.begin.i; x < box.end.i; ++x) {
-                    visit(voxel, best[x]);
-                    voxel[orientation.fileAxis(0)] += orientation.flipped(0) ? -1 : 1;
-                }
-            }
-        }
+        std::array<DeviceArray<Stretch>, 3> covered;
+        for (int axis = 0; axis < 3; ++axis)
+            covered[axis] = {device_, areaSpans(logits.size[axis], orientation.uprightGrid().size[axis])};
+        const Size3 size{box.extent(0), box.extent(1), box.extent(2)};
+        const DeviceArray<std::uint8_t> best(device_, logits.size.voxels()), classes(device_, size.voxels());
+        launch(device_, PickBestClass{logits.slab(), logits.size, best.data()});
+        launch(device_, AreaResizeClasses{logits.slab(), best.data(), covered[0].data() + box.begin.i,
+                                          covered[1].data() + box.begin.j, covered[2].data() + box.begin.k, size,
+                                          classes.data()});
+
+        Grid boxGrid = grid;
+        boxGrid.size = {inFile.extent(0), inFile.extent(1), inFile.extent(2)};
+        const Orientation inBox(boxGrid);
+        const std::ptrdiff_t step = inBox.fileStride(0);
+        downloadRuns(device_, classes.data(), size, [&](Size3 start, int length, std::uint8_t target) {
+            Value* first = out + inBox.fileOffset({start.x, start.y, start.z});
+            const Value value = valueOf(target);
+            for (int x = 0; x < length; ++x) first[x * step] = value;
+        });
     }
 
     ModelInfo info_;

@@ -1,13 +1,25 @@
 #include "engine/learn/infer/Segmenters.h"
 
+#include "engine/core/model/InputCheck.h"
+#include "engine/learn/device/OutOfMemory.h"
+
 namespace limn::learn {
 
 std::unique_ptr<Segmenter> loadModel(const std::filesystem::path& file, const Device& device,
-                                     const WindowSettings& windows) {
-    const Model model = readModel(file);
-    if (model.plan.resized) return makeResizingSegmenter(model, device);
-    return model.info.classAgnostic() ? makeZoomingSegmenter(model, device)
-                                      : makePlannedSegmenter(model, device, windows);
+                                     const WindowSettings& windows, const Notify& notify) {
+    std::unique_ptr<Segmenter> loaded;
+    const auto load = [&] {
+        // The weights stay on the host too: a GPU that has failed cannot give them back, and the file may be gone.
+        const auto model = std::make_shared<const Model>(readModel(file));
+        const auto make = [model, windows](const Device& on) {
+            if (model->plan.resized) return makeResizingSegmenter(*model, on);
+            return model->info.classAgnostic() ? makeZoomingSegmenter(*model, on)
+                                               : makePlannedSegmenter(*model, on, windows);
+        };
+        loaded = device.isCuda() && notify ? makeFallbackSegmenter(model->info, make, device, notify) : make(device);
+    };
+    if (!fitsInMemory(load)) throw OutOfMemory(file, "there is not enough free memory to load this model.");
+    return loaded->info().classAgnostic() ? std::move(loaded) : withInputCheck(std::move(loaded));
 }
 
 std::vector<Click> clicksAt(const std::function<Size3(VoxelIndex)>& pointOf, const Question& question,

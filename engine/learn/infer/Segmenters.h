@@ -19,6 +19,11 @@ namespace limn::learn {
 /// For a model that squeezes the whole scan into one patch, as DeepEdit does.
 [[nodiscard]] std::unique_ptr<Segmenter> makeResizingSegmenter(const Model& model, const Device& device);
 
+using SegmenterMaker = std::function<std::unique_ptr<Segmenter>(const Device&)>;
+/// Works on a GPU, and on the CPU whenever that is full or has failed.
+[[nodiscard]] std::unique_ptr<Segmenter> makeFallbackSegmenter(ModelInfo info, SegmenterMaker make, const Device& gpu,
+                                                               Notify notify);
+
 /// The question's seeds as the network sees them. `classOf` is indexed by stored value. A voxel that is excluded from
 /// another label may well belong to this one, so only this label's exclusions count as background.
 [[nodiscard]] std::vector<Click> clicksAt(const std::function<Size3(VoxelIndex)>& pointOf, const Question& question,

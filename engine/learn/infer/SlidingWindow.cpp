@@ -11,7 +11,8 @@
 namespace limn::learn {
 namespace {
 
-constexpr std::int64_t slabValues = 1 << 20;
+// A slab should stay in a CPU's cache. On a GPU each one may cost a wait, so they are few.
+constexpr std::int64_t slabValuesOnCpu = 1 << 20, slabValuesOnCuda = 1 << 25;
 
 // The axis along which a window takes up the least of the volume. Rows stay whole, so it is never x.
 int slabAxis(Size3 volume, Size3 window) {
@@ -28,6 +29,7 @@ public:
         sums_ = {device, static_cast<std::size_t>((classes + 1) * size.voxels())};
         ring_ = {sums_.data(), size, axis, classes};
         const std::int64_t planeValues = classes * size.offset(0, 0, 1);
+        const std::int64_t slabValues = device.isCuda() ? slabValuesOnCuda : slabValuesOnCpu;
         slabDepth_ = static_cast<int>(std::clamp<std::int64_t>(slabValues / planeValues, 1, size.z));
         finished_ = {device, static_cast<std::size_t>(slabDepth_ * planeValues)};
     }
@@ -41,13 +43,7 @@ public:
         while (next_ < plane) {
             const Size3 size{ring_.size.x, ring_.size.y, std::min(slabDepth_, plane - next_)};
             launch(device_, FinishBlend{ring_, next_, size, finished_.data()});
-            slab_.axis = ring_.axis;
-            slab_.first = next_;
-            slab_.logits.size = size;
-            std::vector<float>& values = slab_.logits.values;
-            values.resize(ring_.classes * size.voxels());
-            downloadBytes(device_, values.data(), finished_.data(), values.size() * sizeof(float));
-            sink_(slab_);
+            sink_({finished_.data(), size, ring_.classes, ring_.axis, next_});
             next_ += size.z;
         }
     }
@@ -58,7 +54,6 @@ private:
     const SlabSink& sink_;
     DeviceArray<float> profiles_, sums_, finished_;
     PlaneRing ring_{};
-    Slab slab_;
     int slabDepth_ = 1, next_ = 0;
 };
 

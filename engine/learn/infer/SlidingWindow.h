@@ -4,8 +4,8 @@
 #include <span>
 
 #include "engine/learn/infer/BatchTuner.h"
-#include "engine/learn/infer/Logits.h"
 #include "engine/learn/infer/Tiling.h"
+#include "engine/learn/kernels/Logits.h"
 #include "engine/learn/kernels/Windows.h"
 
 namespace limn::learn {
@@ -27,6 +27,7 @@ struct WindowNetwork {
     std::function<void(const WindowBatch&)> run;
 };
 
+/// The slab is in the device's memory, and lasts until the call returns.
 using SlabSink = std::function<void(const Slab&)>;
 
 /// Runs a network over a volume and blends its logits. They are handed on in order, as soon as no later window reaches

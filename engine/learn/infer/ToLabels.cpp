@@ -1,72 +1,50 @@
 #include "engine/learn/infer/ToLabels.h"
 
-#include <span>
-
-#include "engine/core/platform/ThreadLimit.h"
+#include "engine/learn/infer/Runs.h"
+#include "engine/learn/kernels/Launch.h"
 
 namespace limn::learn {
 
-LabelPainter::LabelPainter(const Lattice& lattice, const Grid& grid, const LabelScheme& labels, int threads)
-    : orientation_(grid), threads_(threads), result_(grid) {
+LabelPainter::LabelPainter(const Lattice& lattice, const Grid& grid, const LabelScheme& labels, Device device)
+    : orientation_(grid), device_(std::move(device)), result_(grid) {
     for (const Label& label : labels) valueOf_.push_back(label.value);
-    for (int axis = 0; axis < 3; ++axis)
+    for (int axis = 0; axis < 3; ++axis) {
         neighbours_[axis] = neighbours(lattice, axis, orientation_.uprightGrid().bounds());
-    stretches_ = stretchesOf(neighbours_[0]);
+        neighboursThere_[axis] = {device_, neighbours_[axis]};
+    }
+    cells_ = {device_, stretchesOf(neighbours_[0])};
 }
 
 void LabelPainter::add(const Slab& slab) {
-    hold(slab);
-    const std::vector<Between>&across = neighbours_[3 - slab.axis], &along = neighbours_[slab.axis];
-    const int begin = painted_, width = static_cast<int>(across.size());
-    while (painted_ < std::ssize(along) && along[painted_].high < held_.first + held_.logits.size.z) ++painted_;
-#pragma omp parallel for num_threads(threadsAllowed(threads_)) schedule(static, 64)
-    for (int row = begin * width; row < painted_ * width; ++row) {
-        VoxelIndex start{};
-        start[3 - slab.axis] = row % width;
-        start[slab.axis] = row / width;
-        const Between plane = along[row / width];
-        paintRow(
-            {held_.logits.size, across[row % width], {plane.low - held_.first, plane.high - held_.first, plane.share}},
-            result_.voxels.data() + orientation_.fileOffset(start));
-    }
+    const Size3 plane{slab.size.x, slab.size.y, 1};
+    planeBefore_.growTo(device_, slab.classes * plane.voxels());
+    best_.growTo(device_, plane.voxels() + slab.size.voxels());
+    launch(device_, PickBestClass{{planeBefore_.data(), plane, slab.classes}, plane, best_.data()});
+    launch(device_, PickBestClass{{slab.logits, slab.size, slab.classes}, slab.size, best_.data() + plane.voxels()});
+
+    const std::vector<Between>& along = neighbours_[slab.axis];
+    int end = painted_;
+    while (end < std::ssize(along) && along[end].high < slab.first + slab.size.z) ++end;
+    if (end > painted_) paint(slab, end - painted_);
+    painted_ = end;
+    launch(device_, KeepLastPlane{slab, planeBefore_.data()});
 }
 
-void LabelPainter::hold(const Slab& slab) {
-    const int carried = slab.first > 0 ? 1 : 0;
-    const Size3 size = slab.logits.size;
-    Logits joined{{size.x, size.y, size.z + carried}, {}};
-    joined.values.reserve(slab.logits.classes() * joined.size.voxels());
-    for (int target = 0; target < slab.logits.classes(); ++target) {
-        const auto before = held_.logits.values.begin() + (target + 1) * held_.logits.size.voxels();
-        const auto fresh = slab.logits.values.begin() + target * size.voxels();
-        joined.values.insert(joined.values.end(), before - size.offset(0, 0, carried), before);
-        joined.values.insert(joined.values.end(), fresh, fresh + size.voxels());
-    }
-    held_ = {slab.axis, slab.first - carried, std::move(joined)};
-    best_ = held_.logits.bestClasses();
-}
-
-void LabelPainter::paintRow(const Rows& rows, LabelValue* out) const {
-    const std::vector<Between>& xs = neighbours_[0];
+void LabelPainter::paint(const Slab& slab, int planes) {
+    const int across = 3 - slab.axis;
+    const Size3 size{static_cast<int>(neighbours_[0].size()), static_cast<int>(neighbours_[across].size()), planes};
+    classes_.growTo(device_, size.voxels());
+    launch(device_, InterpolateClasses{slab, planeBefore_.data(), best_.data(), neighboursThere_[0].data(),
+                                       neighboursThere_[across].data(), neighboursThere_[slab.axis].data() + painted_,
+                                       cells_.data(), static_cast<int>(cells_.size()), size, classes_.data()});
     const std::ptrdiff_t step = orientation_.fileStride(0);
-    for (const Stretch stretch : stretches_) {
-        // Only a class that wins at one of the cell's corners may win within it.
-        const int low = xs[stretch.begin].low, high = xs[stretch.end - 1].high;
-        std::array<std::uint8_t, 8> found{};
-        std::span<std::uint8_t> rivals(found.data(), 0);
-        for (const std::int64_t start : rows.starts)
-            for (const std::uint8_t best : {best_[start + low], best_[start + high]})
-                if (std::ranges::find(rivals, best) == rivals.end()) {
-                    rivals = {found.data(), rivals.size() + 1};
-                    rivals.back() = best;
-                }
-        if (rivals.size() == 1 && rivals[0] == 0) continue;
-        for (int x = stretch.begin; x < stretch.end; ++x)
-            out[x * step] = valueOf_[std::ranges::max(rivals, {}, [&](std::uint8_t rival) {
-                const float* field = held_.logits.values.data() + rival * held_.logits.size.voxels();
-                return mix(rows.at(field, low), rows.at(field, high), xs[x].share);
-            })];
-    }
+    downloadRuns(device_, classes_.data(), size, [&](Size3 start, int length, std::uint8_t target) {
+        VoxelIndex voxel{start.x, 0, 0};
+        voxel[across] = start.y;
+        voxel[slab.axis] = painted_ + start.z;
+        LabelValue* out = result_.voxels.data() + orientation_.fileOffset(voxel);
+        for (int x = 0; x < length; ++x) out[x * step] = valueOf_[target];
+    });
 }
 
 }  // namespace limn::learn

@@ -52,4 +52,16 @@ Lattice Viewfinder::closestOn(const Box& voxels, std::int64_t points) const {
     }
 }
 
+Lattice Viewfinder::closestOn(const Box& voxels, const std::vector<Size3>& shapes) const {
+    constexpr int room = 12;
+    const auto stepFor = [&](Size3 shape) {
+        double step = finestMm();
+        for (int axis = 0; axis < 3; ++axis)
+            step = std::max(step, voxels.extent(axis) * scan_.spacingMm[axis] / std::max(shape[axis] - room, 1));
+        return step;
+    };
+    const Size3 best = std::ranges::min(shapes, {}, stepFor);
+    return windowOn(voxels, stepFor(best), best);
+}
+
 }  // namespace limn::learn

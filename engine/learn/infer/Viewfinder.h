@@ -20,6 +20,8 @@ public:
     [[nodiscard]] Lattice windowOn(const Box& voxels, double stepMm, Size3 size) const;
     /// The finest window of at most this many points that holds the voxels, with some room around them.
     [[nodiscard]] Lattice closestOn(const Box& voxels, std::int64_t points) const;
+    /// Likewise, but of one of these shapes.
+    [[nodiscard]] Lattice closestOn(const Box& voxels, const std::vector<Size3>& shapes) const;
 
 private:
     Grid scan_;

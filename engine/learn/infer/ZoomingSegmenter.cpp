@@ -11,6 +11,15 @@
 namespace limn::learn {
 namespace {
 
+// Each new shape costs cuDNN longer than a click may take, so a GPU keeps to a cube, a larger one, rods and slabs.
+std::vector<Size3> shapesOnGpu(Size3 window) {
+    const auto scaled = [&](int x, int y, int z) {
+        return Size3{window.x * x / 48 * 8, window.y * y / 48 * 8, window.z * z / 48 * 8};
+    };
+    return {window,           scaled(8, 8, 8),   scaled(14, 6, 6),  scaled(6, 14, 6),
+            scaled(6, 6, 14), scaled(5, 10, 10), scaled(10, 5, 10), scaled(10, 10, 5)};
+}
+
 struct View {
     std::vector<float> image;
     Change change;
@@ -42,11 +51,11 @@ struct View {
 // One answer to one prompt.
 class Zoom {
 public:
-    Zoom(const Question& question, Predictor& predictor, Size3 window, int threads)
+    Zoom(const Question& question, Predictor& predictor, Size3 window, const Device& device)
         : question_(question),
           predictor_(predictor),
           window_(window),
-          threads_(threads),
+          device_(device),
           orientation_(question.image.grid),
           finder_(orientation_.uprightGrid(), orientation_.toUpright(question.anchor.voxel)),
           completes_(completes(question)),
@@ -58,9 +67,11 @@ public:
 
     Region answer() {
         View view = zoomOut();
-        const Lattice closer = finder_.closestOn(finder_.voxelsOf(view.change), window_.voxels() * 3 / 2);
+        const Box found = finder_.voxelsOf(view.change);
+        const Lattice closer = device_.isCuda() ? finder_.closestOn(found, shapesOnGpu(window_))
+                                                : finder_.closestOn(found, window_.voxels() * 3 / 2);
         if (finder_.stepMm(closer) < 0.8 * finder_.stepMm(view.change.lattice())) view = refine(view, closer);
-        return toScan(view.change.field(), question_.image, view.image, threads_);
+        return toScan(view.change.field(), question_.image, view.image, device_.threads);
     }
 
 private:
@@ -102,14 +113,16 @@ private:
     }
 
     [[nodiscard]] std::vector<float> imageOn(const Lattice& lattice) const {
-        return sampleImage(question_.image, 0, lattice, 3, threads_);
+        return sampleImage(question_.image, 0, lattice, 3, device_.threads);
     }
     [[nodiscard]] std::vector<std::uint8_t> maskOn(const Lattice& lattice) const {
-        return sampleClasses(question_.mask, classOf_, lattice, 1, threads_);
+        return sampleClasses(question_.mask, classOf_, lattice, 1, device_.threads);
     }
     std::vector<float> margin(const Lattice& lattice, const std::vector<float>& image,
                               const std::vector<std::uint8_t>& mask) {
-        return predictor_.look(lattice.size, image, mask, clicksOn(lattice, question_, classOf_)).marginOf(1);
+        Margin lead(device_, lattice.size, 1);
+        lead.add(predictor_.look(lattice.size, image, mask, clicksOn(lattice, question_, classOf_)).slab());
+        return lead.download();
     }
 
     [[nodiscard]] bool showsIncludeClick(const Lattice& lattice) const {
@@ -150,7 +163,7 @@ private:
     View refine(const View& coarse, const Lattice& lattice) {
         const bool include = question_.anchor.include;
         const std::vector<float> urge =
-            interpolate(coarse.change.field().values, coarse.change.lattice(), lattice, threads_);
+            interpolate(coarse.change.field().values, coarse.change.lattice(), lattice, device_.threads);
         std::vector<float> image = imageOn(lattice);
         const std::vector<std::uint8_t> mask = maskOn(lattice);
         std::vector<std::uint8_t> sketch = mask;
@@ -165,7 +178,7 @@ private:
     const Question& question_;
     Predictor& predictor_;
     Size3 window_;
-    int threads_;
+    const Device& device_;
     Orientation orientation_;
     Viewfinder finder_;
     bool completes_;
@@ -176,13 +189,16 @@ private:
 class ZoomingSegmenter final : public Segmenter {
 public:
     ZoomingSegmenter(const Model& model, const Device& device)
-        : info_(model.info), window_(model.plan.patch), threads_(device.threads), predictor_(model, device) {
-        // The first pass prepares the convolutions, and the first click should not pay for that.
-        std::ignore = predictor_.look(window_, std::vector<float>(window_.voxels()),
-                                      std::vector<std::uint8_t>(window_.voxels()), {});
+        : info_(model.info), window_(model.plan.patch), device_(device), predictor_(model, device) {
+        predictor_.warmUp(window_);
     }
 
     [[nodiscard]] const ModelInfo& info() const override { return info_; }
+
+    void warmUp() override {
+        if (device_.isCuda())
+            for (const Size3 shape : shapesOnGpu(window_)) predictor_.warmUp(shape);
+    }
 
     [[nodiscard]] LabelMap propose(const Image& /*image*/, const Progress& /*progress*/) override {
         throw Error(
@@ -190,13 +206,13 @@ public:
     }
 
     [[nodiscard]] Region answer(const Question& question) override {
-        return Zoom(question, predictor_, window_, threads_).answer();
+        return Zoom(question, predictor_, window_, device_).answer();
     }
 
 private:
     ModelInfo info_;
     Size3 window_;
-    int threads_;
+    Device device_;
     Predictor predictor_;
 };
 

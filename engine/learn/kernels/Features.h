@@ -7,14 +7,13 @@ namespace limn::learn {
 /// Writes the inputs that follow the image: a guidance channel for each class, the background first, and then a mask
 /// channel for each label. A click is a peak of (1 - r / reach)^2; where two overlap, the higher counts.
 struct StampPrompts {
-    static constexpr float reach = 8;
-
     const Click* clicks;
     int clickCount;
     const std::uint8_t* mask;  ///< Null for an empty one.
     Size3 size;
     int classes;
     float* channels;
+    float reach = 8;
 
     [[nodiscard]] int rows() const { return size.rows(); }
     template <class Lanes>

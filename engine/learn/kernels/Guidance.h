@@ -87,26 +87,6 @@ struct RescaleGuidance {
     }
 };
 
-struct PickBestClass {
-    const float* logits;
-    Size3 size;
-    int classes;
-    std::uint8_t* best;
-
-    [[nodiscard]] int rows() const { return size.rows(); }
-
-    template <class Lanes>
-    LIMN_SHARED void operator()(int row, Lanes lanes) const {
-        const float* first = logits + size.rowStart(row);
-        for (int x = lanes.first(); x < size.x; x += Lanes::count) {
-            int winner = 0;
-            for (int target = 1; target < classes; ++target)
-                if (first[target * size.voxels() + x] > first[winner * size.voxels() + x]) winner = target;
-            best[size.rowStart(row) + x] = static_cast<std::uint8_t>(winner);
-        }
-    }
-};
-
 /// Starts a distance transform of the voxels of one true class, and counts them.
 struct MarkRegion {
     static constexpr int anyClass = -1, anyOther = -2;

@@ -9,11 +9,14 @@
 #include "engine/learn/kernels/Fold.h"
 #include "engine/learn/kernels/Geodesic.h"
 #include "engine/learn/kernels/Guidance.h"
+#include "engine/learn/kernels/Logits.h"
 #include "engine/learn/kernels/Loss.h"
 #include "engine/learn/kernels/Norm.h"
 #include "engine/learn/kernels/Novograd.h"
 #include "engine/learn/kernels/Patch.h"
 #include "engine/learn/kernels/RegionLoss.h"
+#include "engine/learn/kernels/Resample.h"
+#include "engine/learn/kernels/Runs.h"
 #include "engine/learn/kernels/Update.h"
 #include "engine/learn/kernels/Windows.h"
 
@@ -27,14 +30,17 @@
     X(DistanceScan) X(TabulateCosts) X(DistanceAcrossRows) X(DistanceWithinRows) \
     X(StampPrompts) X(MeasureContrast) X(RelateIntensity) \
     X(StampGaussians) X(MaxColumns) X(RescaleGuidance) \
-    X(PickBestClass) X(MarkRegion) X(ExponentiateDepth) X(EvenSlices) X(ThinClicks) \
+    X(MarkRegion) X(ExponentiateDepth) X(EvenSlices) X(ThinClicks) \
     X(Fold) X(Unfold) X(ToRas) X(FromRas) \
     X(SumMoments<float>) X(ApplyNorm<float>) X(SumSlopes<float>) X(ReverseNorm<float>) \
     X(SumMoments<Brain16>) X(ApplyNorm<Brain16>) X(SumSlopes<Brain16>) X(ReverseNorm<Brain16>) \
     X(LossSums) X(LossGradient) X(RegionSums) X(RegionGradient) \
     X(PieceSquares) X(NovogradNorms) X(NovogradStep) \
     X(SumSquares) X(ControlGradient) X(MomentumStep) X(AdamStep) X(AverageStep) \
+    X(PackRows) X(ApplyPackedRows) \
     X(CutWindow) X(BlendWindow) X(FinishBlend) \
+    X(PickBestClass) X(MeasureMargin) X(ScoreRegions) X(SumProbabilities) X(CountDisagreement) \
+    X(KeepLastPlane) X(InterpolateClasses) X(AreaResizeClasses) X(CountRuns) X(WriteRuns) \
     X(GeodesicStep) X(TransposeSlices)
 
 // These are also launched for all of a step's samples at once.

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <span>
+
 #include "engine/learn/Learn.h"
+#include "engine/learn/device/Gpu.h"
 #include "engine/learn/kernels/Batch.h"
 
 namespace limn::learn {
@@ -17,31 +20,36 @@ struct OneLane {
 template <class Kernel>
 void launchOnCpu(const Kernel& kernel, int threads);
 template <class Kernel>
-void launchOnCuda(const Kernel& kernel, int cudaIndex);
+void launchOnCuda(const Kernel& kernel, void* stream);
 
-/// Runs a kernel whose pointers lead into the device's memory. On CUDA it is queued on the default stream, in order
-/// with LibTorch's work, and the call returns at once.
-template <class Kernel>
-void launch(const Device& device, const Kernel& kernel) {
+/// `onCpu` does the same work for a stand-in.
+template <class Kernel, class OnCpu>
+void launchOnGpu(Gpu& gpu, [[maybe_unused]] const Kernel& kernel, const OnCpu& onCpu) {
+    [[maybe_unused]] void* const stream = gpu.streamForLaunch();
 #ifdef LIMN_CUDA
-    if (device.isCuda()) {
-        launchOnCuda(kernel, device.cudaIndex);
-        return;
-    }
+    if (gpu.isReal()) return launchOnCuda(kernel, stream);
 #endif
-    launchOnCpu(kernel, device.threads);
+    onCpu();
 }
 
-/// Runs kernels that could be a Batch. Only CUDA gains by making them one.
+/// Runs a kernel whose pointers lead into the device's memory. On a GPU it is queued in order with LibTorch's work,
+/// and the call returns at once.
+template <class Kernel>
+void launch(const Device& device, const Kernel& kernel) {
+    const auto onCpu = [&] { launchOnCpu(kernel, device.threads); };
+    if (device.isCuda()) return launchOnGpu(gpuAt(device.cudaIndex), kernel, onCpu);
+    onCpu();
+}
+
+/// Runs kernels that could be a Batch. Only a GPU gains by making them one.
 template <class Kernel>
 void launch(const Device& device, const std::vector<Kernel>& kernels) {
-#ifdef LIMN_CUDA
-    if (device.isCuda()) {
-        for (const Batch<Kernel>& batch : inBatches(kernels)) launchOnCuda(batch, device.cudaIndex);
-        return;
-    }
-#endif
-    for (const Kernel& kernel : kernels) launchOnCpu(kernel, device.threads);
+    const auto onCpu = [&](std::span<const Kernel> some) {
+        for (const Kernel& kernel : some) launchOnCpu(kernel, device.threads);
+    };
+    if (!device.isCuda()) return onCpu(kernels);
+    for (const Batch<Kernel>& batch : inBatches(kernels))
+        launchOnGpu(gpuAt(device.cudaIndex), batch, [&] { onCpu(std::span(batch.kernels).first(batch.count)); });
 }
 
 }  // namespace limn::learn

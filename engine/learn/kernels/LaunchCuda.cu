@@ -46,24 +46,21 @@ __global__ void runRows(const LIMN_READ_IN_PLACE Kernel kernel, int rows) {
     if (row < rows) kernel(row, Warp32{static_cast<int>(threadIdx.x)});
 }
 
-void check(cudaError_t status) {
-    // A kernel's code goes to the GPU at its first launch.
-    if (status == cudaErrorMemoryAllocation) throw OutOfMemory("The GPU has no free memory.");
-    if (status != cudaSuccess) throw Error(std::string("The GPU refused a kernel: ") + cudaGetErrorString(status));
-}
-
 }  // namespace
 
 template <class Kernel>
-void launchOnCuda(const Kernel& kernel, int cudaIndex) {
+void launchOnCuda(const Kernel& kernel, void* stream) {
     const int rows = kernel.rows();
     if (rows == 0) return;
-    check(cudaSetDevice(cudaIndex));
-    runRows<<<(rows + warpsPerBlock - 1) / warpsPerBlock, dim3(Warp32::count, warpsPerBlock)>>>(kernel, rows);
-    check(cudaGetLastError());
+    const dim3 block(Warp32::count, warpsPerBlock);
+    runRows<<<(rows + warpsPerBlock - 1) / warpsPerBlock, block, 0, static_cast<cudaStream_t>(stream)>>>(kernel, rows);
+    const cudaError_t status = cudaGetLastError();
+    // A kernel's code goes to the GPU at its first launch.
+    if (status == cudaErrorMemoryAllocation) throw OutOfMemory("The GPU has no free memory.");
+    if (status != cudaSuccess) throw GpuFailure(std::string("The GPU refused a kernel: ") + cudaGetErrorString(status));
 }
 
-#define LIMN_DEFINE_LAUNCH(Kernel) template void launchOnCuda<Kernel>(const Kernel&, int);
+#define LIMN_DEFINE_LAUNCH(Kernel) template void launchOnCuda<Kernel>(const Kernel&, void*);
 LIMN_KERNELS(LIMN_DEFINE_LAUNCH)
 LIMN_BATCHES(LIMN_DEFINE_LAUNCH)
 

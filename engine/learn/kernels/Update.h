@@ -11,9 +11,13 @@ struct Flat {
     std::int64_t count;
 
     [[nodiscard]] int rows() const { return static_cast<int>((count + width - 1) / width); }
+    [[nodiscard]] LIMN_SHARED int lengthOf(int row) const {
+        const std::int64_t left = count - std::int64_t{row} * width;
+        return left < width ? static_cast<int>(left) : width;
+    }
     template <class Lanes, class Work>
     LIMN_SHARED void each(int row, Lanes lanes, const Work& work) const {
-        const std::int64_t start = std::int64_t{row} * width, end = start + width < count ? start + width : count;
+        const std::int64_t start = std::int64_t{row} * width, end = start + lengthOf(row);
         for (std::int64_t index = start + lanes.first(); index < end; index += Lanes::count) work(index);
     }
 };
@@ -87,6 +91,41 @@ struct MomentumStep {
             momentum[index] = beta * momentum[index] + slope;
             gradient[index] = slope + beta * momentum[index];
         });
+    }
+};
+
+/// One output's weights: where they lie in the flat array, and in a padded batch of layers.
+struct PackedRow {
+    int flatAt, packedAt, length;
+};
+
+struct PackRows {
+    const float* values;
+    const PackedRow* table;
+    int count;
+    float* packed;
+
+    [[nodiscard]] int rows() const { return count; }
+    template <class Lanes>
+    LIMN_SHARED void operator()(int row, Lanes lanes) const {
+        const PackedRow at = table[row];
+        for (int i = lanes.first(); i < at.length; i += Lanes::count) packed[at.packedAt + i] = values[at.flatAt + i];
+    }
+};
+
+struct ApplyPackedRows {
+    const float* steps;
+    const PackedRow* table;
+    int count;
+    float* weights;
+    float keep, rate;
+
+    [[nodiscard]] int rows() const { return count; }
+    template <class Lanes>
+    LIMN_SHARED void operator()(int row, Lanes lanes) const {
+        const PackedRow at = table[row];
+        for (int i = lanes.first(); i < at.length; i += Lanes::count)
+            weights[at.flatAt + i] = keep * weights[at.flatAt + i] - rate * steps[at.packedAt + i];
     }
 };
 

@@ -106,7 +106,8 @@ at::Tensor convolveOnCpu(const at::Tensor& input, const at::Tensor& weight, cons
                          bool transposed) {
     // In bfloat16, oneDNN gets the weights' gradient wrong, and may write past its buffers, if the input is so thin.
     const bool thin = sizeOf(weight).voxels() > 1 && std::ranges::min(input.sizes().slice(2)) <= 2;
-    const at::ScalarType type = thin ? at::kFloat : input.scalar_type();
+    // A stand-in for a GPU may hold its features in a type that this processor cannot convolve.
+    const at::ScalarType type = thin || input.scalar_type() != computeType({}) ? at::kFloat : input.scalar_type();
     return OneDnnConvolution::apply(input.to(type), weight.to(type),
                                     bias.defined() ? std::optional(bias.to(type)) : std::nullopt,
                                     at::IntArrayRef(stride), transposed)

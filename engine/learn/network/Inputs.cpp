@@ -17,8 +17,8 @@ void InputWriter::write(const SampleView& sample, float* inputs) {
     const Size3 size = sample.size;
     float* guidance = inputs + architecture.imageInputs * size.voxels();
     if (architecture.prompting == Prompting::Limn)
-        launch(device_,
-               StampPrompts{sample.clicks, sample.clickCount, sample.mask, size, architecture.classes, guidance});
+        launch(device_, StampPrompts{sample.clicks, sample.clickCount, sample.mask, size, architecture.classes,
+                                     guidance, static_cast<float>(plan_.clickReach)});
     if (architecture.prompting == Prompting::DeepEdit) stampGaussians(sample, guidance);
     if (plan_.intensity != Intensity::Relative) {
         copyBytes(device_, inputs, sample.image, sizeof(float) * architecture.imageInputs * size.voxels());
@@ -46,7 +46,7 @@ void InputWriter::stampGaussians(const SampleView& sample, float* guidance) {
 }
 
 float* InputWriter::tableOf(std::size_t count) {
-    if (table_.size() < count) table_ = {device_, count};
+    table_.growTo(device_, count);
     return table_.data();
 }
 

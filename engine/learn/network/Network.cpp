@@ -120,6 +120,7 @@ struct Network::State {
 
 Network::Network(const Architecture& architecture, const Device& device, Precision precision)
     : state_(std::make_unique<State>(architecture, device)) {
+    useOnThisThread(device);
     State& state = *state_;
     const at::TensorOptions floats = at::TensorOptions(torchDevice(device)).dtype(at::kFloat);
     state.flat = at::empty({state.graph.parameterCount},

@@ -16,6 +16,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/platform/Addresses.h"
+#include "engine/learn/device/Fallback.h"
 #include "engine/learn/device/Runtime.h"
 #include "engine/learn/device/Torch.h"
 #include "engine/learn/ranks/Watch.h"
@@ -29,11 +30,6 @@ using Backend = c10::intrusive_ptr<c10d::Backend>;
 // A rank may read its cases for hours, or be paused. It is the Watch that finds a dead one.
 constexpr std::chrono::hours endless(24 * 20);
 constexpr std::chrono::minutes toJoin(10);
-
-std::string firstLine(const std::exception& failure) {
-    const std::string what = failure.what();
-    return what.substr(0, what.find('\n'));
-}
 
 c10::intrusive_ptr<c10d::TCPStore> openStore(const Membership& membership, bool hosts) {
     c10d::TCPStoreOptions options;
@@ -50,7 +46,7 @@ c10::intrusive_ptr<c10d::TCPStore> openStore(const Membership& membership, bool 
         return c10::make_intrusive<c10d::TCPStore>(membership.host, options);
     } catch (const std::exception& failure) {
         throw Error(std::format("Rank {} cannot meet the others at {}:{}. {}", membership.rank, membership.host,
-                                options.port, firstLine(failure)));
+                                options.port, firstLineOf(failure)));
     }
 }
 
@@ -118,7 +114,7 @@ public:
         // Its gradients would be some thousand times those that they are added to.
         refuseMix(needsLossScaling(device_), "computes in float16, and others do not. Use GPUs of one generation.");
 #ifdef LIMN_CUDA
-        if (!device_.isCuda()) return;
+        if (!torchDevice(device_).is_cuda()) return;
         guarded([&] {
             onDevices_ = ncclFor(membership_, store_, device_);
             // NCCL takes its memory at its first call, which must come before the cases fill the GPU.
@@ -174,7 +170,7 @@ public:
         watch_->standDown();
         std::ignore = sum({0});
         watch_->leaveStore();
-        if (device_.isCuda()) onDevices_->shutdown();
+        if (onDevices_ != onHosts_) onDevices_->shutdown();
     }
 
 private:
@@ -188,7 +184,7 @@ private:
         try {
             call();
         } catch (const std::exception& failure) {
-            watch_->suspect(firstLine(failure));
+            watch_->suspect(firstLineOf(failure));
             throw;
         }
     }
@@ -204,7 +200,10 @@ private:
 }  // namespace
 
 std::shared_ptr<Team> joinTeam(const Membership& membership, const Device& device, const TeamEvents& events) {
-    if (membership.size == 1) return std::make_shared<Team>();
+    return membership.size == 1 ? std::make_shared<Team>() : joinProcessGroup(membership, device, events);
+}
+
+std::shared_ptr<Team> joinProcessGroup(const Membership& membership, const Device& device, const TeamEvents& events) {
     // Before the team has threads that read the environment. Without the sign, NCCL would take the name as a prefix.
     if (device.isCuda() && membership.localSize == membership.size) setenv("NCCL_SOCKET_IFNAME", "=lo", 1);
     return std::make_shared<Ranks>(membership, device, events);

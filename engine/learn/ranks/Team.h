@@ -63,5 +63,8 @@ struct TeamEvents {
 /// Waits for all the ranks. Gradients go over NCCL between GPUs and over Gloo between CPUs; all else over Gloo.
 [[nodiscard]] std::shared_ptr<Team> joinTeam(const Membership& membership, const Device& device,
                                              const TeamEvents& events);
+/// Likewise, but even a rank that is alone goes through those libraries.
+[[nodiscard]] std::shared_ptr<Team> joinProcessGroup(const Membership& membership, const Device& device,
+                                                     const TeamEvents& events);
 
 }  // namespace limn::learn

@@ -13,7 +13,7 @@ void obey(Predictor& predictor, Size3 patch, const Device& device, const VolumeV
     const Size3 at{clicks.back().x, clicks.back().y, clicks.back().z};
     Size3 size, corner;
     for (int axis = 0; axis < 3; ++axis) {
-        size[axis] = std::min(volume.size[axis], Predictor::windowFor(volume.size[axis], patch[axis]));
+        size[axis] = std::min(volume.size[axis], predictor.windowFor(volume.size[axis], patch[axis]));
         corner[axis] = std::clamp(at[axis] - size[axis] / 2, 0, volume.size[axis] - size[axis]);
     }
     const auto voxels = static_cast<std::size_t>(size.voxels());

@@ -5,7 +5,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/learn/device/Runtime.h"
-#include "engine/learn/kernels/Guidance.h"
+#include "engine/learn/kernels/Logits.h"
 
 namespace limn::learn {
 
@@ -75,7 +75,8 @@ SampleView Learner::withStockClicks(Episode& episode, int sample, Random& random
     clock.enter(Stage::Forward);
     network_.predict(inputsOf(sample), 1, plan_.patch, logits_.data());
     clock.enter(Stage::Clicks, "draw clicks");
-    launch(device_, PickBestClass{logits_.data(), plan_.patch, plan_.architecture.classes, episode.mask.data()});
+    launch(device_,
+           PickBestClass{{logits_.data(), plan_.patch, plan_.architecture.classes}, plan_.patch, episode.mask.data()});
     stockClicks_->correct(episode.truth.data(), episode.mask.data(), random);
     return view();
 }

@@ -1,34 +1,9 @@
 #include "engine/learn/train/Optimiser.h"
 
-#include <ATen/ops/addmm.h>
-#include <ATen/ops/mm.h>
-
 #include "engine/core/Error.h"
-#include "engine/learn/device/Torch.h"
 #include "engine/learn/kernels/Launch.h"
 
 namespace limn::learn {
-namespace {
-
-// A matrix that, multiplied onto `step`, brings its singular values near 1. This is the quintic Newton-Schulz iteration
-// carried out on the small Gram matrix, so that the wide matrix itself is multiplied only twice.
-at::Tensor whitening(const at::Tensor& step) {
-    constexpr int rounds = 3;
-    constexpr double a = 3.4445, b = -4.7750, c = 2.0315;
-    at::Tensor gram = at::mm(step, step.t());
-    const at::Tensor scale = gram.diagonal().sum().add_(1e-30).rsqrt_();
-    gram.mul_(scale).mul_(scale);
-    at::Tensor product;
-    for (int round = 0; round < rounds; ++round) {
-        const at::Tensor factor = at::addmm(gram, gram, gram, b, c);
-        factor.diagonal().add_(a);
-        product = round == 0 ? factor.mul(scale) : at::mm(factor, product);
-        if (round + 1 < rounds) gram = at::mm(factor, at::mm(gram, factor));
-    }
-    return product;
-}
-
-}  // namespace
 
 Optimiser::Optimiser(const Architecture& architecture, const std::vector<float>& weights, const Device& device,
                      bool scalesLoss, Method method)
@@ -44,6 +19,7 @@ Optimiser::Optimiser(const Architecture& architecture, const std::vector<float>&
       variance_(device, method == Method::Novograd ? 2 * layers_.size() : static_cast<std::size_t>(rest_)),
       rowSums_(device, Flat{hidden_ + rest_}.rows()),
       control_(device, std::vector{GradientControl{.lossScale = scalesLoss ? 65536.F : 1.F}}) {
+    if (method == Method::Muon) muon_.emplace(layers_, device);
     if (method != Method::Novograd) return;
     std::vector<Piece> pieces;
     std::vector<int> firstPieces{0};
@@ -102,12 +78,7 @@ void Optimiser::stepNovograd(Rates rates) {
 
 void Optimiser::stepMuon(Rates rates) {
     launch(device_, MomentumStep{gradient(), momentum_.data(), {hidden_}, control_.data(), 0.9F});
-    for (const Layer& layer : layers_) {
-        if (!layer.hidden()) continue;
-        const at::Tensor step = viewOf(device_, gradient() + layer.weightAt, {layer.out, layer.fanIn()});
-        viewOf(device_, weights_.data() + layer.weightAt, step.sizes())
-            .addmm_(whitening(step), step, 1 - rates.muon * rates.decay, -rates.muon);
-    }
+    muon_->step(gradient(), weights_.data(), 1 - rates.muon * rates.decay, rates.muon);
 }
 
 Optimiser::State Optimiser::state() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "engine/learn/device/DeviceArray.h"
@@ -8,6 +9,7 @@
 #include "engine/learn/kernels/Update.h"
 #include "engine/learn/network/Architecture.h"
 #include "engine/learn/recipe/Recipe.h"
+#include "engine/learn/train/Muon.h"
 
 namespace limn::learn {
 
@@ -48,6 +50,7 @@ private:
     DeviceArray<GradientControl> control_;
     DeviceArray<Piece> pieces_;
     DeviceArray<int> firstPieces_;
+    std::optional<Muon> muon_;
 };
 
 }  // namespace limn::learn

@@ -11,6 +11,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/learn/infer/Predictor.h"
+#include "engine/learn/kernels/Launch.h"
 #include "tests/bench/programs/Program.h"
 
 namespace limn::learn {
@@ -42,10 +43,11 @@ void measure(const Arguments& arguments) {
         BatchTuner tuner = mode == "fixed" ? BatchTuner::fixed(number(12)) : predictor.tunerFor(window);
         slideWindows(device, {image.data(), nullptr, size, model.info.imageChannels}, tiling, network, tuner,
                      [&](const Slab& slab) {
-                         slab.place(slab.logits.bestClasses().data(), size, classes.data());
+                         launch(device, PickBestClass{slab, size, classes.data()});
                          for (int target = 0; target < network.classes && !logits.empty(); ++target)
-                             slab.place(&slab.logits.values[target * slab.logits.size.voxels()], size,
-                                        &logits[target * size.voxels()]);
+                             for (int row = 0; row < slab.size.rows(); ++row)
+                                 std::copy_n(slab.row(target, row), size.x,
+                                             &logits[target * size.voxels() + slab.placeOf(row, size)]);
                      });
         batch = tuner.best();
     });

@@ -4,6 +4,7 @@
 #include <semaphore>
 #include <thread>
 
+#include "engine/core/OutOfMemory.h"
 #include "engine/core/study/EffortMeter.h"
 #include "tests/engine/core/EngineRig.h"
 
@@ -24,6 +25,8 @@ private slots:
     void trainerYieldsToAClickAndEndsWithTheEngine();
     void aTrainerInTroubleIsRestarted_data();
     void aTrainerInTroubleIsRestarted();
+    void theLastRestartAvoidsTheGpu();
+    void aVersionThatFindsNoMemoryIsKept();
     void aShortStallIsShownAndThenForgotten();
     void learningRestsUntilASubmitAndMissesNone();
     void aRollbackWaitsForTheNextCaseAndLasts();
@@ -232,6 +235,35 @@ void BackgroundTest::aTrainerInTroubleIsRestarted() {
     QVERIFY2(client.noticed(nextOrder.toStdString()), client.notices.c_str());
     QCOMPARE(client.noticed("'id':'c'"), !trouble.startsWith("stall"));
     QVERIFY(client.learning.state == LearningState::Running && client.learning.restarts >= 1);
+}
+
+void BackgroundTest::theLastRestartAvoidsTheGpu() {
+    Shelf shelf;
+    shelf.cases[1].state = CaseState::Done;
+    Client client(withTrainer(shelf, R"(read -r start; case $start in *'"avoids_gpu":true'*) epoch; read -r more;;
+            *) echo '{"event":"failure","message":"No room.","cause":1}';; esac)"));
+    client.ask(OpenStudy{"study"});
+    client.ask(SetLearning{});
+    QVERIFY(client.until([&] { return client.learning.steps > 0; }));
+    QVERIFY(client.learning.state == LearningState::Running && client.learning.restarts == 3);
+}
+
+void BackgroundTest::aVersionThatFindsNoMemoryIsKept() {
+    Shelf shelf;
+    shelf.versions = {{.id = 1, .file = "v1", .promoted = true}};
+    Services services = stubServices(shelf);
+    std::atomic<bool> full = true;
+    services.loadModel = [&](const std::filesystem::path& file) {
+        if (full && file == "v1") throw OutOfMemory("No room.");
+        return loadStub(file);
+    };
+    Client client(services);
+    client.ask(OpenStudy{"study"});
+    QVERIFY2(client.noticed("not enough free memory to load version 1"), client.notices.c_str());
+    QVERIFY(!client.learning.liveVersion && client.learning.versions->front().promoted);
+    full = false;
+    client.ask(OpenCase{"b"});
+    QVERIFY(client.learning.liveVersion == 1);
 }
 
 void BackgroundTest::aShortStallIsShownAndThenForgotten() {

@@ -59,12 +59,13 @@ private slots:
         for (const char* words :
              {"CUDA error: out of memory\nSearch for `cudaErrorMemoryAllocation'",
               "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`",
-              "cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED", "cuFFT error: CUFFT_ALLOC_FAILED",
-              "FIND was unable to find an engine to execute this computation"})
+              "cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED", "cuFFT error: CUFFT_ALLOC_FAILED"})
             QVERIFY2(!fitsInMemory([&] { throw std::runtime_error(words); }), words);
 
-        const auto fault = [] { throw std::runtime_error("CUDA error: an illegal memory access was encountered"); };
-        QVERIFY_THROWS_EXCEPTION(std::runtime_error, std::ignore = fitsInMemory(fault));
+        for (const char* words : {"CUDA error: an illegal memory access was encountered",
+                                  "FIND was unable to find an engine to execute this computation"})
+            QVERIFY_THROWS_EXCEPTION(std::runtime_error,
+                                     std::ignore = fitsInMemory([&] { throw std::runtime_error(words); }));
         const auto oddName = [] { throw limn::Error("ALLOC_FAILED.nii", "is cut short."); };
         QVERIFY_THROWS_EXCEPTION(limn::Error, std::ignore = fitsInMemory(oddName));
     }

@@ -251,6 +251,7 @@ private slots:
         if (!changes.isEmpty()) {
             recipe.network = changes == "brats" ? NetworkKind::SegResNet : NetworkKind::Folded;
             recipe.patch = {16, 16, 16};
+            recipe.window = {0, 9};
             recipe.stockClickChance = 1;
         }
         Trainer trainer({.recipe = recipe,

@@ -4,6 +4,7 @@
 
 #include "engine/learn/device/OutOfMemory.h"
 #include "engine/learn/infer/Predictor.h"
+#include "engine/learn/infer/Runs.h"
 #include "engine/learn/infer/ToLabels.h"
 
 using namespace limn;
@@ -45,17 +46,23 @@ WindowNetwork mirror(Padding padding = Padding::Zero) {
             }};
 }
 
-SlabSink gatherInto(Logits& whole) {
+struct Gathered {
+    Size3 size;
+    std::vector<float> values;
+};
+
+SlabSink gatherInto(Gathered& whole) {
     return [&whole](const Slab& slab) {
-        whole.values.resize(slab.logits.classes() * whole.size.voxels());
-        for (int target = 0; target < slab.logits.classes(); ++target)
-            slab.place(&slab.logits.values[target * slab.logits.size.voxels()], whole.size,
-                       &whole.values[target * whole.size.voxels()]);
+        whole.values.resize(slab.classes * whole.size.voxels());
+        for (int target = 0; target < slab.classes; ++target)
+            for (int row = 0; row < slab.size.rows(); ++row)
+                std::copy_n(slab.row(target, row), slab.size.x,
+                            &whole.values[target * whole.size.voxels() + slab.placeOf(row, whole.size)]);
     };
 }
 
 std::vector<float> slide(const Volume& volume, const Tiling& tiling, const WindowNetwork& network, BatchTuner tuner) {
-    Logits whole{volume.size, {}};
+    Gathered whole{volume.size, {}};
     slideWindows(cpu, volume.view(), tiling, network, tuner, gatherInto(whole));
     return whole.values;
 }
@@ -185,7 +192,7 @@ private slots:
                 [&](const Slab& slab) {
                     QCOMPARE(slab.axis, axis);
                     QCOMPARE(slab.first, handedOn);
-                    handedOn += slab.logits.size.z;
+                    handedOn += slab.size.z;
                 },
                 [&](double share) { shares.push_back(share); });
             QCOMPARE(handedOn, 80);
@@ -268,21 +275,21 @@ private slots:
         for (const double spacing : {0.7, 1.0, 3.1})
             for (const auto& [axis, depth] : {std::pair(1, 1), {1, 4}, {2, 1}, {2, 3}, {2, 99}}) {
                 const Lattice lattice = Lattice::over(Orientation(grid).uprightGrid(), {spacing, spacing, spacing});
-                LabelPainter painter(lattice, grid, labels, 2);
+                LabelPainter painter(lattice, grid, labels, cpu);
                 for (int first = 0; first < lattice.size[axis]; first += depth) {
                     const Size3 size{lattice.size.x, lattice.size[3 - axis],
                                      std::min(depth, lattice.size[axis] - first)};
-                    Slab slab{axis, first, {size, {}}};
+                    std::vector<float> logits;
                     for (std::int64_t at = 0; at < 3 * size.voxels(); ++at) {
                         Size3 point = voxelAt(size, at % size.voxels());
                         point.z += first;
                         std::swap(point.z, point[axis]);
-                        slab.logits.values.push_back(
+                        logits.push_back(
                             static_cast<float>(logit(static_cast<int>(at / size.voxels()),
                                                      {lattice.position(0, point.x), lattice.position(1, point.y),
                                                       lattice.position(2, point.z)})));
                     }
-                    painter.add(slab);
+                    painter.add({logits.data(), size, 3, axis, first});
                 }
                 const LabelMap painted = painter.take();
                 for (std::int64_t at = 0; at < std::ssize(painted.voxels); ++at) {
@@ -303,12 +310,38 @@ private slots:
         Predictor predictor(randomModel(), cpu);
         const Tiling tiling = Tiling::stepped(volume.size, {16, 16, 16}, 0.25, Blend::Gaussian);
         const std::vector<Click> clicks{{20, 14, 30, 1}};
-        const Logits single{volume.size, slide(volume, tiling, predictor.windowNetwork(), BatchTuner::fixed(1))};
+        const std::vector<float> single = slide(volume, tiling, predictor.windowNetwork(), BatchTuner::fixed(1));
         const std::vector<float> clicked = slide(volume, tiling, predictor.windowNetwork(clicks), BatchTuner::fixed(1));
-        QVERIFY(clicked != single.values);
+        QVERIFY(clicked != single);
         for (const int batch : {2, 7, 18})
             QVERIFY(slide(volume, tiling, predictor.windowNetwork(clicks), BatchTuner::fixed(batch)) == clicked);
-        QVERIFY(predictor.classify(volume.view()) == single.bestClasses());
+        const std::vector<std::uint8_t> classes = predictor.classify(volume.view());
+        const std::vector<float> margin = predictor.marginOf(1, volume.view(), clicks);
+        const std::vector<float> spread = slide(volume, Tiling::spread(volume.size, {16, 16, 16}),
+                                                predictor.windowNetwork(clicks), BatchTuner::fixed(1));
+        const std::int64_t voxels = volume.size.voxels();
+        for (std::int64_t at = 0; at < voxels; ++at) {
+            QCOMPARE(int{classes[at]},
+                     std::ranges::max({0, 1, 2}, {}, [&](int target) { return single[target * voxels + at]; }));
+            const float exact = spread[voxels + at] - std::max(spread[at], spread[2 * voxels + at]);
+            QCOMPARE(margin[at] > 0, exact > 0);
+            QCOMPARE_LT(std::abs(margin[at] - exact), 0.03F + 0.02F * std::abs(exact));
+        }
+    }
+
+    void runsHoldEveryLabelledVoxel() {
+        std::mt19937 random(1);
+        for (int trial = 0; trial < 40; ++trial) {
+            const Size3 size{1 + static_cast<int>(random() % 3000), 1 + trial % 3, 1 + trial % 4};
+            std::vector<std::uint8_t> classes(size.voxels()), rebuilt(size.voxels());
+            for (std::size_t at = 0; at < classes.size(); ++at)
+                classes[at] = std::array<std::uint8_t, 4>{0, 0, 1, 254}[randomBits(trial, at >> (trial % 13)) % 4];
+            downloadRuns(cpu, classes.data(), size, [&](Size3 start, int length, std::uint8_t target) {
+                QVERIFY(target != 0 && start.x + length <= size.x);
+                std::fill_n(&rebuilt[size.offset(start.x, start.y, start.z)], length, target);
+            });
+            QVERIFY(rebuilt == classes);
+        }
     }
 
     void settingsChangeProposalsButNotClicks() {
@@ -316,7 +349,7 @@ private slots:
         const std::vector<Click> clicks{{20, 14, 30, 1}};
         Predictor usual(randomModel(), cpu), other(randomModel(), cpu, {{{8, 12, 24}}, 0.5, Blend::Constant, 4});
         QVERIFY(other.marginOf(1, volume.view(), clicks) == usual.marginOf(1, volume.view(), clicks));
-        Logits found{volume.size, {}};
+        Gathered found{volume.size, {}};
         other.slide(volume.view(), gatherInto(found));
         QVERIFY(found.values == slide(volume, Tiling::stepped(volume.size, {8, 12, 24}, 0.5, Blend::Constant),
                                       usual.windowNetwork(), BatchTuner::fixed(1)));

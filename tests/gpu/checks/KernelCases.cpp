@@ -1,4 +1,4 @@
-#include "tests/gpu/Trial.h"
+#include "tests/gpu/checks/Trial.h"
 
 // To add a kernel, run it in one of these or in a new one. Cases get several sizes, odd ones among them.
 namespace limn::learn {
@@ -169,6 +169,12 @@ void update(Trial& trial) {
         trial.run(MomentumStep{gradient, momentum, flat, control, 0.9F});
     }
     trial.run(AverageStep{trial.noise(flat.count), weights, flat, 0.25F});
+
+    const auto half = static_cast<int>(flat.count / 2);
+    const PackedRow* rows = trial.array<PackedRow>({{half, 0, half}, {0, half, half / 2}});
+    float* packed = trial.blank(flat.count);
+    trial.run(PackRows{momentum, rows, 2, packed});
+    trial.run(ApplyPackedRows{packed, rows, 2, weights, 0.9F, 0.1F});
 }
 
 void windows(Trial& trial) {
@@ -206,6 +212,7 @@ std::vector<KernelCase> kernelCases() {
                                   {"geodesic", geodesic}, {"boxes", boxes},       {"artefacts", artefacts},
                                   {"batches", batches}};
     for (KernelCase& more : monaiKernelCases()) cases.push_back(std::move(more));
+    for (KernelCase& more : inferenceKernelCases()) cases.push_back(std::move(more));
     return cases;
 }
 

@@ -1,4 +1,4 @@
-#include "tests/gpu/StepCheck.h"
+#include "tests/gpu/checks/StepCheck.h"
 
 #include <format>
 #include <iostream>

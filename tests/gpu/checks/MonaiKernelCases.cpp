@@ -1,5 +1,5 @@
 #include "engine/learn/kernels/KernelList.h"
-#include "tests/gpu/Trial.h"
+#include "tests/gpu/checks/Trial.h"
 
 namespace limn::learn {
 namespace {
@@ -46,7 +46,7 @@ void guidance(Trial& trial) {
 void stockClicks(Trial& trial) {
     const Size3 size = trial.size;
     auto* best = trial.blank<std::uint8_t>(size.voxels());
-    trial.run(PickBestClass{trial.noise(3 * size.voxels()), size, 3, best});
+    trial.run(PickBestClass{{trial.noise(3 * size.voxels()), size, 3}, size, best});
     for (const int predicted : {MarkRegion::anyClass, MarkRegion::anyOther, 2})
         trial.run(MarkRegion{trial.classes(3), best, size, 1, predicted, trial.blank(size.voxels()),
                              trial.blank(size.rows())});

@@ -1,4 +1,4 @@
-#include "tests/gpu/InferenceCheck.h"
+#include "tests/gpu/checks/InferenceCheck.h"
 
 #include <format>
 #include <future>
@@ -8,7 +8,8 @@
 #include "engine/learn/device/DeviceArray.h"
 #include "engine/learn/device/OutOfMemory.h"
 #include "engine/learn/network/Network.h"
-#include "tests/gpu/StepCheck.h"
+#include "tests/gpu/checks/StepCheck.h"
+#include "tests/gpu/stand-in/Ballast.h"
 
 namespace limn::learn {
 namespace {
@@ -56,8 +57,8 @@ private:
 void checkInference(const Device& device, const Device& reference) {
     using enum NetworkKind;
     for (const NetworkKind kind : {Folded, DynUnet, SegResNet, Unet}) {
-        // A CPU runs the same code as its reference, and MONAI's networks are large.
-        if (kind != Folded && kind != Unet && !device.isCuda()) continue;
+        // Only a real card runs other code than its reference, and MONAI's networks are large.
+        if (kind != Folded && kind != Unet && !isRealGpu(device)) continue;
         const Architecture architecture = kind == Folded ? smallFolded : stockArchitecture(smallFolded, kind);
         std::cout << std::format("A pass of a {} in float32\n", networkNames[static_cast<std::size_t>(kind)]);
         Pass found(architecture, device, Network::Precision::Float32);
@@ -67,19 +68,18 @@ void checkInference(const Device& device, const Device& reference) {
         if (std::async(std::launch::async, [&] { return found.logits(); }).get() != logits)
             throw Error("another thread gets another answer");
         requireNear("gradient", found.gradient(), expected.gradient(), 2e-2);
+        requireNear("answer in mixed precision", Pass(architecture, device, Network::Precision::Mixed).logits(), logits,
+                    0.1);
     }
 }
 
 void checkRecoveryFromFullMemory(const Device& gpu) {
     Pass pass(smallFolded, gpu, Network::Precision::Mixed);
     const std::vector<float> before = pass.logits();
-    std::vector<DeviceArray<std::byte>> ballast;
-    for (std::size_t bytes = std::size_t{1} << 36; bytes >= std::size_t{1} << 16;)
-        if (!fitsInMemory([&] { ballast.emplace_back(gpu, bytes); })) bytes /= 2;
+    Ballast ballast(gpu, 0);
     if (fitsInMemory([&] { std::ignore = pass.logits(); })) throw Error("a pass ran on a GPU that should be full");
-    ballast.clear();
+    ballast.release();
     if (pass.logits() != before) throw Error("a pass gives another answer once the GPU has been full");
-    std::cout << "ok      a pass on a full GPU, and after it\n";
 }
 
 }  // namespace limn::learn

@@ -5,22 +5,26 @@
 #include "engine/core/Error.h"
 #include "engine/core/platform/CpuBudget.h"
 #include "engine/learn/device/GpuFit.h"
-#include "tests/gpu/FeedCheck.h"
-#include "tests/gpu/InferenceCheck.h"
-#include "tests/gpu/StepCheck.h"
-#include "tests/gpu/TrainerCheck.h"
-#include "tests/gpu/Trial.h"
+#include "tests/gpu/checks/FeedCheck.h"
+#include "tests/gpu/checks/InferenceCheck.h"
+#include "tests/gpu/checks/StepCheck.h"
+#include "tests/gpu/checks/TrainerCheck.h"
+#include "tests/gpu/checks/Trial.h"
+#include "tests/gpu/stand-in/Ballast.h"
+#include "tests/gpu/stand-in/StandInGpu.h"
 
 namespace limn::learn {
 namespace {
 
 constexpr int skipped = 77;
-constexpr std::string_view usage = R"(Usage: limn-gpu-check [cuda | cuda:N | threads | warps]
+constexpr std::string_view usage = R"(Usage: limn-gpu-check [cuda | cuda:N | stand-in | threads | warps] [small]
 
 Compares every kernel, every network and a training step with the CPU's, and times both. Then trains for an epoch.
-  cuda     On a GPU (the default). With none, the exit status is 77.
-  threads  On three CPU threads, against one.
-  warps    The kernels alone, on simulated warps of 32 lanes. This needs no GPU.
+  cuda      On a GPU (the default). With none, the exit status is 77.
+  stand-in  On a stand-in for a GPU, which takes its branches in main memory.
+  threads   On three CPU threads, against one.
+  warps     The kernels alone, on simulated warps of 32 lanes.
+  small     Only the kernels at small sizes, and the cache's copies: what compute-sanitizer has time for.
 )";
 
 // Narrower than a warp, and wider than two.
@@ -46,7 +50,7 @@ struct Comparison {
                     found.compareWith(expected);
                     for (const auto& [name, time] : found.secondsByKernel) seconds[name] = time;
                 }
-            } catch (const Error& fault) {
+            } catch (const std::exception& fault) {
                 return std::format("at {} x {} x {}, {}", size.x, size.y, size.z, fault.what());
             }
         return {};
@@ -82,30 +86,54 @@ int checkOnWarps() {
     return failures;
 }
 
-int checkOn(const Device& device, const Device& reference) {
-    Comparison comparison{device, reference};
-    if (device.isCuda()) comparison.sizes.push_back({128, 128, 128});
-    const int failures = checkKernels(comparison);
-
+void printTimes(Comparison& comparison) {
     const auto heading = [](const Device& of) { return of.isCuda() ? of.name : std::format("CPU x {}", of.threads); };
     const Size3 size = comparison.sizes.back();
     std::cout << std::format("\nMilliseconds for a case's launches at {} x {} x {}\n{:<20}{:>24}{:>12}\n", size.x,
-                             size.y, size.z, "", heading(device), heading(reference));
+                             size.y, size.z, "", heading(comparison.device), heading(comparison.reference));
     for (const auto& [name, seconds] : comparison.seconds)
         std::cout << std::format("{:<20}{:>24.3f}{:>12.3f}\n", name, 1e3 * seconds,
                                  1e3 * comparison.referenceSeconds[name]);
     std::cout << '\n';
-    checkFeeding(device, reference);
-    checkInference(device, reference);
-    if (device.isCuda()) checkRecoveryFromFullMemory(device);
-    checkTrainingStep(device, reference, device.isCuda() ? 48 : 16);
-    checkTrainer(device.isCuda() ? device : reference);  // Three threads on fewer cores would take long.
+}
+
+// A failure does not stop the later checks, so that one run shows every fault.
+int checkOn(const Device& device, const Device& reference, bool small) {
+    Comparison comparison{device, reference};
+    if (isRealGpu(device) && !small) comparison.sizes.push_back({128, 128, 128});
+    int failures = checkKernels(comparison);
+    const auto check = [&](const char* name, const std::function<void()>& work) {
+        try {
+            work();
+            std::cout << "ok      " << name << '\n';
+        } catch (const std::exception& fault) {
+            std::cout << "FAILED  " << name << ": " << fault.what() << '\n';
+            ++failures;
+        }
+    };
+    check("patches from each tier of the cache", [&] { checkFeeding(device, reference); });
+    if (small) return failures;
+
+    printTimes(comparison);
+    check("networks", [&] { checkInference(device, reference); });
+    check("a training step", [&] { checkTrainingStep(device, reference, isRealGpu(device) ? 48 : 16); });
+    // Three threads on fewer cores would take long.
+    check("an epoch", [&] { checkTrainer(device.isCuda() ? device : reference); });
+    // Last, when every library has started and has the memory that it keeps.
+    if (device.isCuda()) check("a pass on a full GPU, and after it", [&] { checkRecoveryFromFullMemory(device); });
     return failures;
 }
 
-int run(const std::string& mode) {
+int run(const std::string& mode, bool small) {
+    const auto checkBeside = [&](const Device& device, int threads) {
+        return checkOn(device, chooseDevice("cpu", threads), small) == 0 ? 0 : 1;
+    };
     if (mode == "warps") return checkOnWarps() == 0 ? 0 : 1;
-    if (mode == "threads") return checkOn(chooseDevice("cpu", 3), chooseDevice("cpu", 1)) == 0 ? 0 : 1;
+    if (mode == "threads") return checkBeside(chooseDevice("cpu", 3), 1);
+    if (mode == "stand-in") {
+        const StandInGpu gpu(1'500'000'000);
+        return checkBeside(chooseDevice("cuda", usableCores()), usableCores());
+    }
     if (!mode.starts_with("cuda")) {
         std::cerr << usage;
         return 2;
@@ -115,15 +143,17 @@ int run(const std::string& mode) {
         std::cout << "SKIPPED: nothing was run on a GPU, because " << chooseDevice("auto", 1).reason << ".\n";
         return skipped;
     }
-    return checkOn(chooseDevice(mode, usableCores()), chooseDevice("cpu", usableCores())) == 0 ? 0 : 1;
+    return checkBeside(chooseDevice(mode, usableCores()), usableCores());
 }
 
 }  // namespace
 }  // namespace limn::learn
 
 int main(int count, char** arguments) {
+    std::cout << std::unitbuf;  // What came before a crash or the time limit must not be lost.
     try {
-        return limn::learn::run(count > 1 ? arguments[1] : "cuda");
+        return limn::learn::run(count > 1 ? arguments[1] : "cuda",
+                                count > 2 && std::string_view(arguments[2]) == "small");
     } catch (const std::exception& failure) {
         std::cout << "FAILED  " << failure.what() << '\n';
         return 1;

@@ -1,7 +1,6 @@
-#include "tests/gpu/FeedCheck.h"
+#include "tests/gpu/checks/FeedCheck.h"
 
 #include <format>
-#include <iostream>
 
 #include "engine/core/Error.h"
 #include "engine/learn/cache/CaseCache.h"
@@ -60,7 +59,6 @@ void checkFeeding(const Device& device, const Device& reference) {
     for (std::size_t at = 0; at < found.size(); ++at)
         if (!(std::abs(found[at] - expected[at]) < 1e-3))
             throw Error(std::format("an augmented patch has {} in place of {}", found[at], expected[at]));
-    std::cout << "ok      augmented patches from each tier of the cache\n";
 }
 
 }  // namespace limn::learn

@@ -1,4 +1,4 @@
-#include "tests/gpu/SimulatedWarp.h"
+#include "tests/gpu/stand-in/SimulatedWarp.h"
 
 #include <ucontext.h>
 

@@ -12,7 +12,7 @@
 #include "engine/learn/device/Runtime.h"
 #include "engine/learn/kernels/KernelList.h"
 #include "engine/learn/kernels/Launch.h"
-#include "tests/gpu/SimulatedWarp.h"
+#include "tests/gpu/stand-in/SimulatedWarp.h"
 
 namespace limn::learn {
 
@@ -108,6 +108,8 @@ struct KernelCase {
 [[nodiscard]] std::vector<KernelCase> kernelCases();
 /// Those of them that only MONAI's networks and recipes use.
 [[nodiscard]] std::vector<KernelCase> monaiKernelCases();
+/// Those that bring a network's answer back.
+[[nodiscard]] std::vector<KernelCase> inferenceKernelCases();
 /// Each has a fault that only a warp would show.
 [[nodiscard]] std::vector<KernelCase> faultyCases();
 

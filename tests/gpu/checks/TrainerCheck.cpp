@@ -1,4 +1,4 @@
-#include "tests/gpu/TrainerCheck.h"
+#include "tests/gpu/checks/TrainerCheck.h"
 
 #include <unistd.h>
 
@@ -12,7 +12,7 @@
 namespace limn::learn {
 namespace {
 
-LabelledImage ball(const TrainingCase& labelled) {
+LabelledImage noisyBall(const TrainingCase& labelled) {
     const Grid grid{.size = {16, 16, 16}};
     LabelledImage made{{.grid = grid}, LabelMap(grid)};
     const int seed = std::stoi(labelled.id);
@@ -33,7 +33,7 @@ DicePair scoreWith(const Device& device, const CacheSettings& cache) {
                      .cache = cache,
                      .yields = true,
                      .deterministic = true,
-                     .load = ball,
+                     .load = noisyBall,
                      .warn = [](const std::string& warning) { throw Error(warning); },
                      .proceed = [](double /*share*/) { return true; }});
     trainer.runEpoch([](const EpochReport& /*report*/) {});

@@ -1,4 +1,4 @@
-#include "tests/gpu/Trial.h"
+#include "tests/gpu/checks/Trial.h"
 
 #include <format>
 

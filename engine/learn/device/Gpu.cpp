@@ -1,0 +1,37 @@
+#include "engine/learn/device/Gpu.h"
+
+#include <map>
+#include <mutex>
+
+#include "engine/core/Error.h"
+
+namespace limn::learn {
+namespace {
+
+std::mutex gpusMutex;
+
+// Never destroyed, nor are the real cards: memory may be freed during exit.
+std::map<int, Gpu*>& openGpus() {
+    static auto* const gpus = new std::map<int, Gpu*>;
+    return *gpus;
+}
+
+}  // namespace
+
+Gpu& gpuAt(int index) {
+    const std::scoped_lock lock(gpusMutex);
+    Gpu*& gpu = openGpus()[index];
+#ifdef LIMN_CUDA
+    if (gpu == nullptr) gpu = openCudaGpu(index);
+#else
+    if (gpu == nullptr) throw Error("this is the CPU build of Limn");
+#endif
+    return *gpu;
+}
+
+void replaceGpu(int index, Gpu* gpu) {
+    const std::scoped_lock lock(gpusMutex);
+    openGpus()[index] = gpu;
+}
+
+}  // namespace limn::learn

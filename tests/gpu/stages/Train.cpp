@@ -1,0 +1,92 @@
+#include <condition_variable>
+#include <ctime>
+#include <mutex>
+#include <thread>
+
+#include "engine/core/model/EpochJson.h"
+#include "engine/core/platform/Nvml.h"
+#include "tests/gpu/stages/Stages.h"
+#include "tests/gpu/stand-in/Ballast.h"
+#include "tests/gpu/stand-in/ScaledBudget.h"
+
+namespace limn::learn {
+namespace {
+
+/// The share of the time in which the card ran a kernel, by its driver, and the cores that this process used.
+class LoadMeter {
+public:
+    explicit LoadMeter(const Device& device)
+        : sampler_([this, index = device.cudaIndex](const std::stop_token& stop) { sample(stop, index); }) {}
+
+    /// Since the last call.
+    [[nodiscard]] Json take() {
+        const std::scoped_lock lock(mutex_);
+        const auto now = std::chrono::steady_clock::now();
+        const double wall = std::chrono::duration<double>(now - std::exchange(since_, now)).count();
+        const std::clock_t used = std::clock() - std::exchange(usedBefore_, std::clock());
+        const double sum = std::exchange(busySum_, 0), samples = std::exchange(samples_, 0);
+        return {{"gpu_busy", samples > 0 ? Json(sum / samples) : Json()},
+                {"host_cores", static_cast<double>(used) / CLOCKS_PER_SEC / wall}};
+    }
+
+private:
+    void sample(const std::stop_token& stop, int index) {
+        const Nvml nvml;
+        std::condition_variable_any never;
+        std::unique_lock lock(mutex_);
+        while (!never.wait_for(lock, stop, std::chrono::milliseconds(200), [&] { return stop.stop_requested(); })) {
+            const std::vector<GpuSample> gpus = nvml.sample();
+            for (const GpuSample& gpu : gpus)
+                if ((gpu.cudaIndex == index || gpus.size() == 1) && gpu.utilisation) {
+                    busySum_ += *gpu.utilisation;
+                    ++samples_;
+                }
+        }
+    }
+
+    std::mutex mutex_;
+    std::chrono::steady_clock::time_point since_ = std::chrono::steady_clock::now();
+    std::clock_t usedBefore_ = std::clock();
+    double busySum_ = 0, samples_ = 0;
+    std::jthread sampler_;
+};
+
+}  // namespace
+
+TrainingJob jobFor(const Device& device, const Json& settings) {
+    const auto cases = std::make_shared<RawCases>(settings.at("cases").get<std::string>());
+    TrainingJob job{.device = device, .labels = cases->labels(), .cases = cases->cases()};
+    job.load = [cases](const TrainingCase& labelled) { return cases->read(labelled.id); };
+    job.warn = [](const std::string& warning) { print({{"warning", warning}}); };
+    job.proceed = [](double /*share*/) { return true; };
+    job.recipe.epochSteps = settings.value("epoch_steps", job.recipe.epochSteps);
+    if (settings.contains("epochs")) job.epochs = settings["epochs"].get<int>();
+    if (settings.contains("seconds"))
+        job.deadline = std::chrono::steady_clock::now() + std::chrono::seconds(settings["seconds"].get<int>());
+    if (!isRealGpu(device)) job.budget = scaledBudget(device, 32);
+    return job;
+}
+
+void trainStage(const Device& device, const Json& settings) {
+    TrainingJob job = jobFor(device, settings);
+    const std::string out = settings.value("out", "");
+    if (settings.value("resume", false)) job.resumeFrom = out + ".checkpoint";
+    job.yields = settings.value("yields", false);
+    if (job.yields) std::erase_if(job.cases, [](const TrainingCase& labelled) { return labelled.validation; });
+    job.validationTimeShare = 1;  // Each epoch is scored, for the curve that the peer is compared with.
+    Trainer trainer(std::move(job));
+    print({{"plan", trainer.summary()}, {"epochs_done", trainer.epochsDone()}, {"steps_done", trainer.info().steps}});
+
+    LoadMeter meter(device);
+    while (!trainer.finished()) {
+        const EpochReport report = trainer.runEpoch([](const EpochReport& /*soFar*/) {});
+        Json epoch = packEpoch(report);
+        epoch.update(meter.take());
+        if (settings.value("checkpoints", false)) trainer.saveCheckpoint(out + ".checkpoint");
+        print(epoch);
+        std::ignore = meter.take();
+    }
+    if (!out.empty()) trainer.saveModel(out);
+}
+
+}  // namespace limn::learn

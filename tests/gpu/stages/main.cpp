@@ -1,0 +1,36 @@
+// Usage: limn-gpu-stage STAGE SETTINGS, where SETTINGS is a JSON object. tests/gpu/prove runs it.
+#include <iostream>
+#include <map>
+
+#include "engine/core/platform/CpuBudget.h"
+#include "tests/gpu/stages/Stages.h"
+#include "tests/gpu/stand-in/StandInGpu.h"
+
+namespace limn::learn {
+
+void print(const Json& figures) { std::cout << figures.dump() << '\n' << std::flush; }
+
+namespace {
+
+void runStage(const std::string& name, const Json& settings) {
+    const std::map<std::string, void (*)(const Device&, const Json&)> stages{
+        {"train", trainStage}, {"click", clickStage}, {"deepedit", deepEditStage},
+        {"share", shareStage}, {"full", fullStage},   {"rank", rankStage}};
+    std::optional<StandInGpu> standIn;
+    if (settings.at("rehearse")) standIn.emplace(1'000'000'000);
+    stages.at(name)(chooseDevice("cuda", usableCores()), settings);
+}
+
+}  // namespace
+}  // namespace limn::learn
+
+int main(int count, char** arguments) {
+    if (count != 3) return 2;
+    try {
+        limn::learn::runStage(arguments[1], limn::learn::Json::parse(arguments[2]));
+        return 0;
+    } catch (const std::exception& failure) {
+        std::cerr << failure.what() << '\n';
+        return 1;
+    }
+}
