@@ -2,8 +2,10 @@
 #include <memory>
 
 #include "app/cli/CommandSpec.h"
+#include "app/cli/ForceOption.h"
 #include "app/cli/ProgressBar.h"
 #include "engine/core/Error.h"
+#include "engine/core/output/OutputGate.h"
 #include "engine/io/study/Listing.h"
 
 namespace limn::app::measure_command {
@@ -12,10 +14,15 @@ namespace {
 struct Arguments {
     std::filesystem::path study, out;
     int channel = 0;
+    bool force = false;
 };
 
 int runMeasure(const Arguments& arguments) {
-    if (!arguments.out.empty()) requireCsvName(arguments.out);
+    std::optional<Output> output;
+    if (!arguments.out.empty()) {
+        requireCsvName(arguments.out);
+        output = OutputGate("measure", replacing(arguments.force)).admit(arguments.out, arguments.study);
+    }
     const SubmittedWork work = io::readSubmittedWork(arguments.study);
     if (work.cases.empty()) throw Error(arguments.study, "has no labelled case to measure.");
     ProgressBar bar("Measuring");
@@ -23,10 +30,10 @@ int runMeasure(const Arguments& arguments) {
         bar.update(static_cast<double>(done) / static_cast<double>(work.cases.size()), work.cases[done].summary.id);
     });
     bar.clear();
-    if (arguments.out.empty())
-        std::cout << table.csv;
+    if (output)
+        output->write([&] { writeCsv(arguments.out, table.csv); });
     else
-        writeCsv(arguments.out, table.csv);
+        std::cout << table.csv;
     for (const std::string& problem : table.problems) std::cerr << "limn: " << problem << '\n';
     return table.problems.empty() ? 0 : 1;
 }
@@ -45,7 +52,8 @@ CommandSpec describe() {
                          .target = &arguments->channel,
                          .help = "Whose intensities to measure, from 0",
                          .valueName = "N",
-                         .range = Range{0, 10000}}},
+                         .range = Range{0, 10000}},
+                        forceOption(arguments->force)},
             .run = [arguments] { return runMeasure(*arguments); }};
 }
 

@@ -25,6 +25,26 @@ bool fits(const Edit& edit, const Grid& grid) {
     });
 }
 
+/// What some edits together do to the voxels that count as set by hand.
+struct ByHandChange {
+    Spans added, removed;
+};
+
+// By halves. One edit after another would copy the whole set for each, and a long history would take its square.
+ByHandChange byHandChangeOf(std::span<const Edit> edits, const Grid& grid) {
+    if (edits.size() > 1) {
+        const ByHandChange early = byHandChangeOf(edits.first(edits.size() / 2), grid);
+        const ByHandChange late = byHandChangeOf(edits.subspan(edits.size() / 2), grid);
+        return {united(without(early.added, late.removed), late.added), united(early.removed, late.removed)};
+    }
+    ByHandChange change;
+    for (const Edit& edit : edits)
+        for (const Run& run : edit.runs)
+            if (run.byHandAfter != run.byHandBefore)
+                append(run.byHandAfter ? change.added : change.removed, spanOf(run, grid));
+    return change;
+}
+
 }  // namespace
 
 Draft::Draft(LabelMap base, std::vector<Edit> edits, std::size_t applied)
@@ -33,7 +53,8 @@ Draft::Draft(LabelMap base, std::vector<Edit> edits, std::size_t applied)
         throw Error("The stored edits do not fit this image. Has the image file been replaced?");
     for (const Edit& edit : edits_)
         for (const Prompt& prompt : edit.promptsAdded) lastPromptId_ = std::max(lastPromptId_, prompt.id);
-    for (; position_ < applied; ++position_) apply(edits_[position_]);
+    for (; position_ < applied; ++position_) applyToMaskAndPrompts(edits_[position_]);
+    byHand_ = byHandChangeOf(this->applied(), grid()).added;
 }
 
 std::vector<Prompt> Draft::prompts() const {
@@ -103,17 +124,19 @@ std::vector<Run> Draft::stepTowards(std::size_t position) {
 }
 
 void Draft::apply(const Edit& edit) {
-    Spans nowByHand, noLongerByHand;
+    applyToMaskAndPrompts(edit);
+    const ByHandChange change = byHandChangeOf({&edit, 1}, grid());
+    if (!change.removed.empty()) byHand_ = without(byHand_, change.removed);
+    if (!change.added.empty()) byHand_ = united(byHand_, change.added);
+}
+
+void Draft::applyToMaskAndPrompts(const Edit& edit) {
     for (const Run& run : edit.runs) {
         const Span span = spanOf(run, grid());
         // The mask's own values, in case a stored history meets a starting label that has changed on disk.
         forEachValue(mask_, span, [&](Span same, LabelValue held) { extents_.relabel(same, held, run.after); });
         std::fill_n(&mask_.voxels[run.offset], run.length, run.after);
-        if (run.byHandAfter != run.byHandBefore) append(run.byHandAfter ? nowByHand : noLongerByHand, span);
     }
-    if (!noLongerByHand.empty()) byHand_ = without(byHand_, noLongerByHand);
-    if (!nowByHand.empty()) byHand_ = united(byHand_, nowByHand);
-
     for (const Prompt& prompt : edit.promptsRemoved) prompts_.erase(prompt.id);
     for (const Prompt& prompt : edit.promptsAdded) {
         Guidance guidance = guidanceOf(prompt, grid());

@@ -53,6 +53,7 @@ private:
     };
 
     void apply(const Edit& edit);
+    void applyToMaskAndPrompts(const Edit& edit);
 
     LabelMap mask_;
     LabelExtents extents_;

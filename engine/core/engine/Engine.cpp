@@ -9,6 +9,7 @@
 #include <thread>
 #include <utility>
 
+#include "engine/core/Error.h"
 #include "engine/core/engine/Workspace.h"
 
 namespace limn {
@@ -81,6 +82,8 @@ private:
             return done;
         } catch (const std::bad_alloc&) {
             return RequestFailed{request, "There is not enough memory for this. Close other programs and try again."};
+        } catch (const Overridable& refusal) {
+            return RequestFailed{request, refusal.what(), true};
         } catch (const std::exception& error) {
             return RequestFailed{request, error.what()};
         }

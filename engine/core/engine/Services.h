@@ -39,6 +39,8 @@ struct Services {
     /// The voxels that lie nearer, along the image's intensities, to `inside` than to `outside`.
     std::function<Region(const Image&, const std::vector<VoxelIndex>& inside, const std::vector<VoxelIndex>& outside)>
         growFromSeeds;
+    /// What the other layers have to tell the user, such as that a GPU has failed. Optional.
+    std::function<std::vector<std::string>()> takeNotices;
 
     Path starterModel;
     Path chosenModel;                         ///< If set, used in place of a study's live model.

@@ -55,7 +55,15 @@ RequestDone Workspace::carryOut(const Command& command) {
     if (computes || isHandTool(command) || isOneOf<RemovePrompt, Undo, Redo, Submit>(command))
         effort_.note(EffortMeter::Clock::now(), isOneOf<AddPrompt, Grow>(command));
     reply_ = {};
-    std::visit([this](const auto& kind) { handle(kind); }, command);
+    try {
+        if (const auto* learn = std::get_if<SetLearning>(&command); learn != nullptr && learn->on) reviewStudy(true);
+        std::visit([this](const auto& kind) { handle(kind); }, command);
+    } catch (...) {
+        publishNotices();
+        throw;
+    }
+    if (isOneOf<OpenStudy, OpenCase, OpenNextCase, Submit, ImportModel, UseVersion>(command)) reviewStudyIfPossible();
+    publishNotices();
     if (!computes && !isHandTool(command)) aimPreloader();
     return reply_;
 }
@@ -69,6 +77,8 @@ void Workspace::watch() {
     }
     labelWriter_.retry();
     catchUp();
+    reviewStudyIfPossible();
+    publishNotices();
     if (!editor_) return;
     const FileWatch& image = editor_->imageWatch();
     if (const std::string now = image.stampNow(); std::exchange(imageStamp_, now) != now && now != image.stamp())
@@ -110,6 +120,11 @@ void Workspace::publishStorage() {
         problem = "Your latest edits are in memory only, and will be stored as soon as they can be. " +
                   editor_->storageProblem();
     if (std::exchange(publishedProblem_, problem) != problem) publish_(StorageChanged{std::move(problem)});
+}
+
+void Workspace::publishNotices() {
+    if (!services_.takeNotices) return;
+    for (std::string& notice : services_.takeNotices()) publish_(Notice{std::move(notice)});
 }
 
 }  // namespace limn

@@ -43,6 +43,7 @@ private:
     [[nodiscard]] Worklist& worklist();
     void catchUp();
     void publishStorage();
+    void publishNotices();
 
     // WorkspaceOpening.cpp
     void handle(const OpenStudy& command);
@@ -74,6 +75,9 @@ private:
     void handle(const RequestThumbnails& command);
     void handle(const StoreView& command);
     void handle(const ExportMeasures& command);
+    /// Acts on what the study has found out by itself. Throws Error if that cannot be stored.
+    void reviewStudy(bool learns);
+    void reviewStudyIfPossible();
     [[nodiscard]] std::string namedOrOpenCase(const std::string& caseId);
 
     // WorkspaceLabels.cpp
@@ -88,6 +92,7 @@ private:
     [[nodiscard]] LabelValue valueOf(const std::string& label);
     void editLabel(const std::string& label, const std::function<void(Label&)>& edit);
     void changeLabels(LabelScheme labels);
+    [[nodiscard]] LabelScheme withArrivedLabels(LabelScheme labels) const;
     void publishLabels();
 
     // WorkspaceEdits.cpp
@@ -103,7 +108,6 @@ private:
     void handle(const Save& command);
     void handle(const ImportSegmentation& command);
     void handle(const ExportSegmentation& command);
-    void refuseToOverwrite(const std::filesystem::path& file);
     [[nodiscard]] ToolContext toolContext();
     void commit(Plan plan);
     void finishEdit(std::size_t changedVoxels);

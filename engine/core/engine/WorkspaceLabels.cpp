@@ -3,6 +3,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/engine/Workspace.h"
+#include "engine/core/output/OutputGate.h"
 #include "engine/core/volume/Scheme.h"
 
 namespace limn {
@@ -75,7 +76,9 @@ void Workspace::handle(const ImportLabels& command) {
 
 void Workspace::handle(const ExportLabels& command) {
     requireOpenCase();
-    services_.writeLabelTable(command.file, labels_);
+    OutputGate("export_labels", command.replace)
+        .admit(command.file, study_ ? worklist_->folder() : editor_->imageFile())
+        .write([&] { services_.writeLabelTable(command.file, labels_); });
 }
 
 void Workspace::handle(const SetLock& command) {
@@ -101,11 +104,19 @@ void Workspace::editLabel(const std::string& label, const std::function<void(Lab
 }
 
 void Workspace::changeLabels(LabelScheme labels) {
+    if (study_) labels = withArrivedLabels(std::move(labels));
     if (study_ && labels != labels_) study_->setLabels(labels);
     const bool affectsTraining = !sameForTraining(labels, labels_);
     labels_ = std::move(labels);
     if (affectsTraining) preloader_.drop();  // Its values were given under the old names.
     if (learning_ && affectsTraining) learning_->restart();
+}
+
+// The study takes in the names that label files bring, also on other threads.
+LabelScheme Workspace::withArrivedLabels(LabelScheme labels) const {
+    LabelScheme arrived = study_->labels();
+    std::erase_if(arrived, [&](const Label& label) { return findLabel(labels_, label.value) != nullptr; });
+    return withLabels(std::move(labels), arrived);
 }
 
 void Workspace::publishLabels() {

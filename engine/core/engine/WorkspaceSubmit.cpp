@@ -66,13 +66,13 @@ void Workspace::writeLabelNow() {
 void Workspace::keepPromises(Study& study) {
     for (const std::string& caseId : study.promised()) try {
             StoredCase stored = study.load(caseId);
-            if (!stored.promised) throw Error("Its image has changed since.");
+            if (!stored.promised) throw Error("Its image has changed since, or its stored edits are damaged.");
             const Draft draft(std::move(stored.base), std::move(stored.edits), stored.applied);
             study.submit(caseId, draft.mask(), stored.image);
         } catch (const Error& error) {
             withdrawIfPossible(study, caseId);
-            publish_(Notice{"The submit of \"" + caseId + "\" was cut short, and cannot be finished. Its edits are " +
-                            "safe: submit it again. " + error.what()});
+            publish_(Notice{"The submit of \"" + caseId + "\" was cut short, and cannot be finished. Open it, " +
+                            "and submit it again. " + error.what()});
         }
 }
 

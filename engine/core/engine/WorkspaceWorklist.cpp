@@ -18,16 +18,20 @@ void storeNote(const std::string& what, const std::string& caseId, const std::fu
 }  // namespace
 
 void Workspace::handle(const RescanStudy& /*command*/) {
+    labelWriter_.finish();
     study().rescan();
     worklist_->refreshAll();
+    reviewStudyIfPossible();
     rankCases();
 }
 
 void Workspace::handle(const AddVolumes& command) {
+    labelWriter_.finish();
     const std::vector<std::string> refusals = study().addVolumes(command.files);
     if (refusals.size() == 1 && command.files.size() == 1) throw Error(refusals.front());
     for (const std::string& refusal : refusals) publish_(Notice{refusal});
     worklist_->refreshAll();
+    reviewStudyIfPossible();
     rankCases();
 }
 
@@ -79,7 +83,40 @@ void Workspace::handle(const ExportMeasures& command) {
     for (SubmittedCase& item : work.cases)
         if (item.summary.id == editor_->caseId() && !editor_->storageProblem().empty())
             item.summary.editedSinceSubmit = true;  // The study has not heard of edits that are held in memory.
-    export_.start(std::move(work), command.channel, command.file);
+    requireCsvName(command.file);
+    Output output = OutputGate("measure", command.replace).admit(command.file, worklist_->folder());
+    export_.start(std::move(work), command.channel, std::move(output));
+}
+
+void Workspace::reviewStudy(bool learns) {
+    if (!study_) return;
+    // A model that was only named for a look at the cases must not cost the study its held-out ones.
+    const Segmenter* model = models_.hasChosen() && !learns ? nullptr : models_.own();
+    const std::set<std::string> none;
+    StudyNews news = study_->review(model != nullptr ? model->info().trainedOn : none);
+    for (std::string& notice : news.notices) publish_(Notice{std::move(notice)});
+    if (news.changesLabels) {
+        changeLabels(study_->labels());
+        publishLabels();
+    }
+    if (!news.renamed.empty()) {
+        preloader_.drop();
+        if (news.renamed.contains(editor_->caseId())) handle(OpenCase{news.renamed[editor_->caseId()]});
+        study_->rescan();  // A former name is listed for as long as its case is loaded.
+    }
+    if (!news.changesTraining) return;
+    worklist_->refreshAll();
+    learning_->restart();
+    publishLearning();
+}
+
+// A store that cannot be written is reported as such, and the next review tries again.
+void Workspace::reviewStudyIfPossible() {
+    try {
+        reviewStudy(learning_ && learning_->status().isOn());
+    } catch (const Error&) {
+        return;
+    }
 }
 
 std::string Workspace::namedOrOpenCase(const std::string& caseId) {

@@ -8,6 +8,7 @@
 namespace limn {
 
 /// Of one label that has voxels, on the image's own grid. docs/measuring.md has the definitions.
+/// A figure that cannot be known is NaN.
 struct LabelMeasures {
     LabelValue label = 0;
     std::int64_t voxels = 0;
@@ -16,6 +17,7 @@ struct LabelMeasures {
     int lesions = 0;                                               ///< 26-connected pieces.
     double longestDiameterMm = 0;  ///< Between two voxels' centres, in one axial slice of one lesion.
     std::array<VoxelIndex, 2> diameterEnds{};
+    std::int64_t unmeasuredVoxels = 0;  ///< Where the scan has no data. The intensities leave them out.
 };
 
 }  // namespace limn

@@ -6,20 +6,20 @@
 
 namespace limn {
 
-void MeasureExport::start(SubmittedWork work, int channel, const std::filesystem::path& file) {
-    requireCsvName(file);
+void MeasureExport::start(SubmittedWork work, int channel, Output output) {
     if (work.cases.empty()) throw Error("No case is submitted yet, so there is nothing to measure.");
-    thread_.post([this, channel, file, queued = std::move(work)] { write(queued, channel, file); });
+    thread_.post([this, channel, to = std::move(output), queued = std::move(work)] { write(queued, channel, to); });
 }
 
-void MeasureExport::write(const SubmittedWork& work, int channel, const std::filesystem::path& file) const {
+void MeasureExport::write(const SubmittedWork& work, int channel, Output output) const {
+    const std::filesystem::path& file = output.file();
     const std::size_t cases = work.cases.size();
     try {
         const MeasureTable table = measureAll(work, channel, [&](std::size_t done) {
             if (cancelled_) throw Error("The export was stopped.");
             pass(ExportProgressed{file, done, cases});
         });
-        writeCsv(file, table.csv);
+        output.write([&] { writeCsv(file, table.csv); });
         if (const std::size_t failed = table.problems.size(); failed > 0)
             pass(Notice{table.problems.front() +
                         (failed > 1 ? " The table names " + std::to_string(failed - 1) + " more." : "")});

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <atomic>
-#include <filesystem>
 
 #include "engine/core/engine/Outlets.h"
 #include "engine/core/measure/MeasureTable.h"
+#include "engine/core/output/OutputGate.h"
 #include "engine/core/platform/BackgroundThread.h"
 
 namespace limn {
@@ -18,10 +18,10 @@ public:
     MeasureExport(const MeasureExport&) = delete;
     MeasureExport& operator=(const MeasureExport&) = delete;
 
-    void start(SubmittedWork work, int channel, const std::filesystem::path& file);
+    void start(SubmittedWork work, int channel, Output output);
 
 private:
-    void write(const SubmittedWork& work, int channel, const std::filesystem::path& file) const;
+    void write(const SubmittedWork& work, int channel, Output output) const;
     void pass(Event event) const;
 
     Publish publish_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
+#include <cmath>
 #include <format>
 #include <fstream>
 
@@ -42,17 +43,21 @@ std::string row(const CaseSummary& item, std::string_view label, int channel, st
                        cell(item.comment), cell(problem));
 }
 
-std::string rowsOf(const SubmittedCase& item, const LabelScheme& labels, int channel) {
-    const auto [image, mask] = item.read();
-    const LabelExtents extents(mask);
+std::string numbersOf(const LabelMeasures& is) {
+    const auto figure = [](double value) { return std::isnan(value) ? "" : std::format("{:.7g}", value); };
+    return std::format("{},{},{},{},{},{},{},{},{}", is.voxels, figure(is.volumeMl), figure(is.mean),
+                       figure(is.deviation), figure(is.min), figure(is.max), figure(is.median), is.lesions,
+                       figure(is.longestDiameterMm));
+}
+
+std::string rowsOf(const SubmittedCase& item, int channel) {
+    const auto [image, found] = item.read();
+    const LabelExtents extents(found.mask);
     std::string rows;
-    for (const Label& label : withValues(labels, extents.values())) {
+    for (const Label& label : withValues(found.labels, extents.values())) {
         if (const Box box = extents.box(label.value); !box.empty()) {
-            const LabelMeasures is = measure(image, channel, mask, label.value, box);
-            rows +=
-                row(item.summary, label.name, channel, "drawn",
-                    std::format("{},{:.7g},{:.7g},{:.7g},{:.7g},{:.7g},{:.7g},{},{:.7g}", is.voxels, is.volumeMl,
-                                is.mean, is.deviation, is.min, is.max, is.median, is.lesions, is.longestDiameterMm));
+            const LabelMeasures is = measure(image, channel, found.mask, label.value, box);
+            rows += row(item.summary, label.name, channel, "drawn", numbersOf(is), caveatOf(is));
         } else if (std::ranges::count(item.absentIfEmpty, label.value) > 0) {
             rows += row(item.summary, label.name, channel, "absent", zeroVoxels);
         } else {
@@ -70,7 +75,7 @@ MeasureTable measureAll(const SubmittedWork& work, int channel, const std::funct
         progress(done);
         const SubmittedCase& item = work.cases[done];
         try {
-            table.csv += rowsOf(item, work.labels, channel);
+            table.csv += rowsOf(item, channel);
         } catch (const Error& error) {
             table.csv += row(item.summary, "", channel, "failed", noNumbers, error.what());
             table.problems.push_back("The case \"" + item.summary.id + "\" was not measured. " + error.what());

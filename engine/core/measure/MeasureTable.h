@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/core/study/CaseSummary.h"
+#include "engine/core/volume/Flattened.h"
 #include "engine/core/volume/Image.h"
 #include "engine/core/volume/Label.h"
 
@@ -15,12 +16,11 @@ namespace limn {
 struct SubmittedCase {
     CaseSummary summary;
     std::vector<LabelValue> absentIfEmpty;
-    std::function<std::pair<Image, LabelMap>()> read;  ///< From any thread. Throws Error.
+    std::function<std::pair<Image, Flattened>()> read;  ///< From any thread. Throws Error.
 };
 
 /// What there is to measure in a study.
 struct SubmittedWork {
-    LabelScheme labels;
     std::vector<SubmittedCase> cases;
 };
 

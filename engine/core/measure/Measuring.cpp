@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <format>
+#include <limits>
 #include <numeric>
 #include <string>
 
@@ -13,7 +15,13 @@
 namespace limn {
 namespace {
 
+constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+
 void measureIntensities(const Spans& voxels, std::span<const float> channel, const Grid& grid, LabelMeasures& into) {
+    if (voxels.empty()) {
+        into.mean = into.deviation = into.min = into.max = into.median = unknown;
+        return;
+    }
     std::vector<float> values;
     values.reserve(into.voxels);
     for (const Span span : voxels) {
@@ -88,9 +96,23 @@ LabelMeasures measure(const Image& image, int channel, const LabelMap& mask, Lab
     const Spans voxels = selected(mask, spansOf(box, mask.grid), [&](LabelValue held) { return held == label; });
     LabelMeasures measures{.label = label, .voxels = static_cast<std::int64_t>(voxelCount(voxels))};
     measures.volumeMl = static_cast<double>(measures.voxels) * mask.grid.voxelVolumeMm3() / 1000;
-    measureIntensities(voxels, image.channel(channel), mask.grid, measures);
+    const Spans scanned = without(voxels, image.unmeasured);
+    measures.unmeasuredVoxels = measures.voxels - static_cast<std::int64_t>(voxelCount(scanned));
+    measureIntensities(scanned, image.channel(channel), mask.grid, measures);
     measureLesions(voxels, mask.grid, measures);
+    if (!image.hasSpacing) measures.volumeMl = measures.longestDiameterMm = unknown;
     return measures;
+}
+
+std::string caveatOf(const LabelMeasures& measures) {
+    std::string caveat;
+    if (measures.unmeasuredVoxels > 0)
+        caveat = std::format("{} of its {} voxels lie where the scan has no data, and are left out of the intensities.",
+                             measures.unmeasuredVoxels, measures.voxels);
+    if (std::isnan(measures.volumeMl))
+        caveat += std::format("{}The image gives no voxel size, so there is no volume and no diameter.",
+                              caveat.empty() ? "" : " ");
+    return caveat;
 }
 
 }  // namespace limn

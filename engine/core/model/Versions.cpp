@@ -59,6 +59,7 @@ std::vector<int> surplusVersions(std::span<const ModelVersion> oldestFirst, std:
     std::vector<const ModelVersion*> wanted, recent;
     std::vector<int> surplus;
     for (const ModelVersion& version : std::views::reverse(oldestFirst)) {
+        if (version.recovered) continue;
         const bool isRecent = version.promoted ? ++promoted <= recentPromoted : ++refused <= recentRefused;
         if (version.id == inUse || (version.promoted && promoted == 1))
             bytes += version.bytes;

@@ -46,9 +46,11 @@ struct ModelVersion {
     Scorecard scores{};
     std::uint64_t bytes = 0;     ///< Of its file.
     LabelValue fallenLabel = 0;  ///< The one whose bad fall it was refused for; 0 if none.
+    bool recovered = false;      ///< Its file was found without its scores, so nothing says that it can be spared.
 };
 
-/// The versions to delete, so that the rest are few and fit the budget. It spares `inUse` and the newest promoted one.
+/// The versions to delete, so that the rest are few and fit the budget. It spares `inUse`, the newest promoted one
+/// and those that were recovered.
 [[nodiscard]] std::vector<int> surplusVersions(std::span<const ModelVersion> oldestFirst, std::optional<int> inUse,
                                                std::uint64_t budgetBytes);
 

@@ -36,7 +36,7 @@ struct Submission {
 struct CaseSummary {
     std::string id;
     CaseState state = CaseState::New;
-    bool validation = false;  ///< Held out from training. Decided when it is first submitted, for good.
+    bool validation = false;  ///< Held out from training. A case that is trained on never is again.
     bool editedSinceSubmit = false;
     int submitOrder = 0;  ///< From 1, in the order in which cases were first submitted; 0 if it never was.
     Effort effort{};

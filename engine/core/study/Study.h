@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,6 +35,14 @@ struct StoredCase {
     std::shared_ptr<void> origin{};
 };
 
+/// What a study has found out by itself.
+struct StudyNews {
+    std::vector<std::string> notices{};            ///< For the user.
+    std::map<std::string, std::string> renamed{};  ///< For each case whose work has followed its image, the new id.
+    bool changesTraining = false;                  ///< A case has lost its label, or its place among the held-out.
+    bool changesLabels = false;                    ///< A label file has brought new names.
+};
+
 /// A folder of volumes and Limn's own state about them. Any thread may call it, and no call waits while another reads
 /// or writes some other case's volumes.
 /// A call that changes something is durable when it returns; if it throws Error, nothing has changed.
@@ -45,6 +55,9 @@ public:
     [[nodiscard]] virtual CaseSummary summary(const std::string& caseId) const = 0;
     /// Lists the folder again. A case that is loaded stays, even if its image has gone.
     virtual void rescan() = 0;
+    /// Heeds a changed table of patients, and stops holding out the patients of a model's `trainedOn`. Returns the news
+    /// since the last call. It is quick if nothing has changed.
+    virtual StudyNews review(const std::set<std::string>& trainedOn) = 0;
     /// Copies volumes in as new cases. Returns why each that is left out was.
     virtual std::vector<std::string> addVolumes(const std::vector<std::filesystem::path>& files) = 0;
     /// Throws Error if it is plain, without trying, that edits or labels cannot be written.
@@ -67,6 +80,7 @@ public:
     [[nodiscard]] virtual std::vector<std::string> promised() const = 0;
     /// Writes the final label and marks the case done. It stays editable, with its history.
     virtual TrainingCase submit(const std::string& caseId, const LabelMap& mask, const Image& image) = 0;
+    /// Throws Error if their patients cannot be told apart.
     [[nodiscard]] virtual std::vector<TrainingCase> submitted() const = 0;
     /// Nothing if it has no label.
     [[nodiscard]] virtual std::optional<TrainingCase> trainingCase(const std::string& caseId) const = 0;

@@ -13,7 +13,8 @@
 #include "engine/io/dataset/Layouts.h"
 #include "engine/io/dataset/Split.h"
 #include "engine/io/segmentation/OwnNames.h"
-#include "engine/io/study/StudyStore.h"
+#include "engine/io/study/ImageTracking.h"
+#include "engine/io/study/StoredFacts.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -132,16 +133,6 @@ void addLabelsIn(const fs::path& folder, Dataset& dataset, fs::path DatasetCase:
     }
 }
 
-void addStoredFacts(Dataset& dataset, const StudyStore& store) {
-    auto progress = store.progress();
-    auto marks = store.marks();
-    for (DatasetCase& item : dataset.cases) {
-        if (const CaseProgress& stored = progress[item.id]; stored.submitOrder > 0) item.validation = stored.validation;
-        for (const std::string& id : {std::string(StudyStore::everyCase), item.id})
-            for (const auto& [label, absent] : marks[id]) item.markAbsent(label, absent);
-    }
-}
-
 Dataset read(const fs::path& given) {
     DatasetSource source = sourceOf(given);
     source.volumes = volumesIn(source.folder);
@@ -154,13 +145,15 @@ Dataset read(const fs::path& given) {
     const auto store = StudyStore::openToRead(source.folder);
     assignIds(dataset, store ? store->idsByImage() : std::map<std::string, std::string>());
     for (DatasetCase& item : dataset.cases) item.listedLabel = item.label;
-    const LabelScheme listed = dataset.labels;
+    const LabelScheme listed = dataset.listedLabels = dataset.labels;
     addLabelsIn(source.folder / "labels" / "original", dataset, &DatasetCase::startLabel);
     addLabelsIn(finalLabelsIn(source.folder), dataset, &DatasetCase::label);
     if (store) {
         // Where a read-only study's labels go.
         addLabelsIn(finalLabelsIn(store->folder()), dataset, &DatasetCase::label);
         if (LabelScheme labels = store->labels(); !labels.empty()) dataset.labels = std::move(labels);
+        dataset.removed = store->removedLabels();
+        followImages(dataset, *store);
     }
     for (DatasetCase& item : dataset.cases)
         if (dataset.ignored && (item.label == item.listedLabel || !wasSavedByLimn(item.label)))

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/core/Error.h"
 #include "engine/core/model/Training.h"
+#include "engine/core/volume/LabelLegend.h"
+#include "engine/io/dataset/ImageIdentity.h"
 #include "engine/io/segmentation/LabelTable.h"
 
 namespace limn::io {
@@ -22,6 +25,14 @@ struct DatasetCase {
     std::vector<std::filesystem::path> moreChannels{};
     std::optional<LabelValue> ignored{};
     std::filesystem::path startLabel{};  ///< A proposal or a draft to start from. It is never trained on.
+    LabelLegend legend{};
+    std::string patientProblem{};  ///< The fault in `patients.csv` that hides its patient, if any.
+
+    // What a study's store knows of it.
+    std::string storedId{};  ///< That its work is stored under. It is another case's id if its image was renamed.
+    ImageIdentity identity{};
+    std::map<std::string, std::string> drawnOn{};  ///< For the fingerprint of each label that it has had, its image's.
+    std::filesystem::path staleLabel{};            ///< Was drawn on another image, so it is not the case's `label`.
 
     [[nodiscard]] TrainingCase forTraining(bool heldOut) const {
         return {id, image, label, heldOut, absentIfEmpty, moreChannels, ignored};
@@ -47,6 +58,8 @@ struct Dataset {
     std::vector<std::string> channelNames{};  ///< In the order of each case's channels. Empty if they have none.
     std::optional<LabelValue> ignored{};
     std::vector<LabelRegion> regions{};
+    LabelScheme listedLabels{};         ///< The names in its own table, with the study's values.
+    std::vector<LabelValue> removed{};  ///< The values of the labels that were removed from the study.
 };
 
 /// A folder that holds no volume files at all. It may hold DICOM.

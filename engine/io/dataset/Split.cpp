@@ -3,75 +3,42 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
-#include <fstream>
 #include <map>
+#include <numeric>
 #include <random>
 #include <regex>
 
 #include "engine/core/Error.h"
-#include "engine/io/Fingerprint.h"
 #include "engine/io/Text.h"
-#include "engine/io/TextFile.h"
 #include "engine/io/dataset/Layouts.h"
-#include "engine/io/volume/VolumeFiles.h"
+#include "engine/io/dataset/PatientTable.h"
 
 namespace limn::io {
 namespace {
 
 namespace fs = std::filesystem;
+using Groups = std::vector<std::vector<std::size_t>>;
 
-std::string patientInName(const std::string& id) {
-    static const std::regex named(R"((?:^|[^a-z])(sub-[a-z0-9]+|(?:patient|subject)[-_ ]?\d+|brats-[a-z]+-\d{5}))");
-    const std::string name = lowerCase(id);
-    std::smatch found;
-    return std::regex_search(name, found, named) ? found[1].str() : id;
-}
-
-using Row = std::vector<std::string>;
-
-std::string cellOf(const Row& row, std::size_t column) { return column < row.size() ? row[column] : ""; }
-
-/// The one whose heading says so, or else the first other that the first case's row fills.
-std::size_t patientColumn(const Row& heading, const Row& first, std::size_t caseColumn) {
-    for (std::size_t column = 0; column < heading.size(); ++column)
-        if (const std::string name = lowerCase(heading[column]);
-            column != caseColumn && (name.starts_with("patient") || name.starts_with("subject")))
-            return column;
-    std::size_t column = 0;
-    while (column == caseColumn || (column < first.size() && first[column].empty())) ++column;
-    return column;
-}
-
-// Which column names the cases, and which rows are only headings, shows by what the cells hold.
-void readPatientTable(Dataset& dataset, const fs::path& file) {
-    std::multimap<std::string, DatasetCase*> byName;
-    for (DatasetCase& item : dataset.cases) byName.emplace(lowerCase(item.id), &item);
-    const auto keyOf = [&](const std::string& cell) {
-        const std::string name = lowerCase(cell);
-        return byName.contains(name) || !isVolumeFile(name) ? name : caseIdOf(name);
+/// Items that share a key are in one group, also by way of others. An empty key joins nothing.
+Groups joinedByKeys(const std::vector<std::vector<std::string>>& keysOfItems) {
+    std::vector<std::size_t> parents(keysOfItems.size());
+    std::iota(parents.begin(), parents.end(), 0);
+    const auto rootOf = [&](std::size_t item) {
+        while (parents[item] != item) item = parents[item] = parents[parents[item]];
+        return item;
     };
-    const std::vector<Row> rows = readCsvFile(file);
-    std::map<std::size_t, int> matches;
-    for (const Row& row : rows)
-        for (std::size_t column = 0; column < row.size(); ++column)
-            if (byName.contains(keyOf(row[column]))) ++matches[column];
-    if (matches.empty()) throw Error(file, "names none of the cases. Each line needs a case's name and its patient.");
-
-    const std::size_t cases =
-        std::ranges::max_element(matches, {}, [](const auto& entry) { return entry.second; })->first;
-    const auto first =
-        std::ranges::find_if(rows, [&](const Row& row) { return byName.contains(keyOf(cellOf(row, cases))); });
-    const std::size_t patients = patientColumn(first == rows.begin() ? Row() : first[-1], *first, cases);
-    for (const Row& row : std::ranges::subrange(first, rows.end())) {
-        const std::string name = cellOf(row, cases), patient = cellOf(row, patients);
-        auto [item, end] = byName.equal_range(keyOf(name));
-        if (item == end)
-            dataset.faults.push_back(std::format(R"({}: there is no case "{}".)", file.string(), name));
-        else if (patient.empty())
-            dataset.faults.push_back(std::format(R"({}: "{}" has no patient beside it.)", file.string(), name));
-        else
-            for (; item != end; ++item) item->second->patient = lowerCase(patient);
-    }
+    std::map<std::pair<std::size_t, std::string>, std::size_t> firsts;
+    for (std::size_t item = 0; item < parents.size(); ++item)
+        for (std::size_t kind = 0; kind < keysOfItems[item].size(); ++kind) {
+            if (keysOfItems[item][kind].empty()) continue;
+            const std::size_t a = rootOf(item);
+            const std::size_t b = rootOf(firsts.emplace(std::pair(kind, keysOfItems[item][kind]), item).first->second);
+            parents[std::max(a, b)] = std::min(a, b);
+        }
+    Groups groups(parents.size());
+    for (std::size_t item = 0; item < parents.size(); ++item) groups[rootOf(item)].push_back(item);
+    std::erase(groups, std::vector<std::size_t>());
+    return groups;
 }
 
 /// From 0 to 1, and the same on every machine: the standard fixes both the seed sequence and the generator.
@@ -81,76 +48,145 @@ double lotOf(const std::string& patient) {
     return std::ldexp(static_cast<double>(std::mt19937(seed)()), -32);
 }
 
-/// The patients whose lot is below the share; but never all, and one where the share comes to a case or more.
-std::set<std::string> drawPatients(const std::vector<const DatasetCase*>& cases, double share) {
-    std::set<std::pair<double, std::string>> lots;
-    for (const DatasetCase* item : cases) lots.emplace(lotOf(item->patient), item->patient);
-    const bool needsOne = std::round(share * static_cast<double>(cases.size())) >= 1;
-    std::set<std::string> heldOut;
-    for (const auto& [lot, patient] : lots)
-        if ((lot < share || (needsOne && heldOut.empty())) && heldOut.size() + 1 < lots.size()) heldOut.insert(patient);
-    return heldOut;
+/// The labelled cases of one patient.
+struct SplitPatient {
+    std::vector<const DatasetCase*> cases;
+    double lot = 0;
+    bool givenTraining = false, givenValidation = false, heldOut = false;
+};
+
+/// Those whose lot is below the share; but never all, and one where the share comes to a case or more.
+void drawPatients(std::vector<SplitPatient>& patients, double share, std::size_t cases) {
+    std::ranges::stable_sort(patients, {}, &SplitPatient::lot);
+    const bool needsOne = std::round(share * static_cast<double>(cases)) >= 1;
+    for (std::size_t n = 0; n + 1 < patients.size(); ++n)
+        patients[n].heldOut = patients[n].lot < share || (needsOne && n == 0);
 }
 
-void releaseTrainedPatients(const std::vector<const DatasetCase*>& cases, std::set<std::string> trainedOn,
-                            std::vector<TrainingCase>& split) {
-    // A held-out copy of a training image says nothing of where the held-out case itself has been.
-    for (const TrainingCase& item : split)
-        if (!item.validation) trainedOn.erase(markOfImage(item.image));
-    std::set<std::string> trained;
-    for (std::size_t index = 0; index < split.size(); ++index)
-        if (split[index].validation && trainedOn.contains(markOfImage(split[index].image)))
-            trained.insert(cases[index]->patient);
-    for (std::size_t index = 0; index < split.size(); ++index)
-        if (trained.contains(cases[index]->patient)) split[index].validation = false;
+std::vector<SplitPatient> labelledPatientsAmong(const std::vector<DatasetCase>& cases) {
+    std::vector<const DatasetCase*> all;
+    all.reserve(cases.size());
+    for (const DatasetCase& item : cases) all.push_back(&item);
+    std::vector<SplitPatient> patients;
+    for (const auto& group : casesByPatient(all)) {
+        SplitPatient patient;
+        for (const std::size_t n : group) {
+            if (cases[n].validation) (*cases[n].validation ? patient.givenValidation : patient.givenTraining) = true;
+            if (cases[n].label.empty()) continue;
+            patient.cases.push_back(&cases[n]);
+            patient.lot = std::max(patient.lot, lotOf(cases[n].patient));  // A training case keeps its copies with it.
+        }
+        if (!patient.cases.empty()) patients.push_back(std::move(patient));
+    }
+    return patients;
 }
 
 }  // namespace
 
+std::string patientInName(const std::string& id) {
+    static const std::regex named(R"((?:^|[^a-z])(sub-[a-z0-9]+|(?:patient|subject)[-_ ]?\d+|brats-[a-z]+-\d{5}))");
+    const std::string name = lowerCase(id);
+    std::smatch found;
+    return std::regex_search(name, found, named) ? found[1].str() : id;
+}
+
+fs::path patientTableIn(const fs::path& folder) { return entryNamed(folder, "patients.csv"); }
+
 void findPatients(Dataset& dataset) {
-    for (DatasetCase& item : dataset.cases) item.patient = patientInName(item.patient.empty() ? item.id : item.patient);
-    try {
-        if (const fs::path table = entryNamed(dataset.folder, "patients.csv"); !table.empty())
-            readPatientTable(dataset, table);
-    } catch (const Error& failure) {
-        dataset.faults.emplace_back(failure.what());
+    std::vector<DatasetCase>& cases = dataset.cases;
+    const fs::path table = patientTableIn(dataset.folder);
+    const auto listed = table.empty() ? std::vector<std::string>(cases.size()) : readPatientTable(dataset, table);
+
+    // The table overrules a name or a series only if it lists all the cases that share it.
+    std::vector<std::vector<std::string>> keys;
+    std::set<std::string> unlisted;
+    for (std::size_t n = 0; n < cases.size(); ++n) {
+        cases[n].patient = patientInName(cases[n].patient.empty() ? cases[n].id : cases[n].patient);
+        keys.push_back({cases[n].patient});
+        if (listed[n].empty()) unlisted.insert(keys[n].begin(), keys[n].end());
+    }
+    for (std::size_t n = 0; n < cases.size(); ++n) {
+        for (std::string& key : keys[n])
+            if (!unlisted.contains(key)) key.clear();
+        keys[n].push_back(listed[n]);
+        if (!listed[n].empty()) cases[n].patient = listed[n];
+    }
+    // The name with the highest lot, so that joining two patients moves neither out of training.
+    for (const auto& group : joinedByKeys(keys)) {
+        if (group.size() == 1) continue;
+        const std::string name =
+            cases[std::ranges::max(group, {}, [&](std::size_t n) { return lotOf(cases[n].patient); })].patient;
+        for (const std::size_t n : group) cases[n].patient = name;
     }
 }
 
-// From the ends and the middle of each file, so that a large dataset need not be read twice.
-std::string markOfImage(const fs::path& image) {
-    constexpr std::uintmax_t sample = 1 << 16;
-    std::string samples;
-    for (const fs::path& file : filesOf(image)) {
-        std::error_code unreadable;
-        const std::uintmax_t size = fs::file_size(file, unreadable), length = std::min(size, sample);
-        if (unreadable) return {};
-        std::ifstream in(file, std::ios::binary);
-        for (const std::uintmax_t start : {std::uintmax_t{0}, (size - length) / 2, size - length}) {
-            std::string part(length, '\0');
-            in.seekg(static_cast<std::streamoff>(start)).read(part.data(), std::ssize(part));
-            samples += part;
-        }
-    }
-    return samples.empty() ? "" : fingerprintOfText(samples);
+Groups casesByPatient(std::span<const DatasetCase* const> cases) {
+    std::vector<std::vector<std::string>> keys;
+    for (const DatasetCase* item : cases)
+        keys.push_back({item->patient, item->identity.mark, item->identity.exact, item->identity.scan});
+    return joinedByKeys(keys);
+}
+
+void requireKnownPatients(const Dataset& dataset) {
+    for (const DatasetCase& item : dataset.cases)
+        if (!item.label.empty() && !item.patientProblem.empty())
+            throw Error(item.patientProblem +
+                        " Until that is mended, a patient could be both trained on and held out.");
+}
+
+std::string noticeOfRelease(const std::vector<std::string>& caseIds) {
+    const std::string more = caseIds.size() > 1 ? std::format(" and {} more are", caseIds.size() - 1) : " is";
+    return std::format(R"(The case "{}"{} not held out after all, but trained on: the same patient or scan is among )"
+                       "the training cases, or the model has learned from it.",
+                       caseIds.front(), more);
 }
 
 std::vector<TrainingCase> splitForTraining(const Dataset& dataset, std::optional<double> share,
-                                           const std::set<std::string>& trainedOn) {
-    std::vector<const DatasetCase*> cases;
-    std::map<std::string, bool> placed;
-    for (const DatasetCase& item : dataset.cases) {
-        if (!item.label.empty()) cases.push_back(&item);
-        if (item.validation && !share) placed.emplace(item.patient, *item.validation);
-    }
-    const std::set<std::string> drawn = drawPatients(cases, placed.empty() ? share.value_or(0.1) : 0);
+                                           const std::set<std::string>& trainedOn,
+                                           const std::function<void(const std::string&)>& warn) {
+    std::vector<DatasetCase> cases = dataset.cases;
     std::vector<TrainingCase> split;
-    for (const DatasetCase* item : cases) {
-        const bool withPatient = placed.contains(item->patient) ? placed[item->patient] : drawn.contains(item->patient);
-        split.push_back(item->forTraining(share ? withPatient : item->validation.value_or(withPatient)));
+    for (const DatasetCase& item : cases)
+        if (!item.label.empty()) split.push_back(item.forTraining(false));
+    if (share == 0) return split;
+    requireKnownPatients(dataset);
+
+    const std::vector<std::string> scans = scansOfPossibleCopies(split);
+    auto scan = scans.begin();
+    for (DatasetCase& item : cases)
+        if (!item.label.empty()) item.identity = {.scan = *scan++};
+    std::vector<SplitPatient> patients = labelledPatientsAmong(cases);
+    const bool given =
+        !share && std::ranges::any_of(cases, [](const auto& item) { return item.validation.has_value(); });
+    if (!given) drawPatients(patients, share.value_or(0.1), split.size());
+
+    std::set<std::string> heldOut;
+    std::vector<std::string> released;
+    const auto wasLearned = [&](const DatasetCase* item) { return isAmong(item->forTraining(false), trainedOn); };
+    for (const SplitPatient& patient : patients) {
+        const bool wanted = given ? patient.givenValidation && !patient.givenTraining : patient.heldOut;
+        const bool held = wanted && std::ranges::none_of(patient.cases, wasLearned);
+        for (const DatasetCase* item : patient.cases)
+            if (held)
+                heldOut.insert(item->id);
+            else if (given && item->validation.value_or(false))
+                released.push_back(item->id);
     }
-    if (!trainedOn.empty()) releaseTrainedPatients(cases, trainedOn, split);
+    if (warn && !released.empty()) warn(noticeOfRelease(released));
+    for (TrainingCase& item : split) item.validation = heldOut.contains(item.id);
     return split;
+}
+
+std::vector<TrainingCase> withoutHeldOutCopies(const std::vector<TrainingCase>& cases) {
+    if (std::ranges::none_of(cases, &TrainingCase::validation)) return cases;
+    const std::vector<std::string> scans = scansOfPossibleCopies(cases);
+    std::set<std::string> trained;
+    for (std::size_t n = 0; n < cases.size(); ++n)
+        if (!cases[n].validation && !scans[n].empty()) trained.insert(scans[n]);
+    std::vector<TrainingCase> kept;
+    for (std::size_t n = 0; n < cases.size(); ++n)
+        if (!cases[n].validation || !trained.contains(scans[n])) kept.push_back(cases[n]);
+    return kept;
 }
 
 }  // namespace limn::io

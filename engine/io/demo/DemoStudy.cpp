@@ -7,6 +7,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/platform/CpuBudget.h"
+#include "engine/core/platform/Permissions.h"
 #include "engine/io/dataset/Dataset.h"
 #include "engine/io/demo/Anatomy.h"
 #include "engine/io/study/StudyStore.h"
@@ -88,7 +89,7 @@ Phantom demoPhantom(int patient) {
 
 void makeDemoStudy(const fs::path& folder, const Progress& progress) {
     try {
-        fs::create_directories(folder);
+        makeFolders(folder);
         completeStudy(fs::canonical(folder), progress);
     } catch (const fs::filesystem_error& failure) {
         throw Error(folder, "cannot hold the demo study: " + failure.code().message() + ".");

@@ -2,10 +2,15 @@
 
 #include <algorithm>
 #include <format>
+#include <utility>
 
 #include "engine/core/Error.h"
 #include "engine/core/platform/AtomicFile.h"
+#include "engine/core/volume/Scheme.h"
+#include "engine/io/Fingerprint.h"
+#include "engine/io/dataset/Scans.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
+#include "engine/io/study/ImageTracking.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -14,8 +19,11 @@ namespace fs = std::filesystem;
 
 namespace {
 
-LabelMap read(const fs::path& file, const DatasetCase& item, Image& image, const LabelScheme& scheme) {
-    Flattened found = readCaseLabels(file, image, scheme);
+Flattened read(const fs::path& file, const DatasetCase& item, Image& image, const LabelScheme& scheme) {
+    // A removed label keeps its value, so that no name in the file takes it.
+    const auto isRemoved = [&](const Label& label) { return std::ranges::count(item.legend.removed, label.value) > 0; };
+    Flattened found = readCaseLabels(file, image, withValues(scheme, item.legend.removed));
+    std::erase_if(found.labels, isRemoved);
     for (const std::string& note : found.notes) image.warnings.push_back(file.filename().string() + ": " + note);
     std::vector<LabelValue>& voxels = found.mask.voxels;
     if (const auto count = item.ignored ? std::ranges::count(voxels, *item.ignored) : 0; count > 0) {
@@ -25,23 +33,49 @@ LabelMap read(const fs::path& file, const DatasetCase& item, Image& image, const
                         "once you submit.",
                         count));
     }
-    return std::move(found.mask);
+    return found;
 }
 
 }  // namespace
 
-LabelMap readLabelOf(const DatasetCase& item, Image& image, const LabelScheme& scheme) {
+Flattened readLabelOf(const DatasetCase& item, Image& image, const LabelScheme& scheme) {
     if (!item.label.empty()) return read(item.label, item, image, scheme);
     try {
         if (!item.startLabel.empty()) return read(item.startLabel, item, image, scheme);
     } catch (const Error& failure) {
         image.warnings.push_back(std::string("Its starting label is not shown. ") + failure.what());
     }
-    return LabelMap(image.grid);
+    return {LabelMap(image.grid), scheme};
 }
 
 Image readImageOf(const DatasetCase& item, const std::vector<std::string>& channelNames) {
     return readChannels(item.image, item.moreChannels, channelNames);
+}
+
+StoredCase readImageOfCase(DatasetCase& item, const fs::path& finalLabel,
+                           const std::vector<std::string>& channelNames) {
+    std::error_code unreadable;
+    if (!item.staleLabel.empty()) item.label = std::exchange(item.staleLabel, {});
+    if (fs::exists(finalLabel, unreadable))
+        item.label = finalLabel;
+    else if (!fs::exists(item.label, unreadable) && !unreadable)
+        item.label.clear();
+
+    StoredCase loaded;
+    loaded.labelWatch = FileWatch({item.label, finalLabel});
+    loaded.imageFile = item.image;
+    loaded.imageWatch = FileWatch(imageFilesOf(item));
+    ImageIdentity now{stampOfCase(item.forTraining(false)), markOfCase(item.forTraining(false))};
+    loaded.image = readImageOf(item, channelNames);
+    now.exact = fingerprintOf(loaded.image);
+    if (now.exact == item.identity.exact) now.scan = item.identity.scan;
+    if (now.scan.empty() && !(item.label.empty() && item.drawnOn.empty())) now.scan = fingerprintOfScan(loaded.image);
+    item.identity = now;
+    if (isDrawnOnAnother(item, now)) {
+        item.staleLabel = std::exchange(item.label, {});
+        loaded.image.warnings.push_back(faultOfStaleLabel(item.staleLabel, item.image));
+    }
+    return loaded;
 }
 
 std::vector<fs::path> imageFilesOf(const DatasetCase& item) {

@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <vector>
 
+#include "engine/core/study/Study.h"
+#include "engine/core/volume/Flattened.h"
 #include "engine/core/volume/Image.h"
 #include "engine/io/dataset/Dataset.h"
 
@@ -10,8 +12,12 @@
 namespace limn::io {
 
 [[nodiscard]] Image readImageOf(const DatasetCase& item, const std::vector<std::string>& channelNames = {});
+/// Reads a case's image, and brings the case's `identity`, `label` and `staleLabel` up to date: another program may
+/// have changed any of its files since they were listed. `finalLabel` is where its label would be submitted.
+[[nodiscard]] StoredCase readImageOfCase(DatasetCase& item, const std::filesystem::path& finalLabel,
+                                         const std::vector<std::string>& channelNames);
 /// Its label, or else its starting label, or else an empty mask. What there is to say of it joins the image's warnings.
-[[nodiscard]] LabelMap readLabelOf(const DatasetCase& item, Image& image, const LabelScheme& scheme);
+[[nodiscard]] Flattened readLabelOf(const DatasetCase& item, Image& image, const LabelScheme& scheme);
 /// Those that change when its image does.
 [[nodiscard]] std::vector<std::filesystem::path> imageFilesOf(const DatasetCase& item);
 

@@ -1,9 +1,12 @@
 #include "engine/io/study/Drafts.h"
 
+#include <algorithm>
 #include <format>
 
 #include "engine/core/platform/AtomicFile.h"
 #include "engine/io/Fingerprint.h"
+#include "engine/io/study/Encoding.h"
+#include "engine/io/study/StoreFolder.h"
 
 namespace limn::io {
 namespace {
@@ -11,6 +14,18 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* replacedFolder = "replaced";
+
+/// Empty if all is sound. The edits are counted from 1.
+std::string describeDamage(const StoredDraft& draft, const std::vector<std::size_t>& lost, const StoredCase& restored) {
+    std::string damage;
+    if (!lost.empty())
+        damage += std::format(" Edit {} of {}{} is lost; the others are kept.", lost.front() + 1, restored.edits.size(),
+                              lost.size() > 1 ? std::format(", with {} more,", lost.size() - 1) : "");
+    if (voxelsInMask(draft.base) != restored.image.grid.voxelCount())
+        damage += " The mask that the edits began from is lost; they are shown on the case's label.";
+    if (draft.applied < 0) damage += " How far the edits were undone is lost; all of them are applied.";
+    return damage;
+}
 
 }  // namespace
 
@@ -37,6 +52,37 @@ std::optional<StoredDraft> draftToResume(StudyStore& store, const std::string& c
                     "other label to {}.",
                     (store.folder() / replacedFolder).string()));
     return draft;
+}
+
+bool restoreEdits(StudyStore& store, const std::string& caseId, const StoredDraft& draft, const StoredDraft& onDisk,
+                  StoredCase& into) {
+    std::map<std::size_t, Edit> sound = store.soundEdits(draft, into.image.grid);
+    const auto applied = static_cast<std::size_t>(std::max<std::int64_t>(draft.applied, 0));
+    into.edits.resize(std::max({applied, store.editCount(draft), sound.empty() ? 0 : sound.rbegin()->first + 1}));
+    into.applied = draft.applied < 0 ? into.edits.size() : applied;
+    std::vector<std::size_t> lost;
+    for (std::size_t position = 0; position < into.edits.size(); ++position)
+        if (const auto edit = sound.find(position); edit != sound.end())
+            into.edits[position] = std::move(edit->second);
+        else
+            lost.push_back(position);
+
+    std::string damage = describeDamage(draft, lost, into);
+    if (damage.empty()) return true;
+    const bool inLabel = !onDisk.label.empty() && draft.label == onDisk.label && draft.applied >= 0 &&
+                         draft.applied == draft.submittedAt;
+    if (inLabel) {
+        store.retireDraft(caseId);
+        into.edits.clear();
+        into.applied = 0;
+        damage = " Its submitted label is whole, and is shown without the undo history.";
+    }
+    store.withdrawPromise(caseId);
+    into.promised = false;
+    into.image.warnings.push_back(std::format(R"({}: the stored edits of "{}" are damaged.{}{})",
+                                              (store.folder() / storeFileName).string(), caseId, damage,
+                                              inLabel ? "" : " Check the case before you submit it."));
+    return !inLabel;
 }
 
 void keepUnseenLabel(const fs::path& storeFolder, const fs::path& file, const std::string& seenFingerprint) {

@@ -14,6 +14,11 @@ namespace limn::io {
 [[nodiscard]] std::optional<StoredDraft> draftToResume(StudyStore& store, const std::string& caseId,
                                                        const StoredDraft& onDisk, std::vector<std::string>& warnings);
 
+/// Fills in the case's `edits` and `applied`. A damaged edit becomes an empty one, and its image's warnings say so.
+/// False if the case should open without the draft, since its label file holds all that the damaged draft did.
+[[nodiscard]] bool restoreEdits(StudyStore& store, const std::string& caseId, const StoredDraft& draft,
+                                const StoredDraft& onDisk, StoredCase& into);
+
 /// Copies a label that is about to be replaced into the store's folder, unless it is the one that the user has seen.
 void keepUnseenLabel(const std::filesystem::path& storeFolder, const std::filesystem::path& file,
                      const std::string& seenFingerprint);

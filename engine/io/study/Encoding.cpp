@@ -1,8 +1,11 @@
 #include "engine/io/study/Encoding.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <span>
+
+#include "engine/io/Fingerprint.h"
 
 namespace limn::io {
 namespace {
@@ -133,5 +136,17 @@ std::optional<LabelMap> decodeMask(const Blob& bytes, const Grid& grid) {
     if (!numbers.endedCleanly() || mask.voxels.size() != grid.voxelCount()) return std::nullopt;
     return mask;
 }
+
+std::size_t voxelsInMask(const Blob& bytes) {
+    std::size_t count = 0;
+    for (Numbers numbers(bytes); numbers.more(); count += numbers.take()) numbers.take();
+    return count;
+}
+
+std::int64_t checksumOfEdit(const Blob& bytes, std::int64_t draft, std::int64_t position) {
+    return checksumOf(bytes, std::rotl(static_cast<std::uint64_t>(draft), 32) ^ static_cast<std::uint64_t>(position));
+}
+
+std::int64_t checksumOfBase(const Blob& bytes, std::int64_t draft) { return checksumOfEdit(bytes, draft, -1); }
 
 }  // namespace limn::io

@@ -15,5 +15,10 @@ namespace limn::io {
 /// Nothing if the bytes are damaged or do not fit the grid.
 [[nodiscard]] std::optional<Edit> decodeEdit(const Blob& bytes, const Grid& grid);
 [[nodiscard]] std::optional<LabelMap> decodeMask(const Blob& bytes, const Grid& grid);
+[[nodiscard]] std::size_t voxelsInMask(const Blob& bytes);
+
+/// These cover the place where the bytes are stored too.
+[[nodiscard]] std::int64_t checksumOfEdit(const Blob& bytes, std::int64_t draft, std::int64_t position);
+[[nodiscard]] std::int64_t checksumOfBase(const Blob& bytes, std::int64_t draft);
 
 }  // namespace limn::io

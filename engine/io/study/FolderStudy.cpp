@@ -6,14 +6,22 @@
 #include <mutex>
 
 #include "engine/core/Error.h"
+#include "engine/core/output/OutputPaths.h"
+#include "engine/core/platform/Permissions.h"
+#include "engine/core/volume/Scheme.h"
 #include "engine/io/Fingerprint.h"
+#include "engine/io/dataset/Split.h"
 #include "engine/io/segmentation/OwnNames.h"
 #include "engine/io/study/CaseFiles.h"
 #include "engine/io/study/Drafts.h"
 #include "engine/io/study/Encoding.h"
+#include "engine/io/study/ImageTracking.h"
 #include "engine/io/study/Listing.h"
+#include "engine/io/study/Renaming.h"
 #include "engine/io/study/StoreFolder.h"
+#include "engine/io/study/StudySplit.h"
 #include "engine/io/study/ThumbnailFile.h"
+#include "engine/io/study/VersionFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -21,14 +29,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
+bool lostLabels(const Dataset& before, const Dataset& now) {
+    return std::ranges::any_of(now.cases, [&](const DatasetCase& item) {
+        const auto old = std::ranges::lower_bound(before.cases, item.id, {}, &DatasetCase::id);
+        return item.label.empty() && old != before.cases.end() && old->id == item.id && !old->label.empty();
+    });
+}
+
 class FolderStudy final : public Study {
 public:
     FolderStudy(fs::path source, Dataset dataset)
-        : source_(std::move(source)), store_(StudyStore::openToWrite(dataset.folder)) {
-        fs::create_directories(versionFolder());
-        if (store_->labels() != dataset.labels) store_->setLabels(dataset.labels);
+        : source_(std::move(source)),
+          store_(StudyStore::openToWrite(dataset.folder)),
+          finalLabels_(
+              finalLabelsIn(store_->folder().parent_path() == dataset.folder ? dataset.folder : store_->folder())) {
+        if (store_->isNew()) followImages(dataset, *store_);
+        recoverModels();
         adopt(std::move(dataset));
-        removeUnfinishedWrites(finalLabels());
+        news_.changesLabels = false;
+        removeUnfinishedWrites(finalLabels_);
     }
 
     [[nodiscard]] StudyInfo info() const override {
@@ -53,13 +72,19 @@ public:
 
     void rescan() override {
         const auto lock = hold();
-        Dataset listed = readDataset(source_);
-        for (const auto& [caseId, slot] : slots_) {
-            const auto place = std::ranges::lower_bound(listed.cases, caseId, {}, &DatasetCase::id);
-            if (!slot.origin.expired() && (place == listed.cases.end() || place->id != caseId))
-                listed.cases.insert(place, find(caseId));
+        adopt(readDataset(source_));
+    }
+
+    StudyNews review(const std::set<std::string>& trainedOn) override {
+        const auto lock = hold();
+        if (split_.tableHasChanged()) {
+            const Dataset listed = readDataset(source_);
+            split_.takePatients(listed);
+            tellFaults(listed);
         }
-        adopt(std::move(listed));
+        split_.noteTrainedOn(trainedOn);
+        split_.settleIfNeeded();
+        return std::exchange(news_, {});
     }
 
     std::vector<std::string> addVolumes(const std::vector<fs::path>& files) override {
@@ -82,48 +107,50 @@ public:
 
     void requireWritable() const override {
         const auto lock = hold();
-        for (const fs::path& path : {store_->folder(), store_->folder() / storeFileName, finalLabels()})
+        for (const fs::path& path : {store_->folder(), store_->folder() / storeFileName, finalLabels_})
             requireRoomToWrite(path);
     }
 
     [[nodiscard]] LabelScheme labels() const override { return store()->labels(); }
     [[nodiscard]] LabelValue highestLabelValue() const override { return store()->highestLabelValue(); }
     void setLabels(const LabelScheme& labels) override {
-        for (const Label& old : this->labels())
+        const auto lock = hold();
+        const LabelScheme before = store_->labels();
+        for (const Label& old : before)
             if (findLabel(labels, old.value) != nullptr && findLabel(labels, old.name) == nullptr) refuseToRename(old);
-        store()->transaction([&] {
-            const LabelScheme before = store_->labels();
+        store_->transaction([&] {
             for (const Label& label : labels)
                 if (findLabel(before, label.value) == nullptr) store_->mark(StudyStore::everyCase, label.value, false);
+            for (const Label& old : before)
+                if (const Label* now = findLabel(labels, old.value); now == nullptr || now->name != old.name)
+                    store_->addFormerName(old);
             store_->setLabels(labels);
         });
+        dataset_.labels = labels;
+        for (const Label& old : before) dataset_.removed.push_back(old.value);
+        std::erase_if(dataset_.removed, [&](LabelValue value) { return findLabel(labels, value) != nullptr; });
+        for (DatasetCase& item : dataset_.cases) item.legend.removed = dataset_.removed;
     }
 
     [[nodiscard]] StoredCase load(const std::string& caseId) override {
         Slot& slot = slotOf(caseId);
         const std::scoped_lock busy(slot.busy);
         auto lock = hold();
-        noticeLabelFile(find(caseId));
-        const DatasetCase item = find(caseId);
+        DatasetCase item = find(caseId);
         const std::vector<std::string> channelNames = dataset_.channelNames;
-        StoredCase loaded;
-        loaded.labelWatch = FileWatch({item.label, finalLabelOf(item)});
         lock.unlock();
 
-        loaded.imageFile = item.image;
-        loaded.imageWatch = FileWatch(imageFilesOf(item));
-        loaded.image = readImageOf(item, channelNames);
-        const Grid& grid = loaded.image.grid;
-        StoredDraft origin{.image = fingerprintOf(loaded.image), .label = fingerprintOfFile(item.label)};
+        StoredCase loaded = readImageOfCase(item, finalLabelOf(item), channelNames);
+        StoredDraft origin{.image = item.identity.exact, .label = fingerprintOfFile(item.label)};
         std::optional<StoredDraft> draft;
         store()->transaction([&] {
             loaded.promised = store_->keepPromiseFor(caseId, origin.image);
             draft = draftToResume(*store_, caseId, origin, loaded.image.warnings);
-            if (draft) loaded.edits = store_->edits(*draft, grid);
+            if (draft && !restoreEdits(*store_, caseId, *draft, origin, loaded)) draft.reset();
         });
-        loaded.applied = draft ? static_cast<std::size_t>(draft->applied) : 0;
         try {
-            loaded.base = draft ? store_->base(*draft, grid) : readLabelOf(item, loaded.image, labels());
+            std::optional<LabelMap> base = draft ? decodeMask(draft->base, loaded.image.grid) : std::nullopt;
+            loaded.base = base ? std::move(*base) : readLabel(item, loaded.image);
         } catch (const Error&) {
             // The case stays open as it was, and must keep its draft.
             lock.lock();
@@ -134,6 +161,7 @@ public:
         if (!draft) origin.base = encodeMask(loaded.base);
 
         lock.lock();
+        noteLoaded(item, !draft || draft->label == origin.label ? origin.label : "");
         auto kept = slot.origin.lock();
         if (!kept || kept->image != origin.image || kept->label != origin.label)
             slot.origin = kept = std::make_shared<StoredDraft>(std::move(origin));
@@ -143,9 +171,10 @@ public:
 
     void record(const std::string& caseId, std::size_t position, const Edit& edit) override {
         const bool hasDraft = store()->hasDraft(caseId);  // Apart, so that originOf is called without the lock.
-        const auto origin = hasDraft ? nullptr : originOf(caseId);
-        store()->transaction([&] {
-            if (origin && !store_->hasDraft(caseId)) store_->addDraft(caseId, *origin);
+        if (hasDraft) return store()->putEdit(caseId, position, edit);
+        const auto origin = originOf(caseId);
+        storeWork(caseId, [&] {
+            if (!store_->hasDraft(caseId)) store_->addDraft(caseId, *origin);
             store_->putEdit(caseId, position, edit);
         });
     }
@@ -157,7 +186,7 @@ public:
 
     void promiseSubmit(const std::string& caseId, const Submission& submission) override {
         const auto origin = originOf(caseId);
-        store()->promise(caseId, origin->image, submission);
+        storeWork(caseId, [&] { store_->promise(caseId, origin->image, submission); });
     }
     void withdrawPromise(const std::string& caseId) override { store()->withdrawPromise(caseId); }
     [[nodiscard]] std::vector<std::string> promised() const override { return store()->promised(); }
@@ -170,32 +199,42 @@ public:
         const auto origin = slot.origin.lock();
         const auto draft = store_->currentDraft(caseId);
         const std::string seen = draft ? draft->label : (origin ? origin->label : "");
+        const bool wasShown = find(caseId).staleLabel != file;
+        ImageIdentity identity = find(caseId).identity;
         lock.unlock();
 
-        keepUnseenLabel(store_->folder(), file, seen);
+        if (const std::string exact = origin ? origin->image : fingerprintOf(image); exact != identity.exact)
+            identity = {.exact = exact};
+        if (identity.scan.empty()) identity.scan = fingerprintOfScan(image);
+        keepUnseenLabel(store_->folder(), file, wasShown ? seen : "");
         writeLabels(file, mask, image);
         const std::string written = fingerprintOfFile(file);
         Blob base = draft ? Blob() : encodeMask(mask);
 
         lock.lock();
         DatasetCase& item = find(caseId);
-        bool validation = false;
+        item.identity = identity;
         store_->transaction([&] {
-            validation = assignSplit(item);
+            store_->images().put(caseId, identity);
+            store_->images().bindLabel(caseId, written, identity.scan);
             store_->markSubmitted(caseId, written);
+            split_.settle(caseId);
         });
         item.label = file;
+        item.drawnOn[written] = identity.scan;
+        item.staleLabel.clear();
         item.ignored.reset();
         if (origin) *origin = {.image = origin->image, .label = written, .base = std::move(base)};
-        return item.forTraining(validation);
+        return item.forTraining(store_->progressOf(caseId).validation);
     }
 
     [[nodiscard]] std::vector<TrainingCase> submitted() const override {
         const auto lock = hold();
-        auto progress = store_->progress();
+        requireKnownPatients(dataset_);
+        auto places = store_->places();
         std::vector<TrainingCase> all;
         for (const DatasetCase& item : dataset_.cases)
-            if (!item.label.empty()) all.push_back(item.forTraining(progress[item.id].validation));
+            if (!item.label.empty() && !labelHasGoneStale(item)) all.push_back(item.forTraining(places[item.id]));
         return all;
     }
 
@@ -207,7 +246,7 @@ public:
 
     [[nodiscard]] SubmittedWork submittedWork() const override {
         const auto lock = hold();
-        return {store_->labels(), submittedWorkOf(dataset_, store_.get()).cases};
+        return submittedWorkOf(dataset_, store_.get());
     }
 
     [[nodiscard]] std::vector<TrainingCase> unsubmitted() const override {
@@ -225,13 +264,17 @@ public:
     void markAbsent(const std::string& caseId, LabelValue label, bool absent) override {
         const auto lock = hold();
         DatasetCase& item = find(caseId);
-        store_->mark(caseId, label, absent);
+        storeWork(caseId, [&] { store_->mark(caseId, label, absent); });
         item.markAbsent(label, absent);
     }
     void addEffort(const std::string& caseId, Effort more) override { store()->addEffort(caseId, more); }
     void setDoubt(const std::string& caseId, Doubt doubt) override { store()->setDoubt(caseId, doubt); }
-    void setFlag(const std::string& caseId, bool on) override { store()->setFlag(caseId, on); }
-    void setComment(const std::string& caseId, const std::string& text) override { store()->setComment(caseId, text); }
+    void setFlag(const std::string& caseId, bool on) override {
+        storeWork(caseId, [&] { store_->setFlag(caseId, on); });
+    }
+    void setComment(const std::string& caseId, const std::string& text) override {
+        storeWork(caseId, [&] { store_->setComment(caseId, text); });
+    }
     void setLeastSureFirst(bool on) override { store()->setLeastSureFirst(on); }
     [[nodiscard]] std::string lastCase() const override { return store()->lastCase(); }
     void setLastCase(const std::string& caseId) override { store()->setLastCase(caseId); }
@@ -248,9 +291,9 @@ public:
         const auto lock = hold();
         for (const DatasetCase& item : dataset_.cases)
             for (const fs::path& source : item.filesAnd(finalLabelOf(item)))
-                if (!source.empty() && wouldOverwrite(file, source))
+                if (!source.empty() && wouldOverwrite(realPath(file), source))
                     throw Error(file,
-                                std::format(R"(is {} of the case "{}". Save under another name.)",
+                                std::format(R"(is {} of the case "{}".)",
                                             source == item.image || std::ranges::count(item.moreChannels, source) > 0
                                                 ? "the image"
                                                 : "a label",
@@ -290,7 +333,7 @@ private:
         const auto lock = hold();
         for (const DatasetCase& item : dataset_.cases) {
             const fs::path& file = item.label.empty() ? item.startLabel : item.label;
-            if (!file.empty() && findLabel(ownNamesOf(file), label.name) != nullptr)
+            if (!file.empty() && !wasSavedByLimn(file) && findLabel(ownNamesOf(file), label.name) != nullptr)
                 throw Error(file, "knows \"" + label.name +
                                       "\" by that name. Submit its case first, and then rename the label.");
         }
@@ -312,21 +355,104 @@ private:
     /// Holds the lock to the end of the statement.
     [[nodiscard]] HeldStore store() const { return {hold(), store_.get()}; }
 
+    void recoverModels() {
+        const bool wasLost = store_->isNew() && fs::exists(versionFolder());
+        makeFolders(versionFolder());
+        const int found = recoverVersions(*store_, versionFolder());
+        if (wasLost)
+            news_.notices.push_back(std::format(
+                "{}: was missing or empty, so the study's drafts, notes and scores are gone. It goes on from its "
+                "submitted labels{}.",
+                (store_->folder() / storeFileName).string(),
+                found > 0 ? std::format(" and the {} version(s) of its model that it kept", found) : ""));
+    }
+
     void adopt(Dataset dataset) {
-        std::map<std::string, std::vector<std::string>> casesOfPatient;
-        for (const DatasetCase& item : dataset.cases) casesOfPatient[item.patient].push_back(item.id);
-        const auto known = store_->idsByImage();
-        auto progress = store_->progress();
+        const auto newIds = renameWork(dataset, *store_, finalLabels_);
+        news_.changesTraining |= !newIds.empty() || lostLabels(dataset_, dataset);
+        if (!newIds.empty()) news_.notices.push_back(noticeOfRenames(newIds));
+        keepLoadedCases(dataset, newIds);
         store_->transaction([&] {
-            for (const DatasetCase& item : dataset.cases) {
-                const std::string image = item.image.lexically_relative(dataset.folder);
-                if (!known.contains(image)) store_->addCase(item.id, image);
-                if (!item.label.empty() && progress[item.id].submitOrder == 0)
-                    store_->assignSplit(item.id, casesOfPatient[item.patient], item.validation);
+            for (std::string& notice : storeListing(dataset, *store_)) news_.notices.push_back(std::move(notice));
+            if (store_->labels() != dataset.labels) {
+                store_->setLabels(dataset.labels);
+                news_.changesLabels = true;
             }
+            store_->setListedLabels(dataset.listedLabels);
         });
         dataset_ = std::move(dataset);
-        casesOfPatient_ = std::move(casesOfPatient);
+        tellFaults(dataset_);
+        split_.takePatients(dataset_);
+        split_.settle();
+    }
+
+    void keepLoadedCases(Dataset& listed, const std::map<std::string, std::string>& newIds) {
+        for (const auto& [caseId, slot] : slots_) {
+            if (slot.origin.expired()) continue;
+            if (newIds.contains(caseId)) news_.renamed[caseId] = newIds.at(caseId);
+            const auto place = std::ranges::lower_bound(listed.cases, caseId, {}, &DatasetCase::id);
+            if (place != listed.cases.end() && place->id == caseId) continue;
+            const DatasetCase& item = find(caseId);
+            listed.cases.insert(place, newIds.contains(caseId) ? DatasetCase{.id = caseId, .image = item.image} : item);
+        }
+    }
+
+    /// Those that bear on what is learned, each once.
+    void tellFaults(const Dataset& listed) {
+        for (const fs::path& about : {patientTableIn(listed.folder), finalLabelsIn(listed.folder)}) {
+            std::vector<std::string> fresh;
+            for (const std::string& fault : listed.faults)
+                if (!about.empty() && fault.starts_with(about.string()) && toldFaults_.insert(fault).second)
+                    fresh.push_back(fault);
+            if (fresh.size() > 1) fresh.front() += std::format(" 'limn info' lists {} more.", fresh.size() - 1);
+            if (!fresh.empty()) news_.notices.push_back(fresh.front());
+        }
+    }
+
+    /// Names that the file brings join the study's.
+    LabelMap readLabel(const DatasetCase& item, Image& image) {
+        const LabelScheme known = labels();
+        Flattened found = readLabelOf(item, image, known);
+        std::erase_if(found.labels, [&](const Label& label) { return findLabel(known, label.value) != nullptr; });
+        if (!found.labels.empty()) {
+            const auto lock = hold();
+            setLabels(withLabels(labels(), found.labels));
+            news_.changesLabels = true;
+        }
+        return std::move(found.mask);
+    }
+
+    /// `shownLabel` is the fingerprint of the label that was seen on this image, if any.
+    void noteLoaded(const DatasetCase& loaded, const std::string& shownLabel) {
+        DatasetCase& item = find(loaded.id);
+        const bool isNewlyLabelled = item.label.empty() && !loaded.label.empty();
+        news_.changesTraining |= item.label.empty() != loaded.label.empty();
+        if (!loaded.label.empty() && item.identity.scan != loaded.identity.scan) split_.unsettle();
+        item.label = loaded.label;
+        item.staleLabel = loaded.staleLabel;
+        item.identity = loaded.identity;
+        if (isNewlyLabelled) split_.settle();
+        if (shownLabel.empty()) return;
+        item.drawnOn[shownLabel] = item.identity.scan;
+        try {
+            store_->transaction([&] {
+                store_->images().put(item.id, item.identity);
+                store_->images().bindLabel(item.id, shownLabel, item.identity.scan);
+            });
+        } catch (const Error&) {
+            return;  // A study that cannot be written can still be looked at.
+        }
+    }
+
+    /// Stores something of the user's about a case, and what tells its image again under another name.
+    void storeWork(const std::string& caseId, const std::function<void()>& write) {
+        const auto lock = hold();
+        DatasetCase& item = find(caseId);
+        if (item.identity.mark.empty()) item.identity.mark = markOfCase(item.forTraining(false));
+        store_->transaction([&] {
+            write();
+            store_->images().put(caseId, item.identity);
+        });
     }
 
     [[nodiscard]] std::size_t indexOf(const std::string& caseId) const {
@@ -354,33 +480,17 @@ private:
         return {store_->folder(), find(caseId)};
     }
 
-    bool assignSplit(const DatasetCase& item) {
-        return store_->assignSplit(item.id, casesOfPatient_[item.patient], item.validation);
-    }
-
-    [[nodiscard]] fs::path finalLabels() const {
-        const bool writable = store_->folder().parent_path() == dataset_.folder;
-        return finalLabelsIn(writable ? dataset_.folder : store_->folder());
-    }
-    [[nodiscard]] fs::path finalLabelOf(const DatasetCase& item) const { return finalLabels() / finalLabelName(item); }
-
-    // Another program may have submitted or removed a label since the study was listed.
-    void noticeLabelFile(DatasetCase& item) {
-        std::error_code unreadable;
-        if (const fs::path file = finalLabelOf(item); file != item.label && fs::exists(file, unreadable)) {
-            assignSplit(item);
-            item.label = file;
-        } else if (!fs::exists(item.label, unreadable) && !unreadable) {
-            item.label.clear();
-        }
-    }
+    [[nodiscard]] fs::path finalLabelOf(const DatasetCase& item) const { return finalLabels_ / finalLabelName(item); }
 
     fs::path source_;
     std::unique_ptr<StudyStore> store_;
+    fs::path finalLabels_;
     mutable std::recursive_mutex mutex_;  ///< For the store, and all that follows.
     Dataset dataset_;
-    std::map<std::string, std::vector<std::string>> casesOfPatient_;
     std::map<std::string, Slot> slots_;
+    StudyNews news_;
+    std::set<std::string> toldFaults_;
+    StudySplit split_{dataset_, *store_, news_};
 };
 
 }  // namespace

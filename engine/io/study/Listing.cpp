@@ -1,6 +1,9 @@
 #include "engine/io/study/Listing.h"
 
+#include <format>
+
 #include "engine/io/study/CaseFiles.h"
+#include "engine/io/study/ImageTracking.h"
 
 namespace limn::io {
 
@@ -19,17 +22,41 @@ CaseSummary summaryOf(const DatasetCase& item, const CaseProgress& stored) {
             .submission = done ? stored.submission : std::nullopt};
 }
 
+std::vector<std::string> storeListing(const Dataset& dataset, StudyStore& store) {
+    const auto ids = store.idsByImage();
+    auto known = store.images().all();
+    for (const DatasetCase& item : dataset.cases) {
+        if (const std::string image = item.image.lexically_relative(dataset.folder); !ids.contains(image))
+            store.addCase(item.id, image);
+        if (known[item.id].identity != item.identity) store.images().put(item.id, item.identity);
+        known.erase(item.id);
+    }
+    std::vector<std::string> notices;
+    for (auto& [id, image] : known) {
+        if (!image.hasWork || std::exchange(image.identity.stamp, KnownImage::gone) == KnownImage::gone) continue;
+        store.images().put(id, image.identity);
+        if (notices.size() < 5)
+            notices.push_back(
+                std::format(R"(The image of "{}" has gone. Its work is kept, and returns with the image.)",
+                            id.substr(0, id.find('/'))));
+    }
+    return notices;
+}
+
 SubmittedWork submittedWorkOf(const Dataset& dataset, const StudyStore* store) {
     auto progress = store != nullptr ? store->progress() : std::map<std::string, CaseProgress>();
-    SubmittedWork work{dataset.labels, {}};
+    SubmittedWork work;
     const auto scheme = std::make_shared<const LabelScheme>(dataset.labels);
     for (const DatasetCase& item : dataset.cases) {
+        if (item.label.empty() && item.staleLabel.empty()) continue;
         const auto read = [item, scheme] {
+            if (item.label.empty() || labelHasGoneStale(item))
+                throw Error(faultOfStaleLabel(item.label.empty() ? item.staleLabel : item.label, item.image));
             Image image = readImageOf(item);
-            LabelMap mask = readLabelOf(item, image, *scheme);
-            return std::pair(std::move(image), std::move(mask));
+            Flattened found = readLabelOf(item, image, *scheme);
+            return std::pair(std::move(image), std::move(found));
         };
-        if (!item.label.empty()) work.cases.push_back({summaryOf(item, progress[item.id]), item.absentIfEmpty, read});
+        work.cases.push_back({summaryOf(item, progress[item.storedId]), item.absentIfEmpty, read});
     }
     return work;
 }

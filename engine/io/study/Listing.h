@@ -11,6 +11,9 @@ namespace limn::io {
 
 [[nodiscard]] CaseSummary summaryOf(const DatasetCase& item, const CaseProgress& stored);
 
+/// Stores the cases and their images as they are now. Returns a notice for each whose image has newly gone, with work.
+std::vector<std::string> storeListing(const Dataset& dataset, StudyStore& store);
+
 /// `store` is null if the dataset has none.
 [[nodiscard]] SubmittedWork submittedWorkOf(const Dataset& dataset, const StudyStore* store);
 /// Creates nothing, and works while the study is open elsewhere. Throws Error as readDataset does.

@@ -6,6 +6,7 @@
 #include "engine/core/Error.h"
 #include "engine/core/platform/Descriptor.h"
 #include "engine/core/platform/FileSystem.h"
+#include "engine/core/platform/Permissions.h"
 #include "engine/core/platform/UserFolders.h"
 #include "engine/io/Fingerprint.h"
 
@@ -21,8 +22,12 @@ fs::path userFolderFor(const fs::path& study) {
 }
 
 bool hasStore(const fs::path& folder) {
-    std::error_code unreadable;
-    return !folder.empty() && fs::exists(folder / storeFileName, unreadable);
+    std::error_code cause, none;
+    const bool exists = !folder.empty() && fs::exists(folder / storeFileName, cause);
+    // Going on without it would lose the split, and pair labels with images that they were not drawn on.
+    if (cause == std::errc::permission_denied && fs::is_directory(folder, none))
+        throw Error(folder, "holds the study's store, but you may not read it. Ask its owner to share it.");
+    return exists;
 }
 
 bool isWritableOrAbsent(const fs::path& path) {
@@ -37,10 +42,11 @@ void copyStore(const fs::path& from, const fs::path& to) {
         if (!entry.is_regular_file()) continue;
         const fs::path target =
             entry.path() == from / storeFileName ? unfinished : to / entry.path().lexically_relative(from);
-        fs::create_directories(target.parent_path());
+        makeFolders(target.parent_path());
         fs::remove(target);
         fs::copy_file(entry.path(), target);
         fs::permissions(target, fs::perms::owner_write, fs::perm_options::add);
+        setPermissionsFor(target, to);
     }
     fs::rename(unfinished, to / storeFileName);
 }
@@ -57,7 +63,7 @@ fs::path makeStoreFolder(const fs::path& study) {
     fs::path inside = study / ".limn", outside = userFolderFor(study);
     if (hasStore(outside)) return outside;
     if (isWritableOrAbsent(study) && isWritableOrAbsent(inside) && isWritableOrAbsent(inside / storeFileName)) {
-        fs::create_directory(inside);
+        makeFolders(inside);
         return inside;
     }
     if (outside.empty())
@@ -65,9 +71,15 @@ fs::path makeStoreFolder(const fs::path& study) {
     // What a window that has the study open stores later would never reach the copy.
     if (Descriptor::toRead(inside / "lock").tryLock(FileLock::Shared) == LockOutcome::HeldByAnother)
         throw Error(study, "is read-only, and already open in a Limn window or script. Close that one first.");
-    fs::create_directories(outside);
+    makeFolders(outside);
     if (hasStore(inside)) copyStore(inside, outside);
     return outside;
+}
+
+void closeStoreFolder(const fs::path& folder) {
+    setPermissionsFor(folder, folder.parent_path());
+    for (const auto& entry : fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied))
+        setPermissionsFor(entry.path(), entry.path().parent_path());
 }
 
 std::shared_ptr<void> lockStoreFolder(const fs::path& folder, const fs::path& study) {

@@ -1,45 +1,19 @@
 #include "engine/io/study/StudyStore.h"
 
+#include <algorithm>
 #include <format>
 #include <utility>
 
 #include "engine/core/Error.h"
 #include "engine/core/model/TrainerProtocol.h"
 #include "engine/io/study/Encoding.h"
+#include "engine/io/study/Schema.h"
 #include "engine/io/study/StoreFolder.h"
 
 namespace limn::io {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::int64_t applicationId = 0x4c696d6e;  // "Limn"
-constexpr const char* schema = R"(
-    CREATE TABLE study (synthetic INTEGER NOT NULL, least_sure_first INTEGER NOT NULL, highest_label INTEGER NOT NULL,
-                        last_case TEXT NOT NULL, view_case TEXT NOT NULL, view TEXT NOT NULL);
-    INSERT INTO study VALUES (0, 0, 0, '', '', '');
-    CREATE TABLE labels (position INTEGER PRIMARY KEY, name TEXT NOT NULL, value INTEGER NOT NULL,
-                         colour INTEGER NOT NULL, locked INTEGER NOT NULL);
-    CREATE TABLE cases (id TEXT PRIMARY KEY, image TEXT NOT NULL, draft INTEGER, clicks INTEGER NOT NULL DEFAULT 0,
-                        seconds REAL NOT NULL DEFAULT 0, doubt REAL, doubt_version INTEGER, flagged INTEGER, comment TEXT,
-                        annotator TEXT, submit_time INTEGER, model TEXT);
-    CREATE TABLE promises (case_id TEXT PRIMARY KEY, image TEXT NOT NULL, annotator TEXT NOT NULL,
-                           submit_time INTEGER NOT NULL, model TEXT NOT NULL);
-    CREATE TABLE marks (case_id TEXT NOT NULL, label INTEGER NOT NULL, absent INTEGER NOT NULL,
-                        PRIMARY KEY (case_id, label));
-    CREATE TABLE splits (position INTEGER PRIMARY KEY, case_id TEXT NOT NULL UNIQUE, validation INTEGER NOT NULL);
-    CREATE INDEX held_out ON splits (validation);
-    CREATE TABLE drafts (id INTEGER PRIMARY KEY, case_id TEXT NOT NULL, image TEXT NOT NULL, label TEXT NOT NULL,
-                         applied INTEGER NOT NULL, submitted_at INTEGER NOT NULL, retired INTEGER NOT NULL);
-    CREATE INDEX drafts_of_case ON drafts (case_id);
-    CREATE TABLE bases (draft INTEGER PRIMARY KEY, runs BLOB NOT NULL);
-    CREATE TABLE edits (draft INTEGER NOT NULL, position INTEGER NOT NULL, runs BLOB NOT NULL,
-                        PRIMARY KEY (draft, position));
-    CREATE TABLE versions (id INTEGER PRIMARY KEY, file TEXT NOT NULL, steps INTEGER NOT NULL, dice REAL,
-                           promoted INTEGER NOT NULL, provisional INTEGER NOT NULL, reason TEXT NOT NULL,
-                           training_cases INTEGER NOT NULL, scores TEXT NOT NULL, bytes INTEGER NOT NULL,
-                           fallen_label INTEGER NOT NULL);
-)";
 
 constexpr const char* selectProgress = R"(
     SELECT cases.id, validation, applied, submitted_at, position, clicks, seconds, doubt, doubt_version, flagged,
@@ -62,27 +36,6 @@ CaseProgress progressIn(const Database::Rows& row) {
                 row.isNull(12) ? std::nullopt : std::optional(Submission{row.text(11), row.integer(12), row.text(13)})};
 }
 
-/// False for a file whose making was interrupted.
-bool hasTables(const Database& database) {
-    if (database.number("SELECT count(*) FROM sqlite_schema") == 0) return false;
-    const std::int64_t version = database.number("PRAGMA user_version");
-    if (version > StudyStore::formatVersion)
-        throw Error(database.file(), std::format("was written by a newer Limn (format {}; this one reads up to {}). "
-                                                 "Update Limn to open this study.",
-                                                 version, StudyStore::formatVersion));
-    if (database.number("PRAGMA application_id") != applicationId)
-        throw Error(database.file(), "is not a Limn study store.");
-    return true;
-}
-
-template <class T>
-T intact(std::optional<T> decoded, const Database& database) {
-    if (!decoded)
-        throw Error(database.file(),
-                    "the study store is damaged: this case's edits do not decode. Restore it from a backup.");
-    return std::move(*decoded);
-}
-
 }  // namespace
 
 StudyStore::StudyStore(const fs::path& folder, Database::Access access, std::shared_ptr<void> lock)
@@ -90,23 +43,28 @@ StudyStore::StudyStore(const fs::path& folder, Database::Access access, std::sha
 
 std::unique_ptr<const StudyStore> StudyStore::openToRead(const fs::path& study) {
     const fs::path folder = findStoreFolder(study);
-    if (folder.empty()) return nullptr;
-    auto store = std::make_unique<const StudyStore>(folder, Database::Access::Read, nullptr);
-    return hasTables(store->database_) ? std::move(store) : nullptr;
+    return folder.empty() ? nullptr : openFolderToRead(folder);
+}
+
+std::unique_ptr<const StudyStore> StudyStore::openFolderToRead(const fs::path& folder) {
+    auto store = std::make_unique<StudyStore>(folder, Database::Access::Read, nullptr);
+    const int format = formatOf(store->database_);
+    if (format == 0) return nullptr;
+    if (format < storeFormat) emulateUpgrade(store->database_);
+    return store;
 }
 
 std::unique_ptr<StudyStore> StudyStore::openToWrite(const fs::path& study) {
     std::ignore = openToRead(study);
     const fs::path folder = makeStoreFolder(study);
     auto store = std::make_unique<StudyStore>(folder, Database::Access::Write, lockStoreFolder(folder, study));
+    const int format = formatOf(store->database_);
+    store->isNew_ = format == 0;
+    if (format < storeFormat) closeStoreFolder(folder);
     // Not a write-ahead log: that fails on network shares, and its readers leave files behind.
     store->database_.runScript(
         "PRAGMA journal_mode = PERSIST; PRAGMA journal_size_limit = 1048576; PRAGMA synchronous = FULL");
-    if (!hasTables(store->database_))
-        store->transaction([&] {
-            store->database_.runScript(std::format("{} PRAGMA application_id = {}; PRAGMA user_version = {};", schema,
-                                                   applicationId, formatVersion));
-        });
+    upgradeStore(store->database_);
     return store;
 }
 
@@ -143,25 +101,60 @@ LabelValue StudyStore::highestLabelValue() const {
 
 LabelScheme StudyStore::labels() const {
     LabelScheme scheme;
-    for (auto rows = database_.query("SELECT name, value, colour, locked FROM labels ORDER BY position");
+    for (auto rows = database_.query(
+             "SELECT name, value, colour, locked, entry FROM labels LEFT JOIN terminology USING (value) "
+             "ORDER BY position");
          rows.next();) {
         const auto channel = [&](int shift) { return static_cast<std::uint8_t>(rows.integer(2) >> shift); };
         scheme.push_back({rows.text(0),
                           static_cast<LabelValue>(rows.integer(1)),
                           {channel(16), channel(8), channel(0)},
-                          rows.integer(3) != 0});
+                          rows.integer(3) != 0,
+                          rows.text(4)});
     }
     return scheme;
 }
 
 void StudyStore::setLabels(const LabelScheme& labels) {
     transaction([&] {
-        database_.run("DELETE FROM labels");
-        for (const Label& label : labels)
+        database_.runScript("DELETE FROM labels; DELETE FROM terminology");
+        for (const Label& label : labels) {
             database_.run("INSERT INTO labels (name, value, colour, locked) VALUES (?, ?, ?, ?)", label.name,
                           label.value, label.colour[0] << 16 | label.colour[1] << 8 | label.colour[2], label.locked);
+            if (!label.terminology.empty())
+                database_.run("INSERT INTO terminology VALUES (?, ?)", label.value, label.terminology);
+        }
         database_.run(
             "UPDATE study SET highest_label = max(highest_label, (SELECT ifnull(max(value), 0) FROM labels))");
+    });
+}
+
+LabelScheme StudyStore::namesIn(const char* table) const {
+    LabelScheme names;
+    for (auto rows = database_.query(std::format("SELECT name, value FROM {} ORDER BY rowid", table).c_str());
+         rows.next();)
+        names.push_back({rows.text(0), static_cast<LabelValue>(rows.integer(1))});
+    return names;
+}
+
+void StudyStore::addFormerName(const Label& label) {
+    database_.run("INSERT OR IGNORE INTO former_names VALUES (?, ?)", label.value, label.name);
+}
+
+std::vector<LabelValue> StudyStore::removedLabels() const {
+    std::vector<LabelValue> values;
+    for (auto rows = database_.query("SELECT value FROM former_names EXCEPT SELECT value FROM labels"); rows.next();)
+        values.push_back(static_cast<LabelValue>(rows.integer(0)));
+    return values;
+}
+
+void StudyStore::setListedLabels(const LabelScheme& labels) {
+    const auto isSame = [](const Label& a, const Label& b) { return a.name == b.name && a.value == b.value; };
+    if (std::ranges::equal(labels, listedLabels(), isSame)) return;
+    transaction([&] {
+        database_.run("DELETE FROM listed_labels");
+        for (const Label& label : labels)
+            database_.run("INSERT INTO listed_labels VALUES (?, ?)", label.name, label.value);
     });
 }
 
@@ -175,22 +168,21 @@ void StudyStore::addCase(const std::string& caseId, const std::string& image) {
     database_.run("INSERT INTO cases (id, image) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET image = ?2", caseId, image);
 }
 
-bool StudyStore::assignSplit(const std::string& caseId, const std::vector<std::string>& samePatient,
-                             std::optional<bool> listed) {
-    const auto placeOf = [&](const std::string& id) {
-        auto rows = database_.query("SELECT validation FROM splits WHERE case_id = ?", id);
-        return rows.next() ? std::optional(rows.integer(0) != 0) : std::nullopt;
-    };
-    std::optional<bool> validation = placeOf(caseId);
-    if (validation) return *validation;
-    for (const std::string& other : samePatient)
-        if (const auto place = placeOf(other)) validation = *place && validation.value_or(true);
-    if (listed) validation = listed;
-    const std::int64_t position = database_.number("SELECT max(position) FROM splits") + 1;
-    if (!validation)
-        validation = position >= 5 * database_.number("SELECT count(*) FROM splits WHERE validation = 1") + 4;
-    database_.run("INSERT INTO splits VALUES (?, ?, ?)", position, caseId, *validation);
-    return *validation;
+std::map<std::string, bool> StudyStore::places() const {
+    std::map<std::string, bool> all;
+    for (auto rows = database_.query("SELECT case_id, validation FROM splits"); rows.next();)
+        all[rows.text(0)] = rows.integer(1) != 0;
+    return all;
+}
+
+void StudyStore::place(const std::string& caseId, bool heldOut) {
+    database_.run("INSERT INTO splits (case_id, validation) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET validation = ?2",
+                  caseId, heldOut);
+}
+
+bool StudyStore::needsHeldOutCase() const {
+    return database_.number("SELECT max(position) FROM splits") >=
+           5 * database_.number("SELECT count(*) FROM splits WHERE validation = 1") + 3;
 }
 
 std::map<std::string, CaseProgress> StudyStore::progress() const {
@@ -239,10 +231,14 @@ std::int64_t StudyStore::draftId(const std::string& caseId) const {
 
 std::optional<StoredDraft> StudyStore::currentDraft(const std::string& caseId) const {
     auto rows = database_.query(
-        "SELECT id, image, label, runs, applied, submitted_at FROM drafts JOIN bases ON draft = id WHERE id = ?",
+        "SELECT id, image, label, runs, applied, submitted_at, checksum, applied_again "
+        "FROM drafts LEFT JOIN bases ON draft = id WHERE id = ?",
         draftId(caseId));
     if (!rows.next()) return std::nullopt;
-    return StoredDraft{rows.integer(0), rows.text(1), rows.text(2), rows.blob(3), rows.integer(4), rows.integer(5)};
+    StoredDraft draft{rows.integer(0), rows.text(1), rows.text(2), rows.blob(3), rows.integer(4), rows.integer(5)};
+    if (checksumOfBase(draft.base, draft.id) != rows.integer(6)) draft.base.clear();
+    if (draft.applied != rows.integer(7)) draft.applied = -1;
+    return draft;
 }
 
 void StudyStore::selectDraft(const std::string& caseId, const std::string& imageFingerprint) {
@@ -266,29 +262,33 @@ void StudyStore::retireDraft(const std::string& caseId) {
 void StudyStore::addDraft(const std::string& caseId, const StoredDraft& draft) {
     transaction([&] {
         const std::int64_t id = database_.number("SELECT max(id) FROM drafts") + 1;
-        database_.run("INSERT INTO drafts VALUES (?, ?, ?, ?, ?, ?, 0)", id, caseId, draft.image, draft.label,
+        database_.run("INSERT INTO drafts VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, ?5)", id, caseId, draft.image, draft.label,
                       draft.applied, draft.submittedAt);
-        database_.run("INSERT INTO bases VALUES (?, ?)", id, draft.base);
+        database_.run("INSERT INTO bases VALUES (?, ?, ?)", id, draft.base, checksumOfBase(draft.base, id));
         database_.run("UPDATE cases SET draft = ? WHERE id = ?", id, caseId);
     });
 }
 
-std::vector<Edit> StudyStore::edits(const StoredDraft& draft, const Grid& grid) const {
-    std::vector<Edit> all;
-    for (auto rows = database_.query("SELECT runs FROM edits WHERE draft = ? ORDER BY position", draft.id);
-         rows.next();)
-        all.push_back(intact(decodeEdit(rows.blob(0), grid), database_));
-    if (draft.applied < 0 || std::cmp_greater(draft.applied, all.size())) intact<Edit>(std::nullopt, database_);
-    return all;
+std::map<std::size_t, Edit> StudyStore::soundEdits(const StoredDraft& draft, const Grid& grid) const {
+    std::map<std::size_t, Edit> sound;
+    for (auto rows = database_.query("SELECT runs, position, checksum FROM edits WHERE draft = ?", draft.id);
+         rows.next();) {
+        const Blob bytes = rows.blob(0);
+        if (checksumOfEdit(bytes, draft.id, rows.integer(1)) != rows.integer(2)) continue;
+        if (auto edit = decodeEdit(bytes, grid)) sound[static_cast<std::size_t>(rows.integer(1))] = std::move(*edit);
+    }
+    return sound;
 }
 
-LabelMap StudyStore::base(const StoredDraft& draft, const Grid& grid) const {
-    return intact(decodeMask(draft.base, grid), database_);
+std::size_t StudyStore::editCount(const StoredDraft& draft) const {
+    return static_cast<std::size_t>(database_.number("SELECT count(*) FROM edits WHERE draft = ?", draft.id));
 }
 
+// The last of the applied edits may have been lost.
 void StudyStore::requireEdits(const std::string& caseId, std::size_t count) const {
-    if (std::cmp_greater(count,
-                         database_.number("SELECT max(position) + 1 FROM edits WHERE draft = ?", draftId(caseId))))
+    const std::int64_t draft = draftId(caseId);
+    if (std::cmp_greater(count, database_.number("SELECT max(position) + 1 FROM edits WHERE draft = ?", draft)) &&
+        std::cmp_greater(count, database_.number("SELECT applied FROM drafts WHERE id = ?", draft)))
         throw Error(database_.file(),
                     std::format("case \"{}\" has fewer than {} stored edits. Open it again.", caseId, count));
 }
@@ -299,9 +299,12 @@ void StudyStore::putEdit(const std::string& caseId, std::size_t position, const 
         withdrawPromise(caseId);
         const std::int64_t draft = draftId(caseId);
         database_.run("DELETE FROM edits WHERE draft = ? AND position >= ?", draft, position);
-        database_.run("INSERT INTO edits VALUES (?, ?, ?)", draft, position, encodeEdit(edit));
+        const Blob bytes = encodeEdit(edit);
+        database_.run("INSERT INTO edits VALUES (?, ?, ?, ?)", draft, position, bytes,
+                      checksumOfEdit(bytes, draft, static_cast<std::int64_t>(position)));
         database_.run(
-            "UPDATE drafts SET applied = ?1 + 1, submitted_at = iif(submitted_at > ?1, -1, submitted_at) WHERE id = ?2",
+            "UPDATE drafts SET applied = ?1 + 1, applied_again = ?1 + 1, "
+            "submitted_at = iif(submitted_at > ?1, -1, submitted_at) WHERE id = ?2",
             position, draft);
     });
 }
@@ -310,7 +313,7 @@ void StudyStore::setApplied(const std::string& caseId, std::size_t applied) {
     transaction([&] {
         requireEdits(caseId, applied);
         withdrawPromise(caseId);
-        database_.run("UPDATE drafts SET applied = ? WHERE id = ?", applied, draftId(caseId));
+        database_.run("UPDATE drafts SET applied = ?1, applied_again = ?1 WHERE id = ?2", applied, draftId(caseId));
     });
 }
 
@@ -353,21 +356,21 @@ std::vector<std::string> StudyStore::promised() const {
 std::vector<ModelVersion> StudyStore::versions() const {
     std::vector<ModelVersion> all;
     for (auto rows = database_.query("SELECT id, file, steps, dice, promoted, provisional, reason, training_cases, "
-                                     "scores, bytes, fallen_label FROM versions ORDER BY id");
+                                     "scores, bytes, fallen_label, recovered FROM versions ORDER BY id");
          rows.next();)
         all.push_back({static_cast<int>(rows.integer(0)), rows.text(1), rows.integer(2),
                        rows.isNull(3) ? std::nullopt : std::optional(rows.real(3)), rows.integer(4) != 0,
                        rows.integer(5) != 0, rows.text(6), static_cast<int>(rows.integer(7)),
                        decodeScores(rows.text(8)), static_cast<std::uint64_t>(rows.integer(9)),
-                       static_cast<LabelValue>(rows.integer(10))});
+                       static_cast<LabelValue>(rows.integer(10)), rows.integer(11) != 0});
     return all;
 }
 
 void StudyStore::putVersion(const ModelVersion& version) {
-    database_.run("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", version.id,
+    database_.run("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", version.id,
                   version.file.string(), version.steps, version.dice, version.promoted, version.provisional,
                   version.reason, version.trainingCases, encodeScores(version.scores), version.bytes,
-                  version.fallenLabel);
+                  version.fallenLabel, version.recovered);
 }
 
 void StudyStore::removeVersion(int id) { database_.run("DELETE FROM versions WHERE id = ?", id); }

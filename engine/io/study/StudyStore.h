@@ -10,6 +10,7 @@
 
 #include "engine/core/study/Study.h"
 #include "engine/io/study/Database.h"
+#include "engine/io/study/KnownImages.h"
 
 namespace limn::io {
 
@@ -17,8 +18,8 @@ namespace limn::io {
 struct StoredDraft {
     std::int64_t id = 0;           ///< 0 until it is stored, with its first edit.
     std::string image{}, label{};  ///< Fingerprints of the image, and of the label file as Limn last saw it.
-    Blob base{};
-    std::int64_t applied = 0;
+    Blob base{};                   ///< Empty if it is damaged.
+    std::int64_t applied = 0;      ///< -1 if the number is damaged.
     std::int64_t submittedAt = 0;  ///< How many applied edits give the label file; -1 if no number does.
 };
 
@@ -33,20 +34,23 @@ struct CaseProgress {
 };
 
 /// The tables of a study's SQLite file. Each change is durable when it returns. Studies are named by canonical paths.
-/// One thread at a time may call it, except for `folder` and `base`.
+/// One thread at a time may call it, except for `folder`.
 class StudyStore {
 public:
-    static constexpr int formatVersion = 1;
     /// Stands for a case in the marks of labels that were added to the study, which a dataset's own files lack.
     static constexpr const char* everyCase = "";
 
     /// Null if the study has none. Creates nothing, and works while the study is open elsewhere.
     [[nodiscard]] static std::unique_ptr<const StudyStore> openToRead(const std::filesystem::path& study);
-    /// Makes one if need be, and keeps other writers out. Both throw Error for a newer format, and leave it untouched.
+    [[nodiscard]] static std::unique_ptr<const StudyStore> openFolderToRead(const std::filesystem::path& storeFolder);
+    /// Makes or upgrades it if need be, and keeps other writers out. All throw Error for a newer format, and leave it
+    /// untouched.
     [[nodiscard]] static std::unique_ptr<StudyStore> openToWrite(const std::filesystem::path& study);
     StudyStore(const std::filesystem::path& folder, Database::Access access, std::shared_ptr<void> lock);
 
     [[nodiscard]] std::filesystem::path folder() const { return database_.file().parent_path(); }
+    /// Whether this very opening made it.
+    [[nodiscard]] bool isNew() const { return isNew_; }
     void transaction(const std::function<void()>& work) { database_.transaction(work); }
 
     [[nodiscard]] bool synthetic() const;
@@ -61,15 +65,24 @@ public:
     [[nodiscard]] LabelScheme labels() const;
     [[nodiscard]] LabelValue highestLabelValue() const;
     void setLabels(const LabelScheme& labels);
+    /// Each name that a label had before the user renamed or removed it. Label files may still hold it.
+    [[nodiscard]] LabelScheme formerNames() const { return namesIn("former_names"); }
+    void addFormerName(const Label& label);
+    [[nodiscard]] std::vector<LabelValue> removedLabels() const;
+    /// Dataset::listedLabels, as they were when the study was last open.
+    [[nodiscard]] LabelScheme listedLabels() const { return namesIn("listed_labels"); }
+    void setListedLabels(const LabelScheme& labels);
 
     /// Images are named relative to the study.
     [[nodiscard]] std::map<std::string, std::string> idsByImage() const;
     void addCase(const std::string& caseId, const std::string& image);
-    /// Puts a case in training or validation, unless it already is in one, and says whether it is held out. It follows
-    /// the dataset's own split, or else the patient's other cases; a new patient is held out whenever that keeps the
-    /// share near a fifth.
-    bool assignSplit(const std::string& caseId, const std::vector<std::string>& samePatient,
-                     std::optional<bool> listed);
+    [[nodiscard]] const KnownImages& images() const { return images_; }
+    [[nodiscard]] KnownImages& images() { return images_; }
+    /// Whether each case that has a place in the split is held out.
+    [[nodiscard]] std::map<std::string, bool> places() const;
+    void place(const std::string& caseId, bool heldOut);
+    /// True for the 4th case, the 9th and so on, and for as long as fewer are held out.
+    [[nodiscard]] bool needsHeldOutCase() const;
     [[nodiscard]] std::map<std::string, CaseProgress> progress() const;
     [[nodiscard]] CaseProgress progressOf(const std::string& caseId) const;
     void setFlag(const std::string& caseId, bool on);
@@ -87,8 +100,10 @@ public:
     /// Keeps the current draft in the file, but never offers it again.
     void retireDraft(const std::string& caseId);
     void addDraft(const std::string& caseId, const StoredDraft& draft);
-    [[nodiscard]] std::vector<Edit> edits(const StoredDraft& draft, const Grid& grid) const;
-    [[nodiscard]] LabelMap base(const StoredDraft& draft, const Grid& grid) const;
+    /// By position, without those that are damaged.
+    [[nodiscard]] std::map<std::size_t, Edit> soundEdits(const StoredDraft& draft, const Grid& grid) const;
+    /// With them.
+    [[nodiscard]] std::size_t editCount(const StoredDraft& draft) const;
 
     /// These act on the case's current draft.
     [[nodiscard]] bool hasDraft(const std::string& caseId) const { return draftId(caseId) != 0; }
@@ -110,11 +125,14 @@ public:
     void removeVersion(int id);
 
 private:
+    [[nodiscard]] LabelScheme namesIn(const char* table) const;
     [[nodiscard]] std::int64_t draftId(const std::string& caseId) const;
     void requireEdits(const std::string& caseId, std::size_t count) const;
 
     std::shared_ptr<void> lock_;
     Database database_;
+    KnownImages images_{database_};
+    bool isNew_ = false;
 };
 
 }  // namespace limn::io

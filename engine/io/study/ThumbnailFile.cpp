@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/core/platform/FileWatch.h"
+#include "engine/core/platform/Permissions.h"
 #include "engine/core/study/Thumbnails.h"
 #include "engine/io/Fingerprint.h"
 #include "engine/io/study/CaseFiles.h"
@@ -37,8 +38,10 @@ Thumbnail ThumbnailFile::make() const {
     const std::string before = heading();
     Thumbnail picture = thumbnailOf(readImageOf(item_));
     std::error_code unwritable;
-    std::filesystem::create_directory(file_.parent_path(), unwritable);
+    const std::filesystem::path folder = file_.parent_path();
+    if (std::filesystem::create_directory(folder, unwritable)) setPermissionsFor(folder, folder.parent_path());
     std::ofstream out(file_, std::ios::binary);
+    setPermissionsFor(file_, folder);
     out << before << '\n' << picture.width << ' ' << picture.height << " 255\n";
     std::ranges::copy(picture.grey, std::ostreambuf_iterator<char>(out));
     return picture;

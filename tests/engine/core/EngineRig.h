@@ -40,6 +40,7 @@ public:
         return *std::ranges::find(shelf_.cases, id, &CaseSummary::id);
     }
     void rescan() override {}
+    StudyNews review(const std::set<std::string>& /*trainedOn*/) override { return {}; }
     std::vector<std::string> addVolumes(const std::vector<std::filesystem::path>& /*files*/) override { return {}; }
     void requireWritable() const override {}
     [[nodiscard]] LabelValue highestLabelValue() const override { return 0; }

@@ -1,0 +1,113 @@
+#include "engine/io/study/StudySplit.h"
+
+#include <algorithm>
+
+#include "engine/core/platform/ChangeStamp.h"
+#include "engine/io/dataset/Split.h"
+
+namespace limn::io {
+namespace {
+
+/// Those whose images have gone. A model may have learned from their patients all the same.
+std::vector<DatasetCase> departedCases(const Dataset& dataset, const StudyStore& store,
+                                       const std::map<std::string, bool>& places) {
+    std::vector<DatasetCase> departed;
+    for (const auto& [id, heldOut] : places)
+        if (!heldOut && !std::ranges::binary_search(dataset.cases, id, {}, &DatasetCase::id))
+            departed.push_back(
+                {.id = id, .image = {}, .patient = patientInName(id), .identity = store.images().identityOf(id)});
+    return departed;
+}
+
+bool modelKnows(DatasetCase& item, const std::set<std::string>& trainedOn) {
+    if (trainedOn.empty()) return false;
+    if (item.identity.scan.empty() && !item.image.empty()) item.identity.scan = scanOf(item.forTraining(false));
+    constexpr std::size_t firstChannelsMark = 16;  // By which the models of release 0.1 know a case.
+    return trainedOn.contains(item.identity.scan) ||
+           trainedOn.contains(item.identity.mark.substr(0, firstChannelsMark));
+}
+
+}  // namespace
+
+void StudySplit::settle(const std::string& submitted) {
+    isSettled_ = false;
+    const std::vector<std::string> released = placeAndRelease(submitted);
+    isSettled_ = true;
+    if (released.empty()) return;
+    news_.changesTraining = true;
+    news_.notices.push_back(noticeOfRelease(released));
+}
+
+void StudySplit::noteTrainedOn(const std::set<std::string>& scans) {
+    if (std::ranges::includes(trainedOn_, scans)) return;
+    trainedOn_.insert(scans.begin(), scans.end());
+    isSettled_ = false;
+}
+
+bool StudySplit::tableHasChanged() {
+    if (std::error_code gone; !std::filesystem::is_directory(dataset_.folder, gone)) return false;
+    if (folderWatch_.changed()) {
+        folderWatch_ = FileWatch({dataset_.folder});
+        table_ = patientTableIn(dataset_.folder);
+    }
+    return changeStampOf(table_) != tableStamp_;
+}
+
+void StudySplit::takePatients(const Dataset& listed) {
+    folderWatch_ = FileWatch({dataset_.folder});
+    table_ = patientTableIn(dataset_.folder);
+    tableStamp_ = changeStampOf(table_);
+    for (DatasetCase& item : dataset_.cases) {
+        const auto now = std::ranges::lower_bound(listed.cases, item.id, {}, &DatasetCase::id);
+        if (now == listed.cases.end() || now->id != item.id) continue;
+        news_.changesTraining |= item.patientProblem != now->patientProblem;
+        item.patient = now->patient;
+        item.patientProblem = now->patientProblem;
+    }
+    isSettled_ = false;
+}
+
+std::vector<std::string> StudySplit::placeAndRelease(const std::string& submitted) {
+    std::map<std::string, bool> places = store_.places();
+    std::vector<DatasetCase> departed = departedCases(dataset_, store_, places);
+    std::vector<DatasetCase*> cases;
+    for (auto* list : {&dataset_.cases, &departed})
+        for (DatasetCase& item : *list) cases.push_back(&item);
+
+    const auto patients = casesByPatient(cases);
+    std::vector<std::size_t> patientOf(cases.size());
+    std::vector<std::optional<bool>> heldOut(patients.size());
+    const auto decide = [&](std::size_t patient, bool wanted) {
+        heldOut[patient] = wanted && std::ranges::none_of(patients[patient], [&](std::size_t n) {
+                               return modelKnows(*cases[n], trainedOn_);
+                           });
+    };
+    for (std::size_t patient = 0; patient < patients.size(); ++patient) {
+        std::optional<bool> wanted;
+        for (const std::size_t n : patients[patient]) {
+            patientOf[n] = patient;
+            const auto place = places.contains(cases[n]->id) ? places[cases[n]->id] : cases[n]->validation;
+            if (place) wanted = *place && wanted.value_or(true);
+        }
+        if (wanted) decide(patient, *wanted);
+    }
+
+    std::vector<std::string> released;
+    store_.transaction([&] {
+        for (std::size_t n = 0; n < dataset_.cases.size(); ++n)
+            if (const std::string& id = cases[n]->id; places.contains(id) && places[id] && !*heldOut[patientOf[n]]) {
+                store_.place(id, false);
+                released.push_back(id);
+            }
+        for (std::size_t n = 0; n < dataset_.cases.size(); ++n) {
+            const DatasetCase& item = *cases[n];
+            if (places.contains(item.id) || (item.label.empty() && item.id != submitted)) continue;
+            if (!heldOut[patientOf[n]].has_value()) decide(patientOf[n], store_.needsHeldOutCase());
+            store_.place(item.id, *heldOut[patientOf[n]]);
+            if (item.validation.value_or(false) && !*heldOut[patientOf[n]]) released.push_back(item.id);
+        }
+    });
+    return released;
+}
+
+}  // namespace limn::io

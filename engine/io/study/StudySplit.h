@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/core/platform/FileWatch.h"
+#include "engine/io/dataset/Dataset.h"
+#include "engine/io/study/StudyStore.h"
+
+namespace limn::io {
+
+/// Keeps an open study's stored split true to all that is known of its patients and its models.
+class StudySplit {
+public:
+    /// `news` hears of the cases that stop being held out.
+    StudySplit(Dataset& dataset, StudyStore& store, StudyNews& news) : dataset_(dataset), store_(store), news_(news) {}
+
+    /// Gives each labelled case that has none, and the case `submitted`, a place: the dataset's own, or else its
+    /// patient's; a new patient is held out whenever that keeps the share near a fifth. A patient who has a case in
+    /// training, or a scan that a model has learned from, is no longer held out.
+    void settle(const std::string& submitted = {});
+    void settleIfNeeded() {
+        if (!isSettled_) settle();
+    }
+    void noteTrainedOn(const std::set<std::string>& scans);
+    /// More is known of some case's image.
+    void unsettle() { isSettled_ = false; }
+
+    /// Whether `patients.csv` has been made, changed or removed since the last takePatients.
+    [[nodiscard]] bool tableHasChanged();
+    /// From a newer listing of the study, or from its own.
+    void takePatients(const Dataset& listed);
+
+private:
+    [[nodiscard]] std::vector<std::string> placeAndRelease(const std::string& submitted);
+
+    Dataset& dataset_;
+    StudyStore& store_;
+    StudyNews& news_;
+    std::set<std::string> trainedOn_;
+    bool isSettled_ = false;
+    FileWatch folderWatch_;
+    std::filesystem::path table_;
+    std::string tableStamp_;
+};
+
+}  // namespace limn::io
