@@ -8,7 +8,9 @@
 #include "app/cli/ProgressBar.h"
 #include "app/cli/WindowOptions.h"
 #include "engine/core/Error.h"
+#include "engine/core/model/InputCheck.h"
 #include "engine/core/score/Evaluation.h"
+#include "engine/core/volume/NameKey.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/dataset/Split.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
@@ -28,12 +30,27 @@ struct Arguments {
     ComputeOptions compute;
 };
 
-LabelScheme labelsToScore(const io::Dataset& dataset, const std::vector<std::string>& names) {
-    if (names.empty()) return dataset.labels;
-    LabelScheme chosen;
-    for (const std::string& name : names)
-        if (findLabel(chosen, name) == nullptr) chosen.push_back(requireLabel(dataset.labels, name));
+// A dataset with regions is scored by those, as nnU-Net does. Their parts can still be asked for by name.
+std::vector<Structure> structuresToScore(const io::Dataset& dataset, const std::vector<std::string>& names) {
+    std::vector<Structure> regions, chosen;
+    for (const io::LabelRegion& region : dataset.regions) regions.push_back({region.name, region.values});
+    if (names.empty()) return regions.empty() ? structuresOf(dataset.labels) : regions;
+    for (const std::string& name : names) {
+        const auto isNamed = [&](const Structure& structure) { return sameName(structure.name, name); };
+        if (std::ranges::any_of(chosen, isNamed)) continue;
+        const auto region = std::ranges::find_if(regions, isNamed);
+        chosen.push_back(region != regions.end() ? *region : structuresOf({requireLabel(dataset.labels, name)})[0]);
+    }
     return chosen;
+}
+
+LabelScheme labelsIn(const std::vector<Structure>& structures, const LabelScheme& labels) {
+    LabelScheme parts;
+    for (const Structure& structure : structures)
+        for (const LabelValue value : structure.values)
+            if (const Label* label = findLabel(labels, value); label != nullptr && findLabel(parts, value) == nullptr)
+                parts.push_back(*label);
+    return parts;
 }
 
 std::vector<LabelValue> unannotatedIn(const LabelMap& truth, const io::DatasetCase& item, const LabelScheme& labels) {
@@ -67,7 +84,7 @@ Json describeCase(const Evaluation& evaluation, const std::vector<std::vector<La
     for (std::size_t row = 0; row < scores.size(); ++row) {
         Json labels = Json::object();
         for (std::size_t index = 0; index < scores[row].size(); ++index)
-            labels[evaluation.labels()[index].name] =
+            labels[evaluation.structures()[index].name] =
                 describeScore(scores[row][index].dice(), scores[row][index].surface);
         results.push_back({{"clicks", evaluation.rows()[row].clicks}, {"labels", labels}});
     }
@@ -80,7 +97,8 @@ Json describeMeans(const Evaluation& evaluation) {
         Json labels = Json::object();
         for (std::size_t index = 0; index < row.labels.size(); ++index) {
             const ScoreSummary& summary = row.labels[index];
-            Json& entry = labels[evaluation.labels()[index].name] = describeScore(summary.dice(), summary.surface());
+            Json& entry = labels[evaluation.structures()[index].name] =
+                describeScore(summary.dice(), summary.surface());
             entry.update(
                 {{"cases", summary.cases()}, {"missed", summary.missed()}, {"false_alarms", summary.falseAlarms()}});
         }
@@ -91,7 +109,7 @@ Json describeMeans(const Evaluation& evaluation) {
 
 void printTable(const Evaluation& evaluation) {
     std::size_t width = 5;
-    for (const Label& label : evaluation.labels()) width = std::max(width, label.name.size());
+    for (const Structure& structure : evaluation.structures()) width = std::max(width, structure.name.size());
     const auto dice = [](std::optional<double> value) { return value ? std::format("{:.3f}", *value) : "n/a"; };
     std::cout << std::format("clicks  {:<{}}   Dice  surface mm  HD95 mm  cases  missed  false alarms\n", "label",
                              width);
@@ -100,7 +118,7 @@ void printTable(const Evaluation& evaluation) {
             const ScoreSummary& summary = row.labels[index];
             const auto surface = summary.surface();
             std::cout << std::format("{:>6}  {:<{}}  {:>5}  {:>10}  {:>7}  {:>5}  {:>6}  {:>12}\n", row.clicks,
-                                     evaluation.labels()[index].name, width, dice(summary.dice()),
+                                     evaluation.structures()[index].name, width, dice(summary.dice()),
                                      surface ? std::format("{:.2f}", surface->meanMm) : "n/a",
                                      surface ? std::format("{:.2f}", surface->hd95Mm) : "n/a", summary.cases(),
                                      summary.missed(), summary.falseAlarms());
@@ -122,7 +140,8 @@ int runEvaluate(const Arguments& arguments) {
     Services services = makeServices(device, arguments.model);
     services.loadModel = [&](const std::filesystem::path& file) { return learn::loadModel(file, device, windows); };
     Models models(services.loadModel, services.starterModel, services.chosenModel);
-    Evaluation evaluation(models, labelsToScore(dataset, arguments.labels), arguments.clicks);
+    const std::vector<Structure> structures = structuresToScore(dataset, arguments.labels);
+    Evaluation evaluation(models, labelsIn(structures, dataset.labels), arguments.clicks, structures);
     if (const Segmenter* model = models.own())
         if (const std::string notice = noticeOfMatchesByValue(evaluation.labels(), model->info().labels);
             !notice.empty())
@@ -136,6 +155,9 @@ int runEvaluate(const Arguments& arguments) {
             // A mean over the cases that happened to open would flatter, so one that fails ends the run.
             const Image image = io::readChannels(item.image, item.moreChannels, dataset.channelNames);
             for (const std::string& warning : image.warnings) bar.note("limn: " + item.id + ": " + warning);
+            if (const Segmenter* model = models.own())
+                if (const std::string objection = objectionOf(model->info(), image); !objection.empty())
+                    throw Error(item.image, objection);
             const Flattened truth = io::readCaseLabels(item.label, image, dataset.labels);
             for (const std::string& note : truth.notes) bar.note("limn: " + item.id + ": " + note);
             perCase[item.id] = describeCase(
@@ -170,7 +192,7 @@ CommandSpec describe() {
                   .help = "Clicks a case after which to score",
                   .valueName = "N,N",
                   .range = Range{0, 10000}},
-                 {"--labels", &arguments->labels, "Click on and score only these", "NAME,NAME"},
+                 {"--labels", &arguments->labels, "Click on and score only these labels or regions", "NAME,NAME"},
                  {"--json", &arguments->json, "Print JSON, with each case's scores"}}),
             .compute = &arguments->compute,
             .run = [arguments] { return runEvaluate(*arguments); }};

@@ -4,9 +4,11 @@
 #include <iostream>
 #include <sstream>
 
+#include "app/cli/ForceOption.h"
 #include "app/cli/LabelOption.h"
+#include "app/training/ModelName.h"
+#include "engine/core/output/OutputGate.h"
 #include "engine/io/TextFile.h"
-#include "engine/learn/Learn.h"
 #include "engine/learn/exchange/Exchange.h"
 
 namespace limn::app {
@@ -17,6 +19,12 @@ struct ImportArguments {
     std::vector<std::string> labels;
     std::string prompts, intensity, window, spacing, licence;
     std::vector<int> resize, roi, strides;
+    bool force = false;
+};
+
+struct ExportArguments {
+    std::filesystem::path model, out;
+    bool force = false;
 };
 
 /// One number stands for all three axes.
@@ -58,14 +66,31 @@ learn::ImportSettings settingsOf(const ImportArguments& given) {
 }
 
 int importFrom(const ImportArguments& arguments) {
-    for (const std::string& note :
-         learn::importModel(arguments.source, arguments.out, settingsOf(arguments), io::readTextFile))
-        std::cerr << "warning: " << note << '\n';
-    const ModelInfo info = learn::readModelInfo(arguments.out);
+    const learn::ImportSettings settings = settingsOf(arguments);
+    requireModelName(arguments.out);
+    Output out = OutputGate("model import", replacing(arguments.force))
+                     .admit(arguments.out, arguments.source, OutputKind::Model);
+    const learn::ImportedModel imported = learn::readForeignModel(arguments.source, settings, io::readTextFile);
+    for (const std::string& note : imported.notes) std::cerr << "warning: " << note << '\n';
+    out.write([&] { learn::writeModel(arguments.out, imported.model); });
+    if (!out.notice().empty()) std::cerr << out.notice() << '\n';
+    const ModelInfo& info = imported.model.info;
     std::string names;
     for (const Label& label : info.labels) names += (names.empty() ? "" : ", ") + label.name;
     std::cout << std::format("Saved {}, which {} {}.\n", arguments.out.string(),
                              info.takesPrompts ? "proposes and takes clicks for" : "proposes", names);
+    return 0;
+}
+
+int exportTo(const ExportArguments& arguments) {
+    Output out =
+        OutputGate("model export", replacing(arguments.force)).admit(arguments.out, arguments.model, OutputKind::Model);
+    const learn::Model model = learn::readModel(arguments.model);
+    learn::requireExportName(model, arguments.out);
+    std::string usage;
+    out.write([&] { usage = learn::exportModel(model, arguments.out); });
+    if (!out.notice().empty()) std::cerr << out.notice() << '\n';
+    std::cout << std::format("Saved {}. {}\n", arguments.out.string(), usage);
     return 0;
 }
 
@@ -111,23 +136,20 @@ CommandSpec describeModelImport() {
                          .valueName = "N,...",
                          .range = Range{1, 2}},
                         {"--licence", &given->licence, "Kept with the model, and with all that is fine-tuned from it",
-                         "TEXT"}},
+                         "TEXT"},
+                        forceOption(given->force)},
             .run = [given] { return importFrom(*given); }};
 }
 
 CommandSpec describeModelExport() {
-    const auto paths = std::make_shared<std::pair<std::filesystem::path, std::filesystem::path>>();
-    return {
-        .name = "export",
-        .summary = "Write a model for MONAI or, if it is Limn's own network, for plain PyTorch",
-        .example = "limn model export spleen.safetensors --out spleen.pt",
-        .options = {{"MODEL", &paths->first, "A model file", "", true},
-                    {"--out", &paths->second, "A .pt file, or a .safetensors one for MONAI's networks", "FILE", true}},
-        .run = [paths] {
-            const std::string usage = learn::exportModel(paths->first, paths->second);
-            std::cout << std::format("Saved {}. {}\n", paths->second.string(), usage);
-            return 0;
-        }};
+    const auto given = std::make_shared<ExportArguments>();
+    return {.name = "export",
+            .summary = "Write a model for MONAI or, if it is Limn's own network, for plain PyTorch",
+            .example = "limn model export spleen.safetensors --out spleen.pt",
+            .options = {{"MODEL", &given->model, "A model file", "", true},
+                        {"--out", &given->out, "A .pt file, or a .safetensors one for MONAI's networks", "FILE", true},
+                        forceOption(given->force)},
+            .run = [given] { return exportTo(*given); }};
 }
 
 }  // namespace limn::app

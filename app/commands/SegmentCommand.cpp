@@ -5,9 +5,11 @@
 
 #include "app/Wiring.h"
 #include "app/cli/CommandSpec.h"
+#include "app/cli/ForceOption.h"
 #include "app/cli/ProgressBar.h"
 #include "app/cli/WindowOptions.h"
 #include "engine/core/Error.h"
+#include "engine/core/output/OutputGate.h"
 #include "engine/io/dataset/Dataset.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
@@ -19,6 +21,7 @@ namespace fs = std::filesystem;
 
 struct Options {
     fs::path input, model, out;
+    bool force = false;
     WindowOptions windows;
     ComputeOptions compute;
 };
@@ -28,12 +31,17 @@ struct Job {
     std::vector<fs::path> moreChannels{};
 };
 
-void refuseToOverwrite(const Job& job) {
-    std::vector<fs::path> images = job.moreChannels;
-    images.push_back(job.image);
-    for (const fs::path& image : images)
-        if (io::wouldOverwrite(job.label, image))
-            throw Error(job.label, "would overwrite the image " + image.string() + ". Name another --out.");
+std::vector<Output> admitAll(const std::vector<Job>& jobs, const Options& options) {
+    std::vector<fs::path> inputs{options.model};
+    for (const Job& job : jobs) {
+        inputs.push_back(job.image);
+        inputs.insert(inputs.end(), job.moreChannels.begin(), job.moreChannels.end());
+    }
+    OutputGate gate("segment", replacing(options.force), inputs);
+    std::vector<Output> outputs;
+    outputs.reserve(jobs.size());
+    for (const Job& job : jobs) outputs.push_back(gate.admit(job.label, job.image, OutputKind::Prediction));
+    return outputs;
 }
 
 /// The image's own name, if Limn writes that format.
@@ -83,7 +91,7 @@ Job jobForFile(const Options& options) {
     return job;
 }
 
-void segment(const Job& job, Segmenter& model, ProgressBar& bar, const Progress& progress) {
+void segment(const Job& job, Output& output, Segmenter& model, ProgressBar& bar, const Progress& progress) {
     const Image image = io::readChannels(job.image, job.moreChannels);
     for (const std::string& warning : image.warnings) bar.note("warning: " + job.image.string() + ": " + warning);
     LabelMap labels;
@@ -92,7 +100,7 @@ void segment(const Job& job, Segmenter& model, ProgressBar& bar, const Progress&
     } catch (const Error& failure) {
         throw Error(job.image, failure.what());
     }
-    io::exportSegmentation(job.label, labels, model.info().labels, image, job.image);
+    output.write([&] { io::exportSegmentation(job.label, labels, model.info().labels, image, job.image); });
     bar.clear();
     std::cout << job.label.string() << '\n' << std::flush;
 }
@@ -103,7 +111,7 @@ int run(const Options& options) {
         fs::is_directory(options.input) && !(io::volumesIn(options.input).empty() && io::holdsDicom(options.input));
     std::vector<std::string> faults;
     const std::vector<Job> jobs = isFolder ? jobsForFolder(options, faults) : std::vector{jobForFile(options)};
-    for (const Job& job : jobs) refuseToOverwrite(job);
+    std::vector<Output> outputs = admitAll(jobs, options);
     const auto model = learn::loadModel(options.model, chooseDevice(options.compute), windows);
     if (model->info().classAgnostic())
         throw Error(options.model, "knows no labels and only answers clicks. Train a model with 'limn train' first.");
@@ -116,7 +124,7 @@ int run(const Options& options) {
             bar.update((static_cast<double>(done) + share) / static_cast<double>(jobs.size()), job.image.filename());
         };
         try {
-            segment(job, *model, bar, progress);
+            segment(job, outputs[done], *model, bar, progress);
         } catch (const Error& failure) {
             if (!isFolder) throw;
             bar.note(std::string("limn: ") + failure.what());
@@ -150,7 +158,8 @@ CommandSpec describe() {
                                          .target = &options->out,
                                          .help = "The label file; for a folder, a folder that gets the same file names",
                                          .valueName = "PATH",
-                                         .required = true}}),
+                                         .required = true},
+                                        forceOption(options->force)}),
             .compute = &options->compute,
             .run = [options] { return run(*options); }};
 }

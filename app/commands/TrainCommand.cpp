@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "app/cli/ForceOption.h"
 #include "app/training/Foreground.h"
 #include "engine/core/Error.h"
 
@@ -28,7 +29,8 @@ CommandSpec describe() {
         .example = "limn train Task04_Hippocampus --out hippocampus.safetensors --seconds 120",
         .options = arguments->windows.after(
             {{"DATASET", &arguments->dataset, "A study, or a dataset in any layout"},
-             {"--out", &arguments->out, "The model to write. MODEL.checkpoint is kept beside it", "MODEL", true},
+             {"--out", &arguments->out, "The model to write. MODEL.checkpoint and any earlier model are kept beside it",
+              "MODEL", true},
              {"--init", &arguments->init, "A model to fine-tune; labels are matched by name", "MODEL"},
              {.name = "--fresh",
               .target = &arguments->fresh,
@@ -123,7 +125,8 @@ CommandSpec describe() {
               .help = "The most that stays in the cache folder between runs (default 50)",
               .valueName = "GB",
               .range = Range{0, 1e6}},
-             {"--cache-dir", &arguments->cacheFolder, "The cache folder (default ~/.cache/limn/cases)", "DIR"}}),
+             {"--cache-dir", &arguments->cacheFolder, "The cache folder (default ~/.cache/limn/cases)", "DIR"},
+             forceOption(arguments->force)}),
         .compute = &arguments->compute,
         .run = [arguments] { return train(*arguments); }};
 }

@@ -6,6 +6,7 @@
 #include "app/cli/LabelOption.h"
 #include "app/training/Job.h"
 #include "engine/core/Error.h"
+#include "engine/core/model/InputCheck.h"
 #include "engine/core/platform/Process.h"
 #include "engine/io/TextFile.h"
 #include "engine/io/dataset/Split.h"
@@ -54,6 +55,31 @@ learn::Recipe namedRecipe(const TrainArguments& arguments) {
     throw UsageError(std::format("--recipe takes {}or a file, and there is no \"{}\".", names, name));
 }
 
+// A model keeps its network and preprocessing, so what asks for others would be dropped.
+void requireFitWithParent(const TrainArguments& arguments, learn::Recipe recipe) {
+    const fs::path file = arguments.parent();
+    const learn::Model parent = learn::readModel(file);
+    const learn::NetworkKind kind = parent.plan.architecture.kind;
+    if (!arguments.network.empty() && recipe.network != kind)
+        throw Error(file, "is not a " + arguments.network + ". Leave --network out to go on from it.");
+    if (arguments.resume && !arguments.init.empty() && fs::exists(arguments.init) &&
+        fs::weakly_canonical(arguments.init) != fs::weakly_canonical(arguments.out) &&
+        std::ranges::count(parent.info.ancestry, learn::readModelInfo(arguments.init).id) == 0)
+        throw Error(file, "did not start from " + arguments.init.string() + ". Leave out --init or --resume.");
+    if (arguments.resume && recipe.name == parent.info.recipe) return;
+
+    if (arguments.windows.settings().roi) recipe.patch.reset();
+    std::string key = learn::unmetSetting(recipe, learn::recipeToContinue(file), parent.plan);
+    // All but the network is planned anew for a model that starts from the starter.
+    if (parent.info.classAgnostic()) key = recipe.network == kind ? "" : "model.network";
+    if (recipe.generatesScenes && !parent.info.classAgnostic()) key = "data";
+    if (!key.empty())
+        throw Error(file,
+                    std::format("keeps its own network and preprocessing, so the {} of the recipe {} cannot apply. "
+                                "Leave that or --recipe out, or train a new model.",
+                                key, recipe.name));
+}
+
 void addCases(learn::TrainingJob& job, const TrainArguments& arguments) {
     const io::Dataset dataset = io::readDataset(arguments.dataset);
     for (const std::string& fault : dataset.faults) job.warn(fault);
@@ -85,6 +111,7 @@ void applyOptions(learn::TrainingJob& job, const TrainArguments& arguments) {
         job.epochs = job.recipe.epochs;
     job.windows = job.recipe.windows;
     job.deterministic = arguments.deterministic;
+    job.stopsAt = [](const Error& fault) { return dynamic_cast<const ForeignScan*>(&fault) != nullptr; };
 
     const auto bytes = [](std::optional<double> gigabytes) {
         return gigabytes ? std::optional(static_cast<std::uint64_t>(*gigabytes * 1e9)) : std::nullopt;
@@ -125,9 +152,8 @@ learn::Recipe recipeOf(const TrainArguments& arguments) {
         if (recipe.generatesScenes)
             throw UsageError("The starter model has a network of its own, so --network cannot be given.");
         recipe.network = *network;
-        if (!arguments.init.empty() && learn::readModel(arguments.init).plan.architecture.kind != *network)
-            throw Error(arguments.init, "is not a " + arguments.network + ". Leave --network out to fine-tune it.");
     }
+    if (!arguments.parent().empty()) requireFitWithParent(arguments, recipe);
     if (arguments.rate) recipe.setRate(static_cast<float>(*arguments.rate));
     if (arguments.batch) recipe.gpuBatch = recipe.batch = *arguments.batch;
     recipe.validationInterval = arguments.validationInterval.value_or(recipe.validationInterval);

@@ -22,7 +22,7 @@ struct TrainArguments {
     std::optional<double> seconds, validation, rate, cacheRate, cacheGb, pinnedGb, diskGb;
     double rankTimeout = 10;
     std::optional<std::uint64_t> seed;
-    bool fresh = false, resume = false, deterministic = false;
+    bool fresh = false, resume = false, deterministic = false, force = false;
     WindowOptions windows;
     ComputeOptions compute;
 
@@ -35,6 +35,7 @@ struct TrainArguments {
 [[nodiscard]] TrainArguments withOptionsOfCheckpoint(TrainArguments arguments);
 
 /// The one that is named, or else the one that suits the parent, with what the other options change of it.
+/// Throws Error if they ask for something that the parent rules out.
 [[nodiscard]] learn::Recipe recipeOf(const TrainArguments& arguments);
 
 /// Gives a job the recipe, the cases and the options. Faults of the dataset go to its `warn`.

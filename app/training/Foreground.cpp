@@ -9,12 +9,15 @@
 #include "app/cli/ProgressBar.h"
 #include "app/training/Follower.h"
 #include "app/training/Job.h"
+#include "app/training/ModelName.h"
 #include "app/training/SampleSheet.h"
 #include "app/training/Tenancy.h"
 #include "app/training/TraceFile.h"
 #include "engine/core/Error.h"
 #include "engine/core/model/TrainerProtocol.h"
-#include "engine/core/platform/AtomicFile.h"
+#include "engine/core/output/OutputGate.h"
+#include "engine/core/platform/FileSystem.h"
+#include "engine/core/platform/Permissions.h"
 #include "engine/core/platform/Process.h"
 #include "engine/core/runs/RunRecord.h"
 
@@ -25,19 +28,46 @@ namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 
 // Better to hear now than after the first epoch.
-void checkWritable(const fs::path& model) {
-    if (fs::is_directory(model))
-        throw Error(model, "is a folder. Give --out the name of a file, such as model.safetensors.");
-    const fs::path trial = model.string() + ".trial";
-    writeAtomically(trial, [](const fs::path& temporary) { std::ofstream{temporary}; });
-    fs::remove(trial);
+void checkWritable(const fs::path& model) try {
+    const fs::path folder = fs::absolute(model).parent_path();
+    makeFolders(folder);
+    if (const std::error_code cause = whyNotWritable(folder)) throw fs::filesystem_error("", cause);
+} catch (const fs::filesystem_error& failure) {
+    throw Error(model, "cannot be written: " + failure.code().message() + ".");
+}
+
+void closeToOthers(const fs::path& log) {
+    if (std::error_code none; fs::is_regular_file(fs::symlink_status(log, none)))
+        setPermissionsFor(log, fs::absolute(log).parent_path());
+}
+
+struct TrainingOutputs {
+    Output model;
+    std::optional<Output> sheet{};
+};
+
+// The parent is no protected input: if it is also the output, it is kept beside the new model.
+TrainingOutputs admitOutputs(const TrainArguments& arguments) {
+    requireModelName(arguments.out);
+    OutputGate gate("train", replacing(arguments.force), {arguments.recipe});
+    TrainingOutputs outputs{
+        gate.admit(arguments.out, arguments.dataset, arguments.resume ? OutputKind::ResumedModel : OutputKind::Model)};
+    for (const fs::path& log : {arguments.log, arguments.trace})
+        if (!log.empty()) gate.admit(log, arguments.dataset, OutputKind::Log);
+    if (!arguments.sheet.empty()) outputs.sheet = gate.admit(arguments.sheet, arguments.dataset);
+    return outputs;
 }
 
 class ForegroundRun {
 public:
     ForegroundRun(const TrainArguments& arguments, const learn::Recipe& recipe, Tenancy& tenancy, Ranks& ranks,
-                  RunRecord& record)
-        : arguments_(arguments), recipe_(recipe), tenancy_(tenancy), ranks_(ranks), record_(record) {}
+                  RunRecord& record, TrainingOutputs outputs)
+        : arguments_(arguments),
+          recipe_(recipe),
+          tenancy_(tenancy),
+          ranks_(ranks),
+          record_(record),
+          outputs_(std::move(outputs)) {}
 
     [[nodiscard]] RunEnding carryOut() {
         learn::TrainingJob job = prepareJob();
@@ -62,7 +92,7 @@ private:
         learn::Trainer trainer(std::move(job));
         stopped_ = trainer.stopped();
         if (trainer.finished() && !stopped_) {
-            if (!fs::exists(arguments_.out)) trainer.saveModel(arguments_.out);
+            if (!fs::exists(arguments_.out)) outputs_.model.write([&] { trainer.saveModel(arguments_.out); });
             bar_.clear();
             std::cout << std::format(
                 "Nothing is left to do: {} has had {} epoch{}. Give more with --epochs, or --seconds.\n",
@@ -80,7 +110,8 @@ private:
                 cases));
         if (const auto dice = trainer.startingDice())
             bar_.note(std::format("Before the first step, Dice is {:.3f}.", *dice));
-        if (!arguments_.sheet.empty()) writeSampleSheet(arguments_.sheet, trainer.samples(samplesOnSheet));
+        if (outputs_.sheet)
+            outputs_.sheet->write([&] { writeSampleSheet(arguments_.sheet, trainer.samples(samplesOnSheet)); });
         runEpochs(trainer);
         stopped_ = trainer.stopped();
         printResult(trainer);
@@ -102,8 +133,10 @@ private:
         checkWritable(arguments_.out);
         if (!arguments_.log.empty()) log_.open(arguments_.log, arguments_.resume ? std::ios::app : std::ios::trunc);
         if (!log_) throw Error(arguments_.log, "cannot be written. Check that its folder exists.");
+        closeToOthers(arguments_.log);
         if (arguments_.trace.empty()) return job;
         trace_.emplace(arguments_.trace, tenancy_.device().name);
+        closeToOthers(arguments_.trace);
         job.watchers.trace = [this](const auto& spans) {
             if (!trace_ || trace_->add(spans)) return;
             warn(arguments_.trace.string() + " cannot be written any more. Training goes on.");
@@ -132,12 +165,20 @@ private:
                 if (!trainer.finished() && !plateau.reached() && !trainer.setRecord() &&
                     Clock::now() - saved < std::chrono::seconds(15))
                     return;
-                if (trainer.worthKeeping() || !fs::exists(arguments_.out)) trainer.saveModel(arguments_.out);
-                trainer.saveCheckpoint(arguments_.checkpoint());
+                save(trainer);
                 saved = Clock::now();
             }));
         }
         if (!trainer.finished()) bar_.note("Stopped early: the validation Dice no longer rises.");
+    }
+
+    void save(learn::Trainer& trainer) {
+        const bool hasOwnModel = fs::exists(arguments_.out) && (arguments_.resume || outputs_.model.written());
+        outputs_.model.write([&] {
+            if (trainer.worthKeeping() || !hasOwnModel) trainer.saveModel(arguments_.out);
+            trainer.saveCheckpoint(arguments_.checkpoint());
+        });
+        if (!outputs_.model.notice().empty()) bar_.note(outputs_.model.notice());
     }
 
     void publish(EpochReport report) {
@@ -161,9 +202,10 @@ private:
 
     void printResult(const learn::Trainer& trainer) {
         if (const auto start = trainer.startingDice(); start && lastDice_ && *lastDice_ < *start - 0.005)
-            warn(std::format(
-                "Fine-tuning made the model worse: its Dice fell from {:.3f} to {:.3f}. {} is still the better one.",
-                *start, *lastDice_, arguments_.init.string()));
+            warn(
+                std::format("Fine-tuning made the model worse: its Dice fell from {:.3f} to {:.3f}. The model of "
+                            "--init is still the better one.",
+                            *start, *lastDice_));
         bar_.clear();
         const ModelInfo kept = trainer.worthKeeping() ? trainer.info() : learn::readModelInfo(arguments_.out);
         std::cout << std::format("Saved {} after {} steps{}.{}\n", arguments_.out.string(), kept.steps,
@@ -186,6 +228,7 @@ private:
     Tenancy& tenancy_;
     Ranks& ranks_;
     RunRecord& record_;
+    TrainingOutputs outputs_;
     ProgressBar bar_{"Training"};
     std::string detail_ = "preparing", verdictKind_;
     std::ofstream log_;
@@ -203,10 +246,11 @@ void trainInForeground(const TrainArguments& arguments, const learn::Recipe& rec
     Tenancy tenancy(ranks.shareOf(arguments.compute), repeatable);
     if (ranks.rank() > 0) return trainAsFollower(arguments, recipe, tenancy, ranks);
 
+    TrainingOutputs outputs = admitOutputs(arguments);
     RunRecord record({recipe.generatesScenes ? fs::path() : fs::absolute(arguments.dataset),
                       fs::absolute(arguments.out), processArguments(), tenancy.device().name, arguments.resume});
     try {
-        record.end(ForegroundRun(arguments, recipe, tenancy, ranks, record).carryOut());
+        record.end(ForegroundRun(arguments, recipe, tenancy, ranks, record, std::move(outputs)).carryOut());
     } catch (const std::exception& failure) {
         record.end(RunEnding::Failed, failure.what());
         throw;

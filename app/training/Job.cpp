@@ -40,6 +40,7 @@ learn::TrainingJob makeJob(const learn::Device& device, Pulse& pulse) {
 
 void setLabels(learn::TrainingJob& job, const LabelScheme& labels, const std::vector<std::string>& channelNames) {
     job.labels = labels;
+    job.channelNames = channelNames;
     job.load = [labels, channelNames](const TrainingCase& labelled) {
         Image image = io::readChannels(labelled.image, labelled.moreChannels, channelNames);
         LabelMap truth = io::readCaseLabels(labelled.label, image, labels).mask;

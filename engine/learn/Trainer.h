@@ -11,9 +11,11 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/core/Error.h"
 #include "engine/core/model/Training.h"
 #include "engine/core/model/Versions.h"
 #include "engine/learn/Learn.h"
+#include "engine/learn/data/Planner.h"
 #include "engine/learn/ranks/Team.h"
 #include "engine/learn/recipe/Recipe.h"
 
@@ -100,6 +102,11 @@ struct TrainingJob {
     Watchers watchers{};
     /// Every rank is given the same job, and takes its own part of the cases.
     std::shared_ptr<Team> team = std::make_shared<Team>();
+
+    std::optional<Budget> budget{};           ///< For a new model. By default, the device's.
+    std::vector<std::string> channelNames{};  ///< That `load` gives each image, if any.
+    /// Whether a case's fault ends the training, in place of a warning. Optional.
+    std::function<bool(const Error&)> stopsAt{};
 };
 
 class Trainer {

@@ -145,6 +145,8 @@ std::vector<InputChannel> typicalInputs(const std::vector<std::vector<InputChann
     return typical;
 }
 
+bool isHounsfieldWindow(float start) { return start < belowWater && start >= -5000; }
+
 InputChannel hounsfieldInput() { return {.modality = "CT", .units = Units::Hounsfield, .range = ValueRange{1200, 0}}; }
 
 }  // namespace limn

@@ -23,5 +23,7 @@ namespace limn {
 
 /// For a model that is known only to take CT as the scanner gives it.
 [[nodiscard]] InputChannel hounsfieldInput();
+/// Whether an intensity window that starts here can only be meant for that.
+[[nodiscard]] bool isHounsfieldWindow(float start);
 
 }  // namespace limn

@@ -10,12 +10,32 @@
 #include "engine/core/score/SimulatedUser.h"
 
 namespace limn {
+namespace {
 
-Evaluation::Evaluation(Models& models, LabelScheme labels, const std::vector<int>& clickCounts)
-    : models_(models), labels_(std::move(labels)) {
+Spans unjudgedVoxels(const Image& image, const LabelMap& truth, std::optional<LabelValue> ignored) {
+    if (!ignored) return image.unmeasured;
+    const Spans all = spansOf(truth.grid.bounds(), truth.grid);
+    return united(image.unmeasured, selected(truth, all, [&](LabelValue value) { return value == *ignored; }));
+}
+
+/// The mask itself where there is nothing to blank, and otherwise `copy`.
+const LabelMap& blankedOver(const Spans& spans, const LabelMap& mask, LabelMap& copy) {
+    if (spans.empty()) return mask;
+    copy = mask;
+    for (const Span span : spans) std::fill_n(&copy.voxels[span.offset(mask.grid)], span.length(), 0);
+    return copy;
+}
+
+}  // namespace
+
+Evaluation::Evaluation(Models& models, LabelScheme labels, const std::vector<int>& clickCounts,
+                       std::vector<Structure> structures)
+    : models_(models),
+      labels_(std::move(labels)),
+      structures_(structures.empty() ? structuresOf(labels_) : std::move(structures)) {
     for (Label& label : labels_) label.locked = false;
     for (const int clicks : std::set(clickCounts.begin(), clickCounts.end()))
-        rows_.push_back({clicks, std::vector<ScoreSummary>(labels_.size())});
+        rows_.push_back({clicks, std::vector<ScoreSummary>(structures_.size())});
 }
 
 std::vector<std::vector<LabelScore>> Evaluation::addCase(const Image& image, const LabelMap& truth,
@@ -29,30 +49,30 @@ std::vector<std::vector<LabelScore>> Evaluation::addCase(const Image& image, con
     const auto isUnannotated = [&](const Label& label) { return std::ranges::count(unannotated, label.value) > 0; };
     LabelScheme annotated = labels_;
     std::erase_if(annotated, isUnannotated);
-    LabelMap blanked;
-    const auto judged = [&]() -> const LabelMap& {
-        if (!ignored) return draft.mask();
-        blanked = draft.mask();
-        for (std::size_t n = 0; n < truth.voxels.size(); ++n)
-            if (truth.voxels[n] == *ignored) blanked.voxels[n] = 0;
-        return blanked;
-    };
+    const Spans unjudged = unjudgedVoxels(image, truth, ignored);
+    LabelMap blankedTruth, blanked;
+    const LabelMap& wanted = blankedOver(unjudged, truth, blankedTruth);
+    const auto judged = [&]() -> const LabelMap& { return blankedOver(unjudged, draft.mask(), blanked); };
     std::vector<std::vector<LabelScore>> scores;
     int clicks = 0;
     for (const Row& row : rows_) {
         for (; clicks < row.clicks; ++clicks) {
-            const std::optional<Seed> click = nextClick(truth, judged(), annotated);
+            const std::optional<Seed> click = nextClick(wanted, judged(), annotated);
             if (!click) break;
             const Prompt prompt{.label = click->label, .include = click->include, .points = {click->voxel}};
             Segmenter& model = models_.forPrompt(image, labels_, click->label);
             draft.push(planPrompt(draft, image, labels_, prompt, model).edit);
         }
-        scores.push_back(scoreMask(truth, judged(), labels_));
-        for (std::size_t label = 0; label < labels_.size(); ++label)
-            if (isUnannotated(labels_[label])) scores.back()[label] = {};
+        scores.push_back(scoreStructures(wanted, judged(), structures_));
+        for (std::size_t index = 0; index < structures_.size(); ++index) {
+            const std::vector<LabelValue>& values = structures_[index].values;
+            if (std::ranges::find_first_of(values, unannotated) != values.end()) scores.back()[index] = {};
+            if (!image.hasSpacing) scores.back()[index].surface.reset();
+        }
     }
     for (std::size_t row = 0; row < rows_.size(); ++row)
-        for (std::size_t label = 0; label < labels_.size(); ++label) rows_[row].labels[label].add(scores[row][label]);
+        for (std::size_t index = 0; index < structures_.size(); ++index)
+            rows_[row].labels[index].add(scores[row][index]);
     return scores;
 }
 

@@ -14,25 +14,30 @@ public:
     /// The scores after a number of clicks a case.
     struct Row {
         int clicks = 0;
-        std::vector<ScoreSummary> labels;  ///< In the scheme's order.
+        std::vector<ScoreSummary> labels;  ///< In the order of the structures.
     };
 
-    /// Only `labels` are clicked on and scored. They hold the values that the true masks use.
-    Evaluation(Models& models, LabelScheme labels, const std::vector<int>& clickCounts);
+    /// Only `labels` are clicked on. They hold the values that the true masks use. Each is scored by itself, unless
+    /// there are `structures` made of them.
+    Evaluation(Models& models, LabelScheme labels, const std::vector<int>& clickCounts,
+               std::vector<Structure> structures = {});
 
     /// Clicks follow the proposal of a model that has labels, and otherwise start from an empty mask.
     /// Returns this case's scores, row by row. Throws Error, and adds nothing, if no model suits the case.
-    /// The labels in `unannotated` are neither clicked on nor scored, and nor are voxels whose truth is `ignored`.
+    /// The labels in `unannotated` are neither clicked on nor scored, and nor are voxels whose truth is `ignored`
+    /// or that the scan did not measure.
     std::vector<std::vector<LabelScore>> addCase(const Image& image, const LabelMap& truth,
                                                  const std::vector<LabelValue>& unannotated = {},
                                                  std::optional<LabelValue> ignored = {});
 
     [[nodiscard]] const LabelScheme& labels() const { return labels_; }
+    [[nodiscard]] const std::vector<Structure>& structures() const { return structures_; }
     [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }  ///< By rising number of clicks.
 
 private:
     Models& models_;
     LabelScheme labels_;
+    std::vector<Structure> structures_;
     std::vector<Row> rows_;
 };
 

@@ -61,14 +61,30 @@ std::optional<double> LabelScore::dice() const {
 }
 
 std::vector<LabelScore> scoreMask(const LabelMap& truth, const LabelMap& mask, const LabelScheme& labels) {
+    return scoreStructures(truth, mask, structuresOf(labels));
+}
+
+std::vector<Structure> structuresOf(const LabelScheme& labels) {
+    std::vector<Structure> structures;
+    structures.reserve(labels.size());
+    for (const Label& label : labels) structures.push_back({label.name, {label.value}});
+    return structures;
+}
+
+std::vector<LabelScore> scoreStructures(const LabelMap& truth, const LabelMap& mask,
+                                        const std::vector<Structure>& structures) {
     std::map<LabelValue, Spans> inTruth, inMask;
     forEachValuePair(truth, mask, [&](Span span, LabelValue wanted, LabelValue held) {
         if (wanted != 0) append(inTruth[wanted], span);
         if (held != 0) append(inMask[held], span);
     });
     std::vector<LabelScore> scores;
-    for (const Label& label : labels) {
-        const Spans &wanted = inTruth[label.value], &held = inMask[label.value];
+    for (const Structure& structure : structures) {
+        Spans wanted, held;
+        for (const LabelValue value : structure.values) {
+            wanted = united(wanted, inTruth[value]);
+            held = united(held, inMask[value]);
+        }
         scores.push_back({voxelCount(wanted), voxelCount(held), voxelCount(intersected(wanted, held))});
         if (!wanted.empty() && !held.empty()) scores.back().surface = surfaceDistance(wanted, held, truth.grid);
     }
@@ -83,6 +99,7 @@ void ScoreSummary::add(const LabelScore& score) {
         diceSum_ += *dice;
     }
     if (score.surface) {
+        ++withSurface_;
         surfaceSum_.meanMm += score.surface->meanMm;
         surfaceSum_.hd95Mm += score.surface->hd95Mm;
     }
@@ -94,9 +111,8 @@ std::optional<double> ScoreSummary::dice() const {
 }
 
 std::optional<SurfaceDistance> ScoreSummary::surface() const {
-    const int found = cases_ - missed_;
-    if (found == 0) return std::nullopt;
-    return SurfaceDistance{surfaceSum_.meanMm / found, surfaceSum_.hd95Mm / found};
+    if (withSurface_ == 0) return std::nullopt;
+    return SurfaceDistance{surfaceSum_.meanMm / withSurface_, surfaceSum_.hd95Mm / withSurface_};
 }
 
 std::optional<double> meanDice(const std::vector<ScoreSummary>& labels) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "engine/core/volume/Label.h"
@@ -28,6 +29,15 @@ struct LabelScore {
 /// A score for each label, in the scheme's order. The two masks share a grid and their values.
 [[nodiscard]] std::vector<LabelScore> scoreMask(const LabelMap& truth, const LabelMap& mask, const LabelScheme& labels);
 
+/// What is scored as one: a label, or several together, as a whole tumour is.
+struct Structure {
+    std::string name;
+    std::vector<LabelValue> values;
+};
+[[nodiscard]] std::vector<Structure> structuresOf(const LabelScheme& labels);
+[[nodiscard]] std::vector<LabelScore> scoreStructures(const LabelMap& truth, const LabelMap& mask,
+                                                      const std::vector<Structure>& structures);
+
 /// One label over many cases.
 class ScoreSummary {
 public:
@@ -41,7 +51,7 @@ public:
     [[nodiscard]] std::optional<SurfaceDistance> surface() const;
 
 private:
-    int cases_ = 0, missed_ = 0, falseAlarms_ = 0;
+    int cases_ = 0, missed_ = 0, falseAlarms_ = 0, withSurface_ = 0;
     double diceSum_ = 0;
     SurfaceDistance surfaceSum_;
 };

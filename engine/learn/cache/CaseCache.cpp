@@ -16,6 +16,7 @@ std::optional<CachedCase> CaseCache::admit(const TrainingCase& labelled, StageCl
     try {
         prepared = reader_.prepare(labelled, model_);
     } catch (const Error& fault) {
+        if (job_.stopsAt && job_.stopsAt(fault)) throw;
         job_.warn(std::format("{} is left out. {}", labelled.id, fault.what()));
         return std::nullopt;
     }

@@ -2,9 +2,11 @@
 
 #include <cstring>
 #include <format>
+#include <limits>
 #include <utility>
 
 #include "engine/core/Error.h"
+#include "engine/core/model/InputCheck.h"
 #include "engine/learn/cache/Digest.h"
 #include "engine/learn/data/Prepare.h"
 
@@ -23,7 +25,13 @@ struct Packer {
     template <class T>
     void operator()(const std::vector<T>& values) {
         (*this)(values.size());
-        append(std::as_bytes(std::span(values)));
+        for (const T& value : values) (*this)(value);
+    }
+    void operator()(const std::string& text) { (*this)(std::vector(text.begin(), text.end())); }
+    void operator()(const InputChannel& input) {
+        const auto& [name, modality, units, range] = input;
+        (*this)(name), (*this)(modality), (*this)(units), (*this)(range.has_value()),
+            (*this)(range.value_or(ValueRange{}));
     }
 };
 
@@ -42,13 +50,24 @@ struct Unpacker {
         values.resize(count);
         for (T& value : values) (*this)(value);
     }
+    void operator()(std::string& text) {
+        std::vector<char> letters;
+        (*this)(letters);
+        text.assign(letters.begin(), letters.end());
+    }
+    void operator()(InputChannel& input) {
+        bool hasRange = false;
+        (*this)(input.name), (*this)(input.modality), (*this)(input.units), (*this)(hasRange),
+            (*this)(input.range.emplace());
+        if (!hasRange) input.range.reset();
+    }
 };
 
 // These stop compiling when a field is added, which must then be stored too.
 template <class Visit>
 void forEachField(Fingerprint& print, Visit& visit) {
-    auto& [spacingMm, extentMm, channels, ct, labelledValues, pieceDiametersMm] = print;
-    visit(spacingMm), visit(extentMm), visit(channels), visit(ct), visit(labelledValues), visit(pieceDiametersMm);
+    auto& [spacingMm, extentMm, channels, inputs, labelledValues, pieceDiametersMm] = print;
+    visit(spacingMm), visit(extentMm), visit(channels), visit(inputs), visit(labelledValues), visit(pieceDiametersMm);
 }
 
 template <class Visit>
@@ -63,6 +82,39 @@ PreparedCase unpacked(Blob blob, bool mapped) {
     forEachField(prepared, unpacker);
     prepared.voxels = VolumeView::over(unpacker.next, prepared.voxels.size, prepared.voxels.channels);
     return prepared;
+}
+
+// What was drawn where the scan has no data is given the ignored value, or else one that no label has.
+std::optional<LabelValue> ignoreUnmeasured(LabelledImage& loaded, const LabelScheme& labels,
+                                           std::optional<LabelValue> ignored) {
+    if (loaded.image.unmeasured.empty()) return ignored;
+    LabelValue mark = ignored.value_or(std::numeric_limits<LabelValue>::max());
+    while (!ignored && findLabel(labels, mark) != nullptr) --mark;
+    for (const Span span : loaded.image.unmeasured)
+        for (LabelValue& value : std::span(loaded.truth.voxels).subspan(span.offset(loaded.image.grid), span.length()))
+            if (value != 0) value = mark;
+    return mark;
+}
+
+void arrangeChannels(const TrainingCase& labelled, const ModelInfo& model, Image& image) try {
+    if (std::optional<Image> rearranged = rearrangedFor(model, image)) image = std::move(*rearranged);
+} catch (const ForeignScan& objection) {
+    if (image.channels != model.imageChannels)
+        throw Error(labelled.image,
+                    std::format("has {} channels, and the model takes {}.", image.channels, model.imageChannels));
+    throw ForeignScan(labelled.image, std::format("does not belong with the other cases. {}", objection.what()));
+}
+
+// All that decides whether a case suits a model, and what is made of it.
+std::string settingsOf(const Model& model, const TrainingCase& labelled) {
+    const Plan& plan = model.plan;
+    const Rescaling ends = plan.rescaling.value_or(Rescaling{0, 0});
+    Packer packer;
+    const auto add = [&](const auto&... values) { (packer(values), ...); };
+    add(model.info.imageChannels, model.info.inputs, plan.spacingMm, plan.keepsSpacing,
+        plan.resized ? plan.patch : Size3{}, plan.intensity, plan.centre, plan.spread, plan.clip, plan.robust, ends.low,
+        ends.high, ends.afterResampling, labelled.ignored.value_or(0), plan.architecture.prompting == Prompting::Limn);
+    return std::format("case {}", checksumOf(packer.bytes, {}));
 }
 
 std::vector<std::byte> packed(const LabelledImage& loaded, const Plan& plan, const LabelScheme& labels,
@@ -92,7 +144,8 @@ std::vector<std::byte> packed(const LabelledImage& loaded, const Plan& plan, con
 }  // namespace
 
 Fingerprint CaseReader::survey(const TrainingCase& labelled) {
-    const auto [blob, mapped] = obtain(labelled, "fingerprint", [&](const LabelledImage& loaded) {
+    const auto [blob, mapped] = obtain(labelled, "fingerprint", [&](LabelledImage loaded) {
+        ignoreUnmeasured(loaded, job_.labels, labelled.ignored);
         Fingerprint print = fingerprintOf(loaded.image, loaded.truth, job_.labels, job_.device.threads);
         Packer packer;
         forEachField(print, packer);
@@ -105,18 +158,10 @@ Fingerprint CaseReader::survey(const TrainingCase& labelled) {
 }
 
 PreparedCase CaseReader::prepare(const TrainingCase& labelled, const Model& model) {
-    const Plan& plan = model.plan;
-    const Size3 grid = plan.resized ? plan.patch : Size3{};
-    const std::string settings =
-        std::format("case {} {} {} {} {} {} {} {} {} {} {} {} {} {}", model.info.imageChannels, plan.spacingMm[0],
-                    plan.spacingMm[1], plan.spacingMm[2], grid.x, grid.y, grid.z, static_cast<int>(plan.intensity),
-                    plan.centre, plan.spread, plan.clip[0], plan.clip[1], labelled.ignored.value_or(0),
-                    plan.architecture.prompting == Prompting::Limn);
-    auto [blob, mapped] = obtain(labelled, settings, [&](const LabelledImage& loaded) {
-        if (loaded.image.channels != model.info.imageChannels)
-            throw Error(labelled.image, std::format("has {} channels, and the model takes {}.", loaded.image.channels,
-                                                    model.info.imageChannels));
-        return packed(loaded, plan, job_.labels, labelled.ignored, job_.device.threads);
+    auto [blob, mapped] = obtain(labelled, settingsOf(model, labelled), [&](LabelledImage loaded) {
+        arrangeChannels(labelled, model.info, loaded.image);
+        const std::optional<LabelValue> ignored = ignoreUnmeasured(loaded, job_.labels, labelled.ignored);
+        return packed(loaded, model.plan, job_.labels, ignored, job_.device.threads);
     });
     return unpacked(std::move(blob), mapped);
 }
@@ -147,6 +192,7 @@ std::optional<std::string> CaseReader::keyOf(const TrainingCase& labelled, const
     if (!content) return std::nullopt;
     std::string text = std::format("{} {} {} {}", preparationVersion, *content, settings, job_.labels.size());
     for (const std::uint8_t target : classesByName(job_.labels, job_.labels)) text += static_cast<char>(target);
+    for (const std::string& name : job_.channelNames) text += '\n' + name;
     return digestOf(text);
 }
 

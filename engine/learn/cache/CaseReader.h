@@ -29,7 +29,7 @@ public:
     [[nodiscard]] PreparedCase onDisk(const PreparedCase& prepared);
 
 private:
-    using Maker = std::function<std::vector<std::byte>(const LabelledImage&)>;
+    using Maker = std::function<std::vector<std::byte>(LabelledImage)>;
     /// The blob, and whether it is mapped.
     [[nodiscard]] std::pair<Blob, bool> obtain(const TrainingCase& labelled, const std::string& settings,
                                                const Maker& make);

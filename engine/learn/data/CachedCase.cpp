@@ -1,5 +1,7 @@
 #include "engine/learn/data/CachedCase.h"
 
+#include <numeric>
+
 #include "engine/core/geometry/Box.h"
 #include "engine/learn/kernels/Artefacts.h"
 
@@ -46,6 +48,26 @@ std::vector<Landmarks> findLandmarks(const std::uint8_t* parts, Size3 size) {
     return all;
 }
 
+Vec3 findBodyCentre(const std::int16_t* values, Size3 size) {
+    constexpr int side = 24;
+    const Size3 probes{std::min(size.x, side), std::min(size.y, side), std::min(size.z, side)};
+    std::vector<Vec3> places;
+    double sum = 0;
+    for (int row = 0; row < probes.rows(); ++row)
+        for (int x = 0; x < probes.x; ++x) {
+            Vec3 place = vec(x, row % probes.y, row / probes.y);
+            for (int axis = 0; axis < 3; ++axis)
+                place[axis] =
+                    (place[axis] + 0.5F) * static_cast<float>(size[axis]) / static_cast<float>(probes[axis]) - 0.5F;
+            places.push_back(place);
+            sum += values[size.nearest(place)];
+        }
+    const double mean = sum / static_cast<double>(places.size());
+    std::erase_if(places, [&](Vec3 place) { return values[size.nearest(place)] <= mean; });
+    if (places.empty()) return size.centre();
+    return std::accumulate(places.begin(), places.end(), Vec3{}) * (1 / static_cast<float>(places.size()));
+}
+
 std::vector<Signal> findMagnitudes(const VolumeView& volume, const std::vector<float>& zeroLevels) {
     const Vec3 middle = volume.size.centre();
     std::vector<Signal> signals;
@@ -67,7 +89,7 @@ std::vector<Signal> findMagnitudes(const VolumeView& volume, const std::vector<f
 
 CachedCase::CachedCase(const Device& device, Size3 size, const std::vector<std::int16_t>& image,
                        const std::vector<std::uint8_t>& parts)
-    : landmarks_(findLandmarks(parts.data(), size)) {
+    : landmarks_(findLandmarks(parts.data(), size)), bodyCentre_(findBodyCentre(image.data(), size)) {
     const std::size_t imageBytes = image.size() * sizeof(std::int16_t);
     const std::shared_ptr<void> block = allocateBytes(device, imageBytes + parts.size());
     uploadBytes(device, block.get(), image.data(), imageBytes);
@@ -82,6 +104,7 @@ CachedCase::CachedCase(const VolumeView& onHost, const std::vector<float>& zeroL
       block_(std::move(block)),
       view_(VolumeView::over(block_.get(), onHost.size, onHost.channels)),
       landmarks_(findLandmarks(onHost.parts, onHost.size)),
+      bodyCentre_(findBodyCentre(onHost.image, onHost.size)),
       magnitudes_(findMagnitudes(onHost, zeroLevels)) {}
 
 }  // namespace limn::learn

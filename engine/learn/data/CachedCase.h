@@ -49,6 +49,8 @@ public:
     [[nodiscard]] const VolumeView& view() const { return view_; }
     /// Of each part that is present, but not the background.
     [[nodiscard]] const std::vector<Landmarks>& landmarks() const { return landmarks_; }
+    /// Of the voxels that are brighter than the mean in the first channel.
+    [[nodiscard]] Vec3 bodyCentre() const { return bodyCentre_; }
     /// One for each channel, or none unless all are magnitudes, whose zero means no signal.
     [[nodiscard]] const std::vector<Signal>& magnitudes() const { return magnitudes_; }
 
@@ -57,6 +59,7 @@ private:
     std::shared_ptr<const void> block_;
     VolumeView view_;
     std::vector<Landmarks> landmarks_;
+    Vec3 bodyCentre_;
     std::vector<Signal> magnitudes_;
 };
 

@@ -4,23 +4,12 @@
 #include <cmath>
 #include <numbers>
 
+#include "engine/core/model/InputProfile.h"
 #include "engine/learn/data/Pieces.h"
 #include "engine/learn/data/Prepare.h"
 
 namespace limn::learn {
 namespace {
-
-// What a device can learn from in minutes.
-struct Budget {
-    double caseVoxels, patchVoxels;
-    std::vector<Architecture::Level> levels;
-};
-
-Budget budgetOf(const Device& device) {
-    if (device.isCuda())
-        return {16e6, 128 * 128 * 128, {{48, 2, 2}, {96, 2, 2}, {160, 2, 1}, {256, 2, 1}, {320, 2, 0}}};
-    return {6e5, 48 * 48 * 48, {{32, 1, 1}, {64, 2, 1}, {96, 2, 1}, {128, 1, 0}}};
-}
 
 template <class Read>
 double median(const std::vector<Fingerprint>& cases, const Read& read) {
@@ -62,7 +51,7 @@ Size3 planPatch(const std::array<double, 3>& extentMm, const std::array<double, 
 
 Fingerprint fingerprintOf(const Image& image, const LabelMap& truth, const LabelScheme& labels, int threads) {
     const Grid upright = Orientation(image.grid).uprightGrid();
-    Fingerprint print{.spacingMm = upright.spacingMm, .channels = image.channels, .ct = image.looksLikeCt()};
+    Fingerprint print{.spacingMm = upright.spacingMm, .channels = image.channels, .inputs = inputsOf(image)};
     for (int axis = 0; axis < 3; ++axis) print.extentMm[axis] = upright.size[axis] * upright.spacingMm[axis];
 
     const Lattice native = Lattice::over(upright, upright.spacingMm);
@@ -84,8 +73,24 @@ Fingerprint fingerprintOf(const Image& image, const LabelMap& truth, const Label
     return print;
 }
 
-Plan planFor(const std::vector<Fingerprint>& cases, int labelCount, const Device& device) {
-    const Budget budget = budgetOf(device);
+std::vector<InputChannel> typicalInputsOf(const std::vector<Fingerprint>& cases) {
+    std::vector<std::vector<InputChannel>> scans(cases.size());
+    std::ranges::transform(cases, scans.begin(), &Fingerprint::inputs);
+    return typicalInputs(scans, static_cast<int>(median(cases, [](const Fingerprint& one) { return one.channels; })));
+}
+
+Budget budgetOf(const Device& device) {
+    if (device.isCuda())
+        return {16e6, 128 * 128 * 128, {{48, 2, 2}, {96, 2, 2}, {160, 2, 1}, {256, 2, 1}, {320, 2, 0}}};
+    return {6e5, 48 * 48 * 48, {{32, 1, 1}, {64, 2, 1}, {96, 2, 1}, {128, 1, 0}}};
+}
+
+int clickReachFor(Size3 patch) {
+    const double side = std::cbrt(static_cast<double>(patch.voxels()));
+    return std::max(Plan::leastClickReach, static_cast<int>(std::lround(Plan::leastClickReach * side / 48)));
+}
+
+Plan planFor(const std::vector<Fingerprint>& cases, int labelCount, const Budget& budget) {
     std::array<double, 3> extentMm{};
     for (int axis = 0; axis < 3; ++axis)
         extentMm[axis] = median(cases, [&](const Fingerprint& one) { return one.extentMm[axis]; });
@@ -93,22 +98,27 @@ Plan planFor(const std::vector<Fingerprint>& cases, int labelCount, const Device
     Plan plan;
     plan.spacingMm = planSpacing(cases, extentMm, budget.caseVoxels);
     plan.patch = planPatch(extentMm, plan.spacingMm, budget.patchVoxels);
-    const double channels = median(cases, [](const Fingerprint& one) { return one.channels; });
-    plan.architecture = {static_cast<int>(channels), labelCount + 1, budget.levels};
+    plan.clickReach = clickReachFor(plan.patch);
+    const std::vector<InputChannel> inputs = typicalInputsOf(cases);
+    plan.architecture = {static_cast<int>(inputs.size()), labelCount + 1, budget.levels};
     // A level is worth having while the patch is still three cells across there, on average.
     std::vector<Architecture::Level>& levels = plan.architecture.levels;
     const double side = std::cbrt(static_cast<double>(plan.patch.voxels()));
     while (levels.size() > 2 && side < 2.9 * (1 << levels.size())) levels.pop_back();
     levels.back().decoders = 0;
 
-    if (median(cases, [](const Fingerprint& one) { return one.ct ? 1 : 0; }) > 0) {
+    plan.robust = true;
+    if (inputs.size() == 1 && inputs[0].modality == "CT") {
         std::vector<float> values;
         for (const Fingerprint& one : cases)
             values.insert(values.end(), one.labelledValues.begin(), one.labelledValues.end());
-        const Moments moments = momentsOf(values);
+        const Moments moments = robustMomentsOf(values);
         plan.intensity = Intensity::Fixed;
         plan.centre = static_cast<float>(moments.mean);
-        plan.spread = static_cast<float>(std::clamp(moments.deviation, 40.0, 200.0));
+        // A CT may have been rescaled, as to between 0 and 1.
+        const double width = inputs[0].range ? inputs[0].range->width : 0,
+                     unit = width > 0 && width < 20 ? width / 400 : 1;
+        plan.spread = static_cast<float>(std::clamp(moments.deviation, 40 * unit, 200 * unit));
     }
     return plan;
 }

@@ -2,8 +2,10 @@
 
 #include <cmath>
 #include <format>
+#include <limits>
 
 #include "engine/core/Error.h"
+#include "engine/core/model/InputProfile.h"
 #include "engine/core/platform/ThreadLimit.h"
 #include "engine/learn/data/Area.h"
 #include "engine/learn/data/Pieces.h"
@@ -13,19 +15,33 @@
 namespace limn::learn {
 namespace {
 
+using Fences = std::array<float, 2>;
+constexpr Fences noFences{std::numeric_limits<float>::lowest(), std::numeric_limits<float>::max()};
+
+// Half as far again beyond the bulk of the values. A blank background is no part of that, or it could be all of it.
+Fences fencesOf(std::vector<float> values) {
+    if (values.empty()) return noFences;
+    const float median = quantileOf(values, 0.5);
+    std::erase(values, median);
+    if (values.empty()) return noFences;
+    const float low = std::min(quantileOf(values, 0.01), median), high = std::max(quantileOf(values, 0.99), median);
+    return {low - (high - low) / 2, high + (high - low) / 2};
+}
+
 // From an even spread of voxels, so that a click on a large scan does not have to read all of it.
-Moments scanMoments(const Image& image, int channel, int threads) {
+std::vector<float> spreadOf(const Image& image, int channel, int threads) {
     const Grid upright = Orientation(image.grid).uprightGrid();
     const Lattice spread = Lattice::stretched(
         upright, {std::min(upright.size[0], 32), std::min(upright.size[1], 32), std::min(upright.size[2], 32)});
-    return momentsOf(sampleImage(image, channel, spread, 1, threads));
+    return sampleImage(image, channel, spread, 1, threads);
 }
 
-Moments nonzeroMoments(std::span<const float> values) {
+Moments nonzeroMoments(std::span<const float> values, Fences fences) {
+    const auto fenced = [&](float value) { return bounded(value, fences[0], fences[1]); };
     double count = 0, sum = 0, squares = 0;
-    for (const float value : values) count += value != 0 ? 1 : 0, sum += value;
+    for (const float value : values) count += value != 0 ? 1 : 0, sum += value != 0 ? fenced(value) : 0;
     const double mean = sum / std::max(count, 1.0);
-    for (const float value : values) squares += value != 0 ? (value - mean) * (value - mean) : 0;
+    for (const float value : values) squares += value != 0 ? (fenced(value) - mean) * (fenced(value) - mean) : 0;
     return {mean, squares > 0 ? std::sqrt(squares / count) : 1};
 }
 
@@ -50,17 +66,51 @@ std::vector<float> resized(const Image& image, int channel, const Plan& plan, in
 
 Moments scaleOf(const Image& image, int channel, const Plan& plan, int threads) {
     if (plan.intensity == Intensity::Fixed || plan.intensity == Intensity::Window) return {plan.centre, plan.spread};
-    if (plan.intensity == Intensity::Nonzero) return nonzeroMoments(image.channel(channel));
-    const Moments found = scanMoments(image, channel, threads);
+    std::vector<float> spread = spreadOf(image, channel, threads);
+    if (plan.intensity == Intensity::Nonzero)
+        return nonzeroMoments(image.channel(channel), plan.robust ? fencesOf(std::move(spread)) : noFences);
+    const Moments found = plan.robust ? robustMomentsOf(std::move(spread)) : momentsOf(spread);
     return {found.mean, found.deviation > 0 ? found.deviation : 0.5};
+}
+
+std::vector<float> resampled(const Image& image, int channel, const Plan& plan, const Lattice& lattice, int threads) {
+    return plan.resized ? resized(image, channel, plan, threads)
+                        : sampleImage(image, channel, lattice, plannedTaps, threads);
+}
+
+void normalise(std::span<float> values, const Plan& plan, Moments scale) {
+    const auto centre = static_cast<float>(scale.mean), perUnit = static_cast<float>(1 / scale.deviation);
+    if (plan.intensity == Intensity::Window)
+        for (float& value : values) value = bounded((value - centre) * perUnit, plan.clip[0], plan.clip[1]);
+    else if (plan.intensity == Intensity::Nonzero)
+        for (float& value : values) value = value == 0 ? 0 : (value - centre) * perUnit;
+    else if (plan.architecture.prompting == Prompting::Limn)
+        for (float& value : values) value = tame((value - centre) * perUnit);
+    else
+        for (float& value : values) value = (value - centre) * perUnit;
+}
+
+// A row at a time, so that a large scan is not copied.
+Fences normalisedExtremes(std::span<const float> values, const Plan& plan, Moments scale) {
+    constexpr std::size_t rowLength = 4096;
+    Fences extremes{noFences[1], noFences[0]};
+    for (std::size_t first = 0; first < values.size(); first += rowLength) {
+        const std::span<const float> part = values.subspan(first, std::min(rowLength, values.size() - first));
+        std::vector<float> row(part.begin(), part.end());
+        normalise(row, plan, scale);
+        const auto [least, greatest] = std::ranges::minmax(row);
+        extremes = {std::min(extremes[0], least), std::max(extremes[1], greatest)};
+    }
+    return extremes;
 }
 
 }  // namespace
 
 Lattice plannedLattice(const Grid& grid, const Plan& plan) {
     const Grid upright = Orientation(grid).uprightGrid();
-    const Lattice lattice =
-        plan.resized ? Lattice::stretched(upright, plan.patch) : Lattice::over(upright, plan.spacingMm);
+    const Lattice lattice = plan.resized
+                                ? Lattice::stretched(upright, plan.patch)
+                                : Lattice::over(upright, plan.keepsSpacing ? upright.spacingMm : plan.spacingMm);
     if (lattice.size.voxels() > 1'000'000'000)
         throw Error(
             std::format("At the model's spacing of {:.3g} mm this scan would be {} x {} x {} voxels. "
@@ -79,17 +129,17 @@ Lattice plannedLattice(const Image& image, const Plan& plan) {
 std::vector<float> prepareChannel(const Image& image, int channel, const Plan& plan, const Lattice& lattice,
                                   int threads) {
     const Moments scale = scaleOf(image, channel, plan, threads);
-    const auto centre = static_cast<float>(scale.mean), perUnit = static_cast<float>(1 / scale.deviation);
-    std::vector<float> values = plan.resized ? resized(image, channel, plan, threads)
-                                             : sampleImage(image, channel, lattice, plannedTaps, threads);
-    if (plan.intensity == Intensity::Window)
-        for (float& value : values) value = bounded((value - centre) * perUnit, plan.clip[0], plan.clip[1]);
-    else if (plan.intensity == Intensity::Nonzero)
-        for (float& value : values) value = value == 0 ? 0 : (value - centre) * perUnit;
-    else if (plan.architecture.prompting == Prompting::Limn)
-        for (float& value : values) value = tame((value - centre) * perUnit);
-    else
-        for (float& value : values) value = (value - centre) * perUnit;
+    std::vector<float> values = resampled(image, channel, plan, lattice, threads);
+    normalise(values, plan, scale);
+    if (!plan.rescaling) return values;
+
+    const auto [low, high, afterResampling] = *plan.rescaling;
+    const auto [least, greatest] =
+        afterResampling ? normalisedExtremes(resampled(image, channel, plan, plannedLattice(image.grid, plan), threads),
+                                             plan, scale)
+                        : normalisedExtremes(image.channel(channel), plan, scale);
+    const float gain = greatest > least ? (high - low) / (greatest - least) : 0;
+    for (float& value : values) value = low + (value - least) * gain;
     return values;
 }
 
@@ -144,6 +194,12 @@ Moments momentsOf(const std::vector<float>& values) {
     const double mean = sum / count;
     for (const float value : values) squares += (value - mean) * (value - mean);
     return {mean, std::sqrt(squares / count)};
+}
+
+Moments robustMomentsOf(std::vector<float> values) {
+    const auto [low, high] = fencesOf(values);
+    for (float& value : values) value = bounded(value, low, high);
+    return momentsOf(values);
 }
 
 }  // namespace limn::learn

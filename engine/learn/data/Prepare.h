@@ -10,7 +10,7 @@
 namespace limn::learn {
 
 /// Part of the disk cache's keys. Raise it with any change to how a case is read, surveyed or prepared.
-inline constexpr int preparationVersion = 2;
+inline constexpr int preparationVersion = 3;
 
 /// How many voxels along each axis are averaged into a point of a planned lattice, at most.
 inline constexpr int plannedTaps = 4;
@@ -41,5 +41,7 @@ struct Moments {
     double mean = 0, deviation = 0;
 };
 [[nodiscard]] Moments momentsOf(const std::vector<float>& values);
+/// The same, unless a few values lie far beyond all the others. Those count as if they lay just beyond them.
+[[nodiscard]] Moments robustMomentsOf(std::vector<float> values);
 
 }  // namespace limn::learn

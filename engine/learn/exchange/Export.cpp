@@ -9,6 +9,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/platform/AtomicFile.h"
+#include "engine/core/volume/NameKey.h"
 #include "engine/learn/exchange/Exchange.h"
 #include "engine/learn/exchange/MonaiKeys.h"
 #include "engine/learn/network/Description.h"
@@ -67,20 +68,26 @@ void writeTorchScript(const std::filesystem::path& file, const Model& model, Sta
 
 }  // namespace
 
-std::string exportModel(const std::filesystem::path& model, const std::filesystem::path& out) {
-    if (std::error_code none; std::filesystem::equivalent(model, out, none))
-        throw Error(out, "is the model itself. Give --out another name.");
-    const Model read = readModel(model);
-    const Architecture& architecture = read.plan.architecture;
-    StateDict tensors = stateDictOf(architecture, read.weights);
+void requireExportName(const Model& model, const std::filesystem::path& out) {
+    const bool own = model.plan.architecture.kind == NetworkKind::Folded;
+    const std::string ending = nameKey(out.extension().string());
+    if (ending == ".pt" || ending == ".pth" || ending == (own ? ".ts" : ".safetensors")) return;
+    throw Error(out, own ? "would not be what its ending says: Limn's own network is exported only as TorchScript. "
+                           "End its name in .pt, .pth or .ts."
+                         : "would not be what its ending says: this network is exported only as a state dict. "
+                           "End its name in .pt, .pth or .safetensors.");
+}
+
+std::string exportModel(const Model& model, const std::filesystem::path& out) {
+    requireExportName(model, out);
+    const Architecture& architecture = model.plan.architecture;
+    StateDict tensors = stateDictOf(architecture, model.weights);
     if (architecture.kind == NetworkKind::Folded) {
-        if (out.extension() == ".safetensors")
-            throw Error(out, "cannot hold a program. Limn's own network is exported to a .pt file.");
-        writeTorchScript(out, read, tensors);
+        writeTorchScript(out, model, tensors);
         return "It is TorchScript, for torch.jit.load, and takes (batch, channel, superior, posterior, left).";
     }
     const std::map<std::string, std::string> aliases = completeForMonai(architecture, tensors);
-    if (out.extension() == ".safetensors") {
+    if (nameKey(out.extension().string()) == ".safetensors") {
         for (const auto& [alias, key] : aliases) tensors[alias] = tensors.at(key);
         writeSafetensors(out, {{{"format", "pt"}}, std::move(tensors)}, false);
     } else {

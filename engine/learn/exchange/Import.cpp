@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <format>
 #include <fstream>
+#include <tuple>
 
 #include "engine/core/Error.h"
+#include "engine/core/model/InputProfile.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/learn/exchange/Bundle.h"
 #include "engine/learn/exchange/MonaiKeys.h"
@@ -30,13 +32,16 @@ TensorReaders openWeights(const fs::path& file) {
 }
 
 ImportSettings overridden(ImportSettings settings, const ImportSettings& by) {
-    if (!by.labels.empty()) settings.labels = by.labels;
+    if (!by.labels.empty()) {
+        settings.labels = by.labels;
+        for (auto& [output, value] : settings.outputValues) value = 0;
+    }
     if (by.prompting) settings.prompting = by.prompting;
     if (by.intensity) settings.intensity = by.intensity;
     if (by.window) settings.window = by.window;
     if (by.spacingMm) settings.spacingMm = by.spacingMm;
     if (by.patch) settings.patch = by.patch;
-    if (by.resizes) settings.resizes = by.resizes;
+    if (by.resizes) std::tie(settings.resizes, settings.keepsSpacing) = std::pair(by.resizes, false);
     if (!by.strides.empty()) settings.strides = by.strides;
     if (!by.licence.empty()) settings.licence = by.licence;
     return settings;
@@ -129,6 +134,36 @@ void nameChannels(const ImportSettings& settings, Model& model, Notes& notes) {
     model.info.labels = std::move(labels);
 }
 
+// Limn lets the smallest region win, which must be what the bundle does. A value of 0 leaves the label's own.
+void applyOutputValues(const std::vector<std::pair<int, LabelValue>>& outputValues, Model& model) {
+    if (outputValues.empty()) return;
+    const std::vector<ClassRegion>& regions = model.plan.regions;
+    bool fits = outputValues.size() == regions.size();
+    std::size_t smallest = 0;
+    for (const auto& [output, value] : outputValues) {
+        fits = fits && output < std::ssize(regions) && regions[output].classes.size() > smallest;
+        if (!fits) throw Error("the bundle's Lambda combines its outputs in a way that Limn cannot");
+        smallest = regions[output].classes.size();
+        if (value != 0) model.info.labels[regions[output].paints - 1].value = value;
+    }
+    if (withLabels({}, model.info.labels).size() != model.info.labels.size()) throw Error("a label is given twice");
+}
+
+void describeInputs(const ImportSettings& settings, Model& model) {
+    const Plan& plan = model.plan;
+    std::vector<InputChannel>& inputs = model.info.inputs = settings.inputs;
+    if (std::ssize(inputs) != model.info.imageChannels) inputs.assign(model.info.imageChannels, {});
+    if (inputs.size() > 1 && settings.normalisesTogether)
+        throw Error("the bundle normalises its channels together, and Limn can only take each by itself");
+    if (inputs.size() > 1) return;
+    const bool windowed = plan.intensity == Intensity::Window;
+    const bool mayBeCt = inputs[0].modality.empty() || inputs[0].modality == "CT";
+    if (mayBeCt && windowed && isHounsfieldWindow(plan.centre + settings.windowBecomes[0] * plan.spread))
+        inputs[0] = hounsfieldInput();
+    else if (inputs[0].modality == "CT" && !windowed)
+        inputs[0].units = Units::Hounsfield;
+}
+
 void setNorm(const std::optional<Norm>& affineNorm, Architecture& architecture, Notes& notes) {
     if (architecture.norm != Norm::Group && architecture.norm != Norm::AffineInstance) return;
     architecture.norm = affineNorm.value_or(architecture.norm);
@@ -158,7 +193,9 @@ void setPreprocessing(const ImportSettings& settings, Plan& plan, Notes& notes) 
 
     plan.resized = settings.resizes.value_or(usual.resizes);
     plan.spacingMm = settings.spacingMm.value_or(plan.spacingMm);
-    if (!plan.resized && !settings.spacingMm && !brain)
+    plan.keepsSpacing = settings.keepsSpacing;
+    plan.rescaling = settings.rescaling;
+    if (!plan.resized && !plan.keepsSpacing && !settings.spacingMm && !brain)
         notes.emplace_back("Scans are resampled to 1 mm. If it was trained otherwise, give --spacing.");
     plan.intensity = settings.intensity.value_or(usual.intensity.value_or(Intensity::PerScan));
     if (!settings.intensity && !usual.intensity)
@@ -194,7 +231,9 @@ Model modelOf(const fs::path& file, const ImportSettings& settings, Notes& notes
             model.plan.architecture.levels.size() > 8)
             throw Error("Limn runs networks of up to 8 levels, with strides of 1 or 2");
     nameChannels(settings, model, notes);
+    applyOutputValues(settings.outputValues, model);
     setPreprocessing(settings, model.plan, notes);
+    describeInputs(settings, model);
     std::ignore = modelDescribed(describe(model));  // What could not be read back is not written.
     model.weights = flatWeights(model.plan.architecture, found.tensors);
     refuseStrangers(model.plan.architecture, found.tensors);
@@ -210,22 +249,25 @@ bool isLimnModel(const fs::path& file) try {
     return false;
 }
 
-Notes importModel(const fs::path& source, const fs::path& out, const ImportSettings& given,
-                  const TextReader& readText) {
-    Notes notes;
-    const Bundle bundle = fs::is_directory(source) ? readBundle(source, readText, notes) : Bundle{source};
-    if (std::error_code none; fs::equivalent(bundle.weights, out, none))
-        throw Error(out, "is the checkpoint itself. Give --out another name.");
-    Model model;
+ImportedModel readForeignModel(const fs::path& source, const ImportSettings& given, const TextReader& readText) {
+    ImportedModel imported;
+    const Bundle bundle =
+        fs::is_directory(source) ? readBundle(source, given, readText, imported.notes) : Bundle{source};
     try {
-        model = modelOf(bundle.weights, overridden(bundle.settings, given), notes);
+        imported.model = modelOf(bundle.weights, overridden(bundle.settings, given), imported.notes);
     } catch (const Error& fault) {
         const std::string cause = fault.what();
         if (cause.starts_with(bundle.weights.string() + ": ")) throw;
         throw Error(bundle.weights, "cannot be imported: " + cause + (cause.ends_with('.') ? "" : "."));
     }
-    writeModel(out, model);
-    return notes;
+    return imported;
+}
+
+Notes importModel(const fs::path& source, const fs::path& out, const ImportSettings& given,
+                  const TextReader& readText) {
+    ImportedModel imported = readForeignModel(source, given, readText);
+    writeModel(out, imported.model);
+    return std::move(imported.notes);
 }
 
 }  // namespace limn::learn

@@ -4,6 +4,7 @@
 #include <format>
 
 #include "engine/core/Error.h"
+#include "engine/core/model/InputProfile.h"
 #include "engine/learn/kernels/RegionLoss.h"
 
 namespace limn::learn {
@@ -49,9 +50,41 @@ Json describeNetwork(const Plan& plan) {
                  {"levels", levels},
                  {"prompts", nameOf(architecture.prompting, promptingNames)}};
     if (architecture.prompting == Prompting::DeepEdit) network["background_channel"] = plan.backgroundChannel;
+    if (plan.clickReach != Plan::leastClickReach) network["click_reach"] = plan.clickReach;
     if (!regions.empty()) network["regions"] = regions;
     if (!folded) network.update({{"norm", nameOf(architecture.norm, normNames)}, {"up_bias", architecture.upBias}});
     return network;
+}
+
+Json describeInputs(const std::vector<InputChannel>& inputs) {
+    Json list = Json::array();
+    for (const auto& [name, modality, units, range] : inputs) {
+        list.push_back({{"name", name}, {"modality", modality}, {"units", nameOf(units, unitsNames)}});
+        if (range) list.back().update({{"width", range->width}, {"tissue", range->tissue}});
+    }
+    return list;
+}
+
+std::vector<InputChannel> inputsFrom(const Json& list, int channels) {
+    std::vector<InputChannel> inputs;
+    for (const Json& entry : list) {
+        inputs.push_back({entry.at("name"), entry.at("modality"), known<Units>(entry.at("units"), unitsNames)});
+        if (entry.contains("width")) inputs.back().range = {entry.at("width"), entry.at("tissue")};
+    }
+    if (std::ssize(inputs) != channels) throw Error("its inputs are not one for each channel");
+    return inputs;
+}
+
+// Format 1 says nothing of its scans, but its intensity rule was chosen for them.
+std::vector<InputChannel> inputsOfFormat1(const ModelInfo& info, const Plan& plan) {
+    if (info.imageChannels != 1) return {};
+    // Its planner took some MR for CT, and no labelled tissue of a CT is this bright on average.
+    if (plan.intensity == Intensity::Fixed && plan.centre < 500) return {hounsfieldInput()};
+    const float windowStart = plan.centre + std::max(plan.clip[0], -1.F) * plan.spread;
+    if (plan.intensity == Intensity::Window && info.recipe == "import" && isHounsfieldWindow(windowStart))
+        return {hounsfieldInput()};
+    if (plan.intensity == Intensity::PerScan && info.recipe == "study") return {{.units = Units::Magnitude}};
+    return {};
 }
 
 ModelInfo infoFrom(const Json& description) {
@@ -93,6 +126,10 @@ void readNetwork(const Json& network, const ModelInfo& info, Plan& plan) {
     if (architecture.kind == NetworkKind::DynUnet && architecture.levels[0].stride != ones)
         throw Error("its first stride is not 1");
 
+    const Json reach = network.value("click_reach", Json(Plan::leastClickReach));
+    if (!reach.is_number_integer()) throw Error("its click_reach is no whole number");
+    plan.clickReach = within(reach, Plan::leastClickReach, 256);
+
     const int last = architecture.classes - 1;
     if (architecture.prompting == Prompting::DeepEdit)
         plan.backgroundChannel = within(network.at("background_channel"), 0, last);
@@ -121,6 +158,11 @@ void readPreprocessing(const Json& preprocessing, const ModelInfo& info, Plan& p
     plan.spread = within(preprocessing.at("spread"), 1e-30F, 1e30F);
     plan.clip = preprocessing.value("clip", plan.clip);
     plan.resized = preprocessing.value("resized", false);
+    plan.robust = preprocessing.value("robust", false);
+    plan.keepsSpacing = preprocessing.value("keeps_spacing", false);
+    if (const auto ends = preprocessing.find("rescaling"); ends != preprocessing.end())
+        plan.rescaling = {within(ends->at("low"), -15.F, 15.F), within(ends->at("high"), -15.F, 15.F),
+                          ends->at("after_resampling")};
 }
 
 }  // namespace
@@ -136,6 +178,11 @@ Json describe(const Model& model) {
                        {"spread", plan.spread}};
     if (plan.intensity == Intensity::Window) preprocessing["clip"] = plan.clip;
     if (plan.resized) preprocessing["resized"] = true;
+    if (plan.robust) preprocessing["robust"] = true;
+    if (plan.keepsSpacing) preprocessing["keeps_spacing"] = true;
+    if (const auto& ends = plan.rescaling)
+        preprocessing["rescaling"] = {
+            {"low", ends->low}, {"high", ends->high}, {"after_resampling", ends->afterResampling}};
     Json description{{"format", modelFormat},
                      {"id", info.id},
                      {"recipe", info.recipe},
@@ -147,6 +194,7 @@ Json describe(const Model& model) {
                      {"dice", info.dice},
                      {"licence", info.licence},
                      {"ancestry", info.ancestry}};
+    if (!info.inputs.empty()) description["inputs"] = describeInputs(info.inputs);
     if (!info.trainedOn.empty()) description["trained_on"] = info.trainedOn;
     return description;
 }
@@ -156,6 +204,10 @@ Model modelDescribed(const Json& description) {
     readNetwork(description.at("architecture"), model.info, model.plan);
     readPreprocessing(description.at("preprocessing"), model.info, model.plan);
     model.info.takesPrompts = model.plan.architecture.prompting != Prompting::None;
+    if (description.contains("inputs"))
+        model.info.inputs = inputsFrom(description["inputs"], model.info.imageChannels);
+    else if (description.at("format") == 1)
+        model.info.inputs = inputsOfFormat1(model.info, model.plan);
     return model;
 }
 

@@ -4,10 +4,10 @@
 
 #include "engine/learn/network/Model.h"
 
-// What a model file says of itself, as JSON. docs/formats.md has the keys.
+// What a model file says of itself, as JSON. docs/models.md has the keys.
 namespace limn::learn {
 
-inline constexpr int modelFormat = 1;
+inline constexpr int modelFormat = 2;
 
 [[nodiscard]] nlohmann::ordered_json describe(const Model& model);
 /// Without weights. Throws Error, or a JSON exception, if the description is not sound.

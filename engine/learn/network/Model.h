@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,8 +30,17 @@ struct ClassRegion {
     bool operator==(const ClassRegion&) const = default;
 };
 
+/// Stretches each scan's normalised values, so that its least and its greatest become these.
+struct Rescaling {
+    float low = 0, high = 1;
+    bool afterResampling = true;  ///< Whether those two are looked for on the network's grid, or on the scan's.
+    bool operator==(const Rescaling&) const = default;
+};
+
 /// How scans are brought to a network, and which network it is. Axes are upright.
 struct Plan {
+    static constexpr int leastClickReach = 8;
+
     Architecture architecture;
     Size3 patch;
     std::array<double, 3> spacingMm{1, 1, 1};  ///< Unused by a class-agnostic model, which zooms.
@@ -40,6 +50,10 @@ struct Plan {
     bool resized = false;             ///< Every scan is squeezed into one patch, whatever its spacing.
     int backgroundChannel = 0;        ///< Among the guidance channels. The labels' are in order around it.
     std::vector<ClassRegion> regions{};
+    int clickReach = leastClickReach;  ///< The radius of a click's guidance in voxels, with Limn's own prompts.
+    bool robust = false;               ///< A few extreme voxels have no say in a scan's own mean and deviation.
+    bool keepsSpacing = false;         ///< Every scan keeps its own, in place of `spacingMm`.
+    std::optional<Rescaling> rescaling{};
 
     [[nodiscard]] int guidanceChannel(int target) const {
         return target == 0 ? backgroundChannel : target - (target <= backgroundChannel ? 1 : 0);
@@ -59,7 +73,7 @@ struct Model {
     std::string trainingOptions{};  ///< Likewise: see TrainingJob::options.
 };
 
-/// Throws Error, naming the file, unless it is a whole model in a format version that this program knows.
+/// Throws Error, naming the file, unless it is a whole, undamaged model in a format version that this program knows.
 [[nodiscard]] Model readModel(const std::filesystem::path& file);
 /// Replaces the file atomically. `compact` stores the weights as float16.
 void writeModel(const std::filesystem::path& file, const Model& model, bool compact = false);

@@ -15,9 +15,19 @@ using Json = nlohmann::ordered_json;
 constexpr std::string_view statePrefix = "training.";
 constexpr const char* optionsKey = "training.options";
 
-}  // namespace
+struct StoredModel {
+    Model model;
+    int format = 0;
+};
 
-Model readModel(const std::filesystem::path& file) {
+// Format 1 has no checksum, but its id is a hash of the weights, unless they were rounded or are a checkpoint's.
+bool contradictsItsId(const Model& model) {
+    const std::string& id = model.info.id;
+    const bool isHash = id.size() == 16 && id.find_first_not_of("0123456789abcdef") == std::string::npos;
+    return isHash && !model.info.classAgnostic() && model.trainingState.empty() && id != idOf(model.weights);
+}
+
+StoredModel readStoredModel(const std::filesystem::path& file) {
     Safetensors content = readSafetensors(file);
     if (!content.metadata.contains("limn"))
         throw Error(file, "is a safetensors file, but not a Limn model. `limn model import` makes one of it.");
@@ -42,8 +52,14 @@ Model readModel(const std::filesystem::path& file) {
         if (name.starts_with(statePrefix))
             model.trainingState[name.substr(statePrefix.size())] = std::move(tensor.values);
     model.trainingOptions = content.metadata[optionsKey];
-    return model;
+    if (version == 1 && contradictsItsId(model))
+        throw Error(file, "is damaged: its weights are not those that it was saved with. Copy the model again.");
+    return {std::move(model), version};
 }
+
+}  // namespace
+
+Model readModel(const std::filesystem::path& file) { return readStoredModel(file).model; }
 
 void writeModel(const std::filesystem::path& file, const Model& model, bool compact) {
     Safetensors content;
@@ -63,8 +79,9 @@ std::string idOf(const std::vector<float>& weights) {
 ModelInfo readModelInfo(const std::filesystem::path& file) { return readModel(file).info; }
 
 std::string describeModel(const std::filesystem::path& file) {
-    const Model model = readModel(file);
+    const auto [model, format] = readStoredModel(file);
     Json description = describe(model);
+    description["format"] = format;
     description["parameters"] = model.weights.size();
     return description.dump();
 }

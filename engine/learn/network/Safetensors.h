@@ -17,8 +17,9 @@ struct Safetensors {
 };
 
 /// Reads floating-point tensors, and passes over I64 ones, which are counters.
-/// Throws Error if the file is anything else, or is cut short.
+/// Throws Error if the file is anything else, is cut short, or has a checksum that it fails.
 [[nodiscard]] Safetensors readSafetensors(const std::filesystem::path& file);
+/// Adds a checksum to the metadata.
 void writeSafetensors(const std::filesystem::path& file, const Safetensors& content, bool halfPrecision);
 
 }  // namespace limn::learn

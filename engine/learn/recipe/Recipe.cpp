@@ -40,6 +40,16 @@ void choosePaints(std::vector<ClassRegion>& regions) {
     }
 }
 
+Size3 fittedPatch(Triple wanted, const Architecture& architecture) {
+    const Triple granule = architecture.granule();
+    // A norm learns nothing from a single voxel, so the deepest level is left at least two across.
+    const int least = architecture.kind == NetworkKind::Folded ? 1 : 2;
+    Size3 patch;
+    for (int axis = 0; axis < 3; ++axis)
+        patch[axis] = granule[axis] * std::max(least, (wanted[axis] + granule[axis] / 2) / granule[axis]);
+    return patch;
+}
+
 }  // namespace
 
 void Recipe::setRate(float rate) {
@@ -91,6 +101,24 @@ std::vector<ClassRegion> regionsOf(const RegionScheme& scheme, const LabelScheme
     return regions;
 }
 
+std::string unmetSetting(const Recipe& recipe, const Recipe& usual, const Plan& plan) {
+    const auto unmet = [&](auto setting, const auto& planned) {
+        return recipe.*setting != usual.*setting && recipe.*setting != planned;
+    };
+    if (recipe.namesNetwork && unmet(&Recipe::network, plan.architecture.kind)) return "model.network";
+    if (recipe.namesPrompts && unmet(&Recipe::prompting, plan.architecture.prompting)) return "model.prompts";
+    if (recipe.resizes && unmet(&Recipe::resizes, plan.resized)) return "model.sampling";
+    if (recipe.spacingMm && unmet(&Recipe::spacingMm, plan.spacingMm)) return "model.spacing_mm";
+    if (recipe.patch && recipe.patch != usual.patch && fittedPatch(*recipe.patch, plan.architecture) != plan.patch)
+        return "model.patch";
+    if (recipe.intensity && unmet(&Recipe::intensity, plan.intensity)) return "model.intensity";
+    if (recipe.intensity == Intensity::Window &&
+        unmet(&Recipe::window, std::array{plan.centre, plan.centre + plan.spread}))
+        return "model.window";
+    if (!recipe.regions.regions.empty() && plan.regions.empty()) return "model.regions";
+    return {};
+}
+
 void applyRecipe(const Recipe& recipe, const LabelScheme& labels, Plan& plan) {
     Architecture& architecture = plan.architecture;
     architecture.prompting = recipe.prompting;
@@ -106,13 +134,7 @@ void applyRecipe(const Recipe& recipe, const LabelScheme& labels, Plan& plan) {
         plan.centre = recipe.window[0];
         plan.spread = recipe.window[1] - recipe.window[0];
     }
-    const Triple granule = architecture.granule();
-    for (int axis = 0; axis < 3; ++axis) {
-        // A norm learns nothing from a single voxel, so the deepest level is left at least two across.
-        const int least = architecture.kind == NetworkKind::Folded ? 1 : 2;
-        const int wanted = recipe.patch ? (*recipe.patch)[axis] : plan.patch[axis];
-        plan.patch[axis] = granule[axis] * std::max(least, (wanted + granule[axis] / 2) / granule[axis]);
-    }
+    plan.patch = fittedPatch(recipe.patch.value_or(Triple{plan.patch.x, plan.patch.y, plan.patch.z}), architecture);
 }
 
 }  // namespace limn::learn

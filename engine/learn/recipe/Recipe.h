@@ -65,6 +65,7 @@ struct Recipe {
     // A new model. One that is fine-tuned keeps its own. What is not set is planned from the cases.
     NetworkKind network = NetworkKind::Folded;
     Prompting prompting = Prompting::Limn;
+    bool namesNetwork = false, namesPrompts = false;  ///< Whether its file gives those two.
     std::optional<Triple> patch{};
     bool resizes = false;
     std::optional<std::array<double, 3>> spacingMm{};
@@ -105,6 +106,9 @@ struct Recipe {
 
 /// Throws Error, saying which part is missing, unless the labels have them all.
 [[nodiscard]] std::vector<ClassRegion> regionsOf(const RegionScheme& scheme, const LabelScheme& labels);
+/// The key of a setting that the recipe asks for and the plan lacks, such as "model.patch". Empty if there is none.
+/// What it has in common with `usual`, the recipe that suits that model, is not asked for.
+[[nodiscard]] std::string unmetSetting(const Recipe& recipe, const Recipe& usual, const Plan& plan);
 /// Gives a plan what the recipe fixes.
 void applyRecipe(const Recipe& recipe, const LabelScheme& labels, Plan& plan);
 

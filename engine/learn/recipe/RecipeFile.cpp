@@ -118,6 +118,8 @@ constexpr auto oneOf(Names... names) {
 void readModelSettings(Section& keys, Recipe& recipe) {
     keys.choice("network", recipe.network, networkNames);
     keys.choice("prompts", recipe.prompting, promptingNames);
+    recipe.namesNetwork = keys.find("network") != nullptr;
+    recipe.namesPrompts = keys.find("prompts") != nullptr;
     keys.numbers("patch", recipe.patch, 8, 1024);
     keys.choice("sampling", recipe.resizes, oneOf("spacing", "resize"));
     keys.numbers("spacing_mm", recipe.spacingMm, 1e-3, 1e3);

@@ -1,53 +1,28 @@
 #include "engine/learn/train/CasePatches.h"
 
-#include <cctype>
 #include <format>
-#include <sstream>
 #include <utility>
 
 #include "engine/learn/cache/Digest.h"
 
 namespace limn::learn {
-namespace {
-
-bool namesASide(const Label& label) {
-    std::string name = label.name;
-    for (char& letter : name) {
-        const auto code = static_cast<unsigned char>(letter);
-        letter = std::isalpha(code) != 0 ? static_cast<char>(std::tolower(code)) : ' ';
-    }
-    std::istringstream words(name);
-    for (std::string word; words >> word;)
-        if (word == "l" || word == "r" || word == "lt" || word == "rt") return true;
-    return name.find("left") != std::string::npos || name.find("right") != std::string::npos;
-}
-
-// Two labels may be a left and right pair in a language that we do not read, so their places are checked too.
-bool liesOnBothSides(const CachedCase& cached) {
-    const float middle = cached.view().size.centre().x;
-    bool left = false, right = false;
-    for (const Landmarks& part : cached.landmarks()) {
-        const auto beyond = std::ranges::count_if(part.inside, [&](Vec3 point) { return point.x > middle; });
-        left = left || 10 * beyond > 9 * std::ssize(part.inside);
-        right = right || 10 * beyond < std::ssize(part.inside);
-    }
-    return left && right;
-}
-
-}  // namespace
 
 CasePatches::CasePatches(const Model& model, const Device& device, Settings settings)
     : plan_(model.plan),
       seed_(settings.seed),
       augmentation_(settings.augmentation.value_or(augmentationFor(model.plan))),
-      ahead_(device, plan_.patch, std::move(settings.read)) {
-    if (std::ranges::any_of(model.info.labels, namesASide)) augmentation_.mirrored = {};
-}
+      mirrorChances_(augmentation_.mirrored),
+      ahead_(device, plan_.patch, std::move(settings.read)) {}
 
 void CasePatches::add(const std::string& id, CachedCase cached, const ClassSet& unannotated) {
     seek(serial_);
     ahead_.makeRoomFor(cached);
-    if (augmentation_.mirrored.length() > 0 && liesOnBothSides(cached)) augmentation_.mirrored = {};
+    if (const auto earlier = cases_.find(id); earlier != cases_.end()) sides_.remove(earlier->second.cached);
+    sides_.add(cached);
+    // Any mirror swaps left and right, as the anatomy shows them.
+    const bool handed = sides_.matterAlong(0);
+    for (int axis = 0; axis < 3; ++axis)
+        augmentation_.mirrored[axis] = handed || sides_.matterAlong(axis) ? 0 : mirrorChances_[axis];
     for (const Landmarks& part : cached.landmarks()) taught_.add(part.part);
     cases_.insert_or_assign(id, Case{std::move(cached), unannotated});
     firstRoundStart_ = serial_;
@@ -63,7 +38,7 @@ std::vector<std::string> CasePatches::ids() const {
 
 void CasePatches::heed(const ClassSet& taught, bool mirrors) {
     for (std::size_t word = 0; word < taught.bits.size(); ++word) taught_.bits[word] |= taught.bits[word];
-    if (!mirrors) augmentation_.mirrored = {};
+    if (!mirrors) mirrorChances_ = augmentation_.mirrored = {};
 }
 
 std::size_t CasePatches::partlyLabelled() const {

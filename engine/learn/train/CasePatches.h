@@ -5,6 +5,7 @@
 
 #include "engine/learn/cache/Prefetcher.h"
 #include "engine/learn/train/Augmentation.h"
+#include "engine/learn/train/LabelSides.h"
 
 namespace limn::learn {
 
@@ -53,6 +54,8 @@ private:
     Plan plan_;
     std::uint64_t seed_;
     Augmentation augmentation_;
+    Vec3 mirrorChances_;  ///< Where no label has a side.
+    LabelSides sides_;
     std::map<std::string, Case> cases_;
     ClassSet taught_{};
     std::vector<const std::pair<const std::string, Case>*> order_;  ///< Of the round that began at `roundStart_`.

@@ -1,14 +1,16 @@
 #include "engine/learn/train/Setup.h"
 
-#include <cmath>
 #include <format>
 #include <tuple>
 
 #include "engine/core/Error.h"
+#include "engine/core/model/InputCheck.h"
+#include "engine/core/model/InputProfile.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/learn/data/Planner.h"
 #include "engine/learn/data/Random.h"
 #include "engine/learn/infer/Predictor.h"
+#include "engine/learn/train/FineTuning.h"
 
 namespace limn::learn {
 namespace {
@@ -22,7 +24,7 @@ Plan starterPlan() {
 // From cases spread over the list; a few dozen tell as much as all of them. Faults are reported when cases are cached.
 std::vector<Fingerprint> survey(const TrainingJob& job, CaseReader& reader, StageClock& clock) {
     const Recipe& recipe = job.recipe;
-    const std::size_t enough = recipe.patch && recipe.intensity && (recipe.spacingMm || recipe.resizes) ? 3 : 24;
+    const std::size_t enough = recipe.patch && recipe.intensity && (recipe.spacingMm || recipe.resizes) ? 5 : 24;
     const std::size_t stride = job.cases.size() / enough + 1;
     std::vector<Fingerprint> prints;
     std::string firstFault;
@@ -39,6 +41,7 @@ std::vector<Fingerprint> survey(const TrainingJob& job, CaseReader& reader, Stag
             try {
                 prints.push_back(reader.survey(job.cases[index]));
             } catch (const Error& fault) {
+                if (job.stopsAt && job.stopsAt(fault)) throw;
                 if (firstFault.empty()) firstFault = std::string(" ") + fault.what();
             }
         }
@@ -53,65 +56,61 @@ Model resumed(const TrainingJob& job) {
     return model;
 }
 
-std::vector<ClassRegion> regionsFor(const Model& parent, const Plan& planned, const TrainingJob& job) {
-    if (!planned.regions.empty()) return planned.regions;
-    const LabelScheme named = namedAsIn(job.labels, parent.info.labels);
-    const auto classFor = [&](int target) {
-        const std::string& name = parent.info.labels[target - 1].name;
-        const Label* same = findLabel(named, name);
-        if (same == nullptr)
-            throw Error(job.startFrom, std::format("needs the label \"{}\", which these cases lack.", name));
-        return static_cast<int>(same - named.data()) + 1;
-    };
-    if (job.labels.size() > parent.info.labels.size())
-        job.warn(job.startFrom.string() + ": has an output for each of its own labels, and will learn no other.");
-    std::vector<ClassRegion> regions = parent.plan.regions;
-    for (ClassRegion& region : regions) {
-        std::ranges::transform(region.classes, region.classes.begin(), classFor);
-        region.paints = classFor(region.paints);
-    }
-    return regions;
+// With each scan normalised by itself on request, a dataset may mix CT with MR.
+void allowMixture(std::vector<InputChannel>& inputs, const std::vector<Fingerprint>& prints) {
+    for (const Fingerprint& print : prints) try {
+            if (print.inputs.size() == inputs.size()) std::ignore = matchInputs(inputs, print.inputs);
+        } catch (const ForeignScan&) {
+            for (InputChannel& input : inputs) input = {input.name};
+        }
 }
 
-// A model keeps its plan when it is fine-tuned, unless these cases would make no sense to it that way.
-Plan adapted(const Model& parent, const Plan& planned, const TrainingJob& job) {
-    const auto warn = [&](const std::string& text) { job.warn(job.startFrom.string() + ": " + text); };
-    if (parent.info.imageChannels != planned.architecture.imageInputs)
-        throw Error(job.startFrom,
-                    std::format("takes {} channel(s), and these cases have {}. Start from another model.",
-                                parent.info.imageChannels, planned.architecture.imageInputs));
-    Plan plan = parent.plan;
-    plan.architecture.classes = planned.architecture.classes;
+// A window that starts well below zero is one of Hounsfield units, and makes a blank of anything else.
+void requireCtForWindow(const Recipe& recipe, const std::vector<InputChannel>& inputs) try {
+    if (recipe.intensity == Intensity::Window && isHounsfieldWindow(recipe.window[0]) && inputs.size() == 1)
+        std::ignore = matchInputs({hounsfieldInput()}, inputs);
+} catch (const ForeignScan& objection) {
+    throw Error(std::format(
+        "The recipe {} has a window for CT, which does not suit scans like these. {} Give a copy of it another "
+        "model.window or model.intensity.",
+        recipe.name, objection.what()));
+}
 
-    if (plan.backgroundChannel == parent.plan.architecture.classes - 1)
-        plan.backgroundChannel = plan.architecture.classes - 1;
-    plan.backgroundChannel = std::min(plan.backgroundChannel, plan.architecture.classes - 1);
-    if (!plan.regions.empty()) plan.regions = regionsFor(parent, planned, job);
-    plan.architecture.regions = static_cast<int>(plan.regions.size());
-    // Any other model's preprocessing was chosen by its makers, and not planned.
-    const bool wasPlanned =
-        plan.architecture.prompting == Prompting::Limn && !job.recipe.spacingMm && !job.recipe.intensity;
-    const auto voxelMm = [](const Plan& of) { return std::cbrt(of.spacingMm[0] * of.spacingMm[1] * of.spacingMm[2]); };
-    if (wasPlanned && std::abs(std::log(voxelMm(plan) / voxelMm(planned))) > std::log(3)) {
-        warn(std::format("works at about {:.2g} mm, and these cases call for {:.2g} mm, which is used in its place.",
-                         voxelMm(plan), voxelMm(planned)));
-        plan.spacingMm = planned.spacingMm;
-        if (plan.architecture.granule() == planned.architecture.granule()) plan.patch = planned.patch;
+// Its weights fit only a network of its own widths.
+void takeWidths(const Architecture& starter, Architecture& architecture) {
+    if (starter.levels[0].width == architecture.levels[0].width) return;
+    const std::size_t depth = std::min(starter.levels.size(), architecture.levels.size());
+    architecture.levels = starter.levels;
+    architecture.levels.resize(depth);
+    architecture.levels.back().decoders = 0;
+}
+
+void planFromCases(Model& model, const std::vector<Fingerprint>& prints, const std::optional<Model>& parent,
+                   const TrainingJob& job) {
+    Plan& plan = model.plan;
+    plan = planFor(prints, static_cast<int>(job.labels.size()), job.budget.value_or(budgetOf(job.device)));
+    if (parent && parent->info.classAgnostic()) takeWidths(parent->plan.architecture, plan.architecture);
+    applyRecipe(job.recipe, job.labels, plan);
+    model.info.inputs = typicalInputsOf(prints);
+    const bool inherits = parent && !parent->info.classAgnostic();
+    if (inherits)
+        followParent(model, *parent, job);
+    else
+        requireCtForWindow(job.recipe, model.info.inputs);
+
+    if (const auto& roi = job.windows.roi;
+        roi && (job.recipe.patch || plan.architecture.prompting != Prompting::Limn)) {
+        checkWindow(plan.architecture, *roi);
+        plan.patch = {(*roi)[0], (*roi)[1], (*roi)[2]};
     }
-    if (wasPlanned && plan.intensity != planned.intensity) {
-        warn(plan.intensity == Intensity::Fixed
-                 ? "was made for CT, and these cases are not CT. It will learn them anew."
-                 : "was not made for CT, and these cases are CT. It will learn them anew.");
-        std::tie(plan.intensity, plan.centre, plan.spread) =
-            std::tie(planned.intensity, planned.centre, planned.spread);
-    }
-    const LabelScheme named = namedAsIn(job.labels, parent.info.labels);
-    std::string dropped;
-    for (const Label& label : parent.info.labels)
-        if (findLabel(named, label.name) == nullptr) dropped += (dropped.empty() ? "\"" : ", \"") + label.name + '"';
-    if (!dropped.empty())
-        warn("knows labels that these cases do not have by name, and will forget them: " + dropped + ".");
-    return plan;
+    if (!inherits)
+        plan.clickReach =
+            plan.architecture.prompting == Prompting::Limn ? clickReachFor(plan.patch) : Plan::leastClickReach;
+    if (plan.intensity != Intensity::Fixed && plan.intensity != Intensity::Window)
+        for (InputChannel& input : model.info.inputs) input.range.reset();
+    if (job.recipe.intensity == Intensity::PerScan && plan.intensity == Intensity::PerScan)
+        allowMixture(model.info.inputs, prints);
+    model.info.imageChannels = plan.architecture.imageInputs;
 }
 
 }  // namespace
@@ -136,15 +135,7 @@ Model firstModel(const TrainingJob& job, CaseReader& reader, StageClock& clock) 
         model.plan = starterPlan();
         model.info.licence = "Apache-2.0";
     } else {
-        model.plan = planFor(survey(job, reader, clock), labelCount, job.device);
-        applyRecipe(job.recipe, job.labels, model.plan);
-        if (parent && !parent->info.classAgnostic()) model.plan = adapted(*parent, model.plan, job);
-        if (const auto& roi = job.windows.roi;
-            roi && (job.recipe.patch || model.plan.architecture.prompting != Prompting::Limn)) {
-            checkWindow(model.plan.architecture, *roi);
-            model.plan.patch = {(*roi)[0], (*roi)[1], (*roi)[2]};
-        }
-        model.info.imageChannels = model.plan.architecture.imageInputs;
+        planFromCases(model, survey(job, reader, clock), parent, job);
     }
 
     model.weights = model.plan.architecture.randomWeights(Random(job.seed).bits());

@@ -280,26 +280,47 @@ private slots:
         QCOMPARE(share(Intensity::PerScan, 0), 0);  // Such as the CT of a PET/CT.
     }
 
-    void sidesAreNeverMirrored_data() {
-        QTest::addColumn<QString>("first");
-        QTest::addColumn<QString>("second");
-        QTest::addColumn<int>("axis");
+    void whereLabelsLieDecidesMirroring_data() {
+        using Cases = QList<QList<int>>;  // In each, where each label's middle lies along x. The scan's is at 15.5.
+        QTest::addColumn<Cases>("cases");
+        QTest::addColumn<int>("bodyEnd");
         QTest::addColumn<bool>("mirrors");
-        QTest::newRow("no sides") << "anterior" << "posterior" << 1 << true;
-        QTest::newRow("words") << "Right kidney" << "kidney_left" << 1 << false;
-        QTest::newRow("letters") << "Parotid_R" << "Parotid_L" << 1 << false;
-        QTest::newRow("joined") << "RightLung" << "LeftLung" << 1 << false;
-        QTest::newRow("only their places tell") << "rein droit" << "rein gauche" << 0 << false;
+        QTest::newRow("in the middle") << Cases{{15}, {16}, {17}} << 32 << true;
+        QTest::newRow("on one side") << Cases{{7}, {8}, {6}} << 32 << false;
+        QTest::newRow("on one side, but for one") << Cases{{7}, {8}, {24}, {6}, {7}} << 32 << false;
+        QTest::newRow("on either side") << Cases{{7}, {24}, {6}, {25}, {8}} << 32 << true;
+        QTest::newRow("a pair") << Cases{{7, 24}, {8, 23}} << 32 << false;
+        QTest::newRow("a pair that wanders") << Cases{{4, 10}, {21, 27}} << 32 << false;
+        QTest::newRow("two that change places") << Cases{{7, 24}, {24, 7}} << 32 << true;
+        QTest::newRow("on one side of a body that lies aside") << Cases{{15}, {16}} << 20 << false;
     }
-    void sidesAreNeverMirrored() {
-        QFETCH(QString, first);
-        QFETCH(QString, second);
-        QFETCH(int, axis);
+    void whereLabelsLieDecidesMirroring() {
+        QFETCH(QList<QList<int>>, cases);
+        QFETCH(int, bodyEnd);
         QFETCH(bool, mirrors);
-        const CachedCase cached = pairAlong(axis).cached();
-        const std::vector<Framing> framings = framingsOf(modelOf(first.toStdString(), second.toStdString()), cached);
-        QCOMPARE(std::ranges::any_of(framings, mirrored), mirrors);
-        for (const Framing& framing : framings) QVERIFY(mirrors || framing.axes.x.x > 0.5F);
+        CasePatches patches(modelOf("left", "b"));
+        for (const QList<int>& middles : cases) {
+            Volume volume = Volume::noise({32, 8, 8});
+            forEachVoxel(volume.size, [&](Size3 at, std::int64_t offset) {
+                volume.image[offset] = at.x < bodyEnd && at.y > 0 ? 1000 : 0;
+                volume.parts[offset] = 0;
+                for (int label = 0; label < middles.size(); ++label)
+                    if (std::abs(at.x - middles[label]) <= 2) volume.parts[offset] = label + 1;
+            });
+            patches.add(std::to_string(patches.size()), volume.cached());
+        }
+        StageClock clock(cpu);
+        int mirroredOnes = 0;
+        for (int patch = 0; patch < 100; ++patch) mirroredOnes += mirrored(patches.next(clock)) ? 1 : 0;
+        QCOMPARE(mirroredOnes > 0, mirrors);
+    }
+
+    void aCaseThatIsReplacedNoLongerCounts() {
+        CasePatches patches(modelOf("a", "b"));
+        for (const int axis : {0, 1, 0}) {
+            patches.add("case", pairAlong(axis).cached());
+            QCOMPARE(patches.mirrors(), axis != 0);
+        }
     }
 
     void aBoxGivesTheSamePatchAsTheWholeCase() {

@@ -1,6 +1,7 @@
 #include <QTemporaryDir>
 #include <QTest>
 #include <fstream>
+#include <nlohmann/json.hpp>
 
 #include "engine/core/Error.h"
 #include "engine/learn/infer/Predictor.h"
@@ -57,6 +58,10 @@ private slots:
         model.info.licence = "CC-BY-4.0";
         model.info.ancestry = {"first", "second"};
         model.plan = {model.plan.architecture, {16, 8, 4}, {0.7, 0.8, 5}, Intensity::Fixed, -30.1F, 75.3F};
+        model.info.inputs = {{"CT venös", "CT", Units::Hounsfield, ValueRange{1234.5F, -20}}};
+        model.plan.clickReach = 21;
+        model.plan.robust = model.plan.keepsSpacing = true;
+        model.plan.rescaling = {-1, 1, false};
         model.trainingState = {{"momentum", {1, -2}}};
         writeModel(file_, model);
 
@@ -64,7 +69,7 @@ private slots:
             const auto& [info, plan] = std::tie(of.info, of.plan);
             return std::tie(info.id, info.recipe, info.labels, info.imageChannels, info.steps, info.dice, info.licence,
                             info.ancestry, plan.architecture, plan.patch, plan.spacingMm, plan.intensity, plan.centre,
-                            plan.spread, of.weights, of.trainingState);
+                            plan.spread, info.inputs, plan.clickReach, plan.robust, plan.keepsSpacing, plan.rescaling, of.weights, of.trainingState);
         };
         QVERIFY(fields(readModel(file_)) == fields(model));
     }
@@ -120,6 +125,37 @@ private slots:
                 QVERIFY(readModel(file_).weights == model_.weights);
         }
         QCOMPARE_GT(refused, 200);
+    }
+
+    void aBitThatFlipsAnywhereIsRefusedOrHarmless() {
+        Model checkpoint = model_;
+        checkpoint.trainingState = {{"momentum", uniformNoise(model_.weights.size(), 2)}};
+        checkpoint.trainingOptions = R"({"lr":0.5})";
+        writeModel(file_, checkpoint);
+        const std::string whole = bytesOf(file_), described = describeModel(file_);
+        const std::size_t headerEnd = whole.size() - 2 * sizeof(float) * model_.weights.size();
+        std::mt19937 random(1);
+        for (int trial = 0; trial < 400; ++trial) {
+            std::string bytes = whole;
+            const std::size_t at = random() % (trial % 2 == 0 ? headerEnd : whole.size());
+            bytes[at] = static_cast<char>(bytes[at] ^ (1 << random() % 8));
+            overwrite(bytes);
+            if (refusal().contains("a model.safetensors")) continue;
+            QCOMPARE_LT(at, headerEnd);
+            QVERIFY(describeModel(file_) == described && readModel(file_).trainingOptions == checkpoint.trainingOptions);
+        }
+    }
+
+    void aClickReachMustMakeSense() {
+        Safetensors content = readSafetensors(file_);
+        QCOMPARE(readModel(file_).plan.clickReach, 8);
+        for (const nlohmann::json& reach : nlohmann::json{0, -8, 7, 9.5, 100000, "9"}) {
+            nlohmann::json description = nlohmann::json::parse(content.metadata["limn"]);
+            description["architecture"]["click_reach"] = reach;
+            content.metadata["limn"] = description.dump();
+            writeSafetensors(file_, content, false);
+            QVERIFY(refusal().contains("is damaged"));
+        }
     }
 
     void aNewerFormatIsRefusedUntouched() {

@@ -1,6 +1,7 @@
 #include <QTest>
 
 #include "engine/core/Error.h"
+#include "engine/core/model/InputProfile.h"
 #include "engine/learn/data/Pieces.h"
 #include "engine/learn/data/Planner.h"
 #include "engine/learn/data/Prepare.h"
@@ -52,7 +53,7 @@ Shape shapeOf(const Grid& grid, const Inside& inside) {
 Fingerprint abdomen(const std::array<double, 3>& spacingMm, double pieceMm) {
     return {.spacingMm = spacingMm,
             .extentMm = {380, 380, 400},
-            .ct = true,
+            .inputs = {hounsfieldInput()},
             .labelledValues = {0, 100, 200},
             .pieceDiametersMm = {pieceMm}};
 }
@@ -186,14 +187,14 @@ private slots:
     }
 
     void smallCasesKeepTheirOwnVoxels() {
-        const Plan plan = planFor({{.spacingMm = {1, 1, 1}, .extentMm = {35, 50, 35}}}, 2, {});
+        const Plan plan = planFor({{.spacingMm = {1, 1, 1}, .extentMm = {35, 50, 35}}}, 2, budgetOf({}));
         QVERIFY(plan.spacingMm == (std::array<double, 3>{1, 1, 1}));
         QVERIFY(plan.intensity == Intensity::PerScan && plan.architecture.classes == 3);
     }
 
     void thickSlicesAreNotResampledFiner() {
         for (const Device& device : {Device{}, Device{.cudaIndex = 0}}) {
-            const Plan plan = planFor({abdomen({0.7, 0.7, 10}, 100)}, 1, device);
+            const Plan plan = planFor({abdomen({0.7, 0.7, 10}, 100)}, 1, budgetOf(device));
             QCOMPARE(plan.spacingMm[2], 10.0);
             QVERIFY(plan.spacingMm[0] < 6 && plan.spacingMm[0] == plan.spacingMm[1]);
             QVERIFY(plan.patch.z < plan.patch.x && plan.patch.z <= 40);
@@ -204,7 +205,7 @@ private slots:
     void anyShapeGetsAPatchThatTheNetworkTakes() {
         for (const std::array<double, 3> extentMm :
              {std::array{1.0, 1.0, 1.0}, {500, 500, 1}, {3, 2000, 3}, {1e4, 1e4, 1e4}}) {
-            const Plan plan = planFor({{.spacingMm = {1, 1, 1}, .extentMm = extentMm}}, 1, {});
+            const Plan plan = planFor({{.spacingMm = {1, 1, 1}, .extentMm = extentMm}}, 1, budgetOf({}));
             for (int axis = 0; axis < 3; ++axis) QVERIFY(plan.patch[axis] >= 2 && plan.patch[axis] % 2 == 0);
             QCOMPARE_LT(plan.patch.voxels(), 1'000'000);
         }
@@ -212,13 +213,38 @@ private slots:
 
     void oneOddCaseDoesNotDecideThePlan() {
         const Fingerprint usual = abdomen({1, 1, 3}, 100);
-        const Plan expected = planFor({usual}, 1, {});
+        const Plan expected = planFor({usual}, 1, budgetOf({}));
         for (int place = 0; place < 3; ++place) {
             std::vector<Fingerprint> cases(3, usual);
             cases[place] = {.spacingMm = {9, 9, 9}, .extentMm = {20, 20, 20}, .channels = 4};
-            const Plan plan = planFor(cases, 1, {});
+            const Plan plan = planFor(cases, 1, budgetOf({}));
             QVERIFY(plan.architecture == expected.architecture && plan.patch == expected.patch);
             QVERIFY(plan.spacingMm == expected.spacingMm && plan.intensity == expected.intensity);
+        }
+    }
+
+    void aClickReachesFurtherInALargerPatch() {
+        const auto reachOn = [](const Budget& budget) { return planFor({abdomen({1, 1, 1}, 100)}, 1, budget).clickReach; };
+        QCOMPARE(reachOn(budgetOf({})), 8);
+        QCOMPARE(reachOn(budgetOf({.cudaIndex = 0})), 21);
+        const Budget small{1e4, 16 * 16 * 16, {{8, 1, 1}, {16, 1, 0}}};
+        const Plan plan = planFor({abdomen({1, 1, 1}, 100)}, 1, small);
+        QVERIFY(plan.clickReach == 8 && plan.patch == Size3(16, 16, 16) && plan.architecture.levels == small.levels);
+    }
+
+    void aFewExtremeVoxelsLeaveTheNormalisationAlone() {
+        const Image clean{.grid = {.size = {24, 24, 24}}, .voxels = uniformNoise(24 * 24 * 24, 1, 100, 700)};
+        Image spoiled = clean;
+        std::ranges::copy(std::array{32500.F, -32767.F, 1e9F, 32000.F}, spoiled.voxels.begin());
+        for (const Intensity intensity : {Intensity::PerScan, Intensity::Nonzero}) {
+            const auto prepared = [&](const Image& image, bool robust) {
+                const Plan plan{.architecture = {}, .patch = {}, .intensity = intensity, .robust = robust};
+                const std::vector<float> values = prepareChannel(image, 0, plan, plannedLattice(image, plan), 1);
+                return std::vector(values.begin() + 4, values.end());
+            };
+            QCOMPARE_LT(largestGap(prepared(clean, true), prepared(clean, false)), 1e-5);
+            QCOMPARE_LT(largestGap(prepared(spoiled, true), prepared(clean, true)), 0.01);
+            QCOMPARE_GT(largestGap(prepared(spoiled, false), prepared(clean, false)), 1);  // As format 1 was trained.
         }
     }
 
@@ -230,8 +256,8 @@ private slots:
             const Lattice lattice = Lattice::over(truth.grid, spacingMm);
             return countLostPieces(truth, classOf, lattice, sampleClasses(truth, classOf, lattice, plannedTaps, 1), 1);
         };
-        const Plan forOrgans = planFor({abdomen(truth.grid.spacingMm, 100)}, 1, {});
-        const Plan forLesions = planFor({abdomen(truth.grid.spacingMm, 3)}, 1, {});
+        const Plan forOrgans = planFor({abdomen(truth.grid.spacingMm, 100)}, 1, budgetOf({}));
+        const Plan forLesions = planFor({abdomen(truth.grid.spacingMm, 3)}, 1, budgetOf({}));
         QCOMPARE_LT(forLesions.spacingMm[0], forOrgans.spacingMm[0] / 2);
         QCOMPARE(lostAt(forLesions.spacingMm), 0);
         QCOMPARE(lostAt({8, 8, 8}), 3);
