@@ -138,7 +138,7 @@ int runEvaluate(const Arguments& arguments) {
 
     const learn::Device device = chooseDevice(arguments.compute);
     Services services = makeServices(device, arguments.model);
-    services.loadModel = [&](const std::filesystem::path& file) { return learn::loadModel(file, device, windows); };
+    services.loadModel = [&](const std::filesystem::path& file) { return app::loadModel(file, device, windows); };
     Models models(services.loadModel, services.starterModel, services.chosenModel);
     const std::vector<Structure> structures = structuresToScore(dataset, arguments.labels);
     Evaluation evaluation(models, labelsIn(structures, dataset.labels), arguments.clicks, structures);

@@ -112,7 +112,7 @@ int run(const Options& options) {
     std::vector<std::string> faults;
     const std::vector<Job> jobs = isFolder ? jobsForFolder(options, faults) : std::vector{jobForFile(options)};
     std::vector<Output> outputs = admitAll(jobs, options);
-    const auto model = learn::loadModel(options.model, chooseDevice(options.compute), windows);
+    const auto model = app::loadModel(options.model, chooseDevice(options.compute), windows);
     if (model->info().classAgnostic())
         throw Error(options.model, "knows no labels and only answers clicks. Train a model with 'limn train' first.");
 

@@ -8,6 +8,9 @@
 namespace limn::learn {
 namespace {
 
+// In deviations. The middle of a shape that lies wholly to one side of a plane is at least 1.7 of them from it.
+constexpr float clearance = 1.25F;
+
 struct Whereabouts {
     int part = 0;  ///< Negative for the two middles.
     Vec3 mean{}, deviation{};
@@ -36,7 +39,7 @@ void LabelSides::count(const CachedCase& cached, int weight) {
             tally.cases += weight;
             for (int axis = 0; axis < 3; ++axis)
                 if (const float apart = own.mean[axis] - other.mean[axis];
-                    std::abs(apart) > own.deviation[axis] + other.deviation[axis])
+                    std::abs(apart) > clearance * (own.deviation[axis] + other.deviation[axis]))
                     tally.lead[axis] += apart > 0 ? weight : -weight;
         }
         others.push_back(own);

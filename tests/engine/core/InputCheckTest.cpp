@@ -73,7 +73,8 @@ private slots:
         QCOMPARE(objectionOf(model, bodyCt("MR")), "The scan is MR, and the model is for CT.");
         for (const std::string header : {"", "CT"})
             for (const Image& scan :
-                 {bodyMr(header), scanOf({{0, 40}, {400, 60}}, 12, header), scanOf({{0, 50}, {60, 40}, {150, 10}}, 0, header),
+                 {bodyMr(header), scanOf({{0, 40}, {400, 60}}, 12, header),
+                  scanOf({{0, 50}, {60, 40}, {150, 10}}, 0, header),
                   changed(bodyCt(header), [](float value) { return value + 1024; }),
                   changed(bodyCt(header), [](float value) { return value + 1000; }),
                   changed(bodyCt(header), [](float value) { return (value + 400) / 500; }),

@@ -69,7 +69,8 @@ private slots:
             const auto& [info, plan] = std::tie(of.info, of.plan);
             return std::tie(info.id, info.recipe, info.labels, info.imageChannels, info.steps, info.dice, info.licence,
                             info.ancestry, plan.architecture, plan.patch, plan.spacingMm, plan.intensity, plan.centre,
-                            plan.spread, info.inputs, plan.clickReach, plan.robust, plan.keepsSpacing, plan.rescaling, of.weights, of.trainingState);
+                            plan.spread, info.inputs, plan.clickReach, plan.robust, plan.keepsSpacing, plan.rescaling,
+                            of.weights, of.trainingState);
         };
         QVERIFY(fields(readModel(file_)) == fields(model));
     }
@@ -142,7 +143,8 @@ private slots:
             overwrite(bytes);
             if (refusal().contains("a model.safetensors")) continue;
             QCOMPARE_LT(at, headerEnd);
-            QVERIFY(describeModel(file_) == described && readModel(file_).trainingOptions == checkpoint.trainingOptions);
+            QVERIFY(describeModel(file_) == described &&
+                    readModel(file_).trainingOptions == checkpoint.trainingOptions);
         }
     }
 
@@ -191,9 +193,10 @@ private slots:
             std::vector<std::uint8_t> mask = randomClasses(size.voxels(), 3, 3);
             for (std::uint8_t& value : mask) value = std::array<std::uint8_t, 3>{0, liver, kidney}[value];
             const std::vector<Click> clicks{{1, 1, 1, liver}, {6, 4, 2, kidney}, {3, 5, 0, 0}};
-            const Logits all = Predictor(model, {}).look(size, uniformNoise(size.voxels(), 4), mask, clicks);
+            const std::vector<float> all =
+                Predictor(model, {}).look(size, uniformNoise(size.voxels(), 4), mask, clicks).values.download();
             std::vector<std::vector<float>> byClass;
-            for (auto first = all.values.begin(); first != all.values.end(); first += size.voxels())
+            for (auto first = all.begin(); first != all.end(); first += size.voxels())
                 byClass.emplace_back(first, first + size.voxels());
             return byClass;
         };

@@ -224,7 +224,9 @@ private slots:
     }
 
     void aClickReachesFurtherInALargerPatch() {
-        const auto reachOn = [](const Budget& budget) { return planFor({abdomen({1, 1, 1}, 100)}, 1, budget).clickReach; };
+        const auto reachOn = [](const Budget& budget) {
+            return planFor({abdomen({1, 1, 1}, 100)}, 1, budget).clickReach;
+        };
         QCOMPARE(reachOn(budgetOf({})), 8);
         QCOMPARE(reachOn(budgetOf({.cudaIndex = 0})), 21);
         const Budget small{1e4, 16 * 16 * 16, {{8, 1, 1}, {16, 1, 0}}};
