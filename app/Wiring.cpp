@@ -35,7 +35,7 @@ std::vector<std::string> importModel(const Path& source, const std::string& labe
     for (std::string entry; std::getline(list >> std::ws, entry, ',');) entries.push_back(entry);
     // A file dialog cannot pick a folder as well, so a bundle's weights stand for their bundle.
     const Path above = source.parent_path().parent_path();
-    const bool inBundle = source.filename() == "model.pt" && source.parent_path().filename() == "models" &&
+    const bool inBundle = source.stem() == "model" && source.parent_path().filename() == "models" &&
                           std::filesystem::exists(above / "configs");
     return learn::importModel(inBundle ? above : source, out, {.labels = labelsFrom(entries)}, io::readTextFile);
 }

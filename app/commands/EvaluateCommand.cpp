@@ -12,7 +12,8 @@
 #include "engine/core/score/Evaluation.h"
 #include "engine/core/volume/NameKey.h"
 #include "engine/core/volume/Scheme.h"
-#include "engine/io/dataset/Split.h"
+#include "engine/io/dataset/Dataset.h"
+#include "engine/io/dataset/Scans.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
 
@@ -64,7 +65,7 @@ std::vector<LabelValue> unannotatedIn(const LabelMap& truth, const io::DatasetCa
 
 void warnOfFlattery(const ModelInfo& model, const io::Dataset& dataset) {
     const auto seen = std::ranges::count_if(dataset.cases, [&](const io::DatasetCase& item) {
-        return !model.trainedOn.empty() && model.trainedOn.contains(io::markOfImage(item.image));
+        return !model.trainedOn.empty() && io::isAmong(item.forTraining(false), model.trainedOn);
     });
     if (seen > 0)
         std::cerr << std::format("limn: The model has learned from {} of these {} cases, so its scores flatter it.\n",

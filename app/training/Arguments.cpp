@@ -88,7 +88,8 @@ void addCases(learn::TrainingJob& job, const TrainArguments& arguments) {
     std::erase_if(labels, [](const Label& label) { return label.value == 0; });
     setLabels(job, labels, dataset.channelNames);
     job.cases = io::splitForTraining(dataset, arguments.validation,
-                                     parent.empty() ? std::set<std::string>() : learn::readModelInfo(parent).trainedOn);
+                                     parent.empty() ? std::set<std::string>() : learn::readModelInfo(parent).trainedOn,
+                                     job.warn);
     if (job.cases.empty()) throw Error(arguments.dataset, "has no labelled case to learn from.");
     if (!job.recipe.emptyLabelsAreAbsent && arguments.emptyLabels != "unannotated") return;
     std::vector<LabelValue> absent;

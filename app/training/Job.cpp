@@ -3,7 +3,7 @@
 #include "app/Wiring.h"
 #include "app/training/Delays.h"
 #include "engine/core/platform/UserFolders.h"
-#include "engine/io/dataset/Split.h"
+#include "engine/io/dataset/Scans.h"
 #include "engine/io/segmentation/OwnNames.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
@@ -34,7 +34,7 @@ learn::TrainingJob makeJob(const learn::Device& device, Pulse& pulse) {
     return {.device = device,
             .starter = starterModelPath(),
             .cache = {.folder = caseCacheFolder()},
-            .markOf = [](const TrainingCase& labelled) { return io::markOfImage(labelled.image); },
+            .markOf = io::scanOf,
             .watchers = {entered, [delays] { delays.before(Work::readingBoxes); }}};
 }
 
@@ -43,6 +43,7 @@ void setLabels(learn::TrainingJob& job, const LabelScheme& labels, const std::ve
     job.channelNames = channelNames;
     job.load = [labels, channelNames](const TrainingCase& labelled) {
         Image image = io::readChannels(labelled.image, labelled.moreChannels, channelNames);
+        io::rememberScan(labelled, image);
         LabelMap truth = io::readCaseLabels(labelled.label, image, labels).mask;
         return learn::LabelledImage{std::move(image), std::move(truth)};
     };
