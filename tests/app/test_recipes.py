@@ -175,7 +175,10 @@ def test_cases_of_four_channels_train_with_clicks(limn, tmp_path):
 
 def test_the_deepedit_recipe_makes_the_stock_network(limn, tmp_path):
     options = ("--recipe", "deepedit", "--roi", 32, "--epochs", 1, "--validation", 0.5, *ONE_THREAD)
-    limn("train", Balls.dataset(tmp_path, 2), "--out", tmp_path / "model", *options, "--labels", "bright=5")
+    Balls.dataset(tmp_path, 2)
+    for seed in range(2):
+        save(tmp_path / f"imagesTr/c{seed}.nii", Balls.case(seed)[0] - 300, Balls.AFFINE)
+    limn("train", tmp_path, "--out", tmp_path / "model", *options, "--labels", "bright=5")
     found = info(limn, tmp_path / "model")
     assert (
         found["parameters"] == 31001282

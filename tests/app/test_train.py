@@ -159,8 +159,11 @@ def test_a_checkpoint_remembers_which_cases_and_labels_count(train, out, tmp_pat
 
     checkpoint = out.with_name(f"{out.name}.checkpoint")
     whole = checkpoint.read_bytes()
+    checkpoint.write_bytes(whole.replace(rb"size\":1", rb"size\":2", 1))
+    assert f"{checkpoint}: is damaged" in train(study, "--resume", status=1).stderr
+    unchecked = whole.replace(b"limn.checksum", b"limn.anything", 1)  # As a checkpoint of format 1 is.
     for damage in (rb"size\":0", rb"size\":x", rb"size\" 1"):
-        checkpoint.write_bytes(whole.replace(rb"size\":1", damage, 1))
+        checkpoint.write_bytes(unchecked.replace(rb"size\":1", damage, 1))
         assert f"{checkpoint}: cannot be resumed: its options" in train(study, "--resume", status=1).stderr
 
 
@@ -198,9 +201,9 @@ def test_no_case_is_held_out_that_an_ancestor_learned_from(limn, train, trained,
 def test_a_model_that_does_not_fit_the_cases_is_noticed_before_the_first_step(train, trained, tmp_path):
     dataset = Balls.dataset(tmp_path / "dataset", count=1, labels={"bright": Balls.BRIGHT, "other": Balls.DARK})
     image = Balls.case(0)[0]
-    save(dataset / "imagesTr/c0.nii", image - 600, Balls.AFFINE)
+    save(dataset / "imagesTr/c0.nii", np.where(np.indices(image.shape)[0] < 3, -1000, image - 300), Balls.AFFINE)
     said = train(dataset, "--init", trained, "--seconds", 0.1).stderr
-    assert "these cases are CT" in said and 'forget them: "dark"' in said
+    assert "will learn these anew" in said and 'forget them: "dark"' in said
     save(dataset / "imagesTr/c0.nii", np.stack([image, image], -1), Balls.AFFINE)
     assert f"{trained}: takes 1 channel" in train(dataset, "--init", trained, status=1).stderr
 

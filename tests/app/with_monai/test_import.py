@@ -104,7 +104,6 @@ def test_a_bundle_brings_its_labels_and_preprocessing(limn, tmp_path):
     network = unet(1, 2, (4, 8, 16), strides=(2, 1), norm="batch")
     transforms = [
         {"_target_": "Orientationd", "axcodes": "RAS"},
-        {"_target_": "Flipd"},
         {"_target_": "monai.transforms.Spacingd", "pixdim": [1.5, 1.5, 2]},
         {"_target_": "ScaleIntensityRanged", "a_min": -57, "a_max": 164, "b_min": -1, "b_max": 1, "clip": True},
     ]
@@ -122,7 +121,7 @@ def test_a_bundle_brings_its_labels_and_preprocessing(limn, tmp_path):
     folder = bundle(tmp_path / "b", network, ["background", "spleen"], config)
     said = limn("model", "import", folder, "--out", tmp_path / "model").stderr
     windows = ["--overlap", "0.25", "--blend", "constant"]
-    assert " ".join(windows) in said and "Flipd is not applied" in said and "Spacingd" not in said
+    assert " ".join(windows) in said and "Spacingd" not in said
     found = info(limn, tmp_path / "model")
     assert found["labels"] == [{"name": "spleen", "value": 1}] and found["licence"] == "Apache License"
 
@@ -169,8 +168,8 @@ first:
   a_max: 164
   <<: *shared
   clip: yes
-second: [{_target_: Flipd}, {_target_: Zoomd, _disabled_: True}]
-last: [{_target_: Invertd, transform: '@steps'}, {_target_: Resized, spatial_size: 32}]
+second: [{_target_: EnsureTyped}, {_target_: Zoomd, _disabled_: True}]
+last: [{_target_: Invertd, transform: '@steps'}, {_target_: SaveImaged}]
 steps: {_target_: Compose, transforms: $@first + @second}
 postprocessing: {_target_: Compose, transforms: '@last', device: $@network_def.device}
 inferer: {_target_: SlidingWindowInferer, roi_size: *roi}
@@ -190,7 +189,7 @@ def test_a_bundles_yaml_means_what_it_does_to_pyyaml(limn, tmp_path, name, encod
     assert [label["name"] for label in found["labels"]] == ["y", "no", "7"]
     expected = {"patch": [16, 16, 8], "centre": -57, "spread": 221, "clip": [0, 1]}
     assert expected.items() <= found["preprocessing"].items() and not found["preprocessing"].get("resized")
-    assert "Flipd is not applied" in said and "Zoomd" not in said and "strides" not in said
+    assert "Zoomd" not in said and "strides" not in said
 
 
 @pytest.mark.parametrize(
@@ -217,7 +216,7 @@ def test_faulty_yaml_is_named(limn, tmp_path, text, cause):
 
 
 def test_a_bundles_tumour_regions_keep_their_order(limn, tmp_path):
-    config = {"preprocessing": [{"_target_": "NormalizeIntensityd", "nonzero": True}]}
+    config = {"preprocessing": [{"_target_": "NormalizeIntensityd", "nonzero": True, "channel_wise": True}]}
     folder = bundle(tmp_path / "b", segresnet(init_filters=8), ["Whole tumor", "Tumor core", "Enhancing tumor"], config)
     limn("model", "import", folder, "--out", tmp_path / "model")
     found = info(limn, tmp_path / "model")
