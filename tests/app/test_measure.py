@@ -118,3 +118,17 @@ def test_a_case_that_does_not_open_gets_a_row_and_the_rest_go_on(limn, tmp_path)
     rows = list(csv.DictReader(io.StringIO(done.stdout)))
     assert [row["status"] for row in rows] == ["failed", "drawn", "drawn"]
     assert "c0.nii" in rows[0]["problem"] and "c0.nii" in done.stderr and not (folder / ".limn").exists()
+
+
+def test_voxels_without_data_are_left_out_of_the_intensities(limn, tmp_path):
+    study = Balls.study(tmp_path, 1)
+    image, truth = Balls.case(0)
+    bright, gap = truth == Balls.BRIGHT, truth == Balls.DARK
+    gap[..., np.argwhere(bright)[0, 2]] = True
+    save(study / "c0.nii", np.where(gap, np.nan, image), Balls.AFFINE)
+    partly, wholly = csv.DictReader(io.StringIO(limn("measure", study).stdout))
+    whole, scanned = (expected(image, region, Balls.SPACING, 2) for region in (bright, bright & ~gap))
+    right = whole | {name: scanned[name] for name in NUMBERS[2:7]}
+    assert {name: float(partly[name]) for name in NUMBERS} == pytest.approx(right, rel=1e-5)
+    assert partly["problem"].startswith(f"{np.count_nonzero(bright & gap)} of its {whole['voxels']} voxels")
+    assert [wholly[name] for name in NUMBERS[2:7]] == [""] * 5 and int(wholly["voxels"]) > 0

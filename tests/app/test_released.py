@@ -4,12 +4,15 @@ import csv
 import io
 import json
 import shutil
+import sqlite3
+import stat
+from contextlib import closing
 from pathlib import Path
 
 import nibabel as nib
 import numpy as np
 import pytest
-from support import ONE_THREAD, dice, load, session
+from support import ONE_THREAD, dice, load, save, session
 
 FOLDERS = sorted(Path(__file__).parent.parent.glob("released/[0-9]*"))
 assert FOLDERS
@@ -107,6 +110,44 @@ def test_submits_keep_their_labels_marks_and_authors(limn, release):
         empty = "absent" if [row["case"], row["label"]] in expected["absent"] else "not annotated"
         assert (row["status"], int(row["voxels"] or 0)) == ("drawn" if voxels else empty, voxels)
         assert (row["submitted_by"], row["model"]) == (expected["annotator"], "starter")
+
+
+def test_only_a_writer_upgrades_the_store_and_its_edits_get_checksums(limn, release):
+    file = release.study / ".limn/study.sqlite"
+    before = file.read_bytes()
+    table = limn("measure", release.study).stdout
+    assert file.read_bytes() == before
+    with session(limn) as do:
+        release.open(do, case="new")
+    assert limn("measure", release.study).stdout == table
+    assert not [path for path in (file.parent, *file.parent.rglob("*")) if path.stat().st_mode & stat.S_IRWXO]
+    with closing(sqlite3.connect(file)) as store, store:
+        assert store.execute("PRAGMA user_version").fetchone() == (2,)
+        store.execute("UPDATE edits SET runs = x'01' || substr(runs, 2) WHERE position = 0")
+    with session(limn) as do:
+        assert "Edit 1 of" in do("open", study=str(release.study), case="draft")["notices"][0]
+
+
+def test_its_work_follows_an_image_that_was_renamed_or_replaced_before_the_upgrade(limn, release):
+    for case in ("draft", "c0"):
+        (release.study / f"{case}.nii.gz").rename(release.study / f"{case}-renamed.nii.gz")
+    save(release.study / "c2.nii.gz", load(release.study / "c2.nii.gz", release.affine)[::-1], release.affine)
+    rows = csv.DictReader(io.StringIO(limn("measure", release.study, status=1).stdout))
+    assert {row["case"]: bool(row["problem"]) for row in rows} == {
+        "c0-renamed": False,
+        "c1": False,
+        "c2": True,
+        "c3": False,
+    }
+    with session(limn) as do:
+        for case in ("draft", "c0"):
+            do("open", study=str(release.study), case=f"{case}-renamed")
+            assert np.array_equal(release.mask(do), release.arrays["mask_" + case])
+
+
+def test_the_model_knows_its_training_cases(limn, release):
+    done = limn("evaluate", release.study, "--model", release.model, "--clicks", 0, *ONE_THREAD)
+    assert "learned from 3 of these 4" in done.stderr
 
 
 def test_the_versions_propose_and_learning_goes_on(limn, release):

@@ -359,12 +359,16 @@ private:
         const bool wasLost = store_->isNew() && fs::exists(versionFolder());
         makeFolders(versionFolder());
         const int found = recoverVersions(*store_, versionFolder());
+        const std::string store = (store_->folder() / storeFileName).string();
         if (wasLost)
             news_.notices.push_back(std::format(
                 "{}: was missing or empty, so the study's drafts, notes and scores are gone. It goes on from its "
-                "submitted labels{}.",
-                (store_->folder() / storeFileName).string(),
-                found > 0 ? std::format(" and the {} version(s) of its model that it kept", found) : ""));
+                "submitted labels and {} version(s) of its model.",
+                store, found));
+        else if (found > 1)  // A trainer that was stopped may leave one.
+            news_.notices.push_back(std::format(
+                "{}: did not know {} version(s) of the model in its folder. They are kept, without their scores.",
+                store, found));
     }
 
     void adopt(Dataset dataset) {

@@ -41,7 +41,7 @@ Edit someEdit(unsigned seed) {
 /// A study of the cases a, b, c...
 struct Folder : Scratch {
     explicit Folder(int cases = 2) {
-        for (int n = 0; n < cases; ++n) writeImage(path() / std::format("{:c}.nii.gz", 'a' + n), someImage());
+        for (int n = 0; n < cases; ++n) writeImage(path() / std::format("{:c}.nii.gz", 'a' + n), someImage(1 + 10 * n));
     }
     [[nodiscard]] fs::path label(const std::string& id) const { return path() / "labels/final" / (id + ".nii.gz"); }
     void putLabel(const std::string& id, unsigned seed) const { writeLabels(label(id), someLabels(seed), someImage()); }
@@ -89,9 +89,26 @@ private slots:
         QCOMPARE(encodeMask(LabelMap({.size = {100, 100, 100}})), (Blob{0, 0xc0, 0x84, 0x3d}));
     }
 
+    void noticesEveryFlippedBitOfAnEdit() {
+        const Folder folder;
+        const auto study = folder.open();
+        for (unsigned n = 0; n < 3; ++n) study->record("a", n, someEdit(n));
+        Database store(folder / ".limn/study.sqlite", Database::Access::Write);
+        store.runScript("PRAGMA synchronous = OFF");
+        for (std::size_t at = 0; at < encodeEdit(someEdit(1)).size(); ++at) {
+            Blob bytes = encodeEdit(someEdit(1));
+            bytes[at] ^= 1U << at % 8;
+            store.run("UPDATE edits SET runs = ? WHERE position = 1", bytes);
+            const StoredCase loaded = study->load("a");
+            QVERIFY(loaded.edits == (std::vector{someEdit(0), Edit(), someEdit(2)}));
+            VERIFY_HAS(loaded.image.warnings.at(0), "Edit 2 of 3");
+        }
+    }
+
     void bringsBackEditsLabelsAndVersions() {
         const Folder folder;
-        const LabelScheme labels{{"l'; DROP TABLE labels; -- 肝", 65535, {1, 2, 255}, true}, {"b", 1}};
+        const LabelScheme labels{{"l'; DROP TABLE labels; -- 肝", 65535, {1, 2, 255}, true, "SCT^10200004^Liver"},
+                                 {"b", 1}};
         {
             const auto study = folder.open();
             study->setLabels(labels);
@@ -239,10 +256,10 @@ private slots:
     void fixesTheSplitForGood() {
         const Folder folder(14);
         for (const char* id : {"k", "l", "m", "n"}) folder.putLabel(id, 1);
-        for (char id = 'a'; id <= 'j'; ++id) folder.open()->submit({id}, someLabels(), someImage());
+        for (char id = 'a'; id <= 'j'; ++id) folder.open()->submit({id}, someLabels(), someImage(1 + 10 * (id - 'a')));
         fs::remove(folder.label("k"));
         const auto study = folder.open();
-        QVERIFY(study->submit("n", someLabels(), someImage()).validation);
+        QVERIFY(study->submit("n", someLabels(), study->load("n").image).validation);
         std::string heldOut;
         for (const TrainingCase& item : study->submitted()) heldOut += item.validation ? item.id : "";
         QCOMPARE(heldOut, "ejn"s);
@@ -284,7 +301,7 @@ private slots:
         study->submit("b", someLabels(), study->load("b").image);
         for (const char* name : {"imagesTr/a.nii", "imagesTs/b.nii", "link/b.nii", "labelsTr/a.nii",
                                  "labels/final/a.nii", "labels/final/b.nii"})
-            VERIFY_ERROR(study->refuseToOverwrite(folder / name), "Save under another name");
+            VERIFY_ERROR(study->refuseToOverwrite(folder / name), "of the case");
         for (const char* name : {"export.nii", "new/b.nii"})
             VERIFY_ERROR(study->refuseToOverwrite(folder / name), "no error");
     }
@@ -293,7 +310,7 @@ private slots:
         const Folder folder(1);
         folder.open()->submit("a", someLabels(1), someImage());
         writeImage(folder / "a.mha", someImage(2));
-        folder.open()->submit("a.mha", someLabels(2), someImage());
+        folder.open()->submit("a.mha", someLabels(2), someImage(2));
         const auto study = folder.open();
         QVERIFY(study->load("a").image.voxels == someImage(1).voxels);
         QVERIFY(study->load("a").base.voxels == someLabels(1).voxels);
@@ -311,7 +328,7 @@ private slots:
         const Folder folder;
         folder.open().reset();
         const fs::path store = folder / ".limn/study.sqlite";
-        Database(store, Database::Access::Write).runScript("PRAGMA user_version = 2");
+        Database(store, Database::Access::Write).runScript("PRAGMA user_version = 3");
         fs::remove(folder / ".limn/lock");
         auto before = snapshotOf(folder.path());
         VERIFY_ERROR(folder.open(), "newer Limn");
