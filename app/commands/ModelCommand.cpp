@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <format>
 #include <iostream>
 #include <memory>
@@ -21,6 +22,15 @@ std::string joined(const Json& items, const std::string& separator, const Descri
     std::string text;
     for (const Json& item : items) text += (text.empty() ? "" : separator) + describe(item);
     return text;
+}
+
+/// As in "T2, MR": what is known of one channel.
+std::string describeInput(const Json& input) {
+    Json known = Json::array();
+    for (const char* key : {"name", "modality"})
+        if (const Json& word = input[key]; word != "" && std::ranges::count(known, word) == 0) known.push_back(word);
+    if (input["units"] == "hounsfield") known.push_back("in HU");
+    return known.empty() ? "unknown" : joined(known, ", ", [](const Json& word) { return word.get<std::string>(); });
 }
 
 void printInfo(const Json& model) {
@@ -51,9 +61,11 @@ void printInfo(const Json& model) {
                                ? std::format(", validation Dice {:.3f}", model["dice"][name].get<double>())
                                : "");
         }));
-    row("Channels", model["channels"].dump());
+    const std::string inputs = joined(model.value("inputs", Json::array()), "; ", describeInput);
+    row("Channels", model["channels"].dump() + (inputs.empty() ? "" : ": " + inputs));
     row("Patch", joined(preprocessing["patch"], " x ", number) +
-                     (anyLabel ? ", zoomed to the object"
+                     (anyLabel                                      ? ", zoomed to the object"
+                      : preprocessing.value("keeps_spacing", false) ? ", at each scan's own spacing"
                       : preprocessing.contains("resized")
                           ? ", for the whole scan"
                           : " at " + joined(preprocessing["spacing_mm"], " x ", number) + " mm"));

@@ -7,6 +7,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/Overloaded.h"
+#include "engine/core/measure/Measuring.h"
 
 namespace limn::app {
 namespace {
@@ -66,6 +67,7 @@ Reply describe(const LabelMeasures& is) {
     Reply ends = Reply::array();
     for (const VoxelIndex end : is.diameterEnds) ends.push_back({end.i, end.j, end.k});
     return {{"voxels", is.voxels},
+            {"unmeasured_voxels", is.unmeasuredVoxels},
             {"volume_ml", is.volumeMl},
             {"mean", is.mean},
             {"sd", is.deviation},
@@ -167,8 +169,12 @@ void ScriptClient::receive(const Event& event) {
                           [&](const SourceChanged& changed) { notice(changed.message); },
                           [&](const Measured& measured) {
                               details_["measures"] = Reply::object();
-                              for (const LabelMeasures& label : measured.labels)
-                                  details_["measures"][findLabel(labels_, label.label)->name] = describe(label);
+                              for (const LabelMeasures& label : measured.labels) {
+                                  const std::string& name = findLabel(labels_, label.label)->name;
+                                  details_["measures"][name] = describe(label);
+                                  if (const std::string caveat = caveatOf(label); !caveat.empty())
+                                      notice('"' + name + "\": " + caveat);
+                              }
                           },
                           [&](const ExportProgressed& progress) {
                               exporting_ = !progress.finished;

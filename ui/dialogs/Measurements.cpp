@@ -1,5 +1,6 @@
 #include <QTimer>
 
+#include "engine/core/measure/Measuring.h"
 #include "ui/dialogs/Dialogs.h"
 #include "ui/widgets/Controls.h"
 #include "ui/widgets/Table.h"
@@ -32,6 +33,7 @@ public:
         foot->addWidget(close);
         QBoxLayout* column = layOut(this, Qt::Vertical, {12, 12, 12, 10}, 8);
         column->addWidget(table_, 1);
+        column->addWidget(caveats_);
         column->addLayout(foot);
 
         // Measuring holds the engine up, so it waits for a pause in the edits.
@@ -67,16 +69,25 @@ private:
     void list(std::vector<LabelMeasures> measures) {
         measures_ = std::move(measures);
         std::vector<Table::Row> rows;
+        QStringList caveats;
         for (const LabelMeasures& measured : measures_) {
             const Label* label = findLabel(bench_.session.labels(), measured.label);
             Table::Row& row = rows.emplace_back();
             row.push_back({label != nullptr ? toQt(label->name) : QString()});
             for (const double figure :
                  {measured.volumeMl, measured.mean, measured.deviation, measured.min, measured.median, measured.max})
-                row.push_back({shortNumber(figure)});
+                row.push_back({std::isnan(figure) ? "–" : shortNumber(figure)});
             row.push_back({QString::number(measured.lesions)});
-            row.push_back({QString::number(measured.longestDiameterMm, 'f', 1)});
+            const double longest = measured.longestDiameterMm;
+            row.push_back({std::isnan(longest) ? "–" : QString::number(longest, 'f', 1)});
+            if (const std::string caveat = caveatOf(measured); !caveat.empty())
+                caveats << row.front().text + ": " + toQt(caveat);
         }
+        constexpr int most = 4;  // More would push the table out of the dialog.
+        if (const auto more = caveats.size() - most; more > 1)
+            caveats = caveats.first(most) << QString("And likewise for %1 more labels.").arg(more);
+        caveats_->setText(caveats.join('\n'));
+        caveats_->setHidden(caveats.isEmpty());
         table_->setRows(rows);
         if (pause_.isActive()) return;
         const QString unit = bench_.session.shown()->image().looksLikeCt() ? "In HU. " : "";
@@ -99,6 +110,7 @@ private:
     Workbench& bench_;
     Table* table_ = new Table("measureTable", columns());
     QLabel* note_ = makeLabel({}, "muted", "measureNote");
+    QLabel* caveats_ = makeWrappedLabel({}, "", "measureCaveats");
     std::vector<LabelMeasures> measures_;
     QTimer pause_;
 };

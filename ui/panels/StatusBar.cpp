@@ -16,10 +16,13 @@ QString readout(const Workbench& bench) {
     const WorldPoint point = image.grid.pointAt(voxel);
     const float value =
         image.channel(std::min(bench.display.channel(), image.channels - 1))[image.grid.offsetOf(voxel)];
-    QStringList parts{
-        QString("%1, %2, %3").arg(voxel.i).arg(voxel.j).arg(voxel.k),
-        along(point.x, "R", "L") + "  " + along(point.y, "A", "P") + "  " + along(point.z, "I", "S") + " mm",
-        image.looksLikeCt() ? QString("%1 HU").arg(std::lround(value)) : shortNumber(value)};
+    QStringList parts{QString("%1, %2, %3").arg(voxel.i).arg(voxel.j).arg(voxel.k)};
+    if (image.hasSpacing)
+        parts << along(point.x, "R", "L") + "  " + along(point.y, "A", "P") + "  " + along(point.z, "I", "S") + " mm";
+    if (contains(image.unmeasured, voxel, image.grid))
+        parts << "no data";
+    else
+        parts << (image.looksLikeCt() ? QString("%1 HU").arg(std::lround(value)) : shortNumber(value));
     if (const std::optional<Fusion>& fused = bench.display.fusion())
         parts << "fused " + shortNumber(fused->image->channel(fused->channel)[image.grid.offsetOf(voxel)]);
     if (const Label* label = findLabel(bench.session.labels(), shown->mask().at(voxel))) parts << toQt(label->name);

@@ -91,7 +91,7 @@ private:
         follow(
             [this, achieved] {
                 if (const auto shown = session().shown())
-                    achieved->setText(toQt(describeMargin(mm_(), shown->image().grid)));
+                    achieved->setText(toQt(describeMargin(mm_(), shown->image())));
             },
             mm_.changed, session().caseOpened);
         return makeStrip({makeChoice("direction", shrinks_, {"Grow by", "Shrink by"}),

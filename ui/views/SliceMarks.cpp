@@ -38,7 +38,7 @@ void paintCrosshair(QPainter& painter, const SliceFrame& frame, const QRectF& vi
     painter.restore();
 }
 
-void paintScaleBar(QPainter& painter, const SliceFrame& frame, const QRectF& within) {
+void paintScaleBar(QPainter& painter, const SliceFrame& frame, const QRectF& within, const QString& unit) {
     const double longestMm = std::min(100.0, within.width() / 4) / frame.camera.pixelsPerMm();
     const double decade = std::pow(10, std::floor(std::log10(longestMm)));
     const double lengthMm = decade * (longestMm >= 5 * decade ? 5 : (longestMm >= 2 * decade ? 2 : 1));
@@ -50,10 +50,10 @@ void paintScaleBar(QPainter& painter, const SliceFrame& frame, const QRectF& wit
         painter.drawPolyline(bar);
     }
     paintCaption(painter, within.adjusted(0, 0, -4, -8), Qt::AlignRight | Qt::AlignBottom,
-                 QString("%1 mm").arg(lengthMm), theme::muted);
+                 QString::number(lengthMm) + unit, theme::muted);
 }
 
-void paintRuler(QPainter& painter, const SliceFrame& frame, const Ruler& ruler) {
+void paintRuler(QPainter& painter, const SliceFrame& frame, const Ruler& ruler, const QString& unit) {
     const QLineF line(frame.pixelOf(ruler.ends[0]), frame.pixelOf(ruler.ends[1]));
     if (line.isNull()) return;
     const QLineF normal = line.normalVector().unitVector();
@@ -65,7 +65,7 @@ void paintRuler(QPainter& painter, const SliceFrame& frame, const Ruler& ruler) 
     }
     const QPointF end = line.x2() >= line.x1() ? line.p2() : line.p1();
     paintCaption(painter, QRectF(end + QPointF(12, -10), QSizeF(120, 20)), Qt::AlignLeft | Qt::AlignVCenter,
-                 QString("%1 mm").arg(ruler.lengthMm(), 0, 'f', 1), Qt::white);
+                 QString::number(ruler.lengthMm(), 'f', 1) + unit, Qt::white);
 }
 
 }  // namespace
@@ -99,9 +99,10 @@ void paintSliceMarks(QPainter& painter, const SliceFrame& frame, const Workbench
     if (!imageName.isEmpty()) addLine(imageName, theme::text);
     if (!bench.labelsShown() || bench.solo())
         addLine(bench.labelsShown() ? "One label only" : "Labels hidden", theme::warning);
+    const QString unit = bench.session.shown()->image().hasSpacing ? " mm" : " voxels";
     for (const Ruler& ruler : bench.rulers())
-        if (ruler.plane == frame.plane && ruler.slice == frame.slice) paintRuler(painter, frame, ruler);
-    paintScaleBar(painter, frame, within);
+        if (ruler.plane == frame.plane && ruler.slice == frame.slice) paintRuler(painter, frame, ruler, unit);
+    paintScaleBar(painter, frame, within, unit);
 }
 
 }  // namespace limn::ui

@@ -157,11 +157,11 @@ Plan planTool(const ToolContext& on, const Margin& tool) {
     std::array<double, 3> achieved = reachMm({std::abs(tool.mm)}, grid);
     if (std::ranges::max(achieved) == 0 && tool.mm != 0)
         plan.notice = "The margin is thinner than a voxel, so it changes nothing.";
-    else if (std::abs(tool.mm) - std::ranges::min(achieved) >= 0.005)
+    else if (!on.image.hasSpacing || std::abs(tool.mm) - std::ranges::min(achieved) >= 0.005)
         plan.notice = std::format("In whole voxels, a margin of {:g} mm comes to {}.{}{}", std::abs(tool.mm),
-                                  describeMargin(tool.mm, grid), plan.notice.empty() ? "" : " ", plan.notice);
+                                  describeMargin(tool.mm, on.image), plan.notice.empty() ? "" : " ", plan.notice);
     for (double& mm : achieved) mm = tool.mm < 0 && mm > 0 ? -mm : mm;
-    plan.marginMm = achieved;
+    if (on.image.hasSpacing) plan.marginMm = achieved;
     return plan;
 }
 

@@ -8,10 +8,11 @@
 
 namespace limn {
 
-std::string describeMargin(double mm, const Grid& grid) {
-    const auto [x, y, z] = reachMm({std::abs(mm)}, Orientation(grid).uprightGrid());
+std::string describeMargin(double mm, const Image& image) {
+    const auto [x, y, z] = reachMm({std::abs(mm)}, Orientation(image.grid).uprightGrid());
     const auto shown = [](double reach) { return std::round(reach * 100) / 100; };
-    return std::format("{:g} mm left–right, {:g} mm front–back, {:g} mm head–foot", shown(x), shown(y), shown(z));
+    return std::format("{0:g} {3} left–right, {1:g} {3} front–back, {2:g} {3} head–foot", shown(x), shown(y), shown(z),
+                       image.hasSpacing ? "mm" : "voxels");
 }
 
 }  // namespace limn
