@@ -362,7 +362,7 @@ private slots:
         QCOMPARE_GT(diceOf(*client.mask, scan.truth), 0.9);
         QCOMPARE(client.mask->at({2, 2, 2}), 2);
         QCOMPARE_GT(client.ask(Undo{}), 0);
-        QCOMPARE_GT(client.ask(Grow{.label = "label 1", .inside = {{{19, 20, 20}, {22, 20, 20}}}}), 0);
+        QCOMPARE_GT(client.ask(Grow{.label = "label 1", .inside = {{{19, 20, 20}, {22, 20, 20}}}, .outside = {}}), 0);
     }
 
     void aTrainerShrinksItsStepToFitAndIsNotMisledByCudnn() {
