@@ -5,8 +5,10 @@
 #include <memory>
 
 #include "app/cli/CommandSpec.h"
+#include "app/cli/ForceOption.h"
 #include "app/cli/ProgressBar.h"
 #include "engine/core/Error.h"
+#include "engine/core/output/OutputGate.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/Text.h"
 #include "engine/io/dataset/Export.h"
@@ -34,7 +36,7 @@ struct Options {
     std::string layout, overlap = "smaller";
     std::vector<std::string> only;
     std::optional<int> series;
-    bool unshear = false;
+    bool unshear = false, force = false;
 };
 
 void warn(const fs::path& file, const std::vector<std::string>& notes) {
@@ -77,15 +79,16 @@ void convertSegmentation(const Options& options) {
         throw Error(options.out, "would be a DICOM segmentation, which refers to its series. Name that with --like.");
     std::optional<Image> like;
     if (!options.like.empty()) like = readImage(options.like, options.series);
+    const LabelScheme values = options.values.empty() ? LabelScheme() : io::readLabelTable(options.values);
     io::Segmentation segmentation = io::readSegmentation(options.input, like ? &*like : nullptr,
-                                                         {.names = options.names, .imageFile = options.like});
+                                                         {.names = options.names, .imageFile = options.like},
+                                                         {.image = options.like, .labels = values});
     if (!options.only.empty()) keepOnly(options.only, segmentation.segments);
     if (!like)
-        like = io::holdsSegments(options.input) ? Image{.grid = segmentation.grid} : io::readGeometry(options.input);
+        like = io::holdsSegments(options.input) || fs::is_directory(options.input) ? Image{.grid = segmentation.grid}
+                                                                                   : io::readGeometry(options.input);
 
-    const io::ExportOptions how{.overlap = overlaps.at(options.overlap),
-                                .values = options.values.empty() ? LabelScheme() : io::readLabelTable(options.values),
-                                .imageFile = options.like};
+    const io::ExportOptions how{.overlap = overlaps.at(options.overlap), .values = values, .imageFile = options.like};
     const io::Written written = io::writeSegmentation(options.out, std::move(segmentation), *like, how);
     warn(options.input, written.notes);
     if (written.overlappingVoxels > 0)
@@ -94,6 +97,8 @@ void convertSegmentation(const Options& options) {
 }
 
 void convertDataset(const Options& options) {
+    if (io::isVolumeFile(options.out) || io::takesSegments(options.out))
+        throw Error(options.out, "has a file's ending, but a dataset is written as a folder. Name one without it.");
     const io::Dataset dataset = io::readDataset(options.input);
     for (const std::string& fault : dataset.faults) std::cerr << "warning: " << fault << '\n';
     ProgressBar bar("Converting");
@@ -107,23 +112,31 @@ void convertDataset(const Options& options) {
                                                exported.leftOut.size(), dataset.cases.size(), options.out.string()));
 }
 
-int run(const Options& options) {
-    if (!fs::exists(options.input)) throw Error(options.input, "does not exist.");
-    const fs::path ownTable =
-        io::labelTableIn(fs::absolute(options.input).parent_path(), io::caseIdOf(options.input)).value_or(fs::path());
-    for (const fs::path& source : {options.input, options.like, options.names, options.values, ownTable})
-        if (!source.empty() && io::wouldOverwrite(options.out, source))
-            throw Error(options.out, "would overwrite " + source.string() + ". Name another file.");
+void convertFile(const Options& options) {
     const bool asLabels =
         !options.like.empty() || !options.names.empty() || !options.values.empty() || !options.only.empty();
-    if (!options.layout.empty())
-        convertDataset(options);
-    else if (io::isLabelTable(options.input) && io::isLabelTable(options.out))
+    if (io::isLabelTable(options.input) && io::isLabelTable(options.out))
         io::writeLabelTable(options.out, io::readLabelTable(options.input));
-    else if (asLabels || io::holdsSegments(options.input) || io::takesSegments(options.out))
+    else if (asLabels || io::holdsSegments(options.input) || io::takesSegments(options.out) ||
+             io::namesItsLabels(options.input))
         convertSegmentation(options);
     else
         convertImage(options);
+}
+
+int run(const Options& options) {
+    if (!fs::exists(options.input)) throw Error(options.input, "does not exist.");
+    const std::vector<fs::path> inputs{
+        options.like, options.names, options.values,
+        io::labelTableIn(fs::absolute(options.input).parent_path(), io::caseIdOf(options.input)).value_or(fs::path())};
+    OutputGate gate(options.series ? std::format("convert --series {}", *options.series) : "convert",
+                    replacing(options.force), inputs);
+    Output output =
+        gate.admit(options.out, options.input, options.layout.empty() ? OutputKind::File : OutputKind::Folder);
+    if (options.layout.empty())
+        output.write([&] { convertFile(options); });
+    else
+        convertDataset(options);
     return 0;
 }
 
@@ -142,7 +155,10 @@ CommandSpec describe() {
         .summary = "Convert an image, a segmentation, a label table or a dataset",
         .example = "limn convert liver.seg.nrrd liver.dcm --like ct-series",
         .options =
-            {{.name = "IN", .target = &options->input, .help = "A file, a DICOM folder or a dataset", .required = true},
+            {{.name = "IN",
+              .target = &options->input,
+              .help = "A file, a folder of DICOM or of masks, or a dataset",
+              .required = true},
              {.name = "OUT",
               .target = &options->out,
               .help = "Its ending picks the format: .nii.gz, .nii, .nrrd, .nhdr, .mha or .mhd; for a segmentation also "
@@ -168,7 +184,8 @@ CommandSpec describe() {
               .help = "IN is a dataset: write it in this layout, into the new folder OUT",
               .valueName = "LAYOUT",
               .choices = keysOf(layouts),
-              .excludes = "--like"}},
+              .excludes = "--like"},
+             forceOption(options->force)},
         .run = [options] { return run(*options); }};
 }
 

@@ -155,6 +155,7 @@ void printAsJson(const io::Dataset& dataset, const io::Survey& survey) {
     for (const io::CaseSurvey& found : survey.cases) {
         Json entry{{"id", found.item.id}, {"image", found.item.image.string()}, {"label", nullptr}};
         if (!found.item.label.empty()) entry["label"] = found.item.label.string();
+        for (const auto& [name, file] : found.item.legend.masks) entry["masks"][name] = file.string();
         if (!found.item.startLabel.empty()) entry["start_label"] = found.item.startLabel.string();
         for (const fs::path& file : found.item.moreChannels) entry["more_channels"].push_back(file.string());
         if (found.item.validation) entry["validation"] = *found.item.validation;
@@ -235,6 +236,7 @@ void describePath(const Options& options) {
     if (io::holdsSegments(path)) return describeSegmentation(options);
     if (io::dicomKindOf(path) == io::DicomKind::Image) return describeSeries(io::DicomScan(path), options);
     if (io::isLabelTable(path)) return describeTable(options);
+    if (io::namesItsLabels(path)) return describeSegmentation(options);
     describeImage(io::readImage(path), options);
 }
 

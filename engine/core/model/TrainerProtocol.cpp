@@ -35,7 +35,8 @@ Json packCase(const TrainingCase& item) {
         {"validation", item.validation},
         {"absent_if_empty", item.absentIfEmpty},
         {"more_channels", packAll(item.moreChannels, [](const std::filesystem::path& file) { return packText(file); })},
-        {"ignored", item.ignored ? Json(*item.ignored) : Json()}};
+        {"ignored", item.ignored ? Json(*item.ignored) : Json()},
+        {"legend", item.legend}};
 }
 
 TrainingCase unpackCase(const Json& json) {
@@ -46,7 +47,8 @@ TrainingCase unpackCase(const Json& json) {
             .absentIfEmpty = json.at("absent_if_empty"),
             .moreChannels = unpackAll(json.value("more_channels", Json::array()),
                                       [](const Json& file) { return std::filesystem::path(unpackText(file)); }),
-            .ignored = unpackNumber(json, "ignored")};
+            .ignored = unpackNumber(json, "ignored"),
+            .legend = json.value("legend", LabelLegend())};
 }
 
 Json packLabel(const Label& label) {

@@ -55,34 +55,32 @@ Colour colourFor(std::string name, const LabelScheme& scheme) {
     return std::ranges::min(palette, {}, uses);
 }
 
-std::string placeholderName(LabelValue value) { return "label " + std::to_string(value); }
-
-bool isUnnamed(const Label& label) { return label.name == placeholderName(label.value); }
-
 std::string inQuotes(std::string_view name) { return '"' + std::string(name) + '"'; }
 
 std::string trimmed(const std::string& name) {
     constexpr const char* blanks = " \t\r\n";
+    if (nameKey(name).empty()) throw Error("A label needs a name.");
     const std::size_t first = name.find_first_not_of(blanks);
-    if (first == std::string::npos) throw Error("A label needs a name.");
     return name.substr(first, name.find_last_not_of(blanks) - first + 1);
 }
 
-bool isBackground(const std::string& name) { return findLabel({{.name = "background"}}, name) != nullptr; }
+bool isBackground(const std::string& name) { return sameName(name, "background"); }
 
 void add(LabelScheme& scheme, const Label& label) {
     if (label.value == 0)
         throw Error("The label " + inQuotes(label.name) + " cannot have the value 0, which is the background.");
     if (const Label* namesake = findLabel(scheme, label.name)) {
-        if (namesake->value == label.value) return;
-        throw Error("The label " + inQuotes(namesake->name) + " has the value " + std::to_string(namesake->value) +
-                    ", and cannot also have " + std::to_string(label.value) + ".");
+        if (namesake->value != label.value)
+            throw Error("The label " + inQuotes(namesake->name) + " has the value " + std::to_string(namesake->value) +
+                        ", and cannot also have " + std::to_string(label.value) + ".");
+        if (namesake->terminology.empty()) scheme[namesake - scheme.data()].terminology = label.terminology;
+        return;
     }
     const auto holder = std::ranges::find(scheme, label.value, &Label::value);
     if (holder == scheme.end())
         scheme.push_back(label);
     else if (isUnnamed(*holder))
-        *holder = {label.name, label.value, label.colour, holder->locked};
+        *holder = {label.name, label.value, label.colour, holder->locked, label.terminology};
     else
         throw Error("The labels " + inQuotes(holder->name) + " and " + inQuotes(label.name) +
                     " cannot share the value " + std::to_string(label.value) + ".");
@@ -90,6 +88,10 @@ void add(LabelScheme& scheme, const Label& label) {
 }
 
 }  // namespace
+
+std::string placeholderName(LabelValue value) { return "label " + std::to_string(value); }
+
+bool isUnnamed(const Label& label) { return label.name == placeholderName(label.value); }
 
 LabelScheme withLabels(LabelScheme scheme, const LabelScheme& table) {
     for (Label label : table) {

@@ -12,6 +12,10 @@ namespace limn {
 
 inline constexpr std::size_t mostLabels = 4096;
 
+/// "label N", which stands for no name.
+[[nodiscard]] std::string placeholderName(LabelValue value);
+[[nodiscard]] bool isUnnamed(const Label& label);
+
 /// Adds a table of labels. Its "background" is ignored, and so is a label that the scheme has under the same value.
 /// A label that is so far only called "label N" takes the table's name for its value.
 [[nodiscard]] LabelScheme withLabels(LabelScheme scheme, const LabelScheme& table);

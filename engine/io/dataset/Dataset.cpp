@@ -9,9 +9,11 @@
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/Failures.h"
 #include "engine/io/Text.h"
+#include "engine/io/dataset/Brats.h"
 #include "engine/io/dataset/FoundLabels.h"
 #include "engine/io/dataset/Layouts.h"
 #include "engine/io/dataset/Split.h"
+#include "engine/io/segmentation/MaskNames.h"
 #include "engine/io/segmentation/OwnNames.h"
 #include "engine/io/study/ImageTracking.h"
 #include "engine/io/study/StoredFacts.h"
@@ -40,7 +42,8 @@ DatasetSource sourceOf(const fs::path& given) {
 std::vector<std::string> channelNamesIn(const DatasetSource& source) {
     const Json& own = member(source.description, "channel_names");
     const Json& listed = own.is_null() ? member(source.description, "modality") : own;
-    if (!listed.is_structured()) return {};
+    if (!listed.is_structured())
+        return textOf(listed).empty() ? std::vector<std::string>() : std::vector{textOf(listed)};
     std::vector<std::string> names(listed.size());
     for (const auto& item : listed.items()) {
         const double number = numberIn(trimmed(item.key())).value_or(-1);
@@ -57,10 +60,12 @@ Dataset describedBy(DatasetSource& source) {
     if (!source.json.empty()) source.description = readJsonFile(source.json);
     if (!source.description.is_object())
         throw Error(source.json, "does not describe a dataset: it is not a JSON object.");
+    source.table = source.json;
     DescribedLabels described = labelsInJson(member(source.description, "labels"), source.json);
     if (const auto table = labelTableIn(source.folder, "labels"); table && described.labels.empty()) {
         const LabelScheme names = readLabelTable(*table);
         described.labels = namingFile(*table, [&] { return withLabels({}, names); });
+        source.table = *table;
     }
     const std::string name = textOf(member(source.description, "name"));
     return {.name = name.empty() ? source.folder.filename().string() : name,
@@ -133,6 +138,13 @@ void addLabelsIn(const fs::path& folder, Dataset& dataset, fs::path DatasetCase:
     }
 }
 
+StudyLabels labelsOfStudy(const StudyStore& store, const Dataset& dataset) {
+    const auto hasEdits = [](const auto& entry) { return entry.second.hasEdits; };
+    const auto isSubmitted = [](const DatasetCase& item) { return item.label != item.listedLabel; };
+    return {store.labels(), store.listedLabels(), dataset.removed,
+            std::ranges::any_of(dataset.cases, isSubmitted) || std::ranges::any_of(store.progress(), hasEdits)};
+}
+
 Dataset read(const fs::path& given) {
     DatasetSource source = sourceOf(given);
     source.volumes = volumesIn(source.folder);
@@ -145,20 +157,18 @@ Dataset read(const fs::path& given) {
     const auto store = StudyStore::openToRead(source.folder);
     assignIds(dataset, store ? store->idsByImage() : std::map<std::string, std::string>());
     for (DatasetCase& item : dataset.cases) item.listedLabel = item.label;
-    const LabelScheme listed = dataset.listedLabels = dataset.labels;
     addLabelsIn(source.folder / "labels" / "original", dataset, &DatasetCase::startLabel);
     addLabelsIn(finalLabelsIn(source.folder), dataset, &DatasetCase::label);
     if (store) {
         // Where a read-only study's labels go.
         addLabelsIn(finalLabelsIn(store->folder()), dataset, &DatasetCase::label);
-        if (LabelScheme labels = store->labels(); !labels.empty()) dataset.labels = std::move(labels);
         dataset.removed = store->removedLabels();
         followImages(dataset, *store);
     }
     for (DatasetCase& item : dataset.cases)
         if (dataset.ignored && (item.label == item.listedLabel || !wasSavedByLimn(item.label)))
             item.ignored = dataset.ignored;
-    addFoundLabels(dataset, listed);
+    addFoundLabels(dataset, store ? labelsOfStudy(*store, dataset) : StudyLabels(), source.table);
     findPatients(dataset);
     if (store) addStoredFacts(dataset, *store);
     return dataset;
@@ -174,6 +184,27 @@ std::vector<DatasetCase> casesByChannelIn(const fs::path& folder, std::vector<st
         return {};
     faults = std::move(dataset.faults);
     return dataset.cases;
+}
+
+std::vector<std::string> channelNamesOf(const fs::path& image) try {
+    const std::string id = lowerCase(caseIdOf(image));
+    const fs::path folder = fs::absolute(image).lexically_normal().parent_path();
+    for (const BratsNaming& naming : {brats2018, brats2023})
+        for (const std::string_view end : naming.channels) {
+            if (!id.ends_with(end)) continue;
+            const auto exists = [&](std::string_view other) {
+                std::string name = image.filename();
+                return !entryNamed(folder, name.replace(id.size() - end.size(), end.size(), other)).empty();
+            };
+            if (std::ranges::all_of(naming.channels, exists)) return {bratsChannels.begin(), bratsChannels.end()};
+        }
+    const std::string name = lowerCase(folder.filename());
+    DatasetSource source = sourceOf(name.starts_with("images") || saysImage(name) ? folder.parent_path() : folder);
+    if (source.json.empty()) source = sourceOf(folder);
+    if (!source.json.empty()) source.description = readJsonFile(source.json);
+    return channelNamesIn(source);
+} catch (const std::runtime_error&) {
+    return {};  // Whoever lists the dataset reports that.
 }
 
 std::string finalLabelName(const DatasetCase& item) {

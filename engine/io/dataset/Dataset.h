@@ -35,11 +35,14 @@ struct DatasetCase {
     std::filesystem::path staleLabel{};            ///< Was drawn on another image, so it is not the case's `label`.
 
     [[nodiscard]] TrainingCase forTraining(bool heldOut) const {
-        return {id, image, label, heldOut, absentIfEmpty, moreChannels, ignored};
+        return {id, image, label, heldOut, absentIfEmpty, moreChannels, ignored, legend};
     }
+    /// With its starting label in place of its label.
+    [[nodiscard]] TrainingCase forStarting() const { return {id, image, startLabel, false, {}, {}, ignored, legend}; }
     [[nodiscard]] std::vector<std::filesystem::path> filesAnd(const std::filesystem::path& other) const {
         std::vector<std::filesystem::path> files{image, label, listedLabel, other};
         files.insert(files.end(), moreChannels.begin(), moreChannels.end());
+        for (const NamedMask& mask : legend.masks) files.push_back(mask.file);
         return files;
     }
     void markAbsent(LabelValue value, bool absent) {
@@ -58,7 +61,7 @@ struct Dataset {
     std::vector<std::string> channelNames{};  ///< In the order of each case's channels. Empty if they have none.
     std::optional<LabelValue> ignored{};
     std::vector<LabelRegion> regions{};
-    LabelScheme listedLabels{};         ///< The names in its own table, with the study's values.
+    LabelScheme listedLabels{};         ///< The names in its own table and files, with the study's values.
     std::vector<LabelValue> removed{};  ///< The values of the labels that were removed from the study.
 };
 
@@ -71,6 +74,13 @@ public:
 /// Lists a folder in any layout, or the dataset of a JSON file, and creates nothing.
 /// A label that was submitted in Limn wins over the dataset's own. Throws Error if there is no case at all.
 [[nodiscard]] Dataset readDataset(const std::filesystem::path& folderOrJson);
+
+/// Puts these labels in place of the dataset's. Each takes over the one of its name or, if there is none, of its value.
+/// The others become background. Throws Error if the name and the value are those of different labels.
+void useLabels(Dataset& dataset, const LabelScheme& labels);
+
+/// What the dataset around an image file calls its channels, without listing the cases. Empty if it does not say.
+[[nodiscard]] std::vector<std::string> channelNamesOf(const std::filesystem::path& image);
 
 /// The volumes directly in a folder, in name order, without hidden files. Empty if there is no such folder.
 [[nodiscard]] std::vector<std::filesystem::path> volumesIn(const std::filesystem::path& folder);

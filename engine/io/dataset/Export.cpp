@@ -7,11 +7,10 @@
 #include "engine/core/Error.h"
 #include "engine/core/platform/AtomicFile.h"
 #include "engine/io/Text.h"
-#include "engine/io/TextFile.h"
 #include "engine/io/dataset/Brats.h"
-#include "engine/io/dataset/ExportIndex.h"
-#include "engine/io/dataset/Layouts.h"
-#include "engine/io/segmentation/SegmentationFiles.h"
+#include "engine/io/dataset/ExportLabels.h"
+#include "engine/io/segmentation/LabelMaps.h"
+#include "engine/io/segmentation/OwnNames.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -32,56 +31,25 @@ std::vector<int> bratsOrderOf(const Dataset& dataset) {
     return order;
 }
 
-LabelValue bratsValueOf(const Label& label, const Dataset& dataset) {
-    const auto says = [name = lowerCase(label.name)](const char* word) { return name.find(word) != std::string::npos; };
-    if (says("edema") || says("rest of whole")) return 2;
-    if (says("necro") || says("non") || says("core")) return 1;
-    if (says("enhancing")) return brats2023.enhancing;
-    throw Error(
-        dataset.folder,
-        std::format(R"(does not suit BraTS: its label "{}" is no oedema, necrosis or enhancing tumour.)", label.name));
-}
-
 class Exporter {
 public:
-    Exporter(const Dataset& dataset, Layout layout)
-        : dataset_(dataset), layout_(layout), index_{.labels = dataset.labels} {
-        std::ranges::sort(index_.labels, {}, &Label::value);
+    Exporter(const Dataset& dataset, Layout layout) : dataset_(dataset), layout_(layout) {
         if (layout == Layout::Brats) order_ = bratsOrderOf(dataset);
-        if (dataset.ignored) index_.labels.push_back({.name = "ignore", .value = *dataset.ignored});
-        for (std::size_t n = 0; n < index_.labels.size(); ++n) {
-            Label& label = index_.labels[n];
-            const LabelValue before = label.value;
-            if (layout == Layout::NnUnet) label.value = static_cast<LabelValue>(n + 1);  // It allows no gaps.
-            if (layout == Layout::Brats) label.value = bratsValueOf(label, dataset);
-            if (label.value != before)
-                result_.notes.push_back(
-                    std::format(R"("{}" was {}, and is {} there.)", label.name, before, label.value));
-            if (dataset.ignored && n + 1 == index_.labels.size())
-                index_.ignoredAs = label.value;
-            else
-                index_.newValues[before] = label.value;
-        }
+        index_ = indexOfLabels(dataset, layout, result_.notes);
     }
 
     Exported writeInto(const fs::path& folder, const std::function<void(double)>& progress) {
         folder_ = folder;
         for (const DatasetCase& item : dataset_.cases) {
-            progress(static_cast<double>(result_.cases + result_.leftOut.size()) /
-                     static_cast<double>(dataset_.cases.size()));
-            if (const std::optional<Loaded> loaded = tryLoading(item)) add(item, *loaded);
+            progress(static_cast<double>(&item - dataset_.cases.data()) / static_cast<double>(dataset_.cases.size()));
+            if (std::optional<Loaded> loaded = tryLoading(item); loaded && fitLayout(item, *loaded)) add(item, *loaded);
         }
+        const auto isLabelled = [](const ExportIndex::Case& one) { return !one.item->label.empty(); };
+        if (!firstUnfit_.empty() && std::ranges::none_of(index_.cases, isLabelled))
+            throw Error(dataset_.folder, "has no labelled case that this layout can hold. " + firstUnfit_);
         if (result_.cases == 0)
             throw Error(dataset_.folder, "has no case that can be read. " + result_.leftOut.front());
         writeIndex(index_, dataset_, layout_, folder_);
-        if (const fs::path table = entryNamed(dataset_.folder, "patients.csv"); !table.empty()) {
-            writeTextFile(folder_ / "patients.csv", readTextFile(table));
-            result_.notes.emplace_back("patients.csv is copied as it is. Look for names in it before you share it.");
-        }
-        if (partlyLabelled_ > 0 && layout_ != Layout::MonaiLabel)
-            result_.notes.push_back(std::format(
-                "In {} case(s) a label is not annotated. This layout cannot say so, and training takes it as absent.",
-                partlyLabelled_));
         progress(1);
         return result_;
     }
@@ -89,28 +57,8 @@ public:
 private:
     struct Loaded {
         Image image;
-        std::optional<LabelMap> label{}, startLabel{};
+        std::optional<ExportedLabel> label{}, startLabel{};
     };
-
-    LabelMap loadLabel(const DatasetCase& item, const fs::path& file, const Image& image) {
-        Flattened read = readCaseLabels(file, image, dataset_.labels);
-        for (const std::string& note : read.notes) result_.notes.push_back(file.string() + ": " + note);
-        std::vector<LabelValue> newValues = index_.newValues;
-        if (item.ignored) newValues[*item.ignored] = index_.ignoredAs;
-        std::vector<std::uint8_t> seen(newValues.size());
-        for (LabelValue& value : read.mask.voxels) {
-            if (value == 0) continue;
-            if (newValues[value] == 0)
-                throw Error(file, std::format("holds the value {}, which the dataset's labels do not name.", value));
-            seen[value] = 1;
-            value = newValues[value];
-        }
-        const auto isUnknown = [&](const Label& label) {
-            return seen[label.value] == 0 && std::ranges::count(item.absentIfEmpty, label.value) == 0;
-        };
-        if (file == item.label && std::ranges::any_of(dataset_.labels, isUnknown)) ++partlyLabelled_;
-        return std::move(read.mask);
-    }
 
     std::optional<Loaded> tryLoading(const DatasetCase& item) {
         try {
@@ -120,9 +68,11 @@ private:
             if (expected != 0 && loaded.image.channels != expected)
                 throw Error(item.image,
                             std::format("has {} channel(s) in place of {}.", loaded.image.channels, expected));
-            if (!item.label.empty()) loaded.label = loadLabel(item, item.label, loaded.image);
-            if (!item.startLabel.empty() && layout_ == Layout::MonaiLabel)
-                loaded.startLabel = loadLabel(item, item.startLabel, loaded.image);
+            const auto load = [&](const TrainingCase& one) {
+                return labelToExport(one, loaded.image, dataset_, index_, result_.notes);
+            };
+            if (!item.label.empty()) loaded.label = load(item.forTraining(false));
+            if (!item.startLabel.empty() && layout_ == Layout::MonaiLabel) loaded.startLabel = load(item.forStarting());
             return loaded;
         } catch (const Error& fault) {
             result_.leftOut.emplace_back(fault.what());
@@ -130,17 +80,59 @@ private:
         }
     }
 
+    /// Says whether the case can be written without claiming more than is known. A datastore lists each case's labels.
+    bool fitLayout(const DatasetCase& item, Loaded& loaded) {
+        if (!loaded.label) return true;
+        ExportedLabel& label = *loaded.label;
+        if (label.holdsIgnored && layout_ == Layout::Brats)
+            return leaveOut(item.id + " is left out: it has ignored voxels, and BraTS has no label for those.");
+        if (label.unannotated.empty() || layout_ == Layout::MonaiLabel) return true;
+        const std::string cause = std::format(
+            R"("{}"{} not annotated in it)", label.unannotated[0].name,
+            label.unannotated.size() > 1 ? std::format(" and {} more are", label.unannotated.size() - 1) : " is");
+        if (layout_ != Layout::NnUnet)
+            return leaveOut(
+                std::format("{} is left out: {}, which this layout cannot say. Draw that or mark it "
+                            "absent, or use the layout nnunet or monai.",
+                            item.id, cause));
+        std::ranges::replace(label.mask.voxels, LabelValue{0}, index_.ignoredAs);
+        label.holdsIgnored = index_.ignores = true;
+        result_.notes.push_back(
+            std::format(R"({}: {}, so its background has the label "{}".)", item.id, cause, ignoreName));
+        return true;
+    }
+
+    bool leaveOut(const std::string& why) {
+        if (firstUnfit_.empty()) firstUnfit_ = why;
+        result_.notes.push_back(why);
+        return false;
+    }
+
+    void writeLabel(const fs::path& file, const ExportedLabel& label, const Image& image) const {
+        if (layout_ == Layout::Brats) return writeLabelMap(folder_ / file, label.mask, {}, image, "");
+        const DescribedLabels names{label.annotated,
+                                    label.holdsIgnored ? std::optional(index_.ignoredAs) : std::nullopt};
+        writeLabelMap(folder_ / file, label.mask, names.withIgnored(), image, "", {{exportStampKey, index_.stamp}});
+    }
+
     void nameChannels(const Image& image) {
         index_.channels = dataset_.channelNames;
         if (index_.channels.empty() && image.looksLikeCt()) index_.channels = {"CT"};
+        if (index_.channels.empty() && image.channels == 1 && !image.modality.empty())
+            index_.channels = {image.modality};
         while (std::ssize(index_.channels) < image.channels)
             index_.channels.push_back(std::format("channel {}", index_.channels.size()));
     }
 
     void writeChannel(const std::string& name, const Image& image, int channel) const {
         const auto values = image.channel(channel);
-        writeImage(folder_ / (name + ".nii.gz"),
-                   {.grid = image.grid, .voxels = {values.begin(), values.end()}, .sourceHeader = image.sourceHeader});
+        writeImage(folder_ / (name + ".nii.gz"), {.grid = image.grid,
+                                                  .voxels = {values.begin(), values.end()},
+                                                  .sourceHeader = image.sourceHeader,
+                                                  .modality = image.modality,
+                                                  .unmeasured = image.unmeasured,
+                                                  .acquiredSlices = image.acquiredSlices,
+                                                  .hasSpacing = image.hasSpacing});
     }
 
     void add(const DatasetCase& item, const Loaded& loaded) {
@@ -170,9 +162,9 @@ private:
                 label = "labels/" + file;
                 break;
         }
-        if (loaded.label) writeLabelsAs(folder_ / label, *loaded.label, image, "");
-        if (loaded.startLabel) writeLabelsAs(folder_ / "labels/original" / file, *loaded.startLabel, image, "");
-        index_.cases.push_back(&item);
+        if (loaded.label) writeLabel(label, *loaded.label, image);
+        if (loaded.startLabel) writeLabel("labels/original/" + file, *loaded.startLabel, image);
+        index_.cases.push_back({&item, loaded.label ? loaded.label->annotated : LabelScheme()});
         ++result_.cases;
     }
 
@@ -180,7 +172,7 @@ private:
     Layout layout_;
     ExportIndex index_;
     std::vector<int> order_;
-    int partlyLabelled_ = 0;
+    std::string firstUnfit_;
     fs::path folder_;
     Exported result_;
 };

@@ -14,7 +14,8 @@ namespace limn::io {
 
 struct DatasetSource {
     std::filesystem::path folder;
-    std::filesystem::path json{};  ///< The one that was named, or else the folder's dataset.json, if any.
+    std::filesystem::path json{};   ///< The one that was named, or else the folder's dataset.json, if any.
+    std::filesystem::path table{};  ///< The file that names its labels.
     Json description = Json::object();
     std::vector<std::filesystem::path> volumes{};  ///< At the top level, with an ending that leaves no doubt.
 };
@@ -32,8 +33,20 @@ bool listStudy(Dataset& dataset, const DatasetSource& source);
 /// Joins NAME_0000, NAME_0001 and so on. With `channels` 0, a case needs as many as most have.
 [[nodiscard]] std::vector<DatasetCase> casesOfNumberedFiles(const std::vector<std::filesystem::path>& files,
                                                             std::size_t channels, std::vector<std::string>& faults);
-/// Adds the cases, each with the label that is named after it.
-void addWithLabels(Dataset& dataset, std::vector<DatasetCase> cases, const std::vector<std::filesystem::path>& labels);
+/// Adds the cases, each with the label or the masks in that folder that are named after it.
+void addWithLabels(Dataset& dataset, std::vector<DatasetCase> cases, const std::filesystem::path& labels);
+
+/// Makes the files the case's label, if their names say that each holds one structure.
+bool takeAsMasks(DatasetCase& item, const std::vector<std::filesystem::path>& files);
+/// Those called "masks", "segmentations" and the like.
+[[nodiscard]] std::vector<std::filesystem::path> labelFoldersIn(const std::filesystem::path& folder);
+/// Tells a mask from a scan.
+[[nodiscard]] bool looksLikeMask(const std::filesystem::path& file);
+/// CASE/segmentations/liver.nii.gz. With `overLabel`, they take the place of a label beside the image.
+void addMasksInCaseFolder(std::vector<DatasetCase>& cases, const std::filesystem::path& folder, bool overLabel,
+                          std::vector<std::string>& faults);
+/// labels/CASE/liver.nii.gz, and labels/liver/CASE.nii.gz.
+void addMasksInLabelFolder(Dataset& dataset, const std::filesystem::path& labels);
 
 /// The folder's entry of that name in any letter case, or an empty path.
 [[nodiscard]] std::filesystem::path entryNamed(const std::filesystem::path& folder, const std::string& name);

@@ -101,7 +101,8 @@ bool listNnUnet(Dataset& dataset, const DatasetSource& source) {
     if (!hasFileForEachChannel(source.description, images, labels)) return false;
 
     dataset.layout = "nnU-Net";
-    addWithLabels(dataset, casesOfNumberedFiles(images, dataset.channelNames.size(), dataset.faults), labels);
+    addWithLabels(dataset, casesOfNumberedFiles(images, dataset.channelNames.size(), dataset.faults),
+                  entryNamed(source.folder, "labelsTr"));
     for (const DatasetCase& item : dataset.cases)
         if (item.label.empty()) dataset.faults.push_back(item.image.string() + ": has no label in labelsTr.");
     try {

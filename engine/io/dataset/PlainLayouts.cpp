@@ -7,6 +7,9 @@
 #include "engine/io/Limits.h"
 #include "engine/io/Text.h"
 #include "engine/io/dataset/Layouts.h"
+#include "engine/io/segmentation/LabelMaps.h"
+#include "engine/io/segmentation/MaskNames.h"
+#include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/segmentation/SlicerSegments.h"
 #include "engine/io/volume/VolumeFiles.h"
 
@@ -17,19 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 using Paths = std::vector<fs::path>;
 
-bool saysLabel(const std::string& word) {
-    static const std::set<std::string> words{"gt",   "label",        "labelmap",     "labels", "lbl",
-                                             "mask", "masks",        "msk",          "seg",    "segm",
-                                             "segs", "segmentation", "segmentations"};
-    return words.contains(word);
-}
-
-bool saysImage(const std::string& word) {
-    static const std::set<std::string> words{"image", "images", "imaging", "img",    "imgs",
-                                             "scan",  "scans",  "vol",     "volume", "volumes"};
-    return words.contains(word);
-}
-
 struct Name {
     std::string key;  ///< Without the words for an image or a label: "volume-07" and "07_seg" both give "07 ".
     bool hasLabelWord = false, endsInLabelWord = false;
@@ -38,7 +28,7 @@ struct Name {
         const auto kindOf = [](unsigned char letter) {
             return letter >= '0' && letter <= '9' ? 1 : ((letter >= 'a' && letter <= 'z') || letter >= 0x80 ? 2 : 0);
         };
-        const std::string text = lowerCase(id);
+        const std::string text = nameKey(id);
         for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end) {
             while (end < text.size() && kindOf(text[end]) == kindOf(text[begin])) ++end;
             if (kindOf(text[begin]) == 0) continue;
@@ -55,6 +45,8 @@ std::string idOf(const DatasetCase& item) { return item.id.empty() ? caseIdOf(it
 /// Finds the case that a label is named after.
 class Matcher {
 public:
+    /// The label's name goes on after the case's, as "ct07-liver" does.
+    static constexpr int extended = 2;
     struct Match {
         std::size_t index = 0;
         int looseness = 0;
@@ -67,13 +59,12 @@ public:
         }
     }
 
-    /// With `extended`, the label's name may go on, as "ct07-liver" does.
-    [[nodiscard]] std::optional<Match> find(std::string id, bool extended) const {
+    [[nodiscard]] std::optional<Match> find(std::string id) const {
         if (const auto same = byId_.find(id); same != byId_.end()) return Match{same->second, 0};
         if (const std::string key = Name(id).key; byKey_.count(key) == 1) return Match{byKey_.find(key)->second, 1};
-        while (extended && id.find_last_of("-_. ") != std::string::npos) {
+        while (id.find_last_of("-_. ") != std::string::npos) {
             id.resize(id.find_last_of("-_. "));
-            if (const auto start = byId_.find(id); start != byId_.end()) return Match{start->second, 2};
+            if (const auto start = byId_.find(id); start != byId_.end()) return Match{start->second, extended};
         }
         return std::nullopt;
     }
@@ -83,24 +74,34 @@ private:
     std::multimap<std::string, std::size_t> byKey_;
 };
 
-/// Of several labels that suit a case equally well, none is taken: each may hold another organ.
+/// Of several labels that suit a case equally well, none is taken, unless each is the mask of one structure.
 void attach(std::vector<DatasetCase>& cases, const Paths& labels, fs::path DatasetCase::* role, bool beside,
             std::vector<std::string>& faults) {
     const Matcher matcher(cases);
     std::map<std::size_t, std::multimap<int, fs::path>> offered;
+    const auto hasNoImage = [&](const fs::path& label) {
+        faults.push_back(label.string() + ": is a label, but has no image of the same name.");
+    };
     for (const fs::path& label : labels) {
-        if (const auto match = matcher.find(caseIdOf(label), beside))
+        if (const auto match = matcher.find(caseIdOf(label)))
             offered[match->index].emplace(match->looseness, label);
         else if (beside && cases.size() == 1)
-            offered[0].emplace(3, label);
+            offered[0].emplace(Matcher::extended + 1, label);
         else
-            faults.push_back(label.string() + ": is a label, but has no image of the same name.");
+            hasNoImage(label);
     }
     for (const auto& [index, files] : offered) {
         const auto& [looseness, best] = *files.begin();
+        Paths all;
+        for (const auto& [rank, file] : files) all.push_back(file);
+        if (looseness >= Matcher::extended && role == &DatasetCase::label && takeAsMasks(cases[index], all)) continue;
+        if (looseness == Matcher::extended && !beside) {  // ct07_2 may be a case whose image is missing.
+            std::ranges::for_each(all, hasNoImage);
+            continue;
+        }
         const bool clear = looseness == 0 || files.count(looseness) == 1;
         if (clear) cases[index].*role = best;
-        for (const auto& [rank, file] : files)
+        for (const fs::path& file : all)
             if (!clear || file != best)
                 faults.push_back(std::format("{}: is one of {} labels of {}. Limn uses {}.", file.string(),
                                              files.size(), idOf(cases[index]),
@@ -115,17 +116,38 @@ std::vector<DatasetCase> casesOf(const Paths& images) {
     return cases;
 }
 
+/// As in ct07_liver beside ct07 or, in a case's own folder, in liver beside ct.
+bool isNamedAsMask(const fs::path& file, const std::set<std::string>& ids, bool oneCase) {
+    const std::string id = caseIdOf(file);
+    for (std::size_t end = id.find_first_of("-_. "); end != std::string::npos; end = id.find_first_of("-_. ", end + 1))
+        if (ids.contains(id.substr(0, end)) && namesAnatomy(id.substr(end))) return true;
+    return oneCase && namesAnatomy(id);
+}
+
+bool hasNamesInHeader(const fs::path& file) try {
+    return !namesInHeader(file).empty() && namesItsLabels(file);
+} catch (const Error&) {
+    return false;  // Whoever opens it reports that.
+}
+
 /// A label that Limn saved beside its image is a draft or a proposal, so the case only starts from it.
-std::vector<DatasetCase> casesAmong(const Paths& volumes, std::vector<std::string>& faults) {
-    std::set<std::string> imageKeys;
-    for (const fs::path& file : volumes)
+std::vector<DatasetCase> casesAmong(const Paths& volumes, std::vector<std::string>& faults, bool oneCase = false) {
+    std::set<std::string> imageKeys, ids;
+    for (const fs::path& file : volumes) {
         if (const Name name(caseIdOf(file)); !name.hasLabelWord) imageKeys.insert(name.key);
+        ids.insert(caseIdOf(file));
+    }
     Paths images, labels, drafts;
     for (const fs::path& file : volumes) {
         const Name name(caseIdOf(file));
-        const bool isLabel =
-            hasSlicerEnding(file) || name.endsInLabelWord || (name.hasLabelWord && imageKeys.contains(name.key));
-        (wasSavedByLimn(file) ? drafts : (isLabel ? labels : images)).push_back(file);
+        const auto isLabel = [&] {
+            return hasSlicerEnding(file) || name.endsInLabelWord ||
+                   (name.hasLabelWord && imageKeys.contains(name.key)) ||
+                   (volumes.size() > 1 && (isNamedAsMask(file, ids, oneCase) || (oneCase && name.hasLabelWord)) &&
+                    looksLikeMask(file)) ||
+                   hasNamesInHeader(file);
+        };
+        (wasSavedByLimn(file) ? drafts : (isLabel() ? labels : images)).push_back(file);
     }
     std::vector<DatasetCase> cases = casesOf(images);
     std::vector<std::string> harmless;
@@ -138,7 +160,8 @@ void addCaseFolders(Dataset& dataset, const fs::path& root) {
     for (const fs::path& folder : foldersIn(root)) {
         Paths volumes = volumesIn(folder);
         std::erase_if(volumes, [](const fs::path& file) { return !isSurelyVolume(file); });
-        std::vector<DatasetCase> cases = casesAmong(volumes, dataset.faults);
+        std::vector<DatasetCase> cases = casesAmong(volumes, dataset.faults, true);
+        if (!cases.empty()) addMasksInCaseFolder(cases, folder, dataset.labels.empty(), dataset.faults);
         for (DatasetCase& item : cases) {
             item.id = folder.filename().string() + (cases.size() == 1 ? "" : "-" + caseIdOf(item.image));
             if (cases.size() > 1) item.patient = folder.filename();
@@ -150,9 +173,10 @@ void addCaseFolders(Dataset& dataset, const fs::path& root) {
 
 }  // namespace
 
-void addWithLabels(Dataset& dataset, std::vector<DatasetCase> cases, const Paths& labels) {
-    attach(cases, labels, &DatasetCase::label, false, dataset.faults);
+void addWithLabels(Dataset& dataset, std::vector<DatasetCase> cases, const fs::path& labels) {
+    attach(cases, volumesIn(labels), &DatasetCase::label, false, dataset.faults);
     std::ranges::move(cases, std::back_inserter(dataset.cases));
+    addMasksInLabelFolder(dataset, labels);
 }
 
 bool listFolderPair(Dataset& dataset, const DatasetSource& source) {
@@ -174,7 +198,7 @@ bool listFolderPair(Dataset& dataset, const DatasetSource& source) {
         cases = casesOf(volumesIn(images));
     else
         std::ranges::move(faults, std::back_inserter(dataset.faults));
-    addWithLabels(dataset, std::move(cases), volumesIn(labels));
+    addWithLabels(dataset, std::move(cases), labels);
     addWithLabels(dataset, casesOf(volumesIn(entryNamed(source.folder, "imagesTs"))), {});
     return true;
 }
@@ -194,6 +218,8 @@ bool listStudy(Dataset& dataset, const DatasetSource& source) {
         dataset.cases = casesOf(plain);
         if (!plain.empty()) dataset.faults.clear();
     }
+    for (const fs::path& labels : labelFoldersIn(source.folder)) addMasksInLabelFolder(dataset, labels);
+    if (dataset.cases.size() == 1) addMasksInCaseFolder(dataset.cases, source.folder, false, dataset.faults);
     try {
         if (const fs::path index = source.folder / "datastore_v2.json"; fs::exists(index)) {
             dataset.layout = "MONAI Label";

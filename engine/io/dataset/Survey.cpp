@@ -4,7 +4,7 @@
 #include <format>
 
 #include "engine/core/Error.h"
-#include "engine/io/segmentation/SegmentationFiles.h"
+#include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -12,21 +12,21 @@ namespace {
 
 void surveyLabel(CaseSurvey& found, const LabelScheme& scheme) {
     const auto& file = found.item.label;
-    const Flattened labels = readCaseLabels(file, found.image ? *found.image : readGeometry(file), scheme);
-    for (const std::string& note : labels.notes)
-        if (found.image) found.image->warnings.push_back(file.filename().string() + ": " + note);
+    const Image geometry = found.image ? *found.image : readGeometry(file);
+    Flattened labels;
+    try {
+        labels = readTruth(found.item.forTraining(false), geometry, scheme);
+        for (const std::string& note : labels.notes)
+            if (found.image) found.image->warnings.push_back(file.filename().string() + ": " + note);
+    } catch (const UnnamedValue& fault) {
+        found.faults.emplace_back(fault.what());
+        labels = readCaseLabels(found.item.forTraining(false), geometry, scheme);
+    }
     std::vector<std::size_t> counts(1 << 16);
     for (const LabelValue value : labels.mask.voxels)
         if (value != 0) ++counts[value];
-    std::string unnamed;
-    for (std::size_t n = 1; n < counts.size(); ++n) {
-        if (counts[n] == 0) continue;
-        const auto value = static_cast<LabelValue>(n);
-        found.voxels[value] = counts[n];
-        if (findLabel(scheme, value) == nullptr && value != found.item.ignored && unnamed.size() < 200)
-            unnamed += std::format("{}{}", unnamed.empty() ? "" : ", ", value);
-    }
-    if (!unnamed.empty()) throw Error(file, "holds values that the dataset's labels do not name: " + unnamed + ".");
+    for (std::size_t value = 1; value < counts.size(); ++value)
+        if (counts[value] > 0) found.voxels[static_cast<LabelValue>(value)] = counts[value];
 }
 
 CaseSurvey surveyCase(const DatasetCase& item, const Dataset& dataset) {
@@ -46,7 +46,7 @@ CaseSurvey surveyCase(const DatasetCase& item, const Dataset& dataset) {
     });
     if (!item.label.empty()) notingFaults([&] { surveyLabel(found, dataset.labels); });
     if (!item.startLabel.empty() && found.image)
-        notingFaults([&] { std::ignore = readCaseLabels(item.startLabel, *found.image, dataset.labels); });
+        notingFaults([&] { std::ignore = readCaseLabels(item.forStarting(), *found.image, dataset.labels); });
     return found;
 }
 

@@ -80,7 +80,7 @@ void add(LabelScheme& table, const std::optional<Label>& label, const fs::path& 
     if (label->value == 0 || label->name == "(none)") return;
     if (const Label* earlier = findLabel(table, label->value); earlier == nullptr)
         table.push_back(*label);
-    else if (earlier->name != label->name)
+    else if (!sameName(earlier->name, label->name))
         throw Error(file, std::format(R"({} gives the value {} to "{}", but "{}" has it.)", where, label->value,
                                       label->name, earlier->name));
     checkLabelCount(file, table.size());
@@ -223,11 +223,17 @@ std::optional<fs::path> labelTableIn(const fs::path& folder, const std::string& 
     return std::nullopt;
 }
 
+LabelScheme DescribedLabels::withIgnored() const {
+    LabelScheme all = labels;
+    if (ignored) all.push_back({ignoreName, *ignored});
+    return all;
+}
+
 DescribedLabels labelsInJson(const Json& labels, const fs::path& file) {
     DescribedLabels described;
     for (const auto& item : labels.items()) {
         LabelRegion region = regionOf(trimmed(item.key()), item.value(), file);
-        if (lowerCase(region.name) == "ignore" && region.values.size() == 1)
+        if (sameName(region.name, ignoreName) && region.values.size() == 1)
             described.ignored = region.values.front();
         else if (!region.values.empty())
             described.regions.push_back(std::move(region));

@@ -22,6 +22,9 @@ void writeLabelTable(const std::filesystem::path& file, const LabelScheme& label
 [[nodiscard]] std::optional<std::filesystem::path> labelTableIn(const std::filesystem::path& folder,
                                                                 const std::string& name);
 
+/// What nnU-Net calls the value of voxels that nobody has labelled.
+inline constexpr const char* ignoreName = "ignore";
+
 /// A structure that is made of several labels, as nnU-Net trains them.
 struct LabelRegion {
     std::string name;
@@ -32,6 +35,9 @@ struct DescribedLabels {
     LabelScheme labels{};
     std::optional<LabelValue> ignored{};  ///< Marks voxels that nobody has labelled.
     std::vector<LabelRegion> regions{};   ///< In the file's order. Empty unless one of them has several values.
+
+    /// With a label "ignore" for that value.
+    [[nodiscard]] LabelScheme withIgnored() const;
 };
 
 /// From the `labels` of a dataset.json: values to names, names to values or to lists of them, or a list of names.

@@ -12,8 +12,11 @@
 #include "engine/io/Text.h"
 #include "engine/io/dataset/Dataset.h"
 #include "engine/io/dataset/JsonFile.h"
+#include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/segmentation/LabelTable.h"
+#include "engine/io/segmentation/MaskNames.h"
 #include "engine/io/segmentation/SlicerSegments.h"
+#include "engine/io/study/StoredFacts.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -26,18 +29,11 @@ using NamesByLabel = std::map<std::string, LabelScheme>;
 // MONAI Label's Slicer plugin gives a segment's place among all segments as its `idx`, but numbers only those that it
 // exports. With the background first, the index says 2 and 3 where the voxels are 1 and 2. So the voxels decide.
 bool isNumberedByPlace(const LabelScheme& names, std::span<const fs::path> files) {
-    const auto isListed = [&](std::size_t value) {
-        return findLabel(names, static_cast<LabelValue>(value)) != nullptr;
-    };
+    const auto isListed = [&](LabelValue value) { return findLabel(names, value) != nullptr; };
     for (const fs::path& file : files.first(std::min<std::size_t>(files.size(), 20))) try {
-            std::vector<bool> held(UINT16_MAX + 1);
-            for (const LabelValue value : readLabelsAsStored(file).voxels)
-                if (value != 0) held[value] = true;
-            bool fitsIndex = true, fitsPlaces = true;
-            for (std::size_t value = 1; value < held.size(); ++value) {
-                fitsIndex = fitsIndex && (!held[value] || isListed(value));
-                fitsPlaces = fitsPlaces && (!held[value] || value <= names.size());
-            }
+            const std::vector<LabelValue> held = valuesIn(readLabelsAsStored(file));
+            const bool fitsIndex = std::ranges::all_of(held, isListed);
+            const bool fitsPlaces = held.empty() || held.back() <= names.size();
             if (fitsIndex != fitsPlaces) return fitsPlaces;
         } catch (const Error&) {
             continue;  // Whoever opens this case reports it.
@@ -104,29 +100,65 @@ LabelScheme namesInDatastore(const fs::path& label) {
     return found == last.second.end() ? LabelScheme() : found->second;
 }
 
+fs::path datasetAround(const fs::path& label) {
+    const fs::path folder = fs::absolute(label).lexically_normal().parent_path();
+    const std::string name = lowerCase(folder.filename());
+    if (folder.parent_path().filename() == "labels") return folder.parent_path().parent_path();
+    if (saysLabel(name) || name == "labelstr" || name == "labelsts") return folder.parent_path();
+    std::error_code absent;
+    return fs::exists(folder / "predict_from_raw_data_args.json", absent) ? folder : fs::path();  // nnU-Net's output.
+}
+
+Json descriptionIn(const fs::path& dataset) {
+    std::error_code absent;
+    const fs::path file = dataset / "dataset.json";
+    return !dataset.empty() && fs::is_regular_file(file, absent) ? readJsonFile(file) : Json();
+}
+
+void followExportsTable(LabelScheme& names, const fs::path& file) {
+    const std::string stamp = headerFieldsOf(file)[exportStampKey];
+    if (stamp.empty() || textOf(member(descriptionIn(datasetAround(file)), exportStampKey)) != stamp) return;
+    const LabelScheme table = labelsOfDatasetAround(file);
+    std::erase_if(names, [&](const Label& label) { return findLabel(table, label.value) == nullptr; });
+    for (Label& label : names) label.name = findLabel(table, label.value)->name;
+}
+
 }  // namespace
 
 LabelScheme ownNamesOf(const fs::path& label) {
     LabelScheme names;
     for (const Segment& segment : slicerSegmentsIn(label))
-        names.push_back({segment.name, segment.value, segment.colour});
+        names.push_back({segment.name, segment.value, segment.colour, false, segment.terminology});
     if (!names.empty()) return names;
     const fs::path file = fs::absolute(label).lexically_normal();
-    const auto table = labelTableIn(file.parent_path(), caseIdOf(file));
-    names = table ? readLabelTable(*table) : namesInDatastore(file);
-    if (!names.empty() && file.parent_path().filename() == "final" && wasSavedByLimn(file)) names.clear();
+    names = namesInHeader(label);
+    if (wasSubmitted(file)) return names.empty() ? names : namesInStudy(file, names);
+    if (const auto beside = labelTableIn(file.parent_path(), caseIdOf(file))) {
+        LabelScheme table = readLabelTable(*beside);
+        for (const Label& own : names)
+            if (findLabel(table, own.value) == nullptr && findLabel(table, own.name) == nullptr) table.push_back(own);
+        return table;
+    }
+    if (names.empty()) return namesInDatastore(file);
+    followExportsTable(names, file);
     return names;
 }
 
-bool keepsItsValues(const fs::path& label, const LabelScheme& scheme) {
-    try {
-        return std::ranges::all_of(ownNamesOf(label), [&](const Label& own) {
-            const Label* known = findLabel(scheme, own.name);
-            return known != nullptr && known->value == own.value;
-        });
-    } catch (const Error&) {
-        return false;
-    }
+LabelScheme labelsOfDatasetAround(const fs::path& label) {
+    const fs::path dataset = datasetAround(label);
+    if (dataset.empty()) return {};
+    const LabelScheme listed =
+        labelsInJson(member(descriptionIn(dataset), "labels"), dataset / "dataset.json").withIgnored();
+    const auto table = labelTableIn(dataset, "labels");
+    return listed.empty() && table ? readLabelTable(*table) : listed;
+}
+
+bool wasSubmitted(const fs::path& label) {
+    return fs::absolute(label).lexically_normal().parent_path().filename() == "final" && wasSavedByLimn(label);
+}
+
+bool wasExported(const fs::path& label) {
+    return isSurelyVolume(label) && headerFieldsOf(label).contains(exportStampKey);
 }
 
 }  // namespace limn::io

@@ -4,14 +4,21 @@
 
 #include "engine/core/volume/Label.h"
 
+// These throw Error if a header or a table is damaged.
 namespace limn::io {
 
-/// What one label file calls its own values: in its Slicer header, in a label table of the same name beside it, or in
-/// the index of its MONAI Label datastore. Empty if it has no names. A label that Limn has submitted has none, since
-/// it holds the study's values. Throws Error if the header or the table is damaged.
+/// The key, in dataset.json and in each label's header, whose value tells that Limn exported them together.
+inline constexpr const char* exportStampKey = "limn_export";
+
+/// What one label file calls its own values: in a label table of the same name beside it, in its header, or in the
+/// index of its MONAI Label datastore. Empty if it has no names. A label that Limn has submitted follows its study
+/// where that renames a label, and one that Limn has exported follows the dataset.json that was written with it.
 [[nodiscard]] LabelScheme ownNamesOf(const std::filesystem::path& label);
 
-/// Whether the scheme gives each of the file's own names the file's own value. False if they cannot be read.
-[[nodiscard]] bool keepsItsValues(const std::filesystem::path& label, const LabelScheme& scheme);
+/// The table of the dataset in whose folder of labels the file lies. Empty if there is none.
+[[nodiscard]] LabelScheme labelsOfDatasetAround(const std::filesystem::path& label);
+
+[[nodiscard]] bool wasSubmitted(const std::filesystem::path& label);
+[[nodiscard]] bool wasExported(const std::filesystem::path& label);
 
 }  // namespace limn::io

@@ -6,8 +6,12 @@
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/Limits.h"
 #include "engine/io/Text.h"
+#include "engine/io/dataset/Dataset.h"
 #include "engine/io/dicom/Dicom.h"
+#include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/segmentation/LabelTable.h"
+#include "engine/io/segmentation/MaskNames.h"
+#include "engine/io/segmentation/Masks.h"
 #include "engine/io/segmentation/Names.h"
 #include "engine/io/segmentation/OwnNames.h"
 #include "engine/io/segmentation/SlicerSegments.h"
@@ -21,37 +25,72 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Segmentation namedSegmentsOf(const LabelMap& mask, const LabelScheme& names, const fs::path& file) {
-    std::vector<std::uint8_t> seen(1 << 16);  // An image would come to a span for each voxel.
-    for (const LabelValue value : mask.voxels) seen[value] = 1;
-    checkLabelCount(file, std::ranges::count(seen.begin() + 1, seen.end(), 1));
-    Segmentation result = segmentsOf(mask, names);
-    std::erase_if(result.segments, [](const Segment& segment) { return segment.voxels.empty(); });
-    for (const Segment& segment : result.segments)
-        if (!names.empty() && segment.name.empty())
-            result.notes.push_back(std::format("Its table of names lacks the value {}.", segment.value));
-    return result;
-}
-
 bool holdsSlicerSegments(const fs::path& file) {
     std::error_code absent;
     return fs::is_regular_file(file, absent) && !slicerSegmentsIn(file).empty();
 }
 
-Segmentation readOnOwnGrid(const fs::path& file, const Image* on, const ImportOptions& options) {
-    if (!options.names.empty() && holdsSegments(file))
+Segmentation readMaskFolder(const fs::path& folder, const Image* on, const Destination& destination,
+                            const std::function<LabelMap(const fs::path&)>& read) {
+    std::vector<NamedMask> masks = masksIn(folder, destination.image);
+    if (masks.empty())
+        throw Error(folder, "holds no masks. Name a file, or a folder with a volume for each structure.");
+    for (NamedMask& mask : masks)
+        if (const Label* known = labelNamedBy(mask.name, destination.labels)) mask.name = known->name;
+    return readMasks(masks, on == nullptr ? nullptr : &on->grid, read);
+}
+
+// The file and the labels that it joins are strangers, so the user must see what its bare values became.
+void noteMatchByValue(Segmentation& segmentation, const LabelScheme& labels) {
+    if (std::ranges::all_of(labels, isUnnamed)) return;
+    for (const Segment& segment : segmentation.segments)
+        if (findLabel(labels, segment.value) == nullptr)
+            segmentation.notes.push_back(std::format(R"(Its value {} has no name, and becomes "{}".)", segment.value,
+                                                     placeholderName(segment.value)));
+}
+
+Segmentation readOnOwnGrid(const fs::path& file, const Image* on, const ImportOptions& options,
+                           const Destination& destination) {
+    if (!options.names.empty() && (holdsSegments(file) || fs::is_directory(file)))
         throw Error(file, "names its own segments, so it takes no table of names.");
+    const auto read = [on](const fs::path& volume) { return readLabelsAsStored(volume, on); };
+    if (fs::is_directory(file)) return readMaskFolder(file, on, destination, read);
     if (dicomKindOf(file) != DicomKind::None) {
         if (on == nullptr) return readDicomSegmentation(file);
         return readDicomSegmentation(file, ImageAndPath{*on, options.imageFile});
     }
     if (holdsSlicerSegments(file)) return readSlicerSegments(file);
-    const LabelMap mask = readLabelsAsStored(file);
-    Segmentation result =
-        namedSegmentsOf(mask, options.names.empty() ? ownNamesOf(file) : readLabelTable(options.names), file);
+    const LabelMap mask = read(file);
+    const LabelScheme names =
+        options.names.empty() ? namesFor(file, valuesIn(mask), destination) : readLabelTable(options.names);
+    Segmentation result = namedSegmentsOf(mask, names, file);
+    if (names.empty()) noteMatchByValue(result, destination.labels);
     for (const std::string& warning : readGeometry(file).warnings)
         if (on == nullptr || std::ranges::count(on->warnings, warning) == 0) result.notes.push_back(warning);
     return result;
+}
+
+/// A table beside the file would win over the names in its header.
+void refuseOtherNames(const fs::path& file, const LabelScheme& scheme) {
+    const auto table = labelTableIn(file.parent_path(), caseIdOf(file));
+    for (const Label& listed : table ? readLabelTable(*table) : LabelScheme())
+        if (const Label* own = findLabel(scheme, listed.value); own != nullptr && !sameName(own->name, listed.name))
+            throw Error(file,
+                        std::format(R"(was not written: {} beside it would turn "{}" into "{}". Choose another name.)",
+                                    table->filename().string(), own->name, listed.name));
+}
+
+Written writeFlattened(const fs::path& file, const Segmentation& segmentation, const Image& like,
+                       const ExportOptions& options) {
+    Flattened flat = namingFile(file, [&] { return flatten(segmentation, options.values, options.overlap); });
+    const LabelScheme own = labelsOf(segmentation.segments, options.values);
+    LabelScheme names = flat.labels;
+    std::erase_if(names, [&](const Label& label) { return isUnnamed(label) || findLabel(own, label.name) == nullptr; });
+    refuseOtherNames(file, names);
+    writeLabelMap(file, flat.mask, names, like, options.description);
+    const auto isNamed = [](const Segment& segment) { return !segment.name.empty(); };
+    if (std::ranges::none_of(segmentation.segments, isNamed)) flat.labels.clear();
+    return {flat.notes, flat.labels, flat.overlappingVoxels};
 }
 
 /// Gives each segment the name, value and colour of its label.
@@ -63,6 +102,7 @@ LabelScheme nameAfterLabels(Segmentation& segmentation, const LabelScheme& given
             Segment& segment = segmentation.segments[n];
             if (segment.name.empty()) segment.name = label->name;
             if (segment.colour == Label().colour) segment.colour = label->colour;
+            if (segment.terminology.empty()) segment.terminology = label->terminology;
             segment.value = label->value;
         }
     return labels;
@@ -79,9 +119,27 @@ bool takesSegments(const fs::path& file) {
     return hasSlicerEnding(file) || isLabelTable(file) || ending == ".dcm" || ending == ".stl";
 }
 
-Segmentation readSegmentation(const fs::path& file, const Image* on, const ImportOptions& options) {
+bool namesItsLabels(const fs::path& file) try {
+    if (fs::is_directory(file)) return !volumesIn(file).empty() && !holdsDicom(file) && isMask(volumesIn(file).back());
+    return isVolumeFile(file) && !ownNamesOf(file).empty() && valuesIn(readLabelsAsStored(file)).size() <= mostLabels;
+} catch (const Error&) {
+    return false;  // It is an image with a label's header, or whoever reads it says what is wrong.
+}
+
+Segmentation namedSegmentsOf(const LabelMap& mask, const LabelScheme& names, const fs::path& file) {
+    checkLabelCount(file, valuesIn(mask).size());  // An image would come to a span for each voxel.
+    Segmentation result = segmentsOf(mask, names);
+    std::erase_if(result.segments, [](const Segment& segment) { return segment.voxels.empty(); });
+    for (const Segment& segment : result.segments)
+        if (!names.empty() && segment.name.empty())
+            result.notes.push_back(std::format("Its table of names lacks the value {}.", segment.value));
+    return result;
+}
+
+Segmentation readSegmentation(const fs::path& file, const Image* on, const ImportOptions& options,
+                              const Destination& destination) {
     return explainingFailures(file, [&] {
-        Segmentation own = readOnOwnGrid(file, on, options);
+        Segmentation own = readOnOwnGrid(file, on, options, destination);
         if (on == nullptr || !on->grid.matches(own.grid)) checkMemoryForLabels(file, own.grid.voxelCount());
         if (on == nullptr) return own;
         return namingFile(file, [&] { return placedOn(std::move(own), on->grid); });
@@ -90,22 +148,31 @@ Segmentation readSegmentation(const fs::path& file, const Image* on, const Impor
 
 Flattened importSegmentation(const fs::path& file, const Image& on, const LabelScheme& scheme,
                              const ImportOptions& options) {
-    const Segmentation segmentation = readSegmentation(file, &on, options);
+    const Segmentation segmentation = readSegmentation(file, &on, options, {options.imageFile, scheme, false});
     return namingFile(file, [&] { return flatten(segmentation, scheme, options.overlap); });
 }
 
+Segmentation readCaseSegments(const fs::path& file, const Image& on) {
+    if (holdsSlicerSegments(file)) {
+        const Grid own = readGeometry(file).grid;
+        if (own.voxelCount() > 1 && !IndexMap(own, on.grid).movesWholeVoxels()) failOnAnotherGrid(file, own, on.grid);
+    }
+    return readSegmentation(file, &on);
+}
+
 Flattened readCaseLabels(const fs::path& file, const Image& on, const LabelScheme& scheme) {
-    return explainingFailures(file, [&]() -> Flattened {
-        if (holdsSlicerSegments(file)) {
-            const Grid own = readGeometry(file).grid;
-            if (own.voxelCount() > 1 && !IndexMap(own, on.grid).movesWholeVoxels())
-                failOnAnotherGrid(file, own, on.grid);
-        }
-        if (holdsSegments(file)) return importSegmentation(file, on, scheme);
-        LabelMap mask = readLabels(file, on);
-        if (keepsItsValues(file, scheme)) return {std::move(mask), scheme};
-        const Segmentation segmentation = namedSegmentsOf(mask, ownNamesOf(file), file);
+    const auto flattened = [&](const Segmentation& segmentation) {
         return namingFile(file, [&] { return flatten(segmentation, scheme); });
+    };
+    const auto read = [&](const fs::path& volume) { return readLabels(volume, on); };
+    return explainingFailures(file, [&]() -> Flattened {
+        const Destination destination{on.file, scheme};
+        if (fs::is_directory(file)) return flattened(readMaskFolder(file, &on, destination, read));
+        if (holdsSegments(file)) return flattened(readCaseSegments(file, on));
+        LabelMap mask = read(file);
+        const LabelScheme names = namesFor(file, valuesIn(mask), destination);
+        if (keepTheirValues(names, scheme)) return {std::move(mask), scheme};
+        return flattened(namedSegmentsOf(mask, names, file));
     });
 }
 
@@ -116,11 +183,7 @@ Written writeSegmentation(const fs::path& file, Segmentation segmentation, const
             throw Error(file, std::format("has an ending that Limn does not write. Use .seg.nrrd, .dcm, .rtstruct.dcm, "
                                           ".stl, .txt, .ctbl, or for a label map {}.",
                                           writtenEndings));
-        Flattened flat = namingFile(file, [&] { return flatten(segmentation, options.values, options.overlap); });
-        writeLabelsAs(file, flat.mask, like, options.description);
-        const auto isNamed = [](const Segment& segment) { return !segment.name.empty(); };
-        if (std::ranges::none_of(segmentation.segments, isNamed)) flat.labels.clear();
-        return {flat.notes, flat.labels, flat.overlappingVoxels};
+        return writeFlattened(file, segmentation, like, options);
     }
     const LabelScheme labels = namingFile(file, [&] { return nameAfterLabels(segmentation, options.values); });
     const std::string name = lowerCase(file.filename());
@@ -129,7 +192,9 @@ Written writeSegmentation(const fs::path& file, Segmentation segmentation, const
     else if (name.ends_with(".stl"))
         writeStl(file, segmentation);
     else if (name.ends_with(".dcm"))
-        (name.ends_with("rtstruct.dcm") ? writeRtStruct : writeDicomSeg)(file, segmentation, {like, options.imageFile});
+        std::ranges::move((name.ends_with("rtstruct.dcm") ? writeRtStruct : writeDicomSeg)(file, segmentation,
+                                                                                           {like, options.imageFile}),
+                          std::back_inserter(segmentation.notes));
     else
         writeLabelTable(file, labels);
     return {segmentation.notes};
@@ -137,15 +202,8 @@ Written writeSegmentation(const fs::path& file, Segmentation segmentation, const
 
 void saveLabels(const fs::path& file, const LabelMap& mask, const LabelScheme& scheme, const Image& image) {
     if (hasSlicerEnding(file)) return exportSegmentation(file, mask, scheme, image);
-    if (const auto table = labelTableIn(file.parent_path(), caseIdOf(file)))
-        for (const Label& listed : readLabelTable(*table))
-            if (const Label* own = findLabel(scheme, listed.value);
-                own != nullptr && own != findLabel(scheme, listed.name))
-                throw Error(
-                    file,
-                    std::format(R"(was not written: {} beside it would turn "{}" into "{}". Choose another name.)",
-                                table->filename().string(), own->name, listed.name));
-    writeLabels(file, mask, image);
+    refuseOtherNames(file, scheme);
+    writeLabelMap(file, mask, scheme, image);
 }
 
 void exportSegmentation(const fs::path& file, const LabelMap& mask, const LabelScheme& scheme, const Image& image,

@@ -6,10 +6,11 @@
 #include <vector>
 
 #include "engine/core/volume/Image.h"
+#include "engine/io/segmentation/ImpliedNames.h"
 #include "engine/io/segmentation/Segments.h"
 
-// Segmentations in every format: label maps, Slicer's .seg.nrrd, DICOM SEG and RTSTRUCT; out only, STL and label
-// tables. Any thread may call these. They throw Error, naming the file and the cause. Writing is atomic.
+// Segmentations in every format: label maps, folders of masks, .seg.nrrd, DICOM SEG and RTSTRUCT; out only, STL and
+// label tables. Any thread may call these. They throw Error, naming the file and the cause. Writing is atomic.
 namespace limn::io {
 
 struct ImportOptions {
@@ -23,7 +24,7 @@ struct ImportOptions {
 [[nodiscard]] Flattened importSegmentation(const std::filesystem::path& file, const Image& on,
                                            const LabelScheme& scheme, const ImportOptions& options = {});
 
-/// A .seg.nrrd with its names, or a label map. It refuses one that a table beside it would give other names.
+/// A .seg.nrrd or a label map, with its names. It refuses one that a table beside it would give other names.
 void saveLabels(const std::filesystem::path& file, const LabelMap& mask, const LabelScheme& scheme, const Image& image);
 
 /// By the ending: a label map, .seg.nrrd, .dcm (SEG), .rtstruct.dcm, .stl, or a label table. Only DICOM needs
@@ -31,16 +32,25 @@ void saveLabels(const std::filesystem::path& file, const LabelMap& mask, const L
 void exportSegmentation(const std::filesystem::path& file, const LabelMap& mask, const LabelScheme& scheme,
                         const Image& image, const std::filesystem::path& imageFile = {});
 
-/// Like importSegmentation for a dataset's own label, where another grid is a fault and not a thing to resample.
+/// Like importSegmentation for a label that came with its image, where another grid is a fault and not a thing to
+/// resample. A case of a dataset is read by dataset/CaseLabels.h.
 [[nodiscard]] Flattened readCaseLabels(const std::filesystem::path& file, const Image& on, const LabelScheme& scheme);
+/// The same, unflattened, for a file that `holdsSegments`.
+[[nodiscard]] Segmentation readCaseSegments(const std::filesystem::path& file, const Image& on);
+
+/// A segment for each value that the mask holds. Throws Error if they are too many.
+[[nodiscard]] Segmentation namedSegmentsOf(const LabelMap& mask, const LabelScheme& names,
+                                           const std::filesystem::path& file);
 
 /// Whether a file that exists can only be a segmentation, and whether a name can only be written as one.
 [[nodiscard]] bool holdsSegments(const std::filesystem::path& file);
 [[nodiscard]] bool takesSegments(const std::filesystem::path& file);
+/// Whether it is a label map with names in its header or in a table beside it, or a folder of masks.
+[[nodiscard]] bool namesItsLabels(const std::filesystem::path& file);
 
 /// With overlaps kept. On the image's grid, or without an image on its own.
 [[nodiscard]] Segmentation readSegmentation(const std::filesystem::path& file, const Image* on,
-                                            const ImportOptions& options = {});
+                                            const ImportOptions& options = {}, const Destination& destination = {});
 
 struct ExportOptions {
     Overlap overlap = Overlap::Smaller;  ///< For a label map. The other formats keep overlaps.
@@ -50,7 +60,7 @@ struct ExportOptions {
 };
 struct Written {
     std::vector<std::string> notes{};  ///< The segmentation's, and those of flattening it.
-    LabelScheme labels{};              ///< What the values stand for, if a label map has had to drop their names.
+    LabelScheme labels{};              ///< What the values stand for, in a label map.
     std::size_t overlappingVoxels = 0;
 };
 /// The segments must be on the image's grid.

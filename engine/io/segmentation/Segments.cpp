@@ -37,13 +37,22 @@ Spans allOf(const Sets& sets, const SpansOf& spansIn) {
     return all;
 }
 
-bool isBackground(const std::string& name) { return findLabel({{.name = "background"}}, name) != nullptr; }
+bool isBackground(const std::string& name) { return sameName(name, "background"); }
 
 struct Merged {
     LabelValue value = 0;
     Spans voxels{};
     std::size_t size = 0;
 };
+
+std::string firstOverlapAmong(const std::vector<Merged>& merged, const LabelScheme& labels) {
+    for (auto one = merged.begin(); one != merged.end(); ++one)
+        for (auto other = one + 1; other != merged.end(); ++other)
+            if (!intersected(one->voxels, other->voxels).empty())
+                return std::format(R"("{}" and "{}")", findLabel(labels, one->value)->name,
+                                   findLabel(labels, other->value)->name);
+    return {};
+}
 
 /// One for each label, in the order of the file.
 std::vector<Merged> mergedByLabel(const std::vector<Segment>& segments, const LabelScheme& labels, Flattened& result) {
@@ -76,9 +85,16 @@ LabelScheme labelsOf(const std::vector<Segment>& segments, const LabelScheme& sc
         const Label* byValue = noneIsNamed ? findLabel(scheme, segment.value) : nullptr;
         std::string name = byValue != nullptr ? byValue->name : trimmed(segment.name);
         if (name.empty()) name = std::format("label {}", segment.value != 0 ? segment.value : labels.size() + 1);
-        labels.push_back({name, segment.value, segment.colour});
+        labels.push_back({name, segment.value, segment.colour, false, segment.terminology});
     }
     return labels;
+}
+
+bool keepTheirValues(const LabelScheme& names, const LabelScheme& scheme) {
+    return std::ranges::all_of(names, [&](const Label& own) {
+        const Label* known = findLabel(scheme, own.name);
+        return known != nullptr && known->value == own.value;
+    });
 }
 
 LabelScheme withNames(LabelScheme scheme, const LabelScheme& labels) {
@@ -93,6 +109,10 @@ LabelScheme withNames(LabelScheme scheme, const LabelScheme& labels) {
         scheme = withNewLabel(scheme, label.name);
         if (label.colour != Label().colour) scheme.back().colour = label.colour;
     }
+    for (const Label& label : labels)
+        if (const Label* own = label.terminology.empty() ? nullptr : findLabel(scheme, label.name);
+            own != nullptr && own->terminology.empty())
+            scheme[own - scheme.data()].terminology = label.terminology;
     return withLabels(std::move(scheme), {});
 }
 
@@ -105,7 +125,8 @@ Segmentation segmentsOf(const LabelMap& mask, const LabelScheme& scheme) {
     Segmentation result{.grid = mask.grid};
     for (const Label& label : scheme) {
         auto found = byValue.extract(label.value);
-        result.segments.push_back({label.name, label.value, label.colour, found ? std::move(found.mapped()) : Spans()});
+        result.segments.push_back(
+            {label.name, label.value, label.colour, found ? std::move(found.mapped()) : Spans(), label.terminology});
     }
     for (auto& [value, voxels] : byValue) result.segments.push_back({.value = value, .voxels = std::move(voxels)});
     return result;
@@ -118,7 +139,11 @@ Flattened flatten(const Segmentation& segmentation, const LabelScheme& scheme, O
     result.overlappingVoxels = heldTwice(allOf(merged, &Merged::voxels));
     if (result.overlappingVoxels > 0) {
         const std::string count = std::format("{} voxels are in more than one segment", result.overlappingVoxels);
-        if (overlap == Overlap::Refuse) throw Error(count + ", but a label map has one label a voxel.");
+        if (overlap == Overlap::Refuse)
+            throw Error(
+                std::format("{}, but a label map has one label a voxel: {} overlap. Say with the option "
+                            R"("overlap" which keeps such a voxel: smaller, first or last.)",
+                            count, firstOverlapAmong(merged, result.labels)));
         const char* keeper = overlap == Overlap::Smaller ? "smallest" : (overlap == Overlap::First ? "first" : "last");
         result.notes.push_back(std::format("{}. Each goes to the {} of those that overlap there.", count, keeper));
     }

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "engine/core/Error.h"
+#include "engine/core/model/Training.h"
+#include "engine/core/volume/Flattened.h"
+#include "engine/core/volume/Image.h"
+
+// A case's label, under the values that its dataset gives the names. Every command reads it through these.
+namespace limn::io {
+
+/// A label holds a value that neither its file nor its dataset names.
+class UnnamedValue : public Error {
+public:
+    using Error::Error;
+};
+
+/// For editing, so nothing is dropped: an unnamed value stays, with a note, and so does a removed label's.
+[[nodiscard]] Flattened readCaseLabels(const TrainingCase& item, const Image& on, const LabelScheme& scheme);
+
+/// For training, scoring, measuring and exporting. Removed labels become background. Throws UnnamedValue.
+[[nodiscard]] Flattened readTruth(const TrainingCase& item, const Image& on, const LabelScheme& scheme);
+
+/// Whether those give the values of its one file as they are. False if its names cannot be read.
+[[nodiscard]] bool keepsItsValues(const TrainingCase& item, const LabelScheme& scheme);
+
+/// Its label, or each of its masks.
+[[nodiscard]] std::vector<std::filesystem::path> labelFilesOf(const TrainingCase& item);
+
+}  // namespace limn::io

@@ -1,0 +1,136 @@
+#include "engine/io/segmentation/LabelMaps.h"
+
+#include <algorithm>
+#include <cmath>
+#include <format>
+
+#include "engine/core/Error.h"
+#include "engine/core/model/JsonText.h"
+#include "engine/core/volume/Scheme.h"
+#include "engine/core/volume/Spans.h"
+#include "engine/io/Limits.h"
+#include "engine/io/Text.h"
+#include "engine/io/dataset/JsonFile.h"
+#include "engine/io/segmentation/LabelTable.h"
+
+namespace limn::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* namesField = "labels";
+
+/// Nothing unless it is short enough to be a table, and shallow enough to be copied.
+Json jsonInHeader(std::string_view text) {
+    bool tooDeep = false;
+    const auto keep = [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+        tooDeep = tooDeep || depth > 8;
+        return !tooDeep;
+    };
+    const Json json = Json::parse(text.substr(0, std::min<std::size_t>(text.find('\0'), 4 << 20)), keep, false);
+    return tooDeep || json.is_discarded() ? Json() : json;
+}
+
+LabelScheme namesInField(const std::string& text, const fs::path& file) try {
+    LabelScheme names;
+    for (const Json& entry : jsonInHeader(text).get<Json::array_t>())
+        names.push_back({.name = unpackText(entry.at(1)),
+                         .value = entry.at(0),
+                         .colour = entry.at(2).get<std::array<std::uint8_t, 3>>(),
+                         .terminology = unpackText(entry.at(3))});
+    return names;
+} catch (const Json::exception&) {
+    throw Error(file, "is damaged: the names of its labels cannot be read.");
+}
+
+std::string_view between(std::string_view text, std::string_view open, std::string_view close) {
+    const std::size_t begin = text.find(open);
+    if (begin == std::string_view::npos) return {};
+    text.remove_prefix(begin + open.size());
+    return text.substr(0, text.find(close));
+}
+
+std::string xmlText(std::string_view content) {
+    if (content.find("<![CDATA[") != std::string_view::npos) return trimmed(between(content, "<![CDATA[", "]]>"));
+    std::string text = trimmed(content);
+    for (const auto& [entity, letter] : std::array<std::pair<std::string_view, const char*>, 5>{
+             {{"&lt;", "<"}, {"&gt;", ">"}, {"&quot;", "\""}, {"&apos;", "'"}, {"&amp;", "&"}}})
+        for (std::size_t at = text.find(entity); at != std::string::npos; at = text.find(entity, at + 1))
+            text.replace(at, entity.size(), letter);
+    return text;
+}
+
+/// `<Label Key="5" Red="0.0" Green="1.0" Blue="1.0" Alpha="1"><![CDATA[liver]]></Label>`
+LabelScheme namesInCaretTable(std::string_view table, const fs::path& file) {
+    LabelScheme names;
+    for (std::size_t at = table.find("<Label"); at != std::string_view::npos; at = table.find("<Label", at + 1)) {
+        std::string tag(between(table.substr(at), "<Label", ">"));
+        std::ranges::replace(tag, '\'', '"');
+        const auto number = [&](const std::string& key) { return numberIn(between(tag, key + "=\"", "\"")); };
+        const double key = number("Key").value_or(number("Index").value_or(-1));
+        if (!(key >= 0 && key <= UINT16_MAX) || key != std::floor(key))
+            throw Error(file, "is damaged: a label in its header has no value from 0 to 65535.");
+        const auto part = [&](const char* colour) {
+            return static_cast<std::uint8_t>(std::lround(std::clamp(number(colour).value_or(0), 0.0, 1.0) * 255));
+        };
+        names.push_back({xmlText(between(table.substr(at), ">", "</Label>")),
+                         static_cast<LabelValue>(key),
+                         {part("Red"), part("Green"), part("Blue")}});
+        checkLabelCount(file, names.size() - 1);
+    }
+    return names;
+}
+
+LabelScheme namesInExtension(std::string_view text, const fs::path& file) {
+    if (const std::string_view table = between(text, "<LabelTable>", "</LabelTable>"); !table.empty())
+        return namesInCaretTable(table, file);
+    const Json json = jsonInHeader(text);
+    const auto isNamedValue = [](const auto& item) { return numberIn(item.key()) && item.value().is_string(); };
+    const bool bare = json.is_object() && std::ranges::all_of(json.items(), isNamedValue);
+    const Json& labels = bare ? json : member(json, "labels");
+    return labels.is_object() ? labelsInJson(labels, file).withIgnored() : LabelScheme();
+}
+
+}  // namespace
+
+LabelScheme namesInHeader(const fs::path& file) {
+    if (!isSurelyVolume(file)) return {};
+    LabelScheme names;
+    if (const HeaderFields fields = headerFieldsOf(file); fields.contains(namesField))
+        names = namesInField(fields.at(namesField), file);
+    else
+        for (const std::string& extension : niftiExtensionsOf(file))
+            if (names.empty()) names = namesInExtension(extension, file);
+    std::erase_if(names, [](const Label& label) { return label.value == 0 || label.name.empty(); });
+    checkLabelCount(file, names.size());
+    for (const Label& label : names)
+        if (const Label* first = findLabel(names, label.value); first->name != label.name)
+            throw Error(file, std::format(R"(its header gives the value {} to "{}" and to "{}".)", label.value,
+                                          first->name, label.name));
+    return names;
+}
+
+void writeLabelMap(const fs::path& file, const LabelMap& mask, const LabelScheme& names, const Image& like,
+                   std::string_view description, HeaderFields more) {
+    Json listed = Json::array();
+    for (const Label& label : names)
+        if (!isUnnamed(label))
+            listed.push_back(
+                Json::array({label.value, packText(label.name), label.colour, packText(label.terminology)}));
+    if (!listed.empty()) more[namesField] = listed.dump();
+    writeLabelsAs(file, mask, like, std::string(description), more);
+}
+
+std::vector<LabelValue> valuesIn(const LabelMap& mask) {
+    std::vector<bool> held(UINT16_MAX + 1);
+    std::vector<LabelValue> values;
+    for (int row = 0; row < mask.grid.size[1] * mask.grid.size[2]; ++row)
+        forEachValue(mask, {row, 0, mask.grid.size[0]}, [&](Span /*part*/, LabelValue value) {
+            if (value != 0 && !held[value]) values.push_back(value);
+            held[value] = true;
+        });
+    std::ranges::sort(values);
+    return values;
+}
+
+}  // namespace limn::io

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "engine/core/volume/Image.h"
+#include "engine/core/volume/Label.h"
+#include "engine/io/volume/VolumeFiles.h"
+
+// Label maps that name their values in their header. These throw Error, naming the file.
+namespace limn::io {
+
+/// As Limn writes them, or in a NIfTI extension: Caret's XML, which TotalSegmentator writes too, or JSON.
+[[nodiscard]] LabelScheme namesInHeader(const std::filesystem::path& file);
+
+/// A label that is only called "label N" stays unnamed. See writeLabelsAs for the description.
+void writeLabelMap(const std::filesystem::path& file, const LabelMap& mask, const LabelScheme& names, const Image& like,
+                   std::string_view description = limnsOwnLabels, HeaderFields more = {});
+
+/// In rising order, without 0.
+[[nodiscard]] std::vector<LabelValue> valuesIn(const LabelMap& mask);
+
+}  // namespace limn::io

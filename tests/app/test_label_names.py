@@ -1,0 +1,359 @@
+"""Voxels keep the name that their own file gives them, in every reader and every export."""
+
+import csv
+import io
+import json
+import shutil
+import unicodedata
+
+import nibabel as nib
+import numpy as np
+import pytest
+from support import ONE_THREAD, Balls, load, save, session
+
+AFFINE = Balls.AFFINE
+SCAN = np.arange(120, dtype=np.int16).reshape(4, 5, 6)
+LIVER, SPLEEN = SCAN < 30, SCAN >= 100
+VOXELS = {"liver": 30, "spleen": 20}
+
+
+def numbered(liver, spleen):
+    return (LIVER * liver + SPLEEN * spleen).astype(np.uint8)
+
+
+def save_with_extension(path, values, content, code=0):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    image = nib.Nifti1Image(values, AFFINE)
+    image.header.extensions.append(nib.nifti1.Nifti1Extension(code, content.encode()))
+    nib.save(image, path)
+    return str(path)
+
+
+def caret(**names):
+    """As TotalSegmentator writes them."""
+    rows = (
+        f'<Label Key="{v}" Red="1.0" Green="0.0" Blue="0.5" Alpha="1"><![CDATA[{n}]]></Label>' for n, v in names.items()
+    )
+    return f"<?xml version='1.0'?> <CaretExtension><LabelTable>\n{''.join(rows)}</LabelTable></CaretExtension>"
+
+
+def describe(folder, **labels):
+    (folder / "dataset.json").write_text(json.dumps({"labels": {"background": 0, **labels}}))
+
+
+def dataset(folder, masks, **labels):
+    for name, mask in masks.items():
+        save(folder / f"imagesTr/{name}.nii", SCAN, AFFINE)
+        save(folder / f"labelsTr/{name}.nii", mask, AFFINE)
+    describe(folder, **labels)
+    return folder
+
+
+def info(limn, path):
+    return json.loads(limn("info", path, "--json").stdout)
+
+
+def listed(limn, folder):
+    """Each case's voxel counts by name, as `limn info` finds them."""
+    found = info(limn, folder)
+    names = {str(value): name for name, value in found["labels"].items()} | {str(found.get("ignored")): "ignore"}
+    return {case["id"]: {names[value]: count for value, count in case["voxels"].items()} for case in found["cases"]}
+
+
+def statuses(limn, folder):
+    rows = csv.DictReader(io.StringIO(limn("measure", folder).stdout))
+    return {(row["case"], row["label"]): row["status"] for row in rows}
+
+
+def drawn(script):
+    return {one["label"]: one["voxels"] for one in script("measure")["measures"] if one["voxels"]}
+
+
+def submit(script, study, case, **ranges):
+    script("open", study=str(study), case=case)
+    for label, (low, high) in ranges.items():
+        script("threshold", label=label, range=[low, high])
+    script("submit")
+
+
+def test_names_compare_as_a_person_reads_them(limn, tmp_path):
+    spellings = {
+        "Läsion links": [unicodedata.normalize("NFD", "LÄSION_LINKS"), " läsion\u00a0 links\u200b"],
+        "Печень й": [unicodedata.normalize("NFD", "ПЕЧЕНЬ Й")],
+        "Fuß GTV-1": ["FUSS " + "".join(chr(ord(c) + 0xFEE0) for c in "GTV") + "\u20131"],
+        "ΟΓΚΟΣ": ["ογκος"],
+        "신장 ガン Việt": [unicodedata.normalize("NFD", "신장 ガン VIỆT")],
+    }
+    with session(limn) as script:
+        script(
+            "open", image=save(tmp_path / "ct.nii", SCAN, AFFINE), labels={n: v + 1 for v, n in enumerate(spellings)}
+        )
+        for name, others in spellings.items():
+            for other in others:
+                assert name in script("add_label", ok=False, label=other)["error"]
+        for other in ("Lasion links", "Печень и", "신장 カン Việt"):
+            script("add_label", label=other)
+
+
+@pytest.mark.parametrize("ending", [".nii.gz", ".nrrd", ".mha"])
+def test_a_saved_label_brings_its_names_along(limn, tmp_path, ending):
+    scan, odd = save(tmp_path / "ct.nii", SCAN, AFFINE), 'Milz "ü" \\ =&\n<b>'
+    with session(limn) as script:
+        script("open", image=scan, mask=save(tmp_path / "a.nii", numbered(1, 2), AFFINE), labels={"liver": 1, odd: 2})
+        script("save", path=str(tmp_path / f"b{ending}"))
+        limn("convert", tmp_path / f"b{ending}", tmp_path / "c.nii")
+        assert (load(tmp_path / "c.nii", AFFINE) == numbered(1, 2)).all()
+        script("open", image=scan, mask=str(tmp_path / "c.nii"), labels={odd: 1, "LIVER": 7})
+        assert (script.mask(tmp_path) == numbered(7, 1)).all()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        caret(spleen=1, kidney_right=2, liver=5),
+        "<LabelTable><Label Key='1'>spleen</Label>\n<Label Key='5'> liver </Label></LabelTable>",
+        json.dumps({"1": "spleen", "5": "liver"}),
+        json.dumps({"tool": "x", "labels": {"background": 0, "spleen": 1, "liver": 5}}),
+    ],
+    ids=["totalsegmentator", "xml", "json", "labels"],
+)
+def test_names_in_a_nifti_extension_hold_in_every_reader(limn, tmp_path, content):
+    folder = dataset(tmp_path / "set", {"a": numbered(1, 2), "b": numbered(1, 2)}, liver=1, spleen=2)
+    file, scan = save_with_extension(folder / "labelsTr/b.nii", numbered(5, 1), content), folder / "imagesTr/b.nii"
+    assert listed(limn, folder) == {"a": VOXELS, "b": VOXELS}
+    assert {one["name"]: one["voxels"] for one in info(limn, file)["segments"]} == VOXELS
+    with session(limn) as script:
+        script("open", image=str(scan), labels={"liver": 1, "spleen": 2})
+        script("import", path=file)
+        assert (script.mask(tmp_path) == numbered(1, 2)).all()
+        script("open", image=str(scan), mask=file, labels={"liver": 2, "spleen": 3})
+        assert drawn(script) == VOXELS
+        script("open", study=str(folder), case="b")
+        assert drawn(script) == VOXELS
+
+
+def test_reads_totalsegmentators_own_names(limn, data):
+    file = data / "totalseg/ct_abdomen_3mm_30slices/label.nii.gz"
+    names, values = json.loads((data / "totalseg/label_names.json").read_text())["ct"], nib.load(file).get_fdata()
+    expected = {names[str(int(value))]: (values == value).sum() for value in np.unique(values)[1:]}
+    assert {one["name"]: one["voxels"] for one in info(limn, file)["segments"]} == expected
+
+
+def test_a_damaged_table_in_a_header_is_an_error(limn, tmp_path):
+    scan = save(tmp_path / "ct.nii", SCAN, AFFINE)
+    for name, content in {"twice": caret(a=1, b=1), "no value": caret(a="x")}.items():
+        file = save_with_extension(tmp_path / f"{name}.nii", numbered(1, 1), content)
+        assert f"{name}.nii" in limn("convert", file, tmp_path / "out.nii", "--like", scan, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "expected"),
+    [
+        ("liver.nii.gz", 1, "liver"),
+        ("ct07_Liver_mask.nii", 255, "liver"),
+        ("sub-02_label-liver_seg.nii", 1, "liver"),
+        ("kidney_left.nii", 1, "left kidney"),
+        ("kidney_right.nii", 1, "kidney_right"),
+        ("liver_tumour.nii", 1, "liver_tumour"),
+        ("ct07_seg.nii", 1, "spleen"),
+        ("liver_003.nii", 1, "spleen"),
+        ("start.nii", 2, "liver"),
+    ],
+)
+def test_a_mask_is_what_its_name_says(limn, tmp_path, name, value, expected):
+    scan, file = save(tmp_path / "ct07.nii", SCAN, AFFINE), save(tmp_path / name, numbered(value, 0), AFFINE)
+    labels = {"spleen": 1, "liver": 2, "left kidney": 3}
+    with session(limn) as script:
+        script("open", image=scan, labels=labels)
+        script("import", path=file)
+        assert drawn(script) == {expected: 30}
+        script("open", image=scan, labels=labels, mask=file)
+        assert drawn(script) == {expected: 30}
+
+
+def test_a_mask_that_nibabel_cut_from_a_named_map_is_what_its_name_says(limn, tmp_path):
+    whole = nib.load(save_with_extension(tmp_path / "all.nii", numbered(5, 1), caret(spleen=1, liver=5)))
+    nib.save(nib.Nifti1Image((whole.get_fdata() == 5) * 1.0, AFFINE, whole.header), tmp_path / "liver.nii")
+    assert [(one["name"], one["voxels"]) for one in info(limn, tmp_path / "liver.nii")["segments"]] == [("liver", 30)]
+
+
+def test_a_label_from_another_dataset_has_that_ones_names(limn, tmp_path):
+    folder = dataset(tmp_path / "set", {"a": numbered(2, 1)}, spleen=1, liver=2)
+    with session(limn) as script:
+        script("open", image=str(folder / "imagesTr/a.nii"), labels={"liver": 1})
+        script("import", path=str(folder / "labelsTr/a.nii"))
+        assert drawn(script) == VOXELS
+
+
+def test_a_folder_of_masks_is_one_segmentation(limn, tmp_path):
+    scan, folder = save(tmp_path / "ct.nii", SCAN, AFFINE), tmp_path / "segmentations"
+    for name, mask in {"Liver": numbered(1, 0), "spleen": numbered(0, 255), "brain": numbered(0, 0)}.items():
+        save(folder / f"{name}.nii.gz", mask, AFFINE)
+    with session(limn) as script:
+        script("open", image=scan, labels={"spleen": 1, "liver": 2})
+        script("import", path=str(folder))
+        assert (script.mask(tmp_path) == numbered(2, 1)).all()
+        script("open", image=scan, mask=str(folder), labels={"spleen": 1, "liver": 2})
+        assert drawn(script) == VOXELS
+    limn("convert", folder, tmp_path / "all.nii")
+    assert (load(tmp_path / "all.nii", AFFINE) == numbered(1, 2)).all()
+    save(folder / "both.nii", numbered(1, 2), AFFINE)
+    assert "both.nii: holds the values 1 and 2" in limn("convert", folder, tmp_path / "no.nii", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("image", "mask"),
+    [
+        ("{0}/ct.nii.gz", "{0}/segmentations/{1}.nii.gz"),
+        ("{0}/ct.nii.gz", "{0}/{1}.nii.gz"),
+        ("{0}/image.nii.gz", "{0}/mask_{1}.nii.gz"),
+        ("{0}.nii.gz", "{0}_{1}.nii.gz"),
+        ("{0}.nii.gz", "{0}-{1}-seg.nii.gz"),
+        ("{0}.nii.gz", "segmentations/{0}/{1}.nii.gz"),
+        ("images/{0}.nii.gz", "labels/{0}_{1}.nii.gz"),
+        ("images/{0}.nii.gz", "masks/{1}/{0}.nii.gz"),
+        ("imagesTr/{0}.nii.gz", "labelsTr/{0}/{1}.nii.gz"),
+    ],
+)
+def test_a_case_may_have_a_mask_for_each_structure(limn, tmp_path, image, mask):
+    """An empty mask says that its structure is absent, and a missing one says nothing."""
+    masks = {
+        "s1": {"liver": LIVER, "spleen": SPLEEN},
+        "s2": {"liver": LIVER, "spleen": SCAN < 0},
+        "s3": {"spleen": SPLEEN},
+    }
+    for case, own in masks.items():
+        save(tmp_path / image.format(case), SCAN, AFFINE)
+        for name, voxels in own.items():
+            save(tmp_path / mask.format(case, name), voxels.astype(np.uint8), AFFINE)
+    assert listed(limn, tmp_path) == {"s1": VOXELS, "s2": {"liver": 30}, "s3": {"spleen": 20}}
+    found = statuses(limn, tmp_path)
+    assert [found["s2", "spleen"], found["s3", "liver"]] == ["absent", "not annotated"]
+
+
+def test_two_readers_masks_are_not_two_structures(limn, tmp_path):
+    save(tmp_path / "s1/ct.nii", SCAN, AFFINE)
+    for reader in (1, 2):
+        save(tmp_path / f"s1/masks/liver_rater{reader}.nii", numbered(1, 0), AFFINE)
+    found = info(limn, tmp_path)
+    assert (found["labels"], ["Limn uses none" in fault for fault in found["faults"]]) == ({}, [True])
+
+
+def test_a_scan_that_is_named_after_an_organ_stays_a_scan(limn, tmp_path):
+    for name in ("t1", "brain"):
+        save(tmp_path / f"s1/{name}.nii", SCAN, AFFINE)
+    assert listed(limn, tmp_path) == {"s1-brain": {}, "s1-t1": {}}
+
+
+def test_an_edited_table_renames_the_datasets_labels(limn, tmp_path):
+    folder = dataset(tmp_path, {"a": numbered(1, 2)}, livr=1, kidney=2)
+    with session(limn) as script:
+        script("open", study=str(folder))
+    describe(folder, liver=1, spleen=2)
+    assert (info(limn, folder)["labels"], info(limn, folder)["faults"]) == ({"liver": 1, "spleen": 2}, [])
+    with session(limn) as script:
+        script("open", study=str(folder))
+        script("rename_label", label="liver", name="Leber")
+    assert listed(limn, folder) == {"a": {"Leber": 30, "spleen": 20}}
+
+
+@pytest.mark.parametrize("names", [("spleen", "liver"), ("first", "second")])
+def test_an_edited_table_does_not_rename_what_was_submitted(limn, tmp_path, names):
+    folder = dataset(tmp_path / "set", {"a": numbered(1, 2), "b": numbered(1, 2)}, liver=1, spleen=2)
+    with session(limn) as script:
+        submit(script, folder, "a")
+    describe(folder, **{name: value + 1 for value, name in enumerate(names)})
+    expected = {"a": VOXELS, "b": dict(zip(names, (30, 20), strict=True))}
+    assert listed(limn, folder) == expected
+    for _ in range(2):  # The second time, the study has stored the new names.
+        with session(limn) as script:
+            for case, voxels in expected.items():
+                script("open", study=str(folder), case=case)
+                assert drawn(script) == voxels
+
+
+def test_an_exports_labels_follow_its_table_and_keep_their_names_elsewhere(limn, tmp_path):
+    folder = dataset(tmp_path / "set", {"a": numbered(7, 3)}, liver=7, spleen=3)
+    limn("convert", folder, tmp_path / "out", "--layout", "nnunet")
+    (folder / "labelsTr/a.nii").unlink()
+    shutil.copy(tmp_path / "out/labelsTr/a.nii.gz", folder / "labelsTr")
+    assert listed(limn, folder) == {"a": VOXELS}
+    table = tmp_path / "out/dataset.json"
+    table.write_text(table.read_text().replace("liver", "Leber"))
+    assert listed(limn, tmp_path / "out") == {"a": {"Leber": 30, "spleen": 20}}
+
+
+def test_an_unnamed_value_stops_training_and_scoring(limn, trained, tmp_path):
+    folder = Balls.dataset(tmp_path / "set")
+    save(folder / "labelsTr/c2.nii", (Balls.case(2)[1] > 0).astype(np.uint8) * 255, AFFINE)
+    fault = "c2.nii: holds values that the dataset's labels do not name: 255"
+    assert fault in limn("evaluate", folder, "--model", trained, "--clicks", 0, *ONE_THREAD, status=1).stderr
+    with session(limn) as script:  # That gives the value a label to show it by, and still no meaning.
+        assert "255" in json.dumps(script("open", study=str(folder), case="c2"))
+    assert fault in limn("train", folder, "--out", tmp_path / "m.safetensors", *ONE_THREAD, status=1).stderr
+    assert not (tmp_path / "m.safetensors").exists()
+
+
+def test_training_refuses_to_call_one_label_by_anothers_name(limn, tmp_path):
+    options = ("--out", tmp_path / "m.safetensors", "--labels", f"dark={Balls.BRIGHT}", *ONE_THREAD)
+    assert f"dark={Balls.DARK}" in limn("train", Balls.dataset(tmp_path / "set"), *options, status=1).stderr
+
+
+@pytest.fixture(scope="module")
+def partly_annotated(limn, tmp_path_factory):
+    """The spleen is drawn in a, not annotated in b, and absent in c. Nobody has looked for a cyst."""
+    study = tmp_path_factory.mktemp("study")
+    for case in "abc":
+        save(study / f"{case}.nii", SCAN, AFFINE + np.outer(np.eye(4)[0], np.eye(4)[3]) * ord(case))
+    with session(limn) as script:
+        script("open", study=str(study), labels={"cyst": 1, "liver": 2, "spleen": 3})
+        submit(script, study, "a", liver=(0, 29), spleen=(100, 119))
+        submit(script, study, "b", liver=(0, 29))
+        submit(script, study, "c", liver=(0, 29))
+        script("absent", label="spleen", on=True)
+    return study
+
+
+def test_nnunet_ignores_the_background_of_a_partly_annotated_case(limn, partly_annotated, tmp_path):
+    said = limn("convert", partly_annotated, tmp_path, "--layout", "nnunet").stderr
+    assert '"cyst" is annotated in no case' in said and 'b: "spleen" is not annotated' in said
+    labels = json.loads((tmp_path / "dataset.json").read_text())["labels"]
+    assert labels == {"background": 0, "liver": 1, "spleen": 2, "ignore": 3}
+    for case, expected in {"a": numbered(1, 2), "b": np.where(LIVER, 1, 3), "c": numbered(1, 0)}.items():
+        assert (nib.load(tmp_path / f"labelsTr/{case}.nii.gz").get_fdata() == expected).all(), case
+    assert listed(limn, tmp_path)["b"] == {"liver": 30, "ignore": 90}
+
+
+@pytest.mark.parametrize("layout", ["decathlon", "folders"])
+def test_a_layout_that_cannot_say_so_leaves_the_case_out(limn, partly_annotated, tmp_path, layout):
+    assert 'b is left out: "spleen"' in limn("convert", partly_annotated, tmp_path, "--layout", layout).stderr
+    assert listed(limn, tmp_path) == {"a": VOXELS, "c": {"liver": 30}}
+
+
+def test_a_datastore_says_what_each_case_is_annotated_for(limn, partly_annotated, tmp_path):
+    limn("convert", partly_annotated, tmp_path, "--layout", "monai")
+    assert statuses(limn, tmp_path) == statuses(limn, partly_annotated)
+    entry = json.loads((tmp_path / "datastore_v2.json").read_text())["objects"]["b"]["labels"]["final"]
+    assert entry["info"]["label_info"] == [{"name": "liver", "idx": 2}]
+
+
+def test_a_removed_label_is_exported_as_background(limn, tmp_path):
+    folder = dataset(
+        tmp_path / "set", {"a": numbered(1, 2), "b": numbered(1, 2), "c": numbered(0, 2)}, liver=1, spleen=2
+    )
+    with session(limn) as script:
+        submit(script, folder, "a")
+        script("open", study=str(folder), case="c")
+        script("remove_label", label="liver")
+    limn("convert", folder, tmp_path / "out", "--layout", "nnunet")
+    assert listed(limn, tmp_path / "out") == {case: {"spleen": 20} for case in "abc"}
+
+
+def test_an_export_numbers_the_patients_and_names_none(limn, tmp_path):
+    folder = dataset(tmp_path / "set", {case: numbered(1, 0) for case in "abc"}, liver=1)
+    for offset, case in enumerate("abc"):
+        save(folder / f"imagesTr/{case}.nii", SCAN**offset + np.int16(offset), AFFINE)
+    (folder / "patients.csv").write_text("case,patient\na,Jane Doe\nb,John Roe\nc,Jane Doe\n")
+    limn("convert", folder, tmp_path / "out", "--layout", "folders")
+    rows = list(csv.reader((tmp_path / "out/patients.csv").read_text().splitlines()))
+    assert rows == [["case", "patient"], ["a", "p1"], ["b", "p2"], ["c", "p1"]]
