@@ -2,12 +2,14 @@
 
 #include <array>
 #include <cstddef>
+#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "engine/core/geometry/Grid.h"
+#include "engine/core/platform/FileWatch.h"
 #include "engine/core/volume/Spans.h"
 
 namespace limn {
@@ -36,6 +38,9 @@ struct Image {
     bool hasSpacing = true;
     /// Where ITK and Limn 0.1 place it, if they overlook its format's handedness or units. Their labels lie there.
     std::optional<Grid> formerGrid{};
+    std::filesystem::path file{};  ///< Where it, or its first channel, was read from.
+    FileWatch
+        sources{};  ///< Of all that went into that: its data, its slices, and the files beside it that describe it.
 
     [[nodiscard]] std::span<const float> channel(int index) const {
         return std::span(voxels).subspan(index * grid.voxelCount(), grid.voxelCount());

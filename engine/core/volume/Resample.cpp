@@ -68,6 +68,9 @@ Image resampled(Image image, const Grid& onto) {
     const Grid grid = std::exchange(image.grid, onto);
     image.sourceHeader.clear();
     if (onto.matches(grid)) return image;
+    image.unmeasured.clear();
+    image.acquiredSlices.clear();
+    image.formerGrid.reset();
 
     const std::vector<float> values =
         std::exchange(image.voxels, std::vector(onto.voxelCount() * image.channels, image.min));

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "engine/core/study/Series.h"
 #include "engine/core/volume/Image.h"
@@ -59,6 +60,12 @@ private:
 /// series. A sidecar that is damaged, or is not for this grid, adds a warning instead.
 void applyDicomSidecar(Image& image, const std::filesystem::path& file);
 
+/// Where that sidecar lies, if there is one.
+[[nodiscard]] std::filesystem::path sidecarOf(const std::filesystem::path& volume);
+/// Equal for the cases of one patient, and empty without a usable sidecar. It names the patient, so it is neither to be
+/// stored nor shown. Never throws.
+[[nodiscard]] std::string patientOfCase(const std::filesystem::path& volume);
+
 /// The image that a segmentation belongs to, and the file or folder that it was read from.
 struct ImageAndPath {
     const Image& image;
@@ -71,8 +78,10 @@ struct ImageAndPath {
                                                  const std::optional<ImageAndPath>& on = {});
 
 /// The image must have been read from DICOM, or be a case that addToStudy made; the segments must be on its grid.
-/// They may overlap.
-void writeDicomSeg(const std::filesystem::path& file, const Segmentation& segmentation, const ImageAndPath& like);
-void writeRtStruct(const std::filesystem::path& file, const Segmentation& segmentation, const ImageAndPath& like);
+/// They may overlap. Those with no voxels are left out, which the notes that are returned say.
+std::vector<std::string> writeDicomSeg(const std::filesystem::path& file, const Segmentation& segmentation,
+                                       const ImageAndPath& like);
+std::vector<std::string> writeRtStruct(const std::filesystem::path& file, const Segmentation& segmentation,
+                                       const ImageAndPath& like);
 
 }  // namespace limn::io

@@ -37,8 +37,15 @@ Export::Export(fs::path file, const Segmentation& segmentation, const ImageAndPa
     startToolkit();
     if (!like.image.grid.matches(segmentation.grid))
         throw Error(file_, "was not written: the segments are on another grid than their image.");
-    if (segmentation.segments.empty())
-        throw Error(file_, "was not written: there is no label, and DICOM needs at least one.");
+    std::string empty;
+    for (const Segment& segment : segmentation.segments)
+        if (segment.voxels.empty())
+            empty += std::format(R"({}"{}")", empty.empty() ? "" : ", ",
+                                 segment.name.empty() ? nameOf(segment) : segment.name);
+        else
+            segments_.push_back(segment);
+    if (segments_.empty()) throw Error(file_, "was not written: no label has a voxel, and DICOM needs at least one.");
+    if (!empty.empty()) notes_.push_back(std::format("Labels with no voxels are left out: {}.", empty));
     // An image's files have any names, so it is their content that protects them.
     if (dicomKindOf(file_) == DicomKind::Image)
         throw Error(file_, "is a DICOM image, and is not replaced. Save under another name.");
@@ -100,7 +107,9 @@ DcmItem& Export::addReference(DcmItem& item, const DcmTagKey& sequence, const So
 void Export::save(DcmFileFormat& format, E_TransferSyntax syntax) const {
     DcmItem& data = *format.getDataset();
     for (const auto& [keyword, value] : source_.attributes)
-        if (DcmTag tag; DcmTag::findTagFromName(keyword.c_str(), tag).good()) put(data, {{tag, value}});
+        if (DcmTag tag; DcmTag::findTagFromName(keyword.c_str(), tag).good() &&
+                        (data.tagExists(DCM_PixelData) || !keyword.starts_with("LossyImage")))
+            put(data, {{tag, value}});
     OFString date, time;
     check(DcmDate::getCurrentDate(date));
     check(DcmTime::getCurrentTime(time));

@@ -20,6 +20,9 @@ class Export {
 public:
     Export(std::filesystem::path file, const Segmentation& segmentation, const ImageAndPath& like);
 
+    /// Those that have voxels. An empty one would say that its structure is absent, though nobody may have looked.
+    [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
+    [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
     [[nodiscard]] const Source& source() const { return source_; }
     /// The slice that the image has at k, if it was acquired there and has a UID.
     [[nodiscard]] const SourceImage* imageAt(int k) const;
@@ -39,6 +42,8 @@ public:
 private:
     std::filesystem::path file_;
     Source source_;
+    std::vector<Segment> segments_;
+    std::vector<std::string> notes_;
 };
 
 [[nodiscard]] std::string newUid();

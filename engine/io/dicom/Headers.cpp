@@ -10,6 +10,7 @@
 #include "engine/io/Text.h"
 #include "engine/io/dicom/Dicom.h"
 #include "engine/io/dicom/Pixels.h"
+#include "engine/io/dicom/RealWorldValues.h"
 
 namespace limn::io {
 namespace dicom {
@@ -25,6 +26,14 @@ bool isSegmentation(DcmItem& data) {
 
 bool isOneOf(const std::string& value, std::initializer_list<std::string_view> all) {
     return std::ranges::find(all, value) != all.end();
+}
+
+/// Not every program that compresses an image sets the attribute.
+bool isLossy(DcmDataset& data) {
+    const E_TransferSyntax syntax = data.getOriginalXfer();
+    const std::string stated = text(data, DCM_LossyImageCompression);
+    return stated == "01" || syntax == EXS_JPEGProcess1 || syntax == EXS_JPEGProcess2_4 ||
+           (stated.empty() && DcmXfer(syntax).isPixelDataLossyCompressed());
 }
 
 Instance instanceOf(File& file) {
@@ -43,7 +52,8 @@ Instance instanceOf(File& file) {
             .date = date.size() == 8 ? date.insert(6, "-").insert(4, "-") : "",
             .seriesNumber = wholeNumber(data, DCM_SeriesNumber),
             .number = wholeNumber(data, DCM_InstanceNumber),
-            .concatenated = data.tagExistsWithValue(DCM_ConcatenationUID) != OFFalse};
+            .concatenated = data.tagExistsWithValue(DCM_ConcatenationUID) != OFFalse,
+            .lossy = isLossy(file.data())};
 }
 
 std::string whyNoVolume(DcmItem& data, const Pixels& pixels) {
@@ -55,10 +65,16 @@ std::string whyNoVolume(DcmItem& data, const Pixels& pixels) {
     return pixels.obstacle();
 }
 
-void noteMeaningOfValues(DcmItem& data, Instance& instance) {
+void noteMeaningOfValues(File& file, const Frame* mapped, Instance& instance) {
+    DcmItem& data = file.data();
     if (text(data, DCM_PhotometricInterpretation) == "MONOCHROME1")
         instance.warnings.emplace_back(
             "It is MONOCHROME1, which is meant to be shown inverted. Its values are kept, so high ones are bright.");
+    if (mapped != nullptr) {
+        instance.warnings.push_back(std::format("Its values are those of its real-world value mapping, in {}.",
+                                                realWorldUnitsOf(file, *mapped)));
+        return;
+    }
     if (const std::string units = text(data, DCM_Units); instance.modality == "PT" && !units.empty() && units != "GML")
         instance.warnings.push_back(std::format("Its values are in {}, as stored, and are not SUV.",
                                                 units == "BQML" ? "Bq/ml" : (units == "CNTS" ? "counts" : units)));
@@ -116,10 +132,16 @@ Slice sliceOf(File& file, const Frame& frame) {
                 either(DCM_FrameContentSequence, DCM_FrameAcquisitionDateTime, DCM_AcquisitionTime)};
     if (!std::isfinite(slice.slope) || !std::isfinite(slice.intercept))
         throw Error(file.path(), "is damaged: its rescale slope or intercept is no number.");
+    if (slice.slope == 0) slice.slope = 1;  // Some writers mean "none" by it.
+    // A CT that is rescaled to Hounsfield units stays in them: windows and models count on it.
+    const std::string rescaleType = text(rescale, DCM_RescaleType);
+    const bool hounsfield =
+        text(data, DCM_Modality) == "CT" && (rescaleType == "HU" || (rescaleType.empty() && slice.intercept != 0));
+    slice.mapped = !hounsfield && mapsOtherwise(frame, slice.slope, slice.intercept);
     DcmItem& window = frame.group(DCM_FrameVOILUTSequence);
     const auto width = static_cast<float>(number(window, DCM_WindowWidth, 0));
     const auto level = static_cast<float>(number(window, DCM_WindowCenter, NAN));
-    if (width > 0 && std::isfinite(width + level)) slice.window = std::array{width, level};
+    if (!slice.mapped && width > 0 && std::isfinite(width + level)) slice.window = std::array{width, level};
     return slice;
 }
 
@@ -133,8 +155,7 @@ void stackFrames(File& file, const Frame& frame, Instance& instance, std::vector
     double step = number(measures, DCM_SpacingBetweenSlices, number(measures, DCM_SliceThickness, 0));
     if (!plane.hasSpacing || !(std::abs(step) > plane.samePositionMm() && std::abs(step) < 1e4)) {
         step = 1;
-        if (!listed && plane.hasSpacing)
-            instance.warnings.emplace_back("It gives no slice spacing, so 1 mm is assumed.");
+        if (!listed) instance.hasSpacing = false;
     }
     if (!frame.position() || !plane.hasOrientation)
         instance.warnings.emplace_back(
@@ -149,7 +170,6 @@ std::vector<Slice> slicesOf(File& file, Instance& instance) {
     const Pixels pixels(file);
     instance.frames = pixels.frames();
     instance.setAside = whyNoVolume(file.data(), pixels);
-    noteMeaningOfValues(file.data(), instance);
 
     const std::vector<Frame> frames = Frame::allOf(file, pixels.frames());
     std::vector<Slice> slices;
@@ -161,10 +181,10 @@ std::vector<Slice> slicesOf(File& file, Instance& instance) {
         slice.position = position.value_or(Vector{});
         placed = placed && position && slice.plane.hasOrientation;
         anyPlaced = anyPlaced || (position && frame.describedAlone());
-        if (slice.slope == 0) slice.slope = 1;  // Some writers mean "none" by it.
     }
-    if (!slices.front().plane.hasSpacing)
-        instance.warnings.emplace_back("It gives no pixel spacing, so 1 mm is assumed.");
+    const auto mapped = std::ranges::find_if(slices, &Slice::mapped);
+    noteMeaningOfValues(file, mapped == slices.end() ? nullptr : &frames[mapped->frame], instance);
+    instance.hasSpacing = slices.front().plane.hasSpacing;
     const bool tomographic = isOneOf(instance.modality, {"CT", "MR", "PT", "RTDOSE"}) ||
                              text(file.data(), DCM_ImageType).find("RECON TOMO") != std::string::npos;
     if (!placed && !anyPlaced && frames.size() > 1 && tomographic) {
@@ -172,6 +192,8 @@ std::vector<Slice> slicesOf(File& file, Instance& instance) {
     } else if (!placed && instance.setAside.empty()) {
         instance.setAside = "It is a 2D image, with no usable position or orientation in the patient.";
     }
+    if (!instance.hasSpacing)
+        instance.warnings.emplace_back("It gives no pixel or slice spacing, so it is not measured in millimetres.");
     if (!instance.setAside.empty()) slices.resize(1);
     return slices;
 }

@@ -18,7 +18,7 @@ struct Instance {
     std::string patient{};  ///< Name and ID. Never for a message.
     std::string modality{}, description{}, date{};
     int seriesNumber = 0, number = 0, frames = 1;
-    bool concatenated = false;
+    bool concatenated = false, lossy = false, hasSpacing = true;
     std::string setAside{};  ///< Why it can be in no volume, if it cannot.
     std::vector<std::string> warnings{};
 };
@@ -45,6 +45,7 @@ struct Slice {
     Plane plane{};
     Vector position{};
     double slope = 1, intercept = 0;
+    bool mapped = false;  ///< By its real-world value mapping, in place of the rescale.
     std::optional<std::array<float, 2>> window{};
     std::array<std::string, traits.size()> traitValues{};
     std::string time{};

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <format>
 
 #include "engine/io/dicom/Export.h"
 
@@ -26,6 +27,48 @@ bool has(const std::vector<std::string>& all, const std::string& one) {
     return std::ranges::find(all, one) != all.end();
 }
 
+/// The values of an attribute in the file's references to series, or at some depth below them.
+std::vector<std::string> referenced(DcmItem& data, bool contours, const DcmTagKey& tag) {
+    std::vector<DcmTagKey> path = contours ? std::vector{DCM_ReferencedFrameOfReferenceSequence,
+                                                         DCM_RTReferencedStudySequence, DCM_RTReferencedSeriesSequence}
+                                           : std::vector{DCM_ReferencedSeriesSequence};
+    if (tag == DCM_ReferencedSOPInstanceUID)
+        path.push_back(contours ? DCM_ContourImageSequence : DCM_ReferencedInstanceSequence);
+    return allTexts(data, path, tag);
+}
+
+/// A name alone decides only without an ID, since names are spelled in many ways.
+void refuseAnotherPatients(File& file, const Source& source) {
+    const auto own = [&](const DcmTagKey& tag) { return file.words(file.data(), tag); };
+    const bool haveIds = !own(DCM_PatientID).empty() && !source.attribute("PatientID").empty();
+    for (const DcmTagKey& tag : {haveIds ? DCM_PatientID : DCM_PatientName, DCM_IssuerOfPatientID})
+        if (const std::string keyword = DcmTag(tag).getTagName(); contradict(own(tag), source.attribute(keyword)))
+            throw Error(file.path(),
+                        std::format("belongs to another patient than the image: their {} differs.", keyword));
+}
+
+/// Positions in one frame of reference mean nothing in another. Within one study, scanners often just number it anew.
+std::vector<std::string> checkFrameOfReference(File& file, const Source& source) {
+    DcmItem& data = file.data();
+    auto frames = allTexts(data, std::array{DCM_StructureSetROISequence}, DCM_ReferencedFrameOfReferenceUID);
+    if (const std::string own = text(data, DCM_FrameOfReferenceUID); !own.empty()) frames.push_back(own);
+    const std::string frame = source.attribute("FrameOfReferenceUID");
+    if (frame.empty() || frames.empty() || has(frames, frame)) return {};
+    if (text(data, DCM_StudyInstanceUID) != source.attribute("StudyInstanceUID"))
+        throw Error(file.path(),
+                    "was drawn on another scan: neither its study nor its frame of reference is the "
+                    "image's. Open it with its own scan, or register the two first.");
+    return {"It was drawn in the image's study, but in another frame of reference. Check that it fits."};
+}
+
+/// For a volume that was converted from a series, and remembers only where its slices lay.
+std::optional<Source> sourceFromSlices(const Image& image) {
+    if (image.acquiredSlices.empty()) return std::nullopt;
+    Source source{.seriesUid = {}, .attributes = {}, .images = {}, .shifted = true};
+    for (const auto& [k, first, last] : image.acquiredSlices) source.images.push_back({{}, {}, 0, k, first, last});
+    return source;
+}
+
 Segmentation readSegmentation(const std::filesystem::path& path, const std::optional<ImageAndPath>& on) {
     if (dicomKindOf(path) == DicomKind::None)
         throw Error(path, std::filesystem::exists(path) ? "is not a DICOM file." : "does not exist.");
@@ -40,22 +83,21 @@ Segmentation readSegmentation(const std::filesystem::path& path, const std::opti
     } catch (const Error&) {
         target.source.reset();  // The image's warnings name its damaged sidecar.
     }
-    if (!target.source) return contours ? readRtStruct(file, target) : readSeg(file, target);
+    if (on && !target.source) target.source = sourceFromSlices(on->image);
 
-    const std::vector<DcmTagKey> toSeries =
-        contours ? std::vector{DCM_ReferencedFrameOfReferenceSequence, DCM_RTReferencedStudySequence,
-                               DCM_RTReferencedSeriesSequence}
-                 : std::vector{DCM_ReferencedSeriesSequence};
-    target.isReferenced = has(allTexts(data, toSeries, DCM_SeriesInstanceUID), target.source->seriesUid);
+    const std::vector<std::string> images = referenced(data, contours, DCM_ReferencedSOPInstanceUID);
+    target.mayBeResampled = on && !target.source && !target.byLimn && std::ssize(images) < on->image.grid.size[2];
+    std::vector<std::string> notes;
+    if (const auto& source = target.source) {
+        refuseAnotherPatients(file, *source);
+        target.isReferenced = has(referenced(data, contours, DCM_SeriesInstanceUID), source->seriesUid) ||
+                              std::ranges::any_of(source->images, [&](const SourceImage& image) {
+                                  return has(images, image.sopInstance);
+                              });
+        if (!target.isReferenced) notes = checkFrameOfReference(file, *source);
+    }
     Segmentation result = contours ? readRtStruct(file, target) : readSeg(file, target);
-
-    auto frames = allTexts(data, std::array{DCM_StructureSetROISequence}, DCM_ReferencedFrameOfReferenceUID);
-    if (const std::string own = text(data, DCM_FrameOfReferenceUID); !own.empty()) frames.push_back(own);
-    const std::string frame = target.source->attribute("FrameOfReferenceUID");
-    if (!target.isReferenced && !frame.empty() && !frames.empty() && !has(frames, frame))
-        result.notes.emplace_back(
-            "It was drawn in another frame of reference than the image's, so it may belong to another "
-            "scan or patient. Check that it fits.");
+    result.notes.insert(result.notes.end(), notes.begin(), notes.end());
     return result;
 }
 
@@ -69,6 +111,17 @@ Segment segmentCalled(const std::string& name, int number) {
             return {.value = value};
     }
     return {.name = name, .value = static_cast<LabelValue>(number > 0 && number <= UINT16_MAX ? number : 0)};
+}
+
+std::vector<bool> thickSections(const std::vector<double>& positionsMm) {
+    std::vector<double> steps;
+    for (std::size_t n = 1; n < positionsMm.size(); ++n) steps.push_back(positionsMm[n] - positionsMm[n - 1]);
+    std::vector<bool> thick(steps.size());
+    const double finest = steps.empty() ? 0 : std::ranges::min(steps);
+    for (std::size_t n = 1; n < steps.size(); ++n)
+        if (steps[n] > 1.4 * finest && steps[n] < thickestSliceMm && std::abs(steps[n] / steps[n - 1] - 1) < 0.1)
+            thick[n - 1] = thick[n] = true;
+    return thick;
 }
 
 void tidy(Spans& spans) {

@@ -15,6 +15,8 @@ struct Target {
     std::optional<Source> source{};
     bool isReferenced = false;  ///< The file names the image's series as its own source.
     bool byLimn = false;  ///< So it is drawn on every slice of a corrected grid, and not only on the acquired ones.
+    /// Nothing says which of the image's slices were acquired, and the file refers to fewer images than it has slices.
+    bool mayBeResampled = false;
 };
 
 [[nodiscard]] Segmentation readSeg(File& file, const Target& target);
@@ -22,8 +24,14 @@ struct Target {
 
 /// "label 7" is how a segment without a name is written, and it comes back as one.
 [[nodiscard]] Segment segmentCalled(const std::string& name, int number);
+/// For each step between the rising positions of outlines, whether no slice was acquired within it, though others are
+/// finer: it is one of several alike in a row, as in the thicker section of a scan.
+[[nodiscard]] std::vector<bool> thickSections(const std::vector<double>& positionsMm);
 /// Makes proper spans of those that were added in any order.
 void tidy(Spans& spans);
+
+/// Outlines farther apart than this were left out between, and are not the slices of a thicker scan.
+inline constexpr double thickestSliceMm = 10.5;
 
 inline constexpr const char* filledInNote =
     "The image has slices that were interpolated. Each takes the outlines of the nearest acquired slice.";

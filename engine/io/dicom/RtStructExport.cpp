@@ -45,7 +45,8 @@ void addContours(DcmItem& roi, const Spans& voxels, const Grid& grid, const Expo
     });
 }
 
-void writeStructures(const std::vector<Segment>& segments, const Grid& grid, const Export& out) {
+void writeStructures(const Grid& grid, const Export& out) {
+    const std::vector<Segment>& segments = out.segments();
     DcmFileFormat format;
     DcmItem& data = *format.getDataset();
     OFString date, time;
@@ -86,9 +87,13 @@ void writeStructures(const std::vector<Segment>& segments, const Grid& grid, con
 
 }  // namespace
 
-void writeRtStruct(const std::filesystem::path& file, const Segmentation& segmentation, const ImageAndPath& like) {
-    explainingFailures(
-        file, [&] { writeStructures(segmentation.segments, like.image.grid, Export(file, segmentation, like)); });
+std::vector<std::string> writeRtStruct(const std::filesystem::path& file, const Segmentation& segmentation,
+                                       const ImageAndPath& like) {
+    return explainingFailures(file, [&] {
+        const Export out(file, segmentation, like);
+        writeStructures(like.image.grid, out);
+        return out.notes();
+    });
 }
 
 }  // namespace limn::io

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <format>
 #include <map>
+#include <set>
 
 #include "engine/io/Limits.h"
 #include "engine/io/dicom/Contours.h"
@@ -14,13 +15,11 @@ namespace {
 
 using Contour = std::vector<Vector>;
 
-/// Contours farther apart than this were left out between, and are not the slices of a thicker scan.
-constexpr double thickestSliceMm = 10.5;
-
 struct Roi {
     Segment segment;
     std::vector<Contour> contours{};
-    int others = 0;  ///< Points and open lines.
+    int others = 0;         ///< Points and open lines.
+    bool byParity = false;  ///< Its contours are to be combined by XOR.
 };
 
 void readContours(File& file, DcmItem& item, Roi& roi) {
@@ -36,6 +35,7 @@ void readContours(File& file, DcmItem& item, Roi& roi) {
             ++roi.others;
             continue;
         }
+        roi.byParity = roi.byParity || text(*contour, DCM_ContourGeometricType).ends_with("XOR");
         Contour& points = roi.contours.emplace_back();
         for (std::size_t n = 0; n < mm.size(); n += 3) points.push_back({mm[n], mm[n + 1], mm[n + 2]});
     }
@@ -149,14 +149,45 @@ Grid gridAround(File& file, const std::vector<Contour>& contours, double pixelMm
     return grid;
 }
 
-/// Fills each plane into the slices that it stands for: those of its source image, or else a slab around it.
-Spans fill(const Planes& planes, const Grid& grid, double thickness, const Source* source) {
+/// Which of a grid's slices a plane stands for: those of its source image, or else a slab around it.
+struct Slabs {
+    double thickness = 1;
+    const Source* source = nullptr;
+    std::map<double, double> thickSteps{};  ///< From one plane to the next, where the two meet whatever the thickness.
+
+    [[nodiscard]] bool meet(double below, double above) const {
+        const auto step = thickSteps.lower_bound(below - 0.2);
+        return above - below < 1.5 * thickness ||
+               (step != thickSteps.end() && step->first < below + 0.2 && std::abs(step->second - above) < 0.2);
+    }
+};
+
+/// All structures together show best where the scan had slices.
+std::map<double, double> thickStepsOf(const std::vector<std::optional<Planes>>& structures, const Grid& grid) {
+    std::set<double> all;
+    for (const auto& planes : structures)
+        if (planes)
+            for (const auto& [k, polygons] : *planes) all.insert(k);
+    const double step = grid.spacingMm[2];
+    std::vector<double> mm;
+    for (const double k : all)
+        if (mm.empty() || k - mm.back() / step > 0.2) mm.push_back(k * step);
+    const std::vector<bool> thick = thickSections(mm);
+    std::map<double, double> steps;
+    for (std::size_t n = 0; n < thick.size(); ++n)
+        if (thick[n]) steps[mm[n] / step] = mm[n + 1] / step;
+    return steps;
+}
+
+Spans fill(const Planes& planes, bool byParity, const Grid& grid, const Slabs& slabs) {
+    const Source* source = slabs.source;
     Spans voxels;
     for (auto plane = planes.begin(); plane != planes.end(); ++plane) {
         const double k = plane->first;
         const auto reach = [&](auto neighbour) {  // Neighbours meet halfway, whatever the rounding.
-            const double half = neighbour == planes.end() ? HUGE_VAL : (neighbour->first - k) / 2;
-            return std::abs(half) < 0.75 * thickness ? std::abs(half) : thickness / 2;
+            const bool meet =
+                neighbour != planes.end() && slabs.meet(std::min(k, neighbour->first), std::max(k, neighbour->first));
+            return (meet ? std::abs(neighbour->first - k) : slabs.thickness) / 2;
         };
         const auto slice = [&](double at) {
             return static_cast<int>(std::clamp<double>(std::ceil(at - 1e-6), 0, grid.size[2]));
@@ -168,7 +199,7 @@ Spans fill(const Planes& planes, const Grid& grid, double thickness, const Sourc
             end = source->imageAt(k)->last + 1;
         }
         if (first >= end) continue;
-        for (const Span span : filled(plane->second, {grid.size[0], grid.size[1]}))
+        for (const Span span : (byParity ? filled : filledAsNested)(plane->second, {grid.size[0], grid.size[1]}))
             for (int n = first; n < end; ++n) voxels.push_back({n * grid.size[1] + span.row, span.begin, span.end});
     }
     tidy(voxels);
@@ -193,7 +224,7 @@ Spans fillAcross(File& file, const Roi& roi, const Grid& onto) {
         throw Error(file.path(),
                     std::format(R"(has contours of "{}" that are not flat and parallel.)", roi.segment.name));
     try {
-        return placedOn({grid, {{.voxels = fill(*planes, grid, 1, nullptr)}}}, onto).segments.front().voxels;
+        return placedOn({grid, {{.voxels = fill(*planes, roi.byParity, grid, {})}}}, onto).segments.front().voxels;
     } catch (const Error&) {
         return {};  // It lies outside, which is noted for each structure alike.
     }
@@ -230,9 +261,10 @@ Segmentation readRtStruct(File& file, const Target& target) {
     const bool ownSlices = (target.byLimn && closest > 0.95 && std::abs(closest - std::round(closest)) < 0.01) ||
                            (closest > 1.5 && closest * grid.spacingMm[2] > thickestSliceMm) ||
                            std::abs(closest - 1) < 0.05;
-    const double thickness = ownSlices ? 1 : closest;
     onSource = onSource && (target.isReferenced || ownSlices);
-    if (onSource && filledIn) result.notes.emplace_back(filledInNote);
+    Slabs slabs{.thickness = ownSlices ? 1 : closest, .source = onSource ? &*target.source : nullptr};
+    if (target.mayBeResampled) slabs.thickSteps = thickStepsOf(planes, grid);
+    if ((onSource && filledIn) || !slabs.thickSteps.empty()) result.notes.emplace_back(filledInNote);
     if (!onSource && !ownSlices)
         result.notes.push_back(
             std::format("Its contours are {:.4g} mm apart, and the image's slices {:.4g} mm. Each slice takes the "
@@ -249,8 +281,8 @@ Segmentation readRtStruct(File& file, const Target& target) {
             note(std::format("has {} point(s) or open line(s), which enclose nothing and are left out.", roi.others));
         if (roi.others > 0 && roi.contours.empty()) continue;
         if (!planes[n]) note("was drawn on slices at an angle to the image's, and was resampled.");
-        roi.segment.voxels = planes[n] ? fill(*planes[n], grid, thickness, onSource ? &*target.source : nullptr)
-                                       : fillAcross(file, roi, grid);
+        roi.segment.voxels =
+            planes[n] ? fill(*planes[n], roi.byParity || target.byLimn, grid, slabs) : fillAcross(file, roi, grid);
         if (target.grid && reachesOutside(roi.contours, grid)) {
             note(roi.segment.voxels.empty() ? "lies outside the image."
                                             : "reaches outside the image, where it is cut off.");

@@ -175,10 +175,18 @@ struct DicomScan::Found {
     /// Neighbours in the list, as channels.
     [[nodiscard]] Image read(std::size_t first, std::size_t count) const {
         std::vector<const Group*> channels;
-        for (std::size_t n = first; n < first + count; ++n) channels.push_back(&groups[n]);
+        std::set<fs::path> files{path};
+        for (std::size_t n = first; n < first + count; ++n) {
+            channels.push_back(&groups[n]);
+            for (const Slice& slice : groups[n].slices)
+                files.insert({slice.instance->file, slice.instance->file.parent_path()});
+        }
+        const FileWatch sources({files.begin(), files.end()});
         return explainingFailures(path, [&] {
             Image image = readVolume(channels);
             for (std::size_t n = first; n < first + count; ++n) addNew(image.warnings, list.series[n].warnings);
+            image.file = path;
+            image.sources = sources;
             keepSource(image, groups[first]);
             return image;
         });

@@ -11,6 +11,7 @@
 #include <memory>
 
 #include "engine/io/dicom/Export.h"
+#include "engine/io/dicom/Terminology.h"
 
 namespace limn::io {
 namespace {
@@ -114,22 +115,20 @@ void referToSource(DcmItem& data, const std::vector<int>& sliceOfFrame, const Ex
 
 void writeSeg(const Segmentation& segmentation, const Grid& grid, const Export& out) {
     std::vector<int> used;
-    for (const Segment& segment : segmentation.segments)
+    for (const Segment& segment : out.segments())
         forEachSlice(segment.voxels, grid, [&](int k, const Spans&) { used.push_back(k); });
-    const bool empty = used.empty();
     std::ranges::sort(used);
     used.erase(std::ranges::unique(used).begin(), used.end());
 
     const auto seg = emptySegOn(grid, out);
     std::vector<int> sliceOfFrame;
-    for (const Segment& segment : segmentation.segments) {
+    for (const Segment& segment : out.segments()) {
         const Uint16 number = addSegment(*seg, segment, out);
         const auto add = [&](int k, const Spans& pixels) {
             addFrame(*seg, grid, number, k, static_cast<int>(std::ranges::lower_bound(used, k) - used.begin()) + 1,
                      pixels, out);
             sliceOfFrame.push_back(k);
         };
-        if (empty && number == 1) add(0, {});  // A file must have a frame.
         forEachSlice(segment.voxels, grid, add);
     }
     DcmFileFormat format;
@@ -137,16 +136,23 @@ void writeSeg(const Segmentation& segmentation, const Grid& grid, const Export& 
     out.check(seg->writeDataset(data));
     out.put(data, {{DCM_SegmentsOverlap, overlaps(segmentation) ? "YES" : "NO"}});
     const std::vector<DcmItem*> described = items(data, DCM_SegmentSequence);
-    for (std::size_t n = 0; n < described.size(); ++n)  // dcmseg itself takes no name beyond ASCII.
-        out.put(*described[n], {{DCM_SegmentLabel, out.nameOf(segmentation.segments[n])}});
+    for (std::size_t n = 0; n < described.size(); ++n) {  // dcmseg itself takes no text beyond ASCII.
+        out.put(*described[n], {{DCM_SegmentLabel, out.nameOf(out.segments()[n])}});
+        putTerminology(*described[n], out.segments()[n].terminology, out);
+    }
     referToSource(data, sliceOfFrame, out);
     out.save(format, EXS_LittleEndianExplicit);
 }
 
 }  // namespace
 
-void writeDicomSeg(const std::filesystem::path& file, const Segmentation& segmentation, const ImageAndPath& like) {
-    explainingFailures(file, [&] { writeSeg(segmentation, like.image.grid, Export(file, segmentation, like)); });
+std::vector<std::string> writeDicomSeg(const std::filesystem::path& file, const Segmentation& segmentation,
+                                       const ImageAndPath& like) {
+    return explainingFailures(file, [&] {
+        const Export out(file, segmentation, like);
+        writeSeg(segmentation, like.image.grid, out);
+        return out.notes();
+    });
 }
 
 }  // namespace limn::io

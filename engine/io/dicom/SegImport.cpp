@@ -9,6 +9,7 @@
 #include "engine/io/Limits.h"
 #include "engine/io/dicom/Import.h"
 #include "engine/io/dicom/Pixels.h"
+#include "engine/io/dicom/Terminology.h"
 
 namespace limn::io::dicom {
 namespace {
@@ -71,6 +72,7 @@ Layout ownLayout(File& file, const Plane& plane, const std::vector<Vector>& posi
     DcmItem& measures = frame.group(DCM_PixelMeasuresSequence);
     const double thickness = number(measures, DCM_SliceThickness, 0);
     std::vector<double> steps{std::abs(number(measures, DCM_SpacingBetweenSlices, 0))};
+    const bool statesStep = steps.front() > 0;
     for (int axis = 0; axis < 3 && target.grid; ++axis)
         if (const double step = target.grid->spacingMm[axis];
             std::abs(axisOf(*target.grid, axis).dot(plane.normal())) > 0.999 &&
@@ -88,15 +90,27 @@ Layout ownLayout(File& file, const Plane& plane, const std::vector<Vector>& posi
         layout.notes.emplace_back("Its frames are unevenly spaced. Each slice takes the nearest of them.");
     if (stack.shifted)
         layout.notes.emplace_back("Its frames are sheared, as by a gantry tilt. Each was shifted by whole pixels.");
+    std::vector<Placement> placements = stack.placements;
+    if (stack.onLattice) {
+        for (Placement& placement : placements) placement.first = placement.last = static_cast<int>(placement.k);
+        std::vector<double> heights(distinct.size());
+        std::ranges::transform(distinct, heights.begin(), height);
+        const std::vector<bool> thick =
+            target.mayBeResampled && !statesStep ? thickSections(heights) : std::vector<bool>();
+        for (std::size_t n = 0; n < thick.size(); ++n)
+            if (thick[n]) {
+                placements[n].last = static_cast<int>(placements[n].k + placements[n + 1].k) / 2;
+                placements[n + 1].first = placements[n].last + 1;
+            }
+        if (std::ranges::count(thick, true) > 0) layout.notes.emplace_back(filledInNote);
+    }
     for (const Vector position : positions) {
         const auto above = std::ranges::upper_bound(distinct, height(position), {}, height);
-        Placement placement = stack.placements[above - distinct.begin() - 1];
         const Vector aside = position - above[-1];
         if (std::abs(aside.dot(plane.across)) > plane.spacingMm[0] / 2 ||
             std::abs(aside.dot(plane.down)) > plane.spacingMm[1] / 2)
             throw Error(file.path(), "has frames that lie side by side in one plane, which Limn does not read.");
-        if (stack.onLattice) placement.first = placement.last = static_cast<int>(placement.k);
-        layout.frames.push_back(placement);
+        layout.frames.push_back(placements[above - distinct.begin() - 1]);
     }
     return layout;
 }
@@ -145,6 +159,17 @@ std::string nameOf(File& file, DcmItem& segment) {
     return name == type && !modifier.empty() ? name + " " + modifier : name;
 }
 
+/// Half of the greatest value that it may have. But a mask of 0 and 1 is often saved as fractions of 255.
+int leastFractionOf(DcmItem& data, Pixels& pixels) {
+    bool beyondOne = false;
+    for (int n = 0; n < pixels.frames() && !beyondOne; ++n) {
+        pixels.load(n);
+        pixels.visitWhole(
+            [&](const auto* values) { beyondOne = *std::max_element(values, values + pixels.perFrame()) > 1; });
+    }
+    return beyondOne ? (std::clamp(wholeNumber(data, DCM_MaximumFractionalValue, 255), 1, UINT16_MAX) + 1) / 2 : 1;
+}
+
 }  // namespace
 
 Segmentation readSeg(File& file, const Target& target) {
@@ -155,7 +180,7 @@ Segmentation readSeg(File& file, const Target& target) {
     const std::string type = text(data, DCM_SegmentationType);
     const bool labelMap = type == "LABELMAP";
     const int background = labelMap ? wholeNumber(data, DCM_PixelPaddingValue) : 0;
-    const int least = type == "FRACTIONAL" ? (wholeNumber(data, DCM_MaximumFractionalValue, 255) + 1) / 2 : 1;
+    const int least = type == "FRACTIONAL" ? leastFractionOf(data, pixels) : 1;
 
     std::map<int, Segment> byNumber;
     for (DcmItem* item : items(data, DCM_SegmentSequence)) {
@@ -163,6 +188,7 @@ Segmentation readSeg(File& file, const Target& target) {
         if (labelMap && number == background) continue;
         Segment segment = segmentCalled(nameOf(file, *item), number);
         segment.colour = colourOf(*item);
+        segment.terminology = terminologyOf(file, *item);
         if (!byNumber.emplace(number, segment).second)
             throw Error(file.path(), std::format("is damaged: it has two segments of number {}.", number));
     }
@@ -188,7 +214,10 @@ Segmentation readSeg(File& file, const Target& target) {
     }
 
     Segmentation result{.grid = layout.grid, .notes = layout.notes};
-    if (type == "FRACTIONAL")
+    if (below > 0 && std::ranges::all_of(byNumber, [](const auto& entry) { return entry.second.voxels.empty(); }))
+        throw Error(file.path(),
+                    std::format("is fractional, and none of its {} voxels above zero reaches one half.", below));
+    if (below > 0)
         result.notes.push_back(
             std::format("It is fractional. Voxels of one half or more are labelled; {} below that are not.", below));
     for (auto& [number, segment] : byNumber) {

@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <format>
 #include <nlohmann/json.hpp>
+#include <random>
+#include <regex>
 
+#include "engine/core/volume/NameKey.h"
 #include "engine/io/Fingerprint.h"
 #include "engine/io/Text.h"
 #include "engine/io/TextFile.h"
@@ -27,6 +30,7 @@ namespace fs = std::filesystem;
 using nlohmann::json;
 
 constexpr int sidecarVersion = 1;
+constexpr std::string_view sidecarEnding = ".dicom.json";
 constexpr std::string_view headerMark = "DICOM source ";
 
 /// The library casts a number to the type that is asked for, whatever its size.
@@ -36,8 +40,6 @@ bool fitsInts(const json& value) {
 }
 
 std::string printed(const json& value) { return value.dump(-1, ' ', false, json::error_handler_t::replace); }
-
-fs::path sidecarOf(const fs::path& volume) { return volume.parent_path() / (caseIdOf(volume) + ".dicom.json"); }
 
 struct Sidecar {
     Source source;
@@ -80,15 +82,89 @@ std::optional<Source> sourceInHeader(const Image& image) {
     return json::parse(header.substr(headerMark.size())).get<Source>();
 }
 
-/// "sub-" makes the split for training keep a patient's cases together.
-std::string caseIdFor(const Image& image, const Source& source) {
-    const std::string scan = fingerprintOf(image) + printed(source);
-    std::string owner = source.attribute("PatientID") + source.attribute("PatientName");
-    if (owner.empty()) owner = source.attribute("StudyInstanceUID");
+std::string comparable(std::string text) {
+    std::ranges::replace(text, '^', ' ');
+    return nameKey(text);
+}
+
+/// An ID from two issuers counts as one patient's, which is the safe mistake for a split.
+std::string patientOf(const Source& source) {
+    for (const char* keyword : {"PatientID", "PatientName", "StudyInstanceUID"})
+        if (const std::string value = comparable(source.attribute(keyword)); !value.empty())
+            return std::format("{} {}", keyword, value);
+    return {};
+}
+
+/// What a sidecar says of where its case came from.
+struct Origin {
+    std::string caseId;
+    Source source;
+    std::string content;  ///< The image's fingerprint. Limn 0.1 noted none.
+};
+
+std::optional<Origin> originIn(const fs::path& sidecar) {
+    try {
+        const json all = readJsonFile(sidecar);
+        if (!fitsInts(all.at("source"))) return std::nullopt;
+        const std::string name = sidecar.filename();
+        return Origin{name.substr(0, name.size() - sidecarEnding.size()), all.at("source"), all.value("content", "")};
+    } catch (const std::exception&) {
+        return std::nullopt;  // Its case says so when it opens.
+    }
+}
+
+std::vector<Origin> originsIn(const fs::path& study) {
+    std::vector<Origin> origins;
+    std::error_code notMadeYet;
+    for (const fs::directory_entry& entry : fs::directory_iterator(study, notMadeYet))
+        if (entry.path().native().ends_with(sidecarEnding))
+            if (auto origin = originIn(entry.path())) origins.push_back(std::move(*origin));
+    std::ranges::sort(origins, {}, &Origin::caseId);
+    return origins;
+}
+
+bool isSameSeries(const Origin& known, const Source& source, const std::string& content) {
+    const bool sameUids =
+        known.source.seriesUid == source.seriesUid && json(known.source.images) == json(source.images);
+    return sameUids && patientOf(known.source) == patientOf(source) &&
+           (known.content.empty() ? !source.images.front().sopInstance.empty() : known.content == content);
+}
+
+/// The digits are random, so nothing about the patient can be worked out from them. A patient's cases share the first
+/// eight, and "sub-" makes the split for training keep them together.
+std::string caseIdFor(const Image& image, const Source& source, const std::string& content, const fs::path& study) {
+    static const std::regex subjectPart("^sub-[0-9a-f]{8}_");
+    std::random_device random;
+    std::string subject = std::format("sub-{:08x}_", random());
+    for (const Origin& known : originsIn(study)) {
+        if (isSameSeries(known, source, content)) return known.caseId;
+        if (std::smatch found; !patientOf(source).empty() && patientOf(known.source) == patientOf(source) &&
+                               std::regex_search(known.caseId, found, subjectPart))
+            subject = found.str();
+    }
     std::string modality = lowerCase(image.modality);
     std::erase_if(modality, [](char letter) { return letter < 'a' || letter > 'z'; });
-    return std::format("sub-{:.8}_{:.16}_{:.8}", fingerprintOfText(owner.empty() ? scan : owner),
-                       modality.empty() ? "scan" : modality, fingerprintOfText(scan));
+    return std::format("{}{:.16}_{:08x}", subject, modality.empty() ? "scan" : modality, random());
+}
+
+/// The slices of a wide gap, which no acquired one is near.
+Spans gapsOf(const Source& source, const Grid& grid) {
+    Spans gaps;
+    for (std::size_t n = 1; n < source.images.size(); ++n)
+        if (const int first = source.images[n - 1].last + 1, end = source.images[n].first; first < end)
+            gaps = united(gaps, spansOf(Box{{0, 0, first}, {grid.size[0], grid.size[1], end}}, grid));
+    return gaps;
+}
+
+/// A segmentation of an image that was ever compressed with loss must say so too.
+void keepLossyCompression(Source& source, const Group& group) {
+    const auto lossy = std::ranges::find_if(group.slices, [](const Slice& slice) { return slice.instance->lossy; });
+    if (lossy == group.slices.end()) return;
+    source.attributes["LossyImageCompression"] = "01";
+    File file(lossy->instance->file, DCM_PixelData);
+    for (const DcmTagKey& tag : {DCM_LossyImageCompressionRatio, DCM_LossyImageCompressionMethod})
+        if (const std::string value = text(file.data(), tag); !value.empty())
+            source.attributes[DcmTag(tag).getTagName()] = value;
 }
 
 void refuseOtherLayouts(const fs::path& study) {
@@ -105,6 +181,10 @@ void refuseOtherLayouts(const fs::path& study) {
 }
 
 }  // namespace
+
+bool contradict(const std::string& a, const std::string& b) {
+    return !comparable(a).empty() && !comparable(b).empty() && comparable(a) != comparable(b);
+}
 
 std::string Source::attribute(const std::string& keyword) const {
     const auto found = attributes.find(keyword);
@@ -125,6 +205,9 @@ void keepSource(Image& image, const Group& group) {
                                  DCM_StudyInstanceUID, DCM_StudyDate, DCM_StudyTime, DCM_StudyID, DCM_AccessionNumber,
                                  DCM_ReferringPhysicianName, DCM_FrameOfReferenceUID, DCM_PositionReferenceIndicator})
         source.attributes[DcmTag(tag).getTagName()] = file.words(file.data(), tag);
+    if (const std::string issuer = file.words(file.data(), DCM_IssuerOfPatientID); !issuer.empty())
+        source.attributes["IssuerOfPatientID"] = issuer;
+    keepLossyCompression(source, group);
     for (std::size_t n = 0; n < group.slices.size(); ++n) {
         const Instance& instance = *group.slices[n].instance;
         const Placement& placement = group.stack.placements[n];
@@ -132,6 +215,9 @@ void keepSource(Image& image, const Group& group) {
                                  instance.frames > 1 ? group.slices[n].frame + 1 : 0, placement.k, placement.first,
                                  placement.last});
     }
+    if (!group.stack.onLattice || std::ssize(source.images) != image.grid.size[2])
+        for (const SourceImage& slice : source.images)
+            image.acquiredSlices.push_back({slice.k, slice.first, slice.last});
     const std::string header = std::string(headerMark) + printed(source);
     const auto bytes = std::as_bytes(std::span(header));
     image.sourceHeader.assign(bytes.begin(), bytes.end());
@@ -146,7 +232,8 @@ std::optional<Source> sourceOf(const ImageAndPath& of) {
 std::string addCase(const Image& image, const fs::path& study) {
     refuseOtherLayouts(study);
     const Source source = sourceInHeader(image).value();
-    std::string id = caseIdFor(image, source);
+    const std::string content = fingerprintOf(image);
+    std::string id = caseIdFor(image, source, content, study);
     const fs::path volume = study / (id + ".nii.gz");
     const Grid& grid = image.grid;
     const json sidecar{{"version", sidecarVersion},
@@ -157,6 +244,7 @@ std::string addCase(const Image& image, const fs::path& study) {
                        {"modality", image.modality},
                        {"window", image.storedWindow ? json(*image.storedWindow) : json::array()},
                        {"warnings", image.warnings},
+                       {"content", content},
                        {"source", source}};
     // The sidecar comes first, so that no case is ever without one.
     writeTextFile(sidecarOf(volume), printed(sidecar) + '\n');
@@ -173,11 +261,24 @@ std::string addCase(const Image& image, const fs::path& study) {
 
 }  // namespace dicom
 
+std::filesystem::path sidecarOf(const std::filesystem::path& volume) {
+    return volume.parent_path() / caseIdOf(volume).append(dicom::sidecarEnding);
+}
+
+std::string patientOfCase(const std::filesystem::path& volume) {
+    const auto origin = dicom::originIn(sidecarOf(volume));
+    return origin ? dicom::patientOf(origin->source) : "";
+}
+
 void applyDicomSidecar(Image& image, const std::filesystem::path& file) {
     try {
         const auto sidecar = dicom::readSidecar({image, file});
         if (!sidecar) return;
         image.modality = sidecar->modality;
+        // The volume's own header says these too, unless Limn 0.1 wrote it.
+        image.unmeasured = united(image.unmeasured, dicom::gapsOf(sidecar->source, image.grid));
+        for (const std::string& warning : sidecar->warnings)
+            if (warning.ends_with("spacing, so 1 mm is assumed.")) image.hasSpacing = false;
         if (const auto& window = sidecar->window;
             window.size() == 2 && window[0] > 0 && std::isfinite(window[0] + window[1]))
             image.storedWindow = std::array{window[0], window[1]};

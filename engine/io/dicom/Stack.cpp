@@ -121,7 +121,8 @@ void findGaps(Stack& stack, const Numbers& steps, const Numbers& heights) {
         named += std::format(
             "{}{:.4g} mm between slices {} and {} (at {:.2f} and {:.2f} mm), where about {:.0f} {} missing and {}",
             gaps > 1 ? "; " : "", steps[n], n + 1, n + 2, heights[n], heights[n + 1], ratio - 1,
-            ratio < 2.5 ? "slice is" : "slices are", ratio < widestBridge ? "interpolated" : "left blank");
+            ratio < 2.5 ? "slice is" : "slices are",
+            ratio < widestBridge ? "interpolated" : "left blank, and not measured");
     }
     if (gaps == 1) stack.warnings.push_back("There is a gap of " + named + ".");
     if (gaps > 1)

@@ -147,6 +147,12 @@ DcmItem& Frame::group(const DcmTagKey& sequence) const {
     return *data_;
 }
 
+std::vector<DcmItem*> Frame::groups(const DcmTagKey& sequence) const {
+    for (DcmItem* holder : {own_, shared_})
+        if (holder != nullptr && firstItem(*holder, {sequence}) != nullptr) return items(*holder, sequence);
+    return items(*data_, sequence);
+}
+
 DcmItem& Frame::holderOf(const DcmTagKey& sequence, const DcmTagKey& tag) const {
     if (DcmItem& usual = group(sequence); usual.tagExistsWithValue(tag)) return usual;
     DcmItem* detector = firstItem(*data_, {DCM_DetectorInformationSequence});  // Where SPECT has its geometry.

@@ -58,6 +58,8 @@ public:
     [[nodiscard]] static std::vector<Frame> allOf(File& file, int count);
 
     [[nodiscard]] DcmItem& group(const DcmTagKey& sequence) const;
+    /// For a group that may have several items.
+    [[nodiscard]] std::vector<DcmItem*> groups(const DcmTagKey& sequence) const;
     /// Its size, and its spacing and orientation if they are given and usable.
     [[nodiscard]] Plane plane() const;
     [[nodiscard]] std::optional<Vector> position() const;

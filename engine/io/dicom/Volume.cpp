@@ -9,7 +9,9 @@
 #include "engine/io/Limits.h"
 #include "engine/io/Parallel.h"
 #include "engine/io/dicom/Pixels.h"
+#include "engine/io/dicom/RealWorldValues.h"
 #include "engine/io/volume/Buffer.h"
+#include "engine/io/volume/Unmeasured.h"
 #include "engine/io/volume/ValueRange.h"
 
 namespace limn::io::dicom {
@@ -20,23 +22,32 @@ using Values = std::span<float>;
 constexpr float airHu = -1024;
 /// Marks what no slice covers, until the volume's lowest value is known.
 constexpr float blank = NAN;
+/// Marks the pixels outside the field of view.
+constexpr float padded = -HUGE_VALF;
 
 /// The slices of one file, in their modality's units.
 class SliceReader {
 public:
     explicit SliceReader(const Instance& instance) : file_(instance.file), pixels_(file_) {}
 
-    /// Returns whether padding was replaced.
-    bool read(const Slice& slice, Values values) {
+    /// Returns the value that the pixels which are marked `padded` had, if there are any and it is in those units.
+    std::optional<float> read(const Slice& slice, Values values) {
         if (pixels_.perFrame() != values.size()) throw Error(file_.path(), "has changed since its folder was scanned.");
         pixels_.load(slice.frame);
-        if (DcmItem* table = firstItem(file_.data(), {DCM_ModalityLUTSequence})) {
-            pixels_.rescale(1, 0, values);
-            lookUp(*table, values);
-            return false;
+        DcmItem* table = firstItem(file_.data(), {DCM_ModalityLUTSequence});
+        if (table == nullptr && !slice.mapped) {
+            pixels_.rescale(slice.slope, slice.intercept, values);
+            return markPadding(slice, slice.slope, slice.intercept, slice.instance->modality == "CT", values);
         }
-        pixels_.rescale(slice.slope, slice.intercept, values);
-        return slice.instance->modality == "CT" && replaceWildPadding(slice, values);
+        pixels_.rescale(1, 0, values);
+        markPadding(slice, 1, 0, false, values);
+        if (!slice.mapped) {
+            lookUp(*table, values);
+            return std::nullopt;
+        }
+        if (frames_.empty()) frames_ = Frame::allOf(file_, pixels_.frames());
+        mapToRealWorld(file_, frames_[slice.frame], pixels_, values);
+        return std::nullopt;
     }
 
 private:
@@ -51,36 +62,52 @@ private:
             throw Error(file_.path(), "is damaged: its modality LUT is incomplete.");
         const auto first = static_cast<float>(pixels_.signedLikePixels(static_cast<int>(layout[1])));
         for (float& value : values)
-            value = entries[static_cast<int>(std::clamp(std::fmax(value - first, 0.F), 0.F, count - 1.F))];
+            if (std::isfinite(value))
+                value = entries[static_cast<int>(std::clamp(std::fmax(value - first, 0.F), 0.F, count - 1.F))];
     }
 
-    // Padding a little below air is harmless and is kept. Beyond that it would pass for metal, or hide that this is CT.
-    bool replaceWildPadding(const Slice& slice, Values values) {
-        if (!file_.data().tagExistsWithValue(DCM_PixelPaddingValue)) return false;
-        const int value = wholeNumber(file_.data(), DCM_PixelPaddingValue);
-        const auto inHu = [&](int word) {
-            return static_cast<float>(pixels_.signedLikePixels(word) * slice.slope + slice.intercept);
-        };
-        const auto [low, high] =
-            std::minmax({inHu(value), inHu(wholeNumber(file_.data(), DCM_PixelPaddingRangeLimit, value))});
-        if (low >= -4096 && high <= 8192) return false;
-        bool found = false;
-        for (float& hu : values) {
-            if (hu < low || hu > high) continue;
-            hu = airHu;
-            found = true;
+    /// Some scanners pad a CT without saying so, and some name a value that air has too. So a value that can be real
+    /// is padding only from the ends of a row.
+    std::optional<float> markPadding(const Slice& slice, double slope, double intercept, bool inHu, Values values) {
+        constexpr float farBelowAir = -1500, farAboveMetal = 8192;
+        DcmItem& data = file_.data();
+        std::pair range{values.front(), values.front()};
+        if (data.tagExistsWithValue(DCM_PixelPaddingValue)) {
+            const int word = wholeNumber(data, DCM_PixelPaddingValue);
+            const auto scaled = [&](int stored) {
+                return static_cast<float>(pixels_.signedLikePixels(stored) * slope + intercept);
+            };
+            range = std::minmax({scaled(word), scaled(wholeNumber(data, DCM_PixelPaddingRangeLimit, word))});
+        } else if (!inHu || !(values.front() < farBelowAir)) {
+            return std::nullopt;
         }
-        return found;
+        const bool anywhere = inHu && (range.second < farBelowAir || range.first > farAboveMetal);
+        bool found = false;
+        const auto mark = [&](auto at, auto end) {
+            for (; at != end; ++at) {
+                const bool isPadding = *at >= range.first && *at <= range.second;
+                if (!isPadding && !anywhere) return;
+                if (isPadding) *at = padded;
+                found = found || isPadding;
+            }
+        };
+        for (std::size_t first = 0; first < values.size(); first += slice.plane.size[0]) {
+            const Values row = values.subspan(first, slice.plane.size[0]);
+            mark(row.begin(), row.end());
+            if (!anywhere) mark(row.rbegin(), row.rend());
+        }
+        return found ? std::optional(range.first) : std::nullopt;
     }
 
     File file_;
     Pixels pixels_;
+    std::vector<Frame> frames_;
 };
 
-/// Linear, but the nearer of the two where one is blank.
+/// Linear, but the nearer of the two where one is blank or padded.
 float between(float a, float b, float share) {
     const float mixed = a + (b - a) * share;
-    return std::isnan(mixed) ? (share < 0.5F ? a : b) : mixed;
+    return std::isfinite(mixed) ? mixed : (share < 0.5F ? a : b);
 }
 
 void shift(std::span<const float> from, std::array<int, 2> size, const Placement& by, Values to, int width) {
@@ -131,14 +158,16 @@ public:
             const std::size_t depth = image_.grid.size[2];
             inParallel(groups_.size() * depth,
                        [&](std::size_t n) { interpolate(n / depth, static_cast<int>(n % depth)); });
-            std::ranges::replace_if(image_.voxels, [](float value) { return std::isnan(value); }, range_.min);
-            range_ = {};
-            range_.add(image_.voxels);
         }
         image_.min = range_.min;
         image_.max = range_.max;
-        if (padded_)
+        if (!resampled_ && range_.finite) return;
+        // Padding a little below air is kept. Beyond that it would pass for metal, or hide that this is CT.
+        if (padding_ && image_.modality == "CT" && (*padding_ < -4096 || *padding_ > 8192)) {
+            padding_ = airHu;
             image_.warnings.push_back(std::format("The padding outside the field of view was set to {} HU.", airHu));
+        }
+        fillUnmeasured(image_, byFile_.begin()->first, padding_);
     }
 
 private:
@@ -156,20 +185,20 @@ private:
         const Instance& instance = *tasks.front().slice->instance;
         SliceReader reader(instance);
         ValueRange range;
-        bool padded = false;
+        std::optional<float> padding;
         std::vector<float> unshifted;
         for (const Task& task : tasks) {
             const auto size = task.slice->plane.size;
             unshifted.resize(task.shift == nullptr ? 0 : static_cast<std::size_t>(size[0]) * size[1]);
             const Values values = task.shift == nullptr ? task.to : Values(unshifted);
-            padded = reader.read(*task.slice, values) || padded;
+            if (const auto value = reader.read(*task.slice, values))
+                padding = std::min(*value, padding.value_or(*value));
             range.add(values);
             if (task.shift != nullptr) shift(values, size, *task.shift, task.to, image_.grid.size[0]);
         }
-        if (!range.finite) throw Error(instance.file, "has NaN or infinite pixels.");
         const std::scoped_lock lock(mutex_);
-        range_.add(std::array{range.min, range.max});
-        padded_ = padded_ || padded;
+        range_.add(range);
+        if (padding) padding_ = std::min(*padding, padding_.value_or(*padding));
     }
 
     void interpolate(std::size_t channel, int k) {
@@ -199,7 +228,7 @@ private:
 
     std::mutex mutex_;
     ValueRange range_;
-    bool padded_ = false;
+    std::optional<float> padding_;
 };
 
 }  // namespace
@@ -210,7 +239,8 @@ Image readVolume(std::span<const Group* const> groups) {
     Image image{.grid = group.stack.grid,
                 .channels = static_cast<int>(groups.size()),
                 .modality = group.instance().modality,
-                .storedWindow = middle.window};
+                .storedWindow = middle.window,
+                .hasSpacing = group.instance().hasSpacing};
     const std::size_t count = image.grid.voxelCount() * groups.size();
     const std::filesystem::path& file = middle.instance->file;
     checkVolumeSize(file, image.grid.size, image.channels);
@@ -231,6 +261,9 @@ SeriesPreview previewOf(const Slice& slice, int longestSide) {
     const auto [columns, rows] = slice.plane.size;
     std::vector<float> values(static_cast<std::size_t>(columns) * rows);
     reader.read(slice, values);
+    float lowest = HUGE_VALF;
+    for (const float value : values) lowest = std::isfinite(value) ? std::min(lowest, value) : lowest;
+    if (!std::isfinite(lowest)) lowest = 0;
 
     const double widthMm = columns * slice.plane.spacingMm[0], heightMm = rows * slice.plane.spacingMm[1];
     const auto side = [&](double mm) {
@@ -242,7 +275,7 @@ SeriesPreview previewOf(const Slice& slice, int longestSide) {
         for (std::size_t i = 0; std::cmp_less(i, preview.width); ++i) {
             const float value = values[(2 * j + 1) * rows / (2 * preview.height) * columns +
                                        (2 * i + 1) * columns / (2 * preview.width)];
-            picked.push_back(std::isfinite(value) ? value : 0);
+            picked.push_back(std::isfinite(value) ? value : lowest);
         }
     std::vector<float> sorted = picked;
     std::ranges::sort(sorted);

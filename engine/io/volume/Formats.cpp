@@ -5,6 +5,7 @@
 
 #include "engine/core/platform/AtomicFile.h"
 #include "engine/io/Text.h"
+#include "engine/io/volume/Units.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 // What a file's ending says of it.
@@ -67,6 +68,7 @@ StoredVolume readHeader(const fs::path& file) {
                     "is not an image that Limn reads: DICOM, or by its ending NIfTI, NRRD, MetaImage, Analyze, MGH, "
                     "MINC, GIPL, MRC, VTK, TIFF, HDF5 or Bio-Rad.");
     StoredVolume volume = format->readHeader(file);
+    if (!volume.hasSpacing || volume.fields.contains("spacing")) applySpacingFile(volume);
     checkHeader(volume);
     return volume;
 }
@@ -85,6 +87,13 @@ bool isVolumeFile(const fs::path& file) {
 bool isWritableVolume(const fs::path& file) { return isVolumeFile(file) && formatOf(file)->write != nullptr; }
 
 bool isSurelyVolume(const fs::path& file) { return isVolumeFile(file) && formatOf(file)->kind == Own; }
+
+std::vector<std::string> volumeEndings() {
+    std::vector<std::string> endings;
+    for (const Format& format : formats)
+        if (format.kind != OfData) endings.emplace_back(format.ending);
+    return endings;
+}
 
 std::string caseIdOf(const fs::path& file) {
     const Format* format = formatOf(file);

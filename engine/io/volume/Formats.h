@@ -17,6 +17,8 @@ void writeVolume(const std::filesystem::path& file, const OutgoingVolume& volume
 
 [[noreturn]] void failOnAnotherGrid(const std::filesystem::path& label, const Grid& own, const Grid& image);
 
+inline constexpr const char* noOrientation = "It has no orientation, so left and right are unknown.";
+
 /// Also the header of a NIfTI or Analyze pair.
 [[nodiscard]] StoredVolume readNiftiHeader(const std::filesystem::path& file);
 [[nodiscard]] StoredVolume readMghHeader(const std::filesystem::path& file);

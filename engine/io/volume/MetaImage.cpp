@@ -3,9 +3,11 @@
 #include <sstream>
 
 #include "engine/core/Error.h"
+#include "engine/core/output/OutputPaths.h"
 #include "engine/io/Text.h"
 #include "engine/io/volume/Formats.h"
 #include "engine/io/volume/ItkHeader.h"
+#include "engine/io/volume/Units.h"
 
 namespace limn::io {
 namespace {
@@ -20,7 +22,23 @@ const char* metaNameOf(PixelType type) {
     return type == PixelType::Int16 ? "MET_SHORT" : "MET_FLOAT";
 }
 
-std::string headerOf(const OutgoingVolume& volume, std::size_t compressedBytes, const std::string& dataName) {
+/// MetaIO reads no more than 500 letters of a field that it does not know.
+std::string linesOfFields(const std::string& encoded) {
+    constexpr std::size_t letters = 480;
+    std::string lines;
+    for (std::size_t at = 0; at < encoded.size(); at += letters)
+        lines += std::format("Limn{} = {}\n", at / letters, encoded.substr(at, letters));
+    return lines;
+}
+
+HeaderFields fieldsIn(const TextHeader& header) {
+    std::string encoded;
+    for (int n = 0; header.fields.contains(std::format("limn{}", n)); ++n) encoded += header[std::format("limn{}", n)];
+    return decodeFields(encoded);
+}
+
+std::string headerOf(const OutgoingVolume& volume, const std::string& fields, std::size_t compressedBytes,
+                     const std::string& dataName) {
     const Grid& grid = volume.grid;
     std::string axes;
     for (int axis = 0; axis < 3; ++axis)
@@ -28,10 +46,11 @@ std::string headerOf(const OutgoingVolume& volume, std::size_t compressedBytes, 
     return std::format(
         "ObjectType = Image\n{}NDims = 3\nBinaryData = True\nBinaryDataByteOrderMSB = False\nCompressedData = True\n"
         "CompressedDataSize = {}\nTransformMatrix ={}\nOffset = {} {} {}\nElementSpacing = {} {} {}\n"
-        "DimSize = {} {} {}\nElementNumberOfChannels = {}\nElementType = {}\nElementDataFile = {}\n",
+        "DimSize = {} {} {}\nElementNumberOfChannels = {}\nElementType = {}\n{}ElementDataFile = {}\n",
         volume.description.empty() ? "" : "Comment = " + volume.description + "\n", compressedBytes, axes,
         grid.origin.x, grid.origin.y, grid.origin.z, grid.spacingMm[0], grid.spacingMm[1], grid.spacingMm[2],
-        grid.size[0], grid.size[1], grid.size[2], volume.channels, metaNameOf(volume.type), dataName);
+        grid.size[0], grid.size[1], grid.size[2], volume.channels, metaNameOf(volume.type), linesOfFields(fields),
+        dataName);
 }
 
 // MetaIO prints its complaints and trusts the number of axes, so it sees only headers that have the essentials.
@@ -56,6 +75,12 @@ StoredVolume readMetaImageHeader(const fs::path& file) {
     StoredVolume volume = readItkHeader(file, ItkFormat::MetaImage);
     if (header["transformmatrix"].empty() && header["orientation"].empty() && header["rotation"].empty())
         volume.warnings.emplace_back("It has no orientation (no TransformMatrix), so left and right are unknown.");
+    volume.hasSpacing = !header["elementspacing"].empty() || !header["elementsize"].empty();
+    if (const std::string unit = header["distanceunits"]; !unit.empty() && unit != "?")
+        convertToMillimetres(volume, {unit, unit, unit});
+    if (const std::string modality = header["modality"]; modality == "MET_MOD_CT" || modality == "MET_MOD_MR")
+        volume.modality = modality.substr(modality.size() - 2);
+    volume.fields = fieldsIn(header);
 
     // MET_LONG is four bytes in the file, though ITK may report a wider type for it.
     if (header["elementtype"] == "MET_LONG") volume.type = PixelType::Int32;
@@ -82,12 +107,14 @@ StoredVolume readMetaImageHeader(const fs::path& file) {
 }
 
 void writeMetaImage(const fs::path& file, const OutgoingVolume& volume) {
+    const std::string fields = encodeFieldsForText(file, volume.ownFields);
     const Buffer data = volume.encode(true, Compression::Zlib);
-    const fs::path dataFile = dataFileOf(file);
+    const fs::path dataFile = detachedDataOf(file);
     const bool detached = !dataFile.empty();
     if (detached) writeFile(dataFile, [&](std::ostream& stream) { stream << data; });
     writeFile(file, [&](std::ostream& stream) {
-        stream << headerOf(volume, data.bytes().size(), detached ? "./" + dataFile.filename().string() : "LOCAL");
+        stream << headerOf(volume, fields, data.bytes().size(),
+                           detached ? "./" + dataFile.filename().string() : "LOCAL");
         if (!detached) stream << data;
     });
 }

@@ -8,7 +8,9 @@
 #include <utility>
 
 #include "engine/core/Error.h"
+#include "engine/io/Limits.h"
 #include "engine/io/Text.h"
+#include "engine/io/volume/Analyze.h"
 #include "engine/io/volume/Formats.h"
 #include "engine/io/volume/RawHeader.h"
 #include "engine/io/volume/VolumeFiles.h"
@@ -20,6 +22,7 @@ namespace fs = std::filesystem;
 using Header = nifti_1_header;
 
 constexpr int version1Bytes = 348, version2Bytes = 540, extensionFlagBytes = 4;
+constexpr std::string_view ownExtension = "Limn:";
 constexpr std::array<double, 3> rasToLps{-1, -1, 1};
 
 struct Datatype {
@@ -171,13 +174,46 @@ fs::path partOfPair(const fs::path& file, const std::string& ending) {
     throw Error(file, "is half of a pair, and " + plain.filename().string() + " is missing. Keep the two together.");
 }
 
+/// They lie from `at` up to `end`. Many files only claim to have some, so one that makes no sense ends them.
+void readExtensions(StoredVolume& volume, const fs::path& file, std::uint64_t at, std::uint64_t end) {
+    ByteReader reader(file, 0, isGzipFile(file));
+    end = std::min({end, reader.capacity(), largestTextFile});
+    reader.skip(at);
+    for (std::array<std::byte, 8> start{}; at + start.size() <= end && reader.read(start) == start.size();) {
+        if (volume.bigEndian) std::ranges::reverse(start);
+        const std::uint32_t length = std::bit_cast<std::array<std::uint32_t, 2>>(start)[volume.bigEndian ? 1 : 0];
+        at += length;
+        if (length < start.size() || at > end) return;
+        std::string content(length - start.size(), '\0');
+        reader.read(std::as_writable_bytes(std::span(content)));
+        content.erase(content.find_last_not_of('\0') + 1);
+        if (content.starts_with(ownExtension))
+            volume.fields = decodeFields(std::string_view(content).substr(ownExtension.size()));
+        else
+            volume.extensions.push_back(std::move(content));
+    }
+}
+
+/// What follows the header: the flag, and Limn's fields as a comment if there are any.
+std::string extensionFor(const HeaderFields& fields) {
+    std::string flag(extensionFlagBytes, '\0');
+    if (fields.empty()) return flag;
+    flag[0] = 1;
+    std::string content = std::string(ownExtension) + encodeFields(fields);
+    content.resize((content.size() + 8 + 15) / 16 * 16 - 8);
+    const auto start = std::bit_cast<std::array<char, 8>>(
+        std::array{static_cast<std::int32_t>(content.size() + 8), std::int32_t{NIFTI_ECODE_COMMENT}});
+    return flag + std::string(start.begin(), start.end()) + content;
+}
+
 }  // namespace
 
 StoredVolume readNiftiHeader(const fs::path& file) {
     StoredVolume volume{.file = file, .dataFile = file};
     const bool isPair = lowerCase(file.filename()).find(".nii", caseIdOf(file).size()) == std::string::npos;
     if (isPair) volume.dataFile = partOfPair(file, ".img");
-    RawHeader raw(isPair ? partOfPair(file, ".hdr") : file);
+    const fs::path headerFile = isPair ? partOfPair(file, ".hdr") : file;
+    RawHeader raw(headerFile);
     const std::size_t available = raw.available;
     raw.bigEndian = volume.bigEndian = raw.bytes[0] == std::byte{0};
     const int headerBytes = raw.at<std::int32_t>(0);
@@ -206,7 +242,9 @@ StoredVolume readNiftiHeader(const fs::path& file) {
 
     if (isAnalyze) header.qform_code = header.sform_code = 0;  // It has other fields in their place.
     volume.grid = gridOf(header, volume.warnings);
-    if (isAnalyze) volume.grid.direction[4] = -1;  // Its default, towards L, A and S.
+    for (int axis = 0; axis < 3; ++axis)
+        if (header.sform_code <= 0 && header.pixdim[axis + 1] == 0 && volume.grid.size[axis] > 1)
+            volume.hasSpacing = false;
     volume.type = datatype->type;
     volume.components = datatype->components;
     for (int axis = 4; axis <= header.dim[0]; ++axis) volume.frames *= std::max<int>(header.dim[axis], 0);
@@ -217,6 +255,13 @@ StoredVolume readNiftiHeader(const fs::path& file) {
     volume.skippedBytes = !isPair && header.vox_offset < static_cast<float>(headerBytes)
                               ? headerBytes + extensionFlagBytes
                               : static_cast<std::uint64_t>(header.vox_offset);
+    if (isAnalyze) {
+        volume.warnings.clear();  // Of the two forms.
+        placeAsAnalyze(volume, raw);
+        return volume;
+    }
+    if (raw.at<char>(headerBytes) != 0)
+        readExtensions(volume, headerFile, headerBytes + extensionFlagBytes, isPair ? UINT64_MAX : volume.skippedBytes);
     const auto bytes = std::as_bytes(std::span(&header, 1));
     volume.sourceHeader.assign(bytes.begin(), bytes.end());
     return volume;
@@ -232,16 +277,17 @@ void writeNifti(const fs::path& file, const OutgoingVolume& volume) {
     header.dim[4] = static_cast<short>(volume.channels);
     header.datatype = std::ranges::find(datatypes, volume.type, &Datatype::type)->code;
     header.bitpix = static_cast<short>(8 * bytesOf(volume.type));
-    header.vox_offset = version1Bytes + extensionFlagBytes;
+    const std::string extension = extensionFor(volume.ownFields);
+    header.vox_offset = static_cast<float>(version1Bytes + extension.size());
     header.scl_slope = 1;
     volume.description.copy(header.descrip, sizeof header.descrip - 1);
     std::memcpy(header.magic, "n+1", sizeof header.magic);
     if (!placeLikeSource(header, volume)) place(header, volume.grid);
 
-    std::array<std::byte, version1Bytes + extensionFlagBytes> start{};
-    std::memcpy(start.data(), &header, sizeof header);
+    const std::string start = std::string(reinterpret_cast<const char*>(&header), sizeof header) + extension;
     const bool gzip = lowerCase(file.extension()) == ".gz";
-    const Buffer bytes = volume.encode(false, gzip ? Compression::Gzip : Compression::None, start);
+    const Buffer bytes =
+        volume.encode(false, gzip ? Compression::Gzip : Compression::None, std::as_bytes(std::span(start)));
     writeFile(file, [&](std::ostream& stream) { stream << bytes; });
 }
 

@@ -1,14 +1,17 @@
 #include <algorithm>
 #include <cstdlib>
 #include <format>
+#include <iomanip>
 #include <iterator>
 #include <sstream>
 #include <utility>
 
 #include "engine/core/Error.h"
+#include "engine/core/output/OutputPaths.h"
 #include "engine/io/Text.h"
 #include "engine/io/volume/Formats.h"
 #include "engine/io/volume/ItkHeader.h"
+#include "engine/io/volume/Units.h"
 
 namespace limn::io {
 namespace {
@@ -24,13 +27,35 @@ bool isSpatial(const std::string& kind) {
     return kind == "domain" || kind == "space" || kind == "time" || kind == "???" || kind == "none";
 }
 
+/// "units" has an entry for each axis of the array, and "space units" for each of the space. None means millimetres.
+void applyUnits(StoredVolume& volume, const TextHeader& header) {
+    const bool inSpace = !header["spaceunits"].empty();
+    const auto kinds = wordsOf(header["kinds"]);
+    std::istringstream stream(header[inSpace ? "spaceunits" : "units"]);
+    std::array<std::string, 3> units{"mm", "mm", "mm"};
+    std::size_t axis = 0, n = 0;
+    for (std::string unit; axis < 3 && stream >> std::quoted(unit); ++n) {
+        if (!inSpace && n < kinds.size() && !isSpatial(kinds[n])) continue;
+        if (!unit.empty()) units[axis] = unit;
+        ++axis;
+    }
+    convertToMillimetres(volume, units);
+}
+
+/// 3D Slicer's key, and ITK's for a DICOM attribute.
+std::string modalityIn(const TextHeader& header) {
+    for (const char* key : {"modality", "0008|0060"})
+        if (header.custom.contains(key)) return header.custom.at(key);
+    return {};
+}
+
 const char* nameOf(PixelType type) {
     if (type == PixelType::UInt8) return "unsigned char";
     if (type == PixelType::UInt16) return "unsigned short";
     return type == PixelType::Int16 ? "short" : "float";
 }
 
-std::string headerOf(const OutgoingVolume& volume) {
+std::string headerOf(const fs::path& file, const OutgoingVolume& volume) {
     const Grid& grid = volume.grid;
     const bool vector = volume.channels > 1;
     std::string directions = vector ? " none" : "";
@@ -40,6 +65,7 @@ std::string headerOf(const OutgoingVolume& volume) {
     }
     std::string fields;
     for (const auto& [key, value] : volume.fields) fields += std::format("{}:={}\n", key, value);
+    if (!volume.ownFields.empty()) fields += "Limn:=" + encodeFieldsForText(file, volume.ownFields) + '\n';
     const char* kind = volume.fields.empty() ? "vector " : "list ";
     return std::format(
         "NRRD0004\n{}type: {}\ndimension: {}\nspace: left-posterior-superior\nsizes: {}{} {} {}\n"
@@ -68,6 +94,11 @@ StoredVolume readNrrdHeader(const fs::path& file) {
     StoredVolume volume = readItkHeader(file, ItkFormat::Nrrd);
     if (header["spacedirections"].empty())
         volume.warnings.emplace_back("It has no orientation (no space directions), so left and right are unknown.");
+    volume.hasSpacing = !header["spacedirections"].empty() ||
+                        std::ranges::any_of(wordsOf(header["spacings"]), [](const auto& mm) { return mm != "nan"; });
+    applyUnits(volume, header);
+    volume.modality = modalityIn(header);
+    if (header.custom.contains("Limn")) volume.fields = decodeFields(header.custom.at("Limn"));
     volume.compressed = encoding.starts_with("gz");
 
     const auto kinds = wordsOf(header["kinds"]);
@@ -87,13 +118,14 @@ StoredVolume readNrrdHeader(const fs::path& file) {
 }
 
 void writeNrrd(const fs::path& file, const OutgoingVolume& volume) {
+    const std::string header = headerOf(file, volume);
     const Buffer data = volume.encode(true, Compression::Gzip);
     const auto writeData = [&](std::ostream& stream) { stream << data; };
-    const fs::path dataFile = dataFileOf(file);
+    const fs::path dataFile = detachedDataOf(file);
     const bool detached = !dataFile.empty();
     if (detached) writeFile(dataFile, writeData);
     writeFile(file, [&](std::ostream& stream) {
-        stream << headerOf(volume) << (detached ? "data file: ./" + dataFile.filename().string() : "") << '\n';
+        stream << header << (detached ? "data file: ./" + dataFile.filename().string() : "") << '\n';
         if (!detached) writeData(stream);
     });
 }

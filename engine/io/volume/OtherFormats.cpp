@@ -3,19 +3,17 @@
 #include <map>
 #include <utility>
 
-#include "engine/io/Limits.h"
 #include "engine/io/Text.h"
 #include "engine/io/volume/Formats.h"
 #include "engine/io/volume/ItkHeader.h"
 #include "engine/io/volume/RawHeader.h"
+#include "engine/io/volume/Units.h"
 
 // The formats that are only read.
 namespace limn::io {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* noOrientation = "It has no orientation, so left and right are unknown.";
 
 StoredVolume readUnoriented(const fs::path& file, ItkFormat format) {
     StoredVolume volume = readItkHeader(file, format);
@@ -48,28 +46,6 @@ Grid mghGridOf(const RawHeader& raw, bool oriented) {
     return grid;
 }
 
-// ITK takes a stack that is cut short for one of fewer slices.
-void checkTiffPages(const fs::path& file) {
-    std::ifstream stream(file, std::ios::binary);
-    const bool bigEndian = stream.peek() == 'M';
-    const auto numberAt = [&](std::uint64_t offset, int bytes) {
-        stream.seekg(static_cast<std::streamoff>(offset));
-        std::uint64_t number = 0;
-        for (int n = 0; n < bytes; ++n)
-            number |= std::uint64_t{static_cast<std::uint8_t>(stream.get())} << 8 * (bigEndian ? bytes - 1 - n : n);
-        if (!stream) throw Error(file, "is truncated: a page of it is missing. Copy it again.");
-        return number;
-    };
-    const std::uint64_t version = numberAt(2, 2);
-    if (version != 42 && version != 43) throw Error(file, "is not a TIFF image.");
-    const bool wide = version == 43;
-    const int countBytes = wide ? 8 : 2, entryBytes = wide ? 20 : 12, linkBytes = wide ? 8 : 4;
-    int pages = 0;
-    for (std::uint64_t page = numberAt(linkBytes, linkBytes); page != 0;
-         page = numberAt(page + countBytes + numberAt(page, countBytes) * entryBytes, linkBytes))
-        checkVolumeSize(file, {1, 1, ++pages}, 1);
-}
-
 }  // namespace
 
 // ITK has no reader for FreeSurfer's format.
@@ -95,7 +71,8 @@ StoredVolume readMghHeader(const fs::path& file) {
             .compressed = isGzipFile(file),
             .skippedBytes = headerBytes,
             .hasTrailer = true,
-            .warnings = std::vector<std::string>(oriented ? 0 : 1, noOrientation)};
+            .warnings = std::vector<std::string>(oriented ? 0 : 1, noOrientation),
+            .hasSpacing = oriented};
 }
 
 StoredVolume readGiplHeader(const fs::path& file) {
@@ -112,10 +89,12 @@ StoredVolume readVtkHeader(const fs::path& file) {
     // ITK does not notice when the voxels are cut short.
     std::ifstream stream(file, std::ios::binary);
     bool binary = false;
+    volume.hasSpacing = false;
     std::string line;
     for (int number = 1; std::getline(stream, line); ++number) {
         line = lowerCase(trimmed(line));
         binary = binary || (number == 3 && line == "binary");
+        if (number > 3 && (line.starts_with("spacing") || line.starts_with("aspect_ratio"))) volume.hasSpacing = true;
         if (number > 3 && (line.starts_with("lookup_table") || line.starts_with("vectors"))) break;
         if (number > 3 && (line.starts_with("color_scalars") || line.starts_with("tensors")))
             throw Error(file, "holds colours or tensors, which Limn does not read from VTK files.");
@@ -131,18 +110,15 @@ StoredVolume readVtkHeader(const fs::path& file) {
 
 StoredVolume readMincHeader(const fs::path& file) {
     StoredVolume volume = perhapsCompressed(readItkHeader(file, ItkFormat::Minc));
-    volume.warnings.emplace_back(
-        "Its axes are taken as LPS, as ITK takes them. MINC's own tools mean RAS: if they wrote it, left and right are "
-        "swapped, and so are front and back. Their mnc2nii converts it.");
+    // MINC's space is RAS, which ITK hands on as if it were LPS.
+    Grid& grid = volume.grid;
+    volume.formerGrid = grid;
+    for (double& cosine : std::span(grid.direction).first(6)) cosine = 0.0 - cosine;
+    grid.origin = {0.0 - grid.origin.x, 0.0 - grid.origin.y, grid.origin.z};
     return volume;
 }
 
 StoredVolume readHdf5Header(const fs::path& file) { return perhapsCompressed(readItkHeader(file, ItkFormat::Hdf5)); }
-
-StoredVolume readTiffHeader(const fs::path& file) {
-    checkTiffPages(file);
-    return perhapsCompressed(readUnoriented(file, ItkFormat::Tiff));
-}
 
 StoredVolume readMrcHeader(const fs::path& file) {
     StoredVolume volume = readUnoriented(file, ItkFormat::Mrc);
@@ -150,9 +126,16 @@ StoredVolume readMrcHeader(const fs::path& file) {
     raw.bigEndian = volume.bigEndian = raw.at<std::int32_t>(0) != volume.grid.size[0];
     constexpr std::int64_t headerBytes = 1024;
     locateData(volume, file, headerBytes + raw.at<std::uint32_t>(92));  // After the extended header.
+    // The cell's sides. Writers that know no size leave them at 0.
+    volume.hasSpacing = raw.at<float>(40) > 0 && raw.at<float>(44) > 0 && raw.at<float>(48) > 0;
+    convertToMillimetres(volume, {"angstrom", "angstrom", "angstrom"});
     return volume;
 }
 
-StoredVolume readBioRadHeader(const fs::path& file) { return readUnoriented(file, ItkFormat::BioRad); }
+StoredVolume readBioRadHeader(const fs::path& file) {
+    StoredVolume volume = readUnoriented(file, ItkFormat::BioRad);
+    volume.hasSpacing = false;  // ITK guesses it from the lens, or takes the notes' microns for metres.
+    return volume;
+}
 
 }  // namespace limn::io

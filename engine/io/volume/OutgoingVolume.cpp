@@ -4,7 +4,6 @@
 #include <cerrno>
 #include <fstream>
 
-#include "engine/io/Text.h"
 #include "engine/io/volume/LabelDeflate.h"
 
 namespace limn::io {
@@ -79,15 +78,6 @@ void writeFile(const std::filesystem::path& file, const std::function<void(std::
         stream.close();
     }
     if (!stream) throw std::filesystem::filesystem_error("", file, {errno == 0 ? EIO : errno, std::generic_category()});
-}
-
-std::filesystem::path dataFileOf(const std::filesystem::path& header) {
-    const std::string ending = lowerCase(header.extension());
-    if (ending != ".mhd" && ending != ".nhdr") return {};
-    std::string name = header.stem().string() + (ending == ".mhd" ? ".zraw" : ".raw.gz");
-    // Both formats read a name with % as a pattern.
-    std::ranges::replace_if(name, [](char letter) { return letter == '%' || letter == '\n' || letter == '\r'; }, '_');
-    return header.parent_path() / name;
 }
 
 }  // namespace limn::io

@@ -23,6 +23,7 @@ struct OutgoingVolume {
     std::span<const std::byte> sourceHeader{};
     /// Custom fields of a NRRD header. With any, the channels are a segmentation's layers.
     std::vector<std::pair<std::string, std::string>> fields{};
+    HeaderFields ownFields{};
     /// Stores one whole channel after another or, if `interleaved`, one voxel's channels after another's.
     std::function<void(std::byte*, bool interleaved)> storeVoxels{};
     std::span<const LabelValue> labels{};  ///< The same voxels, if they are labels.
@@ -40,8 +41,5 @@ std::ostream& operator<<(std::ostream& stream, const Buffer& buffer);
 
 /// Creates a file and fills it. Throws std::filesystem::filesystem_error unless every byte was taken.
 void writeFile(const std::filesystem::path& file, const std::function<void(std::ostream&)>& fill);
-
-/// Where the voxels of a detached header (.mhd, .nhdr) are written. Empty for any other file.
-[[nodiscard]] std::filesystem::path dataFileOf(const std::filesystem::path& header);
 
 }  // namespace limn::io

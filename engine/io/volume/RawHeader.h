@@ -11,7 +11,7 @@ namespace limn::io {
 
 /// The start of a file, inflated if need be, in either byte order.
 struct RawHeader {
-    std::array<std::byte, 540> bytes{};  ///< As long as the longest header, NIfTI 2's.
+    std::array<std::byte, 544> bytes{};  ///< As long as the longest header, NIfTI 2's with its extension flag.
     std::size_t available = 0;
     bool bigEndian = false;
 

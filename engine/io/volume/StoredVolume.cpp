@@ -170,12 +170,12 @@ void readLabelValues(StoredVolume& volume, std::uint64_t keptBytes,
     // Adding this rounds a float from 0 to 65535 to a whole number, which then lies in the lowest bits.
     constexpr float shifter = 1 << 23;
     const auto nearest = [](float value) {
-        return static_cast<LabelValue>(std::bit_cast<std::uint32_t>(value + shifter));
+        return static_cast<LabelValue>(std::bit_cast<std::uint32_t>((std::isnan(value) ? 0 : value) + shifter));
     };
-    const auto isNoLabel = [&](float value) {
-        constexpr float rounding = 1e-3F;  // What a scale factor in the header leaves behind.
-        return !(std::abs(value - static_cast<float>(nearest(value))) <= rounding);
-    };
+    // A label that is saved through a scale factor comes back up to half a step off, and may be saved again as floats.
+    const bool scaled = volume.type < PixelType::Float32 && std::abs(volume.slope) < 0.9;
+    const auto rounding = static_cast<float>(std::max(0.05, scaled ? 0.501 * std::abs(volume.slope) : 0));
+    const auto isNoLabel = [&](float value) { return std::abs(value - static_cast<float>(nearest(value))) > rounding; };
     std::vector<LabelValue> labels;
     std::size_t done = 0;
     readValues(volume, keptBytes, [&](std::span<const float> values) {
@@ -187,9 +187,8 @@ void readLabelValues(StoredVolume& volume, std::uint64_t keptBytes,
             const auto bad = std::ranges::find_if(values, isNoLabel);
             throw Error(
                 volume.file,
-                std::format("is not a label map: voxel {} holds {}, but labels are whole numbers from 0 to 65535.",
-                            positionOf(volume, done + (bad - values.begin())),
-                            std::isnan(*bad) ? "NaN" : std::format("{:.7g}", *bad)));
+                std::format("is not a label map: voxel {} holds {:.7g}, but labels are whole numbers from 0 to 65535.",
+                            positionOf(volume, done + (bad - values.begin())), *bad));
         }
         done += values.size();
         receive(labels);

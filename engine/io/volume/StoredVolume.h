@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "engine/core/volume/LabelMap.h"
+#include "engine/io/volume/HeaderFields.h"
 
 namespace limn::io {
 
@@ -37,6 +39,11 @@ struct StoredVolume {
 
     std::vector<std::string> warnings{};
     std::vector<std::byte> sourceHeader{};
+    std::string modality{};  ///< These three as in Image.
+    bool hasSpacing = true;
+    std::optional<Grid> formerGrid{};
+    HeaderFields fields{};
+    std::vector<std::string> extensions{};  ///< Of a NIfTI header, but for Limn's own.
 
     [[nodiscard]] std::uint64_t channels() const { return components * frames; }
     [[nodiscard]] std::uint64_t valueCount() const { return grid.voxelCount() * channels(); }
@@ -52,7 +59,7 @@ void checkHeader(StoredVolume& volume);
 /// start, as floats, a compressed file is inflated into the end of that, which saves a second volume's memory.
 void readValues(StoredVolume& volume, std::uint64_t keptBytes,
                 const std::function<void(std::span<const float>)>& receive, std::span<std::byte> room = {});
-/// The same for labels. Throws Error at a value that is no whole number from 0 to 65535.
+/// The same for labels. NaN is background. Throws Error at a value that is not close to a whole number from 0 to 65535.
 void readLabelValues(StoredVolume& volume, std::uint64_t keptBytes,
                      const std::function<void(std::span<const LabelValue>)>& receive);
 

@@ -5,6 +5,7 @@
 
 #include "engine/io/Limits.h"
 #include "engine/io/volume/IndexMap.h"
+#include "engine/io/volume/Unmeasured.h"
 
 namespace limn::io {
 namespace {
@@ -50,7 +51,12 @@ float interpolated(std::span<const float> values, const Grid& grid, const IndexM
 }  // namespace
 
 Image unsheared(const Image& image) {
-    Image result{.grid = squared(image.grid), .channels = image.channels, .min = image.min, .max = image.max};
+    Image result{.grid = squared(image.grid),
+                 .channels = image.channels,
+                 .min = image.min,
+                 .max = image.max,
+                 .modality = image.modality,
+                 .hasSpacing = image.hasSpacing};
     checkVolumeSize("The image on square axes", result.grid.size, result.channels);
     result.voxels.reserve(result.grid.voxelCount() * result.channels);
     const IndexMap back(result.grid, image.grid);
@@ -60,6 +66,9 @@ Image unsheared(const Image& image) {
             result.voxels.push_back(back.nearest(voxel) ? interpolated(image.channel(channel), image.grid, back(voxel))
                                                         : image.min);
         }
+    const Spans covered =
+        movedTo(without(spansOf(image.grid.bounds(), image.grid), image.unmeasured), image.grid, result.grid);
+    result.unmeasured = without(spansOf(result.grid.bounds(), result.grid), covered);
     return result;
 }
 

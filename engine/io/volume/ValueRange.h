@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <span>
 
@@ -11,6 +12,9 @@ struct ValueRange {
     bool finite = true;  ///< Whether none was NaN or infinite.
 
     void add(std::span<const float> values);
+    void add(const ValueRange& other) {
+        *this = {std::min(min, other.min), std::max(max, other.max), finite && other.finite};
+    }
 };
 
 }  // namespace limn::io

@@ -6,11 +6,16 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/geometry/Orientation.h"
+#include "engine/core/output/OutputPaths.h"
 #include "engine/io/Limits.h"
+#include "engine/io/dataset/JsonFile.h"
 #include "engine/io/dicom/Dicom.h"
 #include "engine/io/volume/Formats.h"
 #include "engine/io/volume/IndexMap.h"
+#include "engine/io/volume/Provenance.h"
 #include "engine/io/volume/RawHeader.h"
+#include "engine/io/volume/Units.h"
+#include "engine/io/volume/Unmeasured.h"
 #include "engine/io/volume/ValueRange.h"
 
 namespace limn::io {
@@ -29,36 +34,65 @@ std::vector<float> deinterleaved(const std::vector<float>& values, const StoredV
     return planar;
 }
 
+/// From the file that dcm2niix writes beside a volume. Any other file of that name says nothing.
+std::string modalityBeside(const fs::path& volume) {
+    const fs::path file = volume.parent_path() / (caseIdOf(volume) + ".json");
+    try {
+        return fs::is_regular_file(file) ? textOf(member(readJsonFile(file), "Modality")) : "";
+    } catch (const Error&) {
+        return {};
+    }
+}
+
+std::vector<fs::path> sourcesOf(const StoredVolume& volume) {
+    const fs::path folder = fs::absolute(volume.file).parent_path();
+    std::vector<fs::path> files = spacingFilesOf(volume.file);
+    files.insert(files.end(),
+                 {volume.file, volume.dataFile, sidecarOf(volume.file), folder / (caseIdOf(volume.file) + ".mat")});
+    if (volume.readAll && volume.scattered) files.insert(files.end(), fs::directory_iterator(folder), {});
+    return files;
+}
+
 Image geometryOf(const StoredVolume& volume) {
-    return {.grid = volume.grid,
-            .channels = static_cast<int>(volume.channels()),
-            .warnings = volume.warnings,
-            .sourceHeader = volume.sourceHeader};
+    Image image{.grid = volume.grid,
+                .channels = static_cast<int>(volume.channels()),
+                .sourceHeader = volume.sourceHeader,
+                .modality = volume.modality,
+                .hasSpacing = volume.hasSpacing,
+                .file = volume.file};
+    if (volume.formerGrid && !volume.formerGrid->matches(volume.grid)) image.formerGrid = volume.formerGrid;
+    applyProvenance(image, volume.fields, volume.file);
+    image.warnings = volume.warnings;
+    if (!image.hasSpacing)
+        image.warnings.push_back(std::format(
+            "It gives no voxel spacing, so it is not measured in millimetres. A file {}.json beside it can give one, "
+            R"(with the slices' first: {{"spacing": [2, 0.5, 0.5]}}.)",
+            caseIdOf(volume.file)));
+    return image;
 }
 
 Image decodeImage(StoredVolume volume) {
     std::vector<float> voxels;
     ValueRange range;
-    std::size_t notFinite = 0, firstNotFinite = 0;
     const auto receive = [&](std::span<const float> values) {
         range.add(values);
-        if (!range.finite)
-            for (std::size_t n = 0; n < values.size(); ++n)
-                if (!std::isfinite(values[n]) && notFinite++ == 0) firstNotFinite = voxels.size() + n;
         voxels.insert(voxels.end(), values.begin(), values.end());
     };
     constexpr std::size_t forHeader = 4096;
     reserveVolume(voxels, volume.valueCount() + (volume.compressed ? forHeader : 0));
     readValues(volume, volume.valueCount() * sizeof(float), receive,
                std::as_writable_bytes(std::span(voxels.data(), voxels.capacity())));
-    if (notFinite > 0)
-        throw Error(volume.file, std::format("has {} NaN or infinite voxel(s), the first at {}. Replace them with a "
-                                             "number, such as the background's.",
-                                             notFinite, positionOf(volume, firstNotFinite)));
     Image image = geometryOf(volume);
     image.voxels = volume.components > 1 ? deinterleaved(voxels, volume) : std::move(voxels);
     image.min = range.min;
     image.max = range.max;
+    if (image.modality.empty()) image.modality = modalityBeside(volume.file);
+    if (!range.finite) {
+        const auto count = std::ranges::count_if(image.voxels, [](float value) { return !std::isfinite(value); });
+        fillUnmeasured(image, volume.file);
+        image.warnings.push_back(std::format(
+            "It has {} NaN or infinite voxel(s). They are shown as its lowest value, and are not measured.", count));
+    }
     return image;
 }
 
@@ -68,14 +102,23 @@ LabelMap decodeLabels(StoredVolume volume) {
     LabelMap labels;
     labels.grid = volume.grid;
     readLabelValues(volume, volume.valueCount() * sizeof(LabelValue), [&](std::span<const LabelValue> values) {
-        if (labels.voxels.empty()) reserveVolume(labels.voxels, volume.valueCount());
-        labels.voxels.insert(labels.voxels.end(), values.begin(), values.end());
+        if (labels.voxels.empty()) labels.voxels.reserve(volume.valueCount());
+        labels.append(values);
     });
     return labels;
 }
 
 bool sameButForOrder(const Grid& a, const Grid& b) {
     return a.matches(b) || Orientation(a).uprightGrid().matches(Orientation(b).uprightGrid());
+}
+
+/// A former grid that is also a reordering of the true one may be meant as such, unless Limn saved the label.
+StoredVolume readLabelHeader(const fs::path& file, const Image* of) {
+    StoredVolume volume = readHeader(file);
+    if (of != nullptr && of->formerGrid && of->formerGrid->matches(volume.grid) &&
+        (!sameButForOrder(of->grid, volume.grid) || wasSavedByLimn(file)))
+        volume.grid = of->grid;
+    return volume;
 }
 
 template <class Value>
@@ -101,6 +144,8 @@ void addChannels(Image& image, const fs::path& file) {
     const std::vector<float> voxels = reordered(std::move(more.voxels), more.grid, image.grid);
     image.voxels.insert(image.voxels.end(), voxels.begin(), voxels.end());
     image.channels += more.channels;
+    image.unmeasured = united(image.unmeasured, movedTo(more.unmeasured, more.grid, image.grid));
+    if (more.modality != image.modality) image.modality.clear();
     image.min = std::min(image.min, more.min);
     image.max = std::max(image.max, more.max);
     for (const std::string& warning : more.warnings)
@@ -135,7 +180,10 @@ bool wasSavedByLimn(const fs::path& label) {
 Image readImage(const fs::path& file) {
     return explainingFailures(file, [&] {
         if (fs::is_directory(file) || dicomKindOf(file) != DicomKind::None) return readDicomImage(file);
-        Image image = decodeImage(readHeader(file));
+        StoredVolume volume = readHeader(file);
+        FileWatch sources(sourcesOf(volume));
+        Image image = decodeImage(std::move(volume));
+        image.sources = std::move(sources);
         applyDicomSidecar(image, file);
         return image;
     });
@@ -152,13 +200,21 @@ Image readGeometry(const fs::path& file) {
     return explainingFailures(file, [&] { return geometryOf(readHeader(file)); });
 }
 
-LabelMap readLabelsAsStored(const fs::path& file) {
-    return explainingFailures(file, [&] { return decodeLabels(readHeader(file)); });
+LabelMap readLabelsAsStored(const fs::path& file, const Image* of) {
+    return explainingFailures(file, [&] { return decodeLabels(readLabelHeader(file, of)); });
+}
+
+HeaderFields headerFieldsOf(const fs::path& file) {
+    return explainingFailures(file, [&] { return readHeader(file).fields; });
+}
+
+std::vector<std::string> niftiExtensionsOf(const fs::path& file) {
+    return explainingFailures(file, [&] { return readHeader(file).extensions; });
 }
 
 LabelMap readLabels(const fs::path& file, const Image& on) {
     return explainingFailures(file, [&] {
-        StoredVolume volume = readHeader(file);
+        StoredVolume volume = readLabelHeader(file, &on);
         if (!sameButForOrder(on.grid, volume.grid)) failOnAnotherGrid(file, volume.grid, on.grid);
         LabelMap labels = decodeLabels(std::move(volume));
         labels.voxels = reordered(std::move(labels.voxels), labels.grid, on.grid);
@@ -180,7 +236,7 @@ std::vector<fs::path> filesOf(const fs::path& file) {
 bool wouldOverwrite(const fs::path& target, const fs::path& source) {
     std::error_code absent;
     if (fs::equivalent(target, source, absent)) return true;
-    const fs::path data = dataFileOf(target);
+    const fs::path data = detachedDataOf(target);
     try {
         return fs::exists(data, absent) && fs::equivalent(data, readHeader(source).dataFile, absent);
     } catch (const Error&) {
@@ -188,14 +244,15 @@ bool wouldOverwrite(const fs::path& target, const fs::path& source) {
     }
 }
 
-void writeLabels(const fs::path& file, const LabelMap& labels, const Image& like) {
-    writeLabelsAs(file, labels, like, std::string(limnsOwnLabels));
+void writeLabels(const fs::path& file, const LabelMap& labels, const Image& like, const HeaderFields& fields) {
+    writeLabelsAs(file, labels, like, std::string(limnsOwnLabels), fields);
 }
 
-void writeLabelsAs(const fs::path& file, const LabelMap& labels, const Image& like, const std::string& description) {
+void writeLabelsAs(const fs::path& file, const LabelMap& labels, const Image& like, const std::string& description,
+                   const HeaderFields& fields) {
     if (!like.grid.matches(labels.grid))
         throw Error(file, "was not written: the label is on another grid than its image.");
-    write(file, {.grid = like.grid, .description = description, .sourceHeader = like.sourceHeader},
+    write(file, {.grid = like.grid, .description = description, .sourceHeader = like.sourceHeader, .ownFields = fields},
           std::span(labels.voxels));
 }
 
@@ -204,7 +261,8 @@ void writeImage(const fs::path& file, const Image& image, const std::string& des
           {.grid = image.grid,
            .channels = image.channels,
            .description = description,
-           .sourceHeader = image.sourceHeader},
+           .sourceHeader = image.sourceHeader,
+           .ownFields = provenanceOf(image)},
           std::span(image.voxels));
 }
 

@@ -7,6 +7,7 @@
 
 #include "engine/core/volume/Image.h"
 #include "engine/core/volume/LabelMap.h"
+#include "engine/io/volume/HeaderFields.h"
 
 // Volume files; the ending, in any letter case, picks the format. NIfTI, NRRD and MetaImage are also written.
 // Any thread may call these. They throw Error, naming the file and the cause. Writing replaces a file atomically.
@@ -21,6 +22,8 @@ inline constexpr std::string_view limnsOwnLabels = "Labels saved by Limn";
 [[nodiscard]] bool isWritableVolume(const std::filesystem::path& file);
 /// False for endings such as .tif and .h5, which mostly hold other things.
 [[nodiscard]] bool isSurelyVolume(const std::filesystem::path& file);
+/// Those of the volume files that Limn reads, such as ".nii.gz".
+[[nodiscard]] std::vector<std::string> volumeEndings();
 /// Judges by the first bytes.
 [[nodiscard]] bool wasSavedByLimn(const std::filesystem::path& label);
 /// The file's name without its ending: "ct07" for ct07.nii.gz and for ct07.seg.nrrd.
@@ -36,8 +39,12 @@ inline constexpr std::string_view limnsOwnLabels = "Labels saved by Limn";
 /// On the image's grid. A file in another axis order is reordered; one on another grid is refused.
 /// The values are taken as they are; SegmentationFiles.h matches labels by name.
 [[nodiscard]] LabelMap readLabels(const std::filesystem::path& file, const Image& on);
-/// On the file's own grid.
-[[nodiscard]] LabelMap readLabelsAsStored(const std::filesystem::path& file);
+/// On the file's own grid. One that was drawn on an image's `formerGrid` is moved to that image's true place.
+[[nodiscard]] LabelMap readLabelsAsStored(const std::filesystem::path& file, const Image* of = nullptr);
+/// Those that Limn wrote into its header.
+[[nodiscard]] HeaderFields headerFieldsOf(const std::filesystem::path& file);
+/// The content of each extension that another program put into a NIfTI header.
+[[nodiscard]] std::vector<std::string> niftiExtensionsOf(const std::filesystem::path& file);
 
 /// The file, and the data file of a detached header. None if it cannot be read, or has a file for each slice.
 [[nodiscard]] std::vector<std::filesystem::path> filesOf(const std::filesystem::path& file);
@@ -45,11 +52,13 @@ inline constexpr std::string_view limnsOwnLabels = "Labels saved by Limn";
 /// Whether writing `target` would replace `source`, or the data file of its detached header, under any name.
 [[nodiscard]] bool wouldOverwrite(const std::filesystem::path& target, const std::filesystem::path& source);
 /// A NIfTI label of a NIfTI image gets that image's own qform and sform.
-void writeLabels(const std::filesystem::path& file, const LabelMap& labels, const Image& like);
+void writeLabels(const std::filesystem::path& file, const LabelMap& labels, const Image& like,
+                 const HeaderFields& fields = {});
 /// The same under another description than `limnsOwnLabels`, for labels that were only converted.
 void writeLabelsAs(const std::filesystem::path& file, const LabelMap& labels, const Image& like,
-                   const std::string& description);
-/// In the smallest pixel type that holds every value exactly. The description is one short line for the header.
+                   const std::string& description, const HeaderFields& fields = {});
+/// In the smallest pixel type that holds every value exactly. The description is one short line for the header,
+/// which also keeps the modality, and what was not measured.
 void writeImage(const std::filesystem::path& file, const Image& image, const std::string& description = {});
 
 }  // namespace limn::io

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/io/volume/RawHeader.h"
+#include "engine/io/volume/StoredVolume.h"
+
+namespace limn::io {
+
+/// Turns and moves a volume that has only its size and spacing so far: by the matrix in SPM's .mat file beside it, or
+/// else by the header's orientation code and SPM's origin. Throws Error if the .mat file is unusable.
+void placeAsAnalyze(StoredVolume& volume, const RawHeader& header);
+
+}  // namespace limn::io

@@ -1,0 +1,126 @@
+#include "engine/io/volume/Provenance.h"
+
+#include <itksys/Base64.h>
+#include <libdeflate.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "engine/core/Error.h"
+#include "engine/io/Limits.h"
+#include "engine/io/volume/ByteStream.h"
+#include "engine/io/volume/IndexMap.h"
+#include "engine/io/volume/Unmeasured.h"
+
+namespace limn::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void failOnProvenance(const fs::path& file) {
+    throw Error(file, "is damaged: its header's record of what was measured makes no sense. Convert it again.");
+}
+
+std::string packedGrid(const Grid& grid) {
+    const auto [x, y, z] = grid.origin;
+    return nlohmann::json{grid.size, grid.spacingMm, {x, y, z}, grid.direction}.dump();
+}
+
+Grid unpackedGrid(const std::string& text, const fs::path& file) {
+    const auto parts = nlohmann::json::parse(text);
+    const std::array<double, 3> size = parts.at(0), origin = parts.at(2);
+    Grid grid{.spacingMm = parts.at(1), .origin = {origin[0], origin[1], origin[2]}, .direction = parts.at(3)};
+    for (int axis = 0; axis < 3; ++axis) grid.size[axis] = static_cast<int>(std::clamp(size[axis], 0.0, 1e9));
+    checkVolumeSize(file, grid.size, 1);
+    if (!std::isnormal(determinantOf(grid) * grid.voxelVolumeMm3())) failOnProvenance(file);
+    return grid;
+}
+
+/// Their count, a comma, and the spans in zlib and Base64. Rows count from the last span's, so that slices repeat.
+std::string packedSpans(Spans spans) {
+    for (std::size_t n = spans.size(); n-- > 1;) spans[n].row -= spans[n - 1].row;
+    Buffer plain(spans.size() * sizeof(Span));
+    std::ranges::copy(std::as_bytes(std::span(spans)), plain.bytes().begin());
+    const Buffer packed = compressed(std::move(plain), Compression::Zlib);
+    std::string text(packed.bytes().size() * 4 / 3 + 8, '\0');
+    text.resize(itksysBase64_Encode(reinterpret_cast<const unsigned char*>(packed.bytes().data()),
+                                    packed.bytes().size(), reinterpret_cast<unsigned char*>(text.data()), 0));
+    return std::to_string(spans.size()) + ',' + text;
+}
+
+Spans unpackedSpans(const std::string& field, const Grid& grid, const fs::path& file) {
+    const std::size_t count = std::strtoull(field.c_str(), nullptr, 10);
+    const std::string text = field.substr(field.find(',') + 1);
+    constexpr std::size_t mostForEachLetter = 100;
+    if (text.empty() || text.size() % 4 != 0 || count > text.size() * mostForEachLetter) failOnProvenance(file);
+    checkMemory(file, count * sizeof(Span));
+    std::vector<unsigned char> packed(text.size());
+    packed.resize(
+        itksysBase64_Decode(reinterpret_cast<const unsigned char*>(text.data()), 0, packed.data(), text.size()));
+
+    Spans spans(count);
+    const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> inflater(
+        libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+    if (!inflater) throw std::bad_alloc();
+    if (libdeflate_zlib_decompress(inflater.get(), packed.data(), packed.size(), spans.data(), count * sizeof(Span),
+                                   nullptr) != LIBDEFLATE_SUCCESS)
+        failOnProvenance(file);
+    Span last{.end = -1};
+    for (Span& span : spans) {
+        if (span.row < 0 || span.row >= grid.size[1] * grid.size[2] - last.row || span.end > grid.size[0] ||
+            span.begin >= span.end || span.begin <= (span.row == 0 ? last.end : -1))
+            failOnProvenance(file);
+        span.row += last.row;
+        last = span;
+    }
+    return spans;
+}
+
+std::vector<AcquiredSlice> unpackedSlices(const std::string& text, const Grid& grid, const fs::path& file) {
+    std::vector<AcquiredSlice> slices;
+    for (const auto& [k, first, last] : nlohmann::json::parse(text).get<std::vector<std::array<double, 3>>>()) {
+        if (std::min(first, last) < 0 || std::max(first, last) > grid.size[2] || last == grid.size[2] ||
+            (!slices.empty() && k < slices.back().k))
+            failOnProvenance(file);
+        slices.push_back({k, static_cast<int>(first), static_cast<int>(last)});
+    }
+    return slices;
+}
+
+}  // namespace
+
+HeaderFields provenanceOf(const Image& image) {
+    HeaderFields fields;
+    if (!image.hasSpacing) fields["spacing"] = "unknown";
+    if (!image.unmeasured.empty()) fields["unmeasured"] = packedSpans(image.unmeasured);
+    nlohmann::json slices;
+    for (const auto& [k, first, last] : image.acquiredSlices) slices.push_back({k, first, last});
+    if (!slices.empty()) fields["acquired"] = slices.dump();
+    if (!fields.empty()) fields["grid"] = packedGrid(image.grid);
+    if (!image.modality.empty()) fields["modality"] = image.modality;
+    return fields;
+}
+
+void applyProvenance(Image& image, const HeaderFields& fields, const fs::path& file) {
+    if (fields.contains("modality")) image.modality = fields.at("modality");
+    if (!fields.contains("grid")) return;
+    try {
+        const Grid grid = unpackedGrid(fields.at("grid"), file), stored = image.formerGrid.value_or(image.grid);
+        // Another voxel size is one that somebody has set since.
+        if (fields.contains("spacing") && std::abs(grid.voxelVolumeMm3() / image.grid.voxelVolumeMm3() - 1) < 1e-4)
+            image.hasSpacing = false;
+        if (fields.contains("acquired") && grid.matches(stored))
+            image.acquiredSlices = unpackedSlices(fields.at("acquired"), grid, file);
+        if (!fields.contains("unmeasured")) return;
+        const Spans spans = unpackedSpans(fields.at("unmeasured"), grid, file);
+        if (!grid.matches(stored)) checkMemoryForLabels(file, grid.voxelCount());
+        image.unmeasured = united(image.unmeasured, movedTo(spans, grid, stored));
+    } catch (const nlohmann::json::exception&) {
+        failOnProvenance(file);
+    }
+}
+
+}  // namespace limn::io
