@@ -258,7 +258,8 @@ def test_frames_of_floats(limn, tmp_path):
     frames.FloatPixelData = frames.pop("PixelData").value
     assert_clean(limn, write(tmp_path / "in", [frames]), tmp_path, values)
     frames.FloatPixelData = frames.FloatPixelData[:-4] + np.float32("nan").tobytes()
-    assert "NaN" in refusal(limn, write(tmp_path / "nan", [frames]), tmp_path)
+    values[-1, -1, -1] = values.min()
+    assert_clean(limn, write(tmp_path / "nan", [frames]), tmp_path, values)
 
 
 @pytest.mark.parametrize("kind", ["SPECT", "dose"])

@@ -93,8 +93,11 @@ class FuzzTest : public QObject {
 private slots:
     void volumes() {
         const Scratch folder;
+        Image image = someImage(1, 2);
+        image.unmeasured = {{3, 1, 4}, {9, 0, 7}};
+        image.acquiredSlices = {{0, 0, 1}, {4, 2, 4}};
         for (const char* name : {"a.nii", "a.nii.gz", "a.nrrd", "a.nhdr", "a.mha", "a.mhd"}) {
-            writeImage(folder / name, someImage(1, 2));
+            writeImage(folder / name, image);
             fuzz(folder / name, [&] { std::ignore = readImage(folder / name); });
         }
         std::string mgh(284 + 8, '\0');

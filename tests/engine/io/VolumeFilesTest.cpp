@@ -112,15 +112,21 @@ private slots:
         }
     }
 
-    void refusesWhatIsNoNumber_data() { addEndings(); }
-    void refusesWhatIsNoNumber() {
+    void marksWhatIsNoNumber_data() { addEndings(); }
+    void marksWhatIsNoNumber() {
         QFETCH(std::string, ending);
         const Scratch folder;
         for (const float bad : {std::numeric_limits<float>::quiet_NaN(), -std::numeric_limits<float>::infinity()}) {
             Image image = someImage(1, 2);
             image.voxels[image.grid.voxelCount() + image.grid.offsetOf({3, 2, 1})] = bad;
             writeImage(folder / ("nan" + ending), image);
-            VERIFY_ERROR(readImage(folder / ("nan" + ending)), "1 NaN or infinite voxel(s), the first at [3, 2, 1]");
+            const Image read = readImage(folder / ("nan" + ending));
+            VERIFY_HAS(read.warnings.at(0), "1 NaN or infinite voxel(s)");
+            QVERIFY(read.unmeasured == Spans{Span::of({3, 2, 1}, image.grid)});
+            QCOMPARE(read.channel(1)[image.grid.offsetOf({3, 2, 1})], std::ranges::min(read.channel(1)));
+            std::ranges::fill(image.voxels, bad);
+            writeImage(folder / ("nan" + ending), image);
+            VERIFY_ERROR(readImage(folder / ("nan" + ending)), "no number in it");
         }
     }
 
@@ -228,7 +234,7 @@ private slots:
     void takesOnlyWholeNumbersAsLabels() {
         const Scratch folder;
         Image values = someImage();
-        for (const float bad : {0.5F, -1.0F, 65536.0F, std::numeric_limits<float>::quiet_NaN()}) {
+        for (const float bad : {0.5F, -1.0F, 65536.0F, 2.9F, HUGE_VALF}) {
             std::ranges::fill(values.voxels, 3.0F);
             values.voxels[8] = bad;
             writeImage(folder / "l.nii", values);
