@@ -1,5 +1,7 @@
 """SEG and RTSTRUCT keep their meaning: their patient, their holes, their codes, and slices with no stripes."""
 
+import itertools
+
 import nibabel as nib
 import numpy as np
 import pytest
@@ -179,7 +181,7 @@ def test_segment_codes_come_back(limn, tmp_path, between):
     seg.update({"SpecificCharacterSet": "ISO_IR 192", "SOPInstanceUID": uid.generate_uid()})
     seg.save_as(tmp_path / "seg")
     steps = ["seg", *between, "out.dcm"]
-    for source, target in zip(steps, steps[1:], strict=False):
+    for source, target in itertools.pairwise(steps):
         limn("convert", tmp_path / source, tmp_path / target, "--like", folder)
     plain, coded = highdicom.seg.segread(tmp_path / "out.dcm").SegmentSequence
     assert plain.segmented_property_type.meaning == "Tissue"

@@ -85,6 +85,7 @@ struct Opening {
     Opening(std::string caseId, StoredCase stored, Editor::Links links, std::shared_ptr<const Image> image = {})
         : editor(std::make_shared<Editor>(std::move(caseId), std::move(stored), std::move(links), std::move(image))),
           event(editor->openingEvent()) {}
+    explicit Opening(std::shared_ptr<Editor> open) : editor(std::move(open)), event(editor->openingEvent()) {}
 };
 
 }  // namespace limn

@@ -29,6 +29,13 @@ bool hasRoomForAnother(const Image& image) {
     return !memory || memory->availableBytes > 2 * image.grid.voxelCount() * (4 * image.channels + 4);
 }
 
+/// The open case stays in memory until the next has been read, so a large scan is not read a second time.
+bool isWorthKeeping(const Editor& open) {
+    constexpr std::size_t largeScan = 1 << 24;
+    const Image& image = open.image();
+    return image.voxels.size() >= largeScan && !image.sources.changed() && !open.imageWatch().changed();
+}
+
 }  // namespace
 
 void Workspace::handle(const OpenStudy& command) {
@@ -90,22 +97,19 @@ void Workspace::handle(const OpenImage& command) {
     LabelScheme labels = withLabels({}, modelNamesLabels ? models_.own()->info().labels : command.labels);
     StoredCase stored{
         .image = {}, .base = {}, .edits = {}, .imageFile = command.image, .imageWatch = FileWatch({command.image})};
-    stored.image = services_.readImage(command.image);
-    if (command.mask.empty()) {
-        stored.base = LabelMap(stored.image.grid);
-    } else {
-        Flattened start = services_.readLabels(command.mask, labels, stored.image);
-        stored.base = std::move(start.mask);
-        labels = std::move(start.labels);
-        for (const std::string& note : start.notes)
-            stored.image.warnings.push_back(command.mask.string() + ": " + note);
-    }
-    Opening opening(command.image.filename().string(), std::move(stored), linksTo(nullptr));
+    const bool isOpen = editor_ && !study_ && editor_->imageFile() == command.image && isWorthKeeping(*editor_);
+    const auto image = isOpen ? editor_->sharedImage() : std::make_shared<const Image>(services_.readImage(command.image));
+    Flattened start = command.mask.empty() ? Flattened{LabelMap(image->grid), labels}
+                                           : services_.readLabels(command.mask, labels, *image);
+    stored.base = std::move(start.mask);
+    labels = std::move(start.labels);
+    Opening opening(command.image.filename().string(), std::move(stored), linksTo(nullptr), image);
     labels = withValues(labels, opening.editor->draft().extents().values());
 
     leaveStudy();
     publish_(StudyChanged{});
     show(std::move(opening), labels);
+    for (const std::string& note : start.notes) publish_(Notice{command.mask.string() + ": " + note});
 }
 
 void Workspace::handle(const LoadFusion& command) {
@@ -127,6 +131,9 @@ Editor::Links Workspace::linksTo(std::shared_ptr<Study> study) const {
 Workspace::Preloaded Workspace::readFirst(const std::vector<std::string>& caseIds, const std::shared_ptr<Study>& from,
                                           Worklist& list, bool withProposal) {
     const auto read = [&](const std::string& caseId) -> Preloaded {
+        if (from == study_ && editor_ && editor_->caseId() == caseId && editor_->storageProblem().empty() &&
+            !editor_->labelWatch().changed() && isWorthKeeping(*editor_))
+            return {Opening(editor_)};
         if (from == study_)
             if (auto ready = preloader_.take(caseId, withProposal ? &labels_ : nullptr)) return std::move(*ready);
         return {Opening(caseId, from->load(caseId), linksTo(from))};

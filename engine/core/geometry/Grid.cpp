@@ -24,6 +24,13 @@ Vector continuousIndex(const Grid& grid, WorldPoint point) {
 
 }  // namespace
 
+double Grid::voxelVolumeMm3() const {
+    const auto& d = direction;
+    const double squareness = std::abs(tripleProduct({d[0], d[1], d[2]}, {d[3], d[4], d[5]}, {d[6], d[7], d[8]}));
+    constexpr double rounding = 1e-6;
+    return spacingMm[0] * spacingMm[1] * spacingMm[2] * (std::abs(squareness - 1) < rounding ? 1 : squareness);
+}
+
 WorldPoint Grid::pointAt(VoxelIndex voxel) const {
     Vector point{origin.x, origin.y, origin.z};
     for (int row = 0; row < 3; ++row)

@@ -30,7 +30,8 @@ struct Grid {
         const std::size_t row = offset / size[0];
         return {static_cast<int>(offset % size[0]), static_cast<int>(row % size[1]), static_cast<int>(row / size[1])};
     }
-    [[nodiscard]] double voxelVolumeMm3() const { return spacingMm[0] * spacingMm[1] * spacingMm[2]; }
+    /// Less than the product of the spacings where the axes are sheared.
+    [[nodiscard]] double voxelVolumeMm3() const;
 
     [[nodiscard]] WorldPoint pointAt(VoxelIndex voxel) const;
     /// The nearest voxel, or nothing if the point lies outside the volume.

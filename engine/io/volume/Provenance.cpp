@@ -12,7 +12,6 @@
 #include "engine/core/Error.h"
 #include "engine/io/Limits.h"
 #include "engine/io/volume/ByteStream.h"
-#include "engine/io/volume/IndexMap.h"
 #include "engine/io/volume/Unmeasured.h"
 
 namespace limn::io {
@@ -35,7 +34,7 @@ Grid unpackedGrid(const std::string& text, const fs::path& file) {
     Grid grid{.spacingMm = parts.at(1), .origin = {origin[0], origin[1], origin[2]}, .direction = parts.at(3)};
     for (int axis = 0; axis < 3; ++axis) grid.size[axis] = static_cast<int>(std::clamp(size[axis], 0.0, 1e9));
     checkVolumeSize(file, grid.size, 1);
-    if (!std::isnormal(determinantOf(grid) * grid.voxelVolumeMm3())) failOnProvenance(file);
+    if (!std::isnormal(grid.voxelVolumeMm3())) failOnProvenance(file);
     return grid;
 }
 

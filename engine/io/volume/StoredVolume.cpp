@@ -93,7 +93,7 @@ void checkGeometry(StoredVolume& volume) {
     }
     if (skewDegrees > 0.1)
         volume.warnings.push_back(std::format(
-            "Its axes are sheared by {:.3g} degrees. Positions follow the header, but shapes are drawn and measured "
+            "Its axes are sheared by {:.3g} degrees. Positions and measures follow the header, but shapes are drawn "
             "as if the axes were square. If that matters, 'limn convert --unshear' resamples it.",
             skewDegrees));
     else if (skewDegrees > 0.003)
