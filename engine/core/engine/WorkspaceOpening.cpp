@@ -98,7 +98,8 @@ void Workspace::handle(const OpenImage& command) {
     StoredCase stored{
         .image = {}, .base = {}, .edits = {}, .imageFile = command.image, .imageWatch = FileWatch({command.image})};
     const bool isOpen = editor_ && !study_ && editor_->imageFile() == command.image && isWorthKeeping(*editor_);
-    const auto image = isOpen ? editor_->sharedImage() : std::make_shared<const Image>(services_.readImage(command.image));
+    const auto image =
+        isOpen ? editor_->sharedImage() : std::make_shared<const Image>(services_.readImage(command.image));
     Flattened start = command.mask.empty() ? Flattened{LabelMap(image->grid), labels}
                                            : services_.readLabels(command.mask, labels, *image);
     stored.base = std::move(start.mask);
@@ -199,7 +200,11 @@ void Workspace::show(Opening opening, const LabelScheme& labels) {
     publishStorage();
     adoptNewestVersion();
     publishLearning();
-    defer_([this] { models_.warmUp(); });
+    defer_([this] {
+        models_.warmUp();
+        if (const std::string why = editor_ ? models_.objectionTo(editor_->image()) : ""; !why.empty())
+            publish_(Notice{why});
+    });
     if (!study_) return;
     try {
         if (left) worklist_->refresh(left->caseId());
