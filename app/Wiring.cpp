@@ -12,6 +12,7 @@
 #include "engine/core/platform/Process.h"
 #include "engine/core/platform/UserFolders.h"
 #include "engine/io/TextFile.h"
+#include "engine/io/dataset/Dataset.h"
 #include "engine/io/segmentation/LabelTable.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/study/FolderStudy.h"
@@ -100,7 +101,7 @@ std::unique_ptr<Segmenter> loadModel(const Path& file, const learn::Device& devi
 
 Services makeServices(const learn::Device& device, const std::filesystem::path& chosenModel) {
     Services services;
-    services.readImage = io::readImage;
+    services.readImage = [](const Path& file) { return io::readChannels(file, {}, io::channelNamesOf(file)); };
     services.readLabels = [](const Path& file, const LabelScheme& labels, const Image& image) {
         return io::readCaseLabels(file, image, labels);
     };

@@ -12,9 +12,9 @@
 #include "engine/core/score/Evaluation.h"
 #include "engine/core/volume/NameKey.h"
 #include "engine/core/volume/Scheme.h"
+#include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/dataset/Dataset.h"
 #include "engine/io/dataset/Scans.h"
-#include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::app::evaluate_command {
@@ -159,7 +159,7 @@ int runEvaluate(const Arguments& arguments) {
             if (const Segmenter* model = models.own())
                 if (const std::string objection = objectionOf(model->info(), image); !objection.empty())
                     throw Error(item.image, objection);
-            const Flattened truth = io::readCaseLabels(item.label, image, dataset.labels);
+            const Flattened truth = io::readTruth(item.forTraining(false), image, dataset.labels);
             for (const std::string& note : truth.notes) bar.note("limn: " + item.id + ": " + note);
             perCase[item.id] = describeCase(
                 evaluation, evaluation.addCase(image, truth.mask, unannotatedIn(truth.mask, item, evaluation.labels()),

@@ -10,6 +10,7 @@
 #include "app/cli/WindowOptions.h"
 #include "engine/core/Error.h"
 #include "engine/core/output/OutputGate.h"
+#include "engine/core/volume/ChannelNames.h"
 #include "engine/io/dataset/Dataset.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
@@ -53,10 +54,17 @@ std::string labelNameFor(const fs::path& image) {
 /// The cases of a folder in which each of the model's channels has a file. None in any other folder.
 std::vector<io::DatasetCase> casesByChannel(const fs::path& folder, const Options& options,
                                             std::vector<std::string>& faults) {
-    const int channels = fs::exists(options.model) ? learn::readModelInfo(options.model).imageChannels : 1;
-    if (channels == 1) return {};
+    const ModelInfo model = fs::exists(options.model) ? learn::readModelInfo(options.model) : ModelInfo();
+    const bool picksByName = !model.inputs.empty() && std::ranges::none_of(model.inputs, [](const InputChannel& input) {
+        return canonicalChannelName(input.name).empty();
+    });
+    if (model.imageChannels == 1 && !picksByName) return {};
     std::vector<io::DatasetCase> cases = io::casesByChannelIn(folder, faults);
-    if (!cases.empty() && std::ssize(cases.front().moreChannels) + 1 == channels) return cases;
+    if (!cases.empty()) {
+        const std::ptrdiff_t channels = std::ssize(cases.front().moreChannels) + 1;
+        const bool named = std::ssize(io::channelNamesOf(cases.front().image)) == channels;
+        if (channels > 1 && (channels == model.imageChannels || (named && picksByName))) return cases;
+    }
     faults.clear();
     return {};
 }
@@ -92,7 +100,7 @@ Job jobForFile(const Options& options) {
 }
 
 void segment(const Job& job, Output& output, Segmenter& model, ProgressBar& bar, const Progress& progress) {
-    const Image image = io::readChannels(job.image, job.moreChannels);
+    const Image image = io::readChannels(job.image, job.moreChannels, io::channelNamesOf(job.image));
     for (const std::string& warning : image.warnings) bar.note("warning: " + job.image.string() + ": " + warning);
     LabelMap labels;
     try {

@@ -9,6 +9,7 @@
 #include "engine/core/model/InputCheck.h"
 #include "engine/core/platform/Process.h"
 #include "engine/io/TextFile.h"
+#include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/dataset/Split.h"
 
 namespace limn::app {
@@ -81,12 +82,15 @@ void requireFitWithParent(const TrainArguments& arguments, learn::Recipe recipe)
 }
 
 void addCases(learn::TrainingJob& job, const TrainArguments& arguments) {
-    const io::Dataset dataset = io::readDataset(arguments.dataset);
+    io::Dataset dataset = io::readDataset(arguments.dataset);
     for (const std::string& fault : dataset.faults) job.warn(fault);
     const fs::path parent = arguments.parent();
-    LabelScheme labels = arguments.labels.empty() ? dataset.labels : labelsFrom(arguments.labels);
-    std::erase_if(labels, [](const Label& label) { return label.value == 0; });
-    setLabels(job, labels, dataset.channelNames);
+    if (!arguments.labels.empty()) {
+        LabelScheme labels = labelsFrom(arguments.labels);
+        std::erase_if(labels, [](const Label& label) { return label.value == 0; });
+        io::useLabels(dataset, labels);
+    }
+    setLabels(job, dataset.labels, dataset.channelNames);
     job.cases = io::splitForTraining(dataset, arguments.validation,
                                      parent.empty() ? std::set<std::string>() : learn::readModelInfo(parent).trainedOn,
                                      job.warn);
@@ -112,7 +116,10 @@ void applyOptions(learn::TrainingJob& job, const TrainArguments& arguments) {
         job.epochs = job.recipe.epochs;
     job.windows = job.recipe.windows;
     job.deterministic = arguments.deterministic;
-    job.stopsAt = [](const Error& fault) { return dynamic_cast<const ForeignScan*>(&fault) != nullptr; };
+    job.stopsAt = [](const Error& fault) {
+        return dynamic_cast<const ForeignScan*>(&fault) != nullptr ||
+               dynamic_cast<const io::UnnamedValue*>(&fault) != nullptr;
+    };
 
     const auto bytes = [](std::optional<double> gigabytes) {
         return gigabytes ? std::optional(static_cast<std::uint64_t>(*gigabytes * 1e9)) : std::nullopt;

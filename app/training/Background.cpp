@@ -8,6 +8,7 @@
 #include "engine/core/model/Plateau.h"
 #include "engine/core/model/Promotion.h"
 #include "engine/core/volume/Scheme.h"
+#include "engine/io/dataset/Split.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::app {
@@ -93,8 +94,8 @@ private:
 void learnInBackground(const StartTraining& order, Tenancy& tenancy, const TrainerLink& link) {
     learn::TrainingJob job = makeJob(tenancy.device(), link.pulse);
     job.seed = order.firstVersion;
-    setLabels(job, order.labels);
-    job.cases = order.cases;
+    setLabels(job, order.labels, io::channelNamesOf(order.cases.empty() ? fs::path() : order.cases.front().image));
+    job.cases = io::withoutHeldOutCopies(order.cases);
     job.startFrom = order.startFrom;
     if (!order.startFrom.empty()) job.recipe = learn::recipeToContinue(order.startFrom);
     job.validationTimeShare = 0.15;
@@ -140,7 +141,8 @@ void rankCases(const RankCases& order, Tenancy& tenancy, const TrainerLink& link
         tenancy.adjust();
         link.pulse.note(Stage::Validate, item.id);
         try {
-            link.tell(CaseRanked{item.id, doubtOf(io::readChannels(item.image, item.moreChannels))});
+            link.tell(CaseRanked{
+                item.id, doubtOf(io::readChannels(item.image, item.moreChannels, io::channelNamesOf(item.image)))});
         } catch (const Error&) {
             link.tell(CaseRanked{item.id, 0});  // It goes last, and whoever opens it hears why.
         }

@@ -3,9 +3,8 @@
 #include "app/Wiring.h"
 #include "app/training/Delays.h"
 #include "engine/core/platform/UserFolders.h"
+#include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/dataset/Scans.h"
-#include "engine/io/segmentation/OwnNames.h"
-#include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::app {
@@ -44,13 +43,12 @@ void setLabels(learn::TrainingJob& job, const LabelScheme& labels, const std::ve
     job.load = [labels, channelNames](const TrainingCase& labelled) {
         Image image = io::readChannels(labelled.image, labelled.moreChannels, channelNames);
         io::rememberScan(labelled, image);
-        LabelMap truth = io::readCaseLabels(labelled.label, image, labels).mask;
+        LabelMap truth = io::readTruth(labelled, image, labels).mask;
         return learn::LabelledImage{std::move(image), std::move(truth)};
     };
     // A prepared case is kept under its files' content, which does not say how their values were renamed.
     job.filesOf = [labels](const TrainingCase& labelled) {
-        return io::keepsItsValues(labelled.label, labels) ? filesOfCase(labelled)
-                                                          : std::vector<std::filesystem::path>();
+        return io::keepsItsValues(labelled, labels) ? filesOfCase(labelled) : std::vector<std::filesystem::path>();
     };
 }
 

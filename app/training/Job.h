@@ -9,6 +9,6 @@ namespace limn::app {
 [[nodiscard]] learn::TrainingJob makeJob(const learn::Device& device, Pulse& pulse);
 
 /// Tells the job its labels, by whose names each case's label file is then read.
-void setLabels(learn::TrainingJob& job, const LabelScheme& labels, const std::vector<std::string>& channelNames = {});
+void setLabels(learn::TrainingJob& job, const LabelScheme& labels, const std::vector<std::string>& channelNames);
 
 }  // namespace limn::app
