@@ -34,7 +34,7 @@ def peer(run: Run) -> None:
     def click() -> Figures:
         (scan,) = cases.read(large_ct(run))
         voxels = np.argwhere(scan["label"][0] == scan["label"].max())
-        pipeline = CachedDeepEdit(scan["image"], device, 64 if run.rehearse else 128)
+        pipeline = CachedDeepEdit(scan["image"], device, 32 if run.rehearse else 128)
         chosen = voxels[np.random.default_rng(1).integers(len(voxels), size=2 if run.rehearse else 23)]
         times = [1000 * pipeline.click(voxel) for voxel in chosen][1 if run.rehearse else 3 :]
         require(pipeline.mask.shape == scan["label"].shape[1:], "The peer's mask is not on the scan's grid.")

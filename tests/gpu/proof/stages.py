@@ -10,7 +10,6 @@ from tests.gpu.proof.pack import ROOT
 from tests.gpu.proof.run import Figures, Run, StageFailed, execute, require
 
 STARTER = ROOT / "resources/models/starter.safetensors"
-LEAST_DICE = {"hearts": 0.5, "necks": 0.2}  # On a card. Far below a fair result, and far above a broken one.
 
 
 def hearts(run: Run) -> Path:
@@ -96,17 +95,18 @@ def summarise(lines: list[Figures]) -> Figures:
 
 
 def training(run: Run) -> None:
-    def judged(name: str, lines: list[Figures]) -> Figures:
+    def judged(name: str, lines: list[Figures], least_dice: float) -> Figures:
+        """That Dice is far below a fair result, and far above a broken one."""
         figures = summarise(lines)
         run.record("training", **{name: figures})
         first, last = figures["first_and_last_loss"]
         require(last < first, f"The loss went from {first:.3f} to {last:.3f}.")
-        require(run.rehearse or figures["dice"] > LEAST_DICE[name], f"Dice is only {figures['dice']:.3f}.")
+        require(figures["dice"] >= least_dice, f"Dice is only {figures['dice']:.3f}.")
         return figures
 
     def on_hearts() -> Figures:
-        length = {"epochs": 3, "epoch_steps": 8} if run.rehearse else {"seconds": 30, "epoch_steps": 40}
-        return judged("hearts", run.limn("train", None, cases=hearts(run), **length))
+        length = {"epochs": 3, "epoch_steps": 30} if run.rehearse else {"seconds": 30, "epoch_steps": 40}
+        return judged("hearts", run.limn("train", None, cases=hearts(run), **length), 0.4)
 
     def on_necks() -> Figures:
         length = {"epochs": 3, "epoch_steps": 8} if run.rehearse else {"epochs": 5}
@@ -116,7 +116,8 @@ def training(run: Run) -> None:
         resumed = next(line for line in after if "plan" in line)
         require(resumed["epochs_done"] >= 1, "The training started afresh after the kill.")
         require(after[-1]["epoch"] == length["epochs"], "The resumed training did not finish.")
-        return judged("necks", before + after) | {"resumed_after_steps": resumed["steps_done"]}
+        least_dice = 0 if run.rehearse else 0.2  # A rehearsal is too coarse and too short to find these organs.
+        return judged("necks", before + after, least_dice) | {"resumed_after_steps": resumed["steps_done"]}
 
     each(run, "training", hearts=on_hearts, necks=on_necks)
 

@@ -1,3 +1,5 @@
+#include <format>
+
 #include "engine/core/edit/ClickRules.h"
 #include "engine/core/score/Scores.h"
 #include "engine/core/volume/Scheme.h"
@@ -45,22 +47,27 @@ Json ClickSession::click(int count, const std::function<void(const Work&)>& arou
     Random random(1);
     Draft draft{LabelMap(start_)};
     std::vector<double> milliseconds;
-    std::size_t changed = 0;
+    std::size_t obeyed = 0, changed = 0;
     for (int index = 0; index <= count; ++index) {
         const std::size_t at = random.pick(labelled);
         const LabelValue label = scan_.truth.voxels[at];
         const Prompt prompt{
             .label = label, .include = draft.mask().voxels[at] != label, .points = {scan_.image.grid.voxelOf(at)}};
-        const auto answer = [&] { draft.push(planPrompt(draft, scan_.image, cases_.labels(), prompt, *model_).edit); };
+        const auto answer = [&] {
+            Edit edit = planPrompt(draft, scan_.image, cases_.labels(), prompt, *model_).edit;
+            for (const Run& run : edit.runs) changed += run.length;
+            draft.push(std::move(edit));
+        };
         if (between) between();
         milliseconds.push_back(1e3 * secondsOf([&] { around ? around(answer) : answer(); }));
-        changed += (draft.mask().voxels[at] == label) == prompt.include ? 1 : 0;
+        obeyed += (draft.mask().voxels[at] == label) == prompt.include ? 1 : 0;
     }
-    if (std::cmp_not_equal(changed, count + 1)) throw Error("A click did not change its own voxel.");
+    if (std::cmp_not_equal(obeyed, count + 1)) throw Error("A click did not change its own voxel.");
     const double first = milliseconds.front();
     milliseconds.erase(milliseconds.begin());
     std::ranges::sort(milliseconds);
     return {{"clicks", count},
+            {"mean_changed_voxels", changed / obeyed},
             {"first_ms", first},
             {"median_ms", milliseconds[count / 2]},
             {"p95_ms", milliseconds[(95 * count + 99) / 100 - 1]}};
@@ -75,7 +82,8 @@ void clickStage(const Device& device, const Json& settings) {
     if (!session.notices.empty()) throw Error(session.notices.front());
 }
 
-// Its output layer is set by hand so that it labels nothing, where random weights would label the whole scan in specks.
+// The first feature of the top level is set by hand to carry the guidance to the output, so that each click labels a
+// ball. Random weights alone would label the whole scan in specks.
 void deepEditStage(const Device& device, const Json& settings) {
     const Label label = RawCases(settings.at("scan").get<std::string>()).labels().back();
     const int side = isRealGpu(device) ? 128 : 32;
@@ -87,11 +95,22 @@ void deepEditStage(const Device& device, const Json& settings) {
                  .spread = 425,
                  .resized = true},
                 {}};
-    if (!isRealGpu(device)) model.plan.architecture.levels.resize(3);
     model.weights = model.plan.architecture.randomWeights(1);
-    const Layer output = model.plan.architecture.layers().back();
-    std::fill_n(model.weights.begin() + output.weightAt, output.weightCount(), 0);
-    model.weights[output.biasAt] = 1;
+    const std::vector<Layer> layers = model.plan.architecture.layers();
+    const auto connect = [&](const std::string& name, int out, std::optional<int> in) {
+        const Layer& layer = *std::ranges::find(layers, name, &Layer::name);
+        const auto row = model.weights.begin() + layer.weightAt + out * layer.fanIn();
+        std::fill_n(row, layer.fanIn(), 0);
+        if (in) row[layer.taps() / 2 * layer.in + *in] = 1;
+    };
+    const std::string top = std::format("upsamples.{}.conv_block", model.plan.architecture.levels.size() - 2);
+    connect("input_block.conv2.conv", 0, {});
+    connect("input_block.conv3.conv", 0, 1 + model.plan.guidanceChannel(1));
+    connect(top + ".conv1.conv", 0, model.plan.architecture.levels[0].width);
+    connect(top + ".conv2.conv", 0, 0);
+    connect(layers.back().name, 0, {});
+    connect(layers.back().name, 1, 0);
+    model.weights[layers.back().biasAt] = 4;
     writeModel(settings.at("model").get<std::string>(), model);
 }
 

@@ -63,7 +63,7 @@ TrainingJob jobFor(const Device& device, const Json& settings) {
     if (settings.contains("epochs")) job.epochs = settings["epochs"].get<int>();
     if (settings.contains("seconds"))
         job.deadline = std::chrono::steady_clock::now() + std::chrono::seconds(settings["seconds"].get<int>());
-    if (!isRealGpu(device)) job.budget = scaledBudget(device, 32);
+    if (!isRealGpu(device)) job.budget = scaledBudget(device, settings.value("patch", 32));
     return job;
 }
 
