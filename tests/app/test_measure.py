@@ -120,6 +120,25 @@ def test_a_case_that_does_not_open_gets_a_row_and_the_rest_go_on(limn, tmp_path)
     assert "c0.nii" in rows[0]["problem"] and "c0.nii" in done.stderr and not (folder / ".limn").exists()
 
 
+def test_a_label_is_not_called_absent_beside_a_value_that_has_no_name(limn, tmp_path):
+    folder, bright = Balls.dataset(tmp_path, 1), Balls.case(0)[1] == Balls.BRIGHT
+    save(folder / "labelsTr/c0.nii", bright.astype(np.uint8) * 255, Balls.AFFINE)
+    rows = {row["label"]: row for row in csv.DictReader(io.StringIO(limn("measure", folder).stdout))}
+    assert int(rows["label 255"]["voxels"]) == np.count_nonzero(bright)
+    assert rows["bright"]["status"] == "not annotated" and "255" in rows["bright"]["problem"]
+
+
+def test_sheared_axes_are_measured_in_the_patient(limn, tmp_path):
+    affine = np.array([[1, 1, 0, 0], [0, 2, 0, 0], [0, 0, 3, 0], [0, 0, 0, 1]], float)
+    mask = np.zeros((6, 6, 3), np.uint8)
+    mask[1:4, 1:3, 1] = 1
+    files = {name: save(tmp_path / f"{name}.nii", mask, affine) for name in ("image", "mask")}
+    with session(limn) as ask:
+        ask("open", labels={"a": 1}, **files)
+        measured = ask("measure")["measures"]["a"]
+    assert (measured["volume_ml"], measured["longest_diameter_mm"]) == pytest.approx((0.036, np.hypot(3, 2)))
+
+
 def test_voxels_without_data_are_left_out_of_the_intensities(limn, tmp_path):
     study = Balls.study(tmp_path, 1)
     image, truth = Balls.case(0)

@@ -58,6 +58,8 @@ std::string rowsOf(const SubmittedCase& item, int channel) {
         if (const Box box = extents.box(label.value); !box.empty()) {
             const LabelMeasures is = measure(image, channel, found.mask, label.value, box);
             rows += row(item.summary, label.name, channel, "drawn", numbersOf(is), caveatOf(is));
+        } else if (!found.notes.empty()) {  // It may be there under a value that has no name.
+            rows += row(item.summary, label.name, channel, "not annotated", noNumbers, found.notes.front());
         } else if (std::ranges::count(item.absentIfEmpty, label.value) > 0) {
             rows += row(item.summary, label.name, channel, "absent", zeroVoxels);
         } else {

@@ -55,7 +55,7 @@ void extendChain(std::vector<VoxelIndex>& chain, VoxelIndex point, int side) {
 }
 
 /// The two voxels of a slice that lie furthest apart are corners of its convex hull.
-void measureDiameter(std::span<const Span> slice, const Slicing& slicing, LabelMeasures& into) {
+void measureDiameter(std::span<const Span> slice, const Slicing& slicing, const Grid& inFile, LabelMeasures& into) {
     const Grid& grid = slicing.grid();
     std::vector<VoxelIndex> corners, right;
     for (std::size_t index = 0; index < slice.size(); ++index) {
@@ -66,12 +66,15 @@ void measureDiameter(std::span<const Span> slice, const Slicing& slicing, LabelM
             extendChain(right, {span.end - 1, first.j, first.k}, 1);
     }
     corners.insert(corners.end(), right.begin(), right.end());
-    for (auto a = corners.begin(); a != corners.end(); ++a)
-        for (auto b = corners.begin(); b != a; ++b) {
-            const double x = (a->i - b->i) * grid.spacingMm[0], y = (a->j - b->j) * grid.spacingMm[1];
-            if (x * x + y * y <= into.longestDiameterMm * into.longestDiameterMm) continue;
-            into.longestDiameterMm = std::hypot(x, y);
-            into.diameterEnds = {slicing.swapped(*a), slicing.swapped(*b)};
+    std::vector<WorldPoint> points;  // In the patient, as the axes may be sheared.
+    points.reserve(corners.size());
+    for (const VoxelIndex corner : corners) points.push_back(inFile.pointAt(slicing.swapped(corner)));
+    for (std::size_t a = 0; a < points.size(); ++a)
+        for (std::size_t b = 0; b < a; ++b) {
+            const double x = points[a].x - points[b].x, y = points[a].y - points[b].y, z = points[a].z - points[b].z;
+            if (x * x + y * y + z * z <= into.longestDiameterMm * into.longestDiameterMm) continue;
+            into.longestDiameterMm = std::hypot(x, y, z);
+            into.diameterEnds = {slicing.swapped(corners[a]), slicing.swapped(corners[b])};
         }
 }
 
@@ -83,7 +86,7 @@ void measureLesions(const Spans& voxels, const Grid& grid, LabelMeasures& into) 
         ++into.lesions;
         for (auto first = lesion.begin(), end = first; first != lesion.end(); first = end) {
             end = std::ranges::upper_bound(first, lesion.end(), sliceOf(*first), {}, sliceOf);
-            measureDiameter({first, end}, axial, into);
+            measureDiameter({first, end}, axial, grid, into);
         }
     }
 }

@@ -9,9 +9,11 @@
 #include <regex>
 
 #include "engine/core/Error.h"
+#include "engine/io/Parallel.h"
 #include "engine/io/Text.h"
 #include "engine/io/dataset/Layouts.h"
 #include "engine/io/dataset/PatientTable.h"
+#include "engine/io/dicom/Dicom.h"
 
 namespace limn::io {
 namespace {
@@ -98,11 +100,12 @@ void findPatients(Dataset& dataset) {
     const auto listed = table.empty() ? std::vector<std::string>(cases.size()) : readPatientTable(dataset, table);
 
     // The table overrules a name or a series only if it lists all the cases that share it.
-    std::vector<std::vector<std::string>> keys;
+    std::vector<std::vector<std::string>> keys(cases.size());
+    inParallel(cases.size(), [&](std::size_t n) { keys[n] = {patientOfCase(cases[n].image)}; });
     std::set<std::string> unlisted;
     for (std::size_t n = 0; n < cases.size(); ++n) {
         cases[n].patient = patientInName(cases[n].patient.empty() ? cases[n].id : cases[n].patient);
-        keys.push_back({cases[n].patient});
+        keys[n].push_back(cases[n].patient);
         if (listed[n].empty()) unlisted.insert(keys[n].begin(), keys[n].end());
     }
     for (std::size_t n = 0; n < cases.size(); ++n) {

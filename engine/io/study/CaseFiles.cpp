@@ -6,10 +6,9 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/platform/AtomicFile.h"
-#include "engine/core/volume/Scheme.h"
 #include "engine/io/Fingerprint.h"
+#include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/dataset/Scans.h"
-#include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/study/ImageTracking.h"
 #include "engine/io/volume/VolumeFiles.h"
 
@@ -19,12 +18,9 @@ namespace fs = std::filesystem;
 
 namespace {
 
-Flattened read(const fs::path& file, const DatasetCase& item, Image& image, const LabelScheme& scheme) {
-    // A removed label keeps its value, so that no name in the file takes it.
-    const auto isRemoved = [&](const Label& label) { return std::ranges::count(item.legend.removed, label.value) > 0; };
-    Flattened found = readCaseLabels(file, image, withValues(scheme, item.legend.removed));
-    std::erase_if(found.labels, isRemoved);
-    for (const std::string& note : found.notes) image.warnings.push_back(file.filename().string() + ": " + note);
+/// Hides the voxels that nobody has labelled.
+Flattened asShown(Flattened found, const TrainingCase& item, Image& image) {
+    for (const std::string& note : found.notes) image.warnings.push_back(item.label.filename().string() + ": " + note);
     std::vector<LabelValue>& voxels = found.mask.voxels;
     if (const auto count = item.ignored ? std::ranges::count(voxels, *item.ignored) : 0; count > 0) {
         std::ranges::replace(voxels, *item.ignored, LabelValue{0});
@@ -39,13 +35,29 @@ Flattened read(const fs::path& file, const DatasetCase& item, Image& image, cons
 }  // namespace
 
 Flattened readLabelOf(const DatasetCase& item, Image& image, const LabelScheme& scheme) {
-    if (!item.label.empty()) return read(item.label, item, image, scheme);
+    const auto read = [&](const TrainingCase& files) {
+        return asShown(readCaseLabels(files, image, scheme), files, image);
+    };
+    if (!item.label.empty()) return read(item.forTraining(false));
     try {
-        if (!item.startLabel.empty()) return read(item.startLabel, item, image, scheme);
+        if (!item.startLabel.empty()) return read(item.forStarting());
     } catch (const Error& failure) {
         image.warnings.push_back(std::string("Its starting label is not shown. ") + failure.what());
     }
     return {LabelMap(image.grid), scheme};
+}
+
+Flattened readTruthOf(const DatasetCase& item, Image& image, const LabelScheme& scheme) {
+    const TrainingCase files = item.forTraining(false);
+    try {
+        Flattened found = asShown(readTruth(files, image, scheme), files, image);
+        found.notes.clear();
+        return found;
+    } catch (const UnnamedValue& fault) {
+        Flattened found = readLabelOf(item, image, scheme);
+        found.notes = {fault.what()};
+        return found;
+    }
 }
 
 Image readImageOf(const DatasetCase& item, const std::vector<std::string>& channelNames) {
@@ -62,7 +74,9 @@ StoredCase readImageOfCase(DatasetCase& item, const fs::path& finalLabel,
         item.label.clear();
 
     StoredCase loaded;
-    loaded.labelWatch = FileWatch({item.label, finalLabel});
+    std::vector<fs::path> labelFiles = labelFilesOf(item.forTraining(false));
+    labelFiles.push_back(finalLabel);
+    loaded.labelWatch = FileWatch(std::move(labelFiles));
     loaded.imageFile = item.image;
     loaded.imageWatch = FileWatch(imageFilesOf(item));
     ImageIdentity now{stampOfCase(item.forTraining(false)), markOfCase(item.forTraining(false))};

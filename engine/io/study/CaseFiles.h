@@ -18,6 +18,8 @@ namespace limn::io {
                                          const std::vector<std::string>& channelNames);
 /// Its label, or else its starting label, or else an empty mask. What there is to say of it joins the image's warnings.
 [[nodiscard]] Flattened readLabelOf(const DatasetCase& item, Image& image, const LabelScheme& scheme);
+/// Its label, for measuring, without the labels that were removed. It has a note only if it holds unnamed values.
+[[nodiscard]] Flattened readTruthOf(const DatasetCase& item, Image& image, const LabelScheme& scheme);
 /// Those that change when its image does.
 [[nodiscard]] std::vector<std::filesystem::path> imageFilesOf(const DatasetCase& item);
 

@@ -11,7 +11,7 @@
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/Fingerprint.h"
 #include "engine/io/dataset/Split.h"
-#include "engine/io/segmentation/OwnNames.h"
+#include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/study/CaseFiles.h"
 #include "engine/io/study/Drafts.h"
 #include "engine/io/study/Encoding.h"
@@ -116,8 +116,6 @@ public:
     void setLabels(const LabelScheme& labels) override {
         const auto lock = hold();
         const LabelScheme before = store_->labels();
-        for (const Label& old : before)
-            if (findLabel(labels, old.value) != nullptr && findLabel(labels, old.name) == nullptr) refuseToRename(old);
         store_->transaction([&] {
             for (const Label& label : labels)
                 if (findLabel(before, label.value) == nullptr) store_->mark(StudyStore::everyCase, label.value, false);
@@ -201,13 +199,17 @@ public:
         const std::string seen = draft ? draft->label : (origin ? origin->label : "");
         const bool wasShown = find(caseId).staleLabel != file;
         ImageIdentity identity = find(caseId).identity;
+        LabelScheme names = store_->labels();
+        std::vector<LabelValue> annotated = find(caseId).absentIfEmpty;
         lock.unlock();
 
+        std::ranges::copy(valuesIn(mask), std::back_inserter(annotated));
+        std::erase_if(names, [&](const Label& label) { return std::ranges::count(annotated, label.value) == 0; });
         if (const std::string exact = origin ? origin->image : fingerprintOf(image); exact != identity.exact)
             identity = {.exact = exact};
         if (identity.scan.empty()) identity.scan = fingerprintOfScan(image);
         keepUnseenLabel(store_->folder(), file, wasShown ? seen : "");
-        writeLabels(file, mask, image);
+        writeLabelMap(file, mask, names, image);
         const std::string written = fingerprintOfFile(file);
         Blob base = draft ? Blob() : encodeMask(mask);
 
@@ -328,17 +330,6 @@ public:
     }
 
 private:
-    // A file that names its labels is matched by those names, and would no longer find this one.
-    void refuseToRename(const Label& label) const {
-        const auto lock = hold();
-        for (const DatasetCase& item : dataset_.cases) {
-            const fs::path& file = item.label.empty() ? item.startLabel : item.label;
-            if (!file.empty() && !wasSavedByLimn(file) && findLabel(ownNamesOf(file), label.name) != nullptr)
-                throw Error(file, "knows \"" + label.name +
-                                      "\" by that name. Submit its case first, and then rename the label.");
-        }
-    }
-
     using Lock = std::unique_lock<std::recursive_mutex>;
     /// Of a case that has been loaded.
     struct Slot {

@@ -53,7 +53,7 @@ SubmittedWork submittedWorkOf(const Dataset& dataset, const StudyStore* store) {
             if (item.label.empty() || labelHasGoneStale(item))
                 throw Error(faultOfStaleLabel(item.label.empty() ? item.staleLabel : item.label, item.image));
             Image image = readImageOf(item);
-            Flattened found = readLabelOf(item, image, *scheme);
+            Flattened found = readTruthOf(item, image, *scheme);
             return std::pair(std::move(image), std::move(found));
         };
         work.cases.push_back({summaryOf(item, progress[item.storedId]), item.absentIfEmpty, read});

@@ -1,10 +1,12 @@
 #include "engine/io/study/Renaming.h"
 
+#include <algorithm>
 #include <format>
 #include <set>
 
 #include "engine/core/platform/AtomicFile.h"
 #include "engine/io/Fingerprint.h"
+#include "engine/io/dicom/Dicom.h"
 #include "engine/io/segmentation/LabelTable.h"
 #include "engine/io/study/ImageTracking.h"
 #include "engine/io/volume/VolumeFiles.h"
@@ -58,6 +60,16 @@ std::set<fs::path> renameLabelFiles(Dataset& dataset, const fs::path& storeFolde
     return spare;
 }
 
+void renameSidecars(const Dataset& dataset, const StudyStore& store, const std::map<std::string, std::string>& newIds) {
+    std::error_code optional;
+    for (const auto& [image, id] : store.idsByImage()) {
+        if (!newIds.contains(id) || fs::exists(dataset.folder / image, optional)) continue;
+        const auto item = std::ranges::lower_bound(dataset.cases, newIds.at(id), {}, &DatasetCase::id);
+        if (const fs::path own = sidecarOf(item->image); !fs::exists(own, optional))
+            fs::rename(sidecarOf(dataset.folder / image), own, optional);
+    }
+}
+
 }  // namespace
 
 std::map<std::string, std::string> renameWork(Dataset& dataset, StudyStore& store, const fs::path& finalLabels) {
@@ -66,6 +78,7 @@ std::map<std::string, std::string> renameWork(Dataset& dataset, StudyStore& stor
         if (item.storedId != item.id && !item.storedId.ends_with('/')) newIds[item.storedId] = item.id;
     if (newIds.empty()) return {};
     const std::set<fs::path> spare = renameLabelFiles(dataset, store.folder(), finalLabels);
+    renameSidecars(dataset, store, newIds);
     store.images().rename(newIds);
     for (const fs::path& copy : spare) fs::remove(copy);
     for (DatasetCase& item : dataset.cases) item.storedId = item.id;

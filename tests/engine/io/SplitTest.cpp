@@ -91,7 +91,8 @@ private slots:
 
         writeText(folder / "patients.csv", "a,x\npatient07_es,x\n");
         QVERIFY(heldOut(splitForTraining(readDataset(folder.path()), std::nullopt)).empty());
-        VERIFY_HAS(openStudy(folder.path())->review({}).notices.at(0), "and 1 more are not held out");
+        const StudyNews news = openStudy(folder.path())->review({});
+        VERIFY_HAS(news.notices.at(0), "and 1 more are not held out");
         fs::remove(folder / "patients.csv");
         QVERIFY(heldOut(openStudy(folder.path())->submitted()).empty());
     }

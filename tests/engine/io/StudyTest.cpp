@@ -380,6 +380,19 @@ private slots:
         QCOMPARE(naming, (std::vector{"l.dcm"s, "l.rtstruct.dcm"s, id + ".dicom.json"}));
     }
 
+    void knowsARenamedSeriesPatient() {
+        const Scratch series, folder;
+        writeSomeSeries(series.path());
+        const std::string id = DicomScan(series.path()).addToStudy(1, folder.path());
+        openStudy(folder.path())->setFlag(id, true);
+        fs::copy_file(folder / (id + ".dicom.json"), folder / "sibling.dicom.json");
+        writeImage(folder / "sibling.nii", someImage());
+        fs::rename(folder / (id + ".nii.gz"), folder / "renamed.nii.gz");
+        QVERIFY(openStudy(folder.path())->summary("renamed").flagged);
+        const Dataset dataset = readDataset(folder.path());
+        QCOMPARE(dataset.cases.at(0).patient, dataset.cases.at(1).patient);
+    }
+
     void changesNothingOnAFullDisk() {
         const Folder folder;
         const auto study = folder.open();
