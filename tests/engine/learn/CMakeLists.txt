@@ -1,5 +1,6 @@
 limn_add_tests(test_headers limn_learn)
 
+target_link_libraries(GpuPathTest PRIVATE stand_in_gpu)
 target_link_libraries(NetworkTest PRIVATE torch)
 target_compile_definitions(NetworkTest PRIVATE AT_PER_OPERATOR_HEADERS)
 
