@@ -45,17 +45,17 @@ PROTECTED = (
 
 
 def symbolic(target, ending):
-    (link := Path("links") / f"symbolic-{target.name}{ending}").symlink_to(".." / target)
+    (link := Path("links") / f"symbolic-{'-'.join(target.parts)}{ending}").symlink_to(".." / target)
     return link
 
 
 def hard(target, ending):
-    (link := Path("links") / f"hard-{target.name}{ending}").hardlink_to(target)
+    (link := Path("links") / f"hard-{'-'.join(target.parts)}{ending}").hardlink_to(target)
     return link
 
 
 def through_a_linked_folder(target, _):
-    (link := Path("links") / f"folder-{target.name}").symlink_to(".." / target.parent)
+    (link := Path("links") / f"folder-{'-'.join(target.parts)}").symlink_to(".." / target.parent)
     return link / target.name
 
 
@@ -239,7 +239,7 @@ def test_each_replaced_model_is_kept_with_its_checkpoint(limn):
     assert Path(pair[0]).read_bytes() not in earlier
 
     log = limn(
-        "train", "dataset", "--out", pair[0], "--resume", "--epochs", 2, "--log", "/dev/stdout", *ONE_THREAD
+        *TRAIN.replace("epochs 1", "epochs 2").split(), "--out", pair[0], "--resume", "--log", "/dev/stdout"
     ).stdout
     assert '"epoch":2' in log and len(list(Path().glob("m.earlier-*"))) == len(earlier)
 

@@ -7,6 +7,7 @@ import pty
 import re
 import stat
 import subprocess
+import termios
 
 import pytest
 from support import ONE_THREAD, Balls, save, session
@@ -104,6 +105,7 @@ def test_json_keeps_the_text_exactly(limn, tmp_path):
 
 def test_the_progress_bar_uses_its_own_codes_alone(limn, dataset, trained):
     ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 200))
     command = [
         limn.path,
         "segment",
