@@ -62,7 +62,12 @@ std::uint64_t fitStep(const TrainingJob& job, Model& model, Recipe& recipe) {
 
     std::uint64_t bytes = 0;
     bool shrunk = false;
-    while (!fitsInMemory([&] { bytes = measureStep(model, recipe, job.device); })) {
+    // A trial that only just fits leaves no room for the patches that will wait, or for the rarer augmentations.
+    const auto fits = [&] {
+        return fitsInMemory([&] { bytes = measureStep(model, recipe, job.device); }) &&
+               (!job.device.isCuda() || bytes + bytes / 4 <= freeBytes(job.device));
+    };
+    while (!fits()) {
         shrunk = shrink(model.plan, recipe.batch);
         if (!shrunk) throw OutOfMemory(job.device.name + " has no room for a training step. Free some of its memory.");
     }

@@ -135,17 +135,32 @@ int Change::cutAt(int axis, int side) const {
     return static_cast<int>(std::ranges::count_if(piece_, [&](const Size3& point) { return point[axis] == face; }));
 }
 
-Field Change::field() const {
-    const Size3 size = lattice_.size;
-    Points near = changing_;
+Field Change::field() const { return fieldOn(wholeOf(lattice_.size)); }
+
+// Three points are as far from the piece as `toScan` reads.
+Field Change::fieldNearby() const { return fieldOn(box_.grown({3, 3, 3}).intersected(wholeOf(lattice_.size))); }
+
+Field Change::fieldOn(const Box& part) const {
+    const Size3 size{part.extent(0), part.extent(1), part.extent(2)}, corner{part.begin.i, part.begin.j, part.begin.k};
+    Points near(size.voxels());
+    std::vector<float> values(near.size());
+    for (int row = 0; row < size.rows(); ++row) {
+        const std::int64_t from = lattice_.size.offset(corner.x, corner.y + row % size.y, corner.z + row / size.y);
+        std::copy_n(&changing_[from], size.x, &near[size.rowStart(row)]);
+        std::copy_n(&urge_[from], size.x, &values[size.rowStart(row)]);
+    }
     // One point of slack lets the piece meet a mask that is finer than the lattice.
     if (lattice_.step != std::array{1.0, 1.0, 1.0})
         for (int axis = 0; axis < 3; ++axis) spread(Points(near), near, size, axis);
     constexpr float sure = 8;
-    std::vector<float> values(urge_.size());
     for (std::size_t at = 0; at < values.size(); ++at)
-        values[at] = near[at] != 0 ? bounded(urge_[at], -sure, sure) : -sure;
-    return {lattice_, box_, std::move(values)};
+        values[at] = near[at] != 0 ? bounded(values[at], -sure, sure) : -sure;
+    Box piece = box_;
+    for (int axis = 0; axis < 3; ++axis) {
+        piece.begin[axis] -= corner[axis];
+        piece.end[axis] -= corner[axis];
+    }
+    return {lattice_.part(corner, size), piece, std::move(values)};
 }
 
 }  // namespace limn::learn

@@ -32,8 +32,12 @@ public:
 
     /// Above zero where a voxel should change, or already has, and below zero away from the piece.
     [[nodiscard]] Field field() const;
+    /// The same, on only as much of the lattice as an outline needs.
+    [[nodiscard]] Field fieldNearby() const;
 
 private:
+    [[nodiscard]] Field fieldOn(const Box& part) const;
+
     Lattice lattice_;
     std::array<int, 3> scanSize_;
     std::vector<float> urge_;

@@ -47,9 +47,10 @@ public:
                 if (change.cutAt(axis, 0) > 0) window.begin[axis] = std::max(0, window.begin[axis] - more);
                 if (change.cutAt(axis, 1) > 0) window.end[axis] = std::min(whole.size[axis], window.end[axis] + more);
             }
-            if (window == before)
-                return toScan(change.field(), question.image,
-                              sampleImage(question.image, 0, lattice, 3, device_.threads), device_.threads);
+            if (window != before) continue;
+            const Field field = change.fieldNearby();
+            return toScan(field, question.image, sampleImage(question.image, 0, field.lattice, 3, device_.threads),
+                          device_.threads);
         }
     }
 

@@ -24,7 +24,7 @@ namespace {
 using Path = std::filesystem::path;
 using Fault = StandInGpu::Fault;
 
-const Device cpu{.threads = 2, .name = "CPU"};
+const Device cpu{.threads = 1, .name = "CPU"};
 
 Path starter() { return executablePath().parent_path().parent_path() / "share/limn/starter.safetensors"; }
 
@@ -355,23 +355,29 @@ private slots:
         services.chosenModel = saved(thresholdModel(2, {24, 24, 24}));
         Client client(services);
         client.ask(OpenImage{.image = "egg"});
-        QCOMPARE_GT(client.ask(AddPrompt{.label = "label 2", .points = {{2, 2, 2}}}), 0);
+        const AddPrompt click{.label = "label 1", .points = {{20, 20, 20}}};
+        const int onGpu = client.ask(click);
+        QCOMPARE_GT(onGpu, 0.8 * std::ranges::count(scan.truth.voxels, 1));
         gpu.inject(Fault::LostContext);
-        QCOMPARE_GT(client.ask(AddPrompt{.label = "label 1", .points = {{20, 20, 20}}}), 0);
+        QCOMPARE_GT(client.ask(AddPrompt{.label = "label 2", .points = {{2, 2, 2}}}), 0);
         QVERIFY(client.until([&] { return client.noticed("Stand-in GPU has stopped working"); }));
-        QCOMPARE_GT(diceOf(*client.mask, scan.truth), 0.9);
-        QCOMPARE(client.mask->at({2, 2, 2}), 2);
-        QCOMPARE_GT(client.ask(Undo{}), 0);
+        client.ask(Undo{});
+        QCOMPARE(client.ask(Undo{}), onGpu);
+        QCOMPARE(client.ask(click), onGpu);
+        client.ask(Undo{});
         QCOMPARE_GT(client.ask(Grow{.label = "label 1", .inside = {{{19, 20, 20}, {22, 20, 20}}}, .outside = {}}), 0);
     }
 
     void aTrainerShrinksItsStepToFitAndIsNotMisledByCudnn() {
-        StandInGpu gpu(9'000'000);
+        StandInGpu gpu;
         std::vector<std::string> warnings;
         TrainingJob job = jobOn(gpu.device(), 32, warnings);
-        job.recipe.epochSteps = 3;
-        QCOMPARE(Trainer(job).runEpoch([](const EpochReport&) {}).steps, 3);
-        QVERIFY(!warnings.empty() && warnings[0].starts_with("Memory is short"));
+        job.recipe.epochSteps = 40;  // Long enough for patches to pile up that wait for their next click.
+        for (const std::uint64_t room : {7'000'000, 9'000'000, 13'000'000, 18'000'000}) {
+            gpu.leaveFree(room);
+            QCOMPARE(Trainer(job).runEpoch([](const EpochReport&) {}).steps, 40);
+            QVERIFY(!warnings.empty() && std::exchange(warnings, {})[0].starts_with("Memory is short"));
+        }
 
         gpu.leaveFree(100'000);
         QVERIFY_THROWS_EXCEPTION(OutOfMemory, Trainer{job});
@@ -379,6 +385,7 @@ private slots:
         gpu.leaveFree(1'000'000'000);
         gpu.inject(Fault::NoEngine, 5);
         QVERIFY_THROWS_EXCEPTION(std::exception, Trainer{job});
+        QVERIFY(warnings.empty());
     }
 
     void aCardIsTimedOnALargeConvolution() {

@@ -39,10 +39,10 @@ Json ClickSession::propose() {
 
 // Each click is on a random voxel of a structure. It includes one that the mask lacks, and excludes one that it has.
 Json ClickSession::click(int count, const std::function<void(const Work&)>& around, const Work& between) {
+    const LabelScheme& known = model_->info().classAgnostic() ? cases_.labels() : model_->info().labels;
     std::vector<std::size_t> labelled;
     for (std::size_t at = 0; at < scan_.truth.voxels.size(); ++at)
-        if (findLabel(model_->info().classAgnostic() ? cases_.labels() : model_->info().labels,
-                      scan_.truth.voxels[at]) != nullptr)
+        if (const LabelValue value = scan_.truth.voxels[at]; value != 0 && findLabel(known, value) != nullptr)
             labelled.push_back(at);
     Random random(1);
     Draft draft{LabelMap(start_)};

@@ -24,7 +24,7 @@ public:
     explicit StandInGpu(std::uint64_t memoryBytes = 8'000'000'000, Precision precision = Precision::Float32);
     ~StandInGpu() override;
 
-    [[nodiscard]] Device device(int threads = 2) const { return {0, threads, name()}; }
+    [[nodiscard]] Device device() const { return {0, 1, name()}; }
     /// Since the last call.
     Counts takeCounts();
     /// As if another program took or gave back all but this much of what is free.
