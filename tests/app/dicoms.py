@@ -140,6 +140,7 @@ def cap_memory():
 
 
 def convert(limn, source, folder, *options):
+    (folder / "converted.nii").unlink(missing_ok=True)
     said = limn("convert", source, folder / "converted.nii", *options).stderr
     assert "Nobodyknows" not in said
     return Volume.read(folder / "converted.nii", said.replace(str(source), ""))

@@ -51,7 +51,7 @@ def export(limn, tmp_path, image, labels, name):
 
 def segments_of(limn, tmp_path, file, *options):
     """Each segment's mask by its name, [slice, row, column], with overlaps kept."""
-    limn("convert", file, tmp_path / "out.seg.nrrd", *options)
+    limn("convert", file, tmp_path / "out.seg.nrrd", "--force", *options)
     read = slicerio.read_segmentation(str(tmp_path / "out.seg.nrrd"))
     layers = read["voxels"] if read["voxels"].ndim == 4 else read["voxels"][None]
     return {one["name"]: (layers[one["layer"]] == one["labelValue"]).T for one in read["segments"]}
@@ -339,11 +339,17 @@ def test_a_failed_export_loses_nothing(limn, tmp_path, name):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) - 300, len(before) - 300))
 
-    assert "not written" in limn("convert", labels, file, "--like", folder, status=1, preexec_fn=fill_disk).stderr
-    assert "DICOM series" in limn("convert", labels, file, "--like", tmp_path / "converted.nii", status=1).stderr
+    assert (
+        "not written"
+        in limn("convert", labels, file, "--like", folder, "--force", status=1, preexec_fn=fill_disk).stderr
+    )
+    assert (
+        "DICOM series"
+        in limn("convert", labels, file, "--like", tmp_path / "converted.nii", "--force", status=1).stderr
+    )
     assert file.read_bytes() == before
     shutil.copy(folder / "IM0", file)
-    assert "is a DICOM image" in limn("convert", labels, file, "--like", folder, status=1).stderr
+    assert "would be overwritten" in limn("convert", labels, file, "--like", folder, status=1).stderr
     file.write_bytes(before[: len(before) // 2])
     assert "cut short" in refusal(limn, file, tmp_path, "--like", folder)
 
@@ -361,4 +367,4 @@ def test_sides_in_a_modifier_keep_segments_apart_and_a_foreign_file_is_not_repla
     limn("convert", tmp_path / "seg.dcm", tmp_path / "out.seg.nrrd", "--like", folder)
     assert all(name in (tmp_path / "out.seg.nrrd").read_bytes() for name in (b"Tissue Left", b"Tissue Right"))
     refused = limn("convert", tmp_path / "out.seg.nrrd", tmp_path / "seg.dcm", "--like", folder, status=1)
-    assert "another program" in refused.stderr
+    assert "would be overwritten" in refused.stderr

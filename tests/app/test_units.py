@@ -90,7 +90,9 @@ def without_spacing(kind, folder):
 @pytest.mark.parametrize("kind", ["DICOM", "TIFF", "NIfTI", "MetaImage", "NRRD", "pixels"])
 def test_no_millimetres_are_invented_even_after_converting(limn, tmp_path, kind):
     assert "spacing" in limn("convert", without_spacing(kind, tmp_path), tmp_path / "study/c.nii").stderr
-    save(tmp_path / "study/labels/final/c.nii", np.ones_like(VALUES), nib.load(tmp_path / "study/c.nii").affine)
+    (tmp_path / "study/labels/final").mkdir(parents=True)
+    label = nib.Nifti1Image(np.ones_like(VALUES), None, nib.load(tmp_path / "study/c.nii").header)
+    label.to_filename(tmp_path / "study/labels/final/c.nii")
 
     def row():
         return next(csv.DictReader(io.StringIO(limn("measure", tmp_path / "study").stdout)))

@@ -8,7 +8,7 @@ import nibabel as nib
 import numpy as np
 import pytest
 from dicoms import SHAPE, convert, enhanced, item, noise, refusal, series, stacked, write
-from support import load, save
+from support import save
 
 TILTED = np.array([[1, 0, 0], [0, 0.96, 0.28]])
 
@@ -93,8 +93,7 @@ def test_labels_that_went_through_a_scale_factor(limn, tmp_path, highest):
     again.to_filename(tmp_path / "again.nii")
     floats = save(tmp_path / "floats.nii", np.where(labels == 0, np.nan, labels - 0.004), np.eye(4))
     for file in (tmp_path / "again.nii", floats):
-        limn("convert", file, tmp_path / "out.nii", "--like", image)
-        assert np.array_equal(load(tmp_path / "out.nii", np.eye(4)), labels)
+        assert np.array_equal(convert(limn, file, tmp_path, "--like", image).values.T, labels)
 
 
 def mapping(units="Bq/ml", bounds=None, table=None, slope=None, intercept=0.0):

@@ -46,11 +46,6 @@ Export::Export(fs::path file, const Segmentation& segmentation, const ImageAndPa
             segments_.push_back(segment);
     if (segments_.empty()) throw Error(file_, "was not written: no label has a voxel, and DICOM needs at least one.");
     if (!empty.empty()) notes_.push_back(std::format("Labels with no voxels are left out: {}.", empty));
-    // An image's files have any names, so it is their content that protects them.
-    if (dicomKindOf(file_) == DicomKind::Image)
-        throw Error(file_, "is a DICOM image, and is not replaced. Save under another name.");
-    if (dicomKindOf(file_) == DicomKind::Segmentation && text(File(file_).data(), DCM_Manufacturer) != manufacturer)
-        throw Error(file_, "is a segmentation from another program, and is not replaced. Save under another name.");
 }
 
 const SourceImage* Export::imageAt(int k) const {
