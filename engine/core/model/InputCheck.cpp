@@ -62,7 +62,7 @@ std::string differenceInRange(const InputChannel& model, const InputChannel& sca
     if (model.modality == "CT" && (bothHounsfield ? shift : std::abs(shift)) > leeway)
         return std::format("has its tissue around {:.4g}, and the model's scans have theirs around {:.4g}",
                            found.tissue, learned.tissue);
-    if (!bothHounsfield && (30 * found.width < learned.width || found.width > 20 * learned.width))
+    if (!bothHounsfield && (60 * found.width < learned.width || found.width > 20 * learned.width))
         return std::format("has values that span {:.4g}, and those of the model's scans span about {:.4g}", found.width,
                            learned.width);
     return {};

@@ -113,7 +113,7 @@ std::vector<float> sampleOfValues(const Image& image, int channel, int perAxis) 
 }
 
 float quantileOf(std::span<float> values, double share) {
-    const auto at = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1));
+    const auto at = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
     std::ranges::nth_element(values, at);
     return *at;
 }
