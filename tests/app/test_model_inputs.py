@@ -99,9 +99,9 @@ def test_real_scans_are_told_apart(limn, data, ct_model, trained):
 def test_on_a_foreign_scan_nothing_is_proposed_or_scored_and_clicks_still_work(limn, ct_model, tmp_path):
     image, organ = case(9, "MR")
     with session(limn, "--model", ct_model) as ask:
-        assert "Hounsfield" in str(ask("open", image=save(tmp_path / "mr.nii", image, AFFINE))["notices"])
-        assert "Hounsfield" in ask("propose", ok=False)["error"]
-        ask("click", label="organ", voxel=np.argwhere(organ).mean(0).round().astype(int).tolist())
+        replies = [ask("open", image=save(tmp_path / "mr.nii", image, AFFINE)), ask("propose", ok=False)]
+        replies.append(ask("click", label="organ", voxel=np.argwhere(organ).mean(0).round().astype(int).tolist()))
+        assert "Hounsfield" in replies[1]["error"] and "the starter model answers clicks" in str(replies)
         assert dice(ask.mask(tmp_path) == 1, organ) > 0.8
     said = limn("evaluate", nnunet(tmp_path / "set", scans(["MR"]), ["T2"]), "--model", ct_model, status=1).stderr
     assert "c0_0000.nii: The scan is MR, and the model is for CT." in said

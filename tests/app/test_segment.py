@@ -70,7 +70,7 @@ def test_never_overwrites_its_input(limn, tmp_path, source, out):
     (tmp_path / "link").symlink_to("in")
     before = image.read_bytes()
     done = limn("segment", source, "--model", "unused", "--out", out, status=1, cwd=tmp_path)
-    assert "would overwrite" in done.stderr
+    assert "own input" in done.stderr
     assert image.read_bytes() == before
 
 
