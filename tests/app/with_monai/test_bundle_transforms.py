@@ -75,6 +75,8 @@ def test_intensity_transforms_are_applied_in_their_order(limn, tmp_path, name):
 
 def test_the_brain_tumour_bundle_gets_its_channels_by_name_and_gives_its_own_values(limn, tmp_path):
     network, scan = segresnet(init_filters=8, blocks_down=(1, 1), blocks_up=(1,)), torch.rand(4, SIDE, SIDE, SIDE)
+    with torch.no_grad():  # So that each region holds about half of the voxels.
+        network.conv_final[2].conv.bias -= network((scan[None] - scan.mean()) / scan.std())[0].mean((1, 2, 3))
     after = [step("Activations", "pred", sigmoid=True), step("AsDiscrete", "pred", threshold=0.5)]
     folder = bundle(
         tmp_path / "b",
