@@ -47,6 +47,7 @@ def test_the_open_case_is_measured_in_the_patients_axial_plane(limn, tmp_path, a
             assert list(measures) == list(labels)
             for name, value in labels.items():
                 one, other = measures[name].pop("diameter_ends")
+                assert measures[name].pop("unmeasured_voxels") == 0
                 assert measures[name] == pytest.approx(expected(image[..., channel], mask == value, SPACING, axial))
                 assert np.linalg.norm(np.subtract(one, other) * SPACING) == pytest.approx(measures[name][NUMBERS[-1]])
                 assert mask[tuple(one)] == mask[tuple(other)] == value and one[axial] == other[axial]
