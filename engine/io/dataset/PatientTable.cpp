@@ -139,11 +139,13 @@ std::vector<std::string> readPatientTable(Dataset& dataset, const fs::path& file
     };
     try {
         const PatientTable table(file, dataset.cases);
+        std::string stray;
         for (const Row& row : table.entries()) {
             const std::string name = table.caseIn(row), patient = table.patientIn(row);
             const std::vector<std::size_t> places = table.casesNamed(name);
             if (places.empty())
                 dataset.faults.push_back(std::format(R"({}: there is no case "{}".)", file.string(), name));
+            if (places.empty() && !patient.empty()) stray = name;
             for (const std::size_t place : places)
                 if (patient.empty())
                     doubt(place, "has no patient beside it");
@@ -152,6 +154,11 @@ std::vector<std::string> readPatientTable(Dataset& dataset, const fs::path& file
                 else
                     patients[place] = patient;
         }
+        // That line may be meant for a case that has none, as after a slip or a renamed image.
+        for (std::size_t place = 0; place < patients.size(); ++place)
+            if (DatasetCase& item = dataset.cases[place]; !stray.empty() && patients[place].empty())
+                item.patientProblem = std::format(R"({}: lists "{}", which is no case, but not the case "{}".)",
+                                                  file.string(), stray, item.id);
     } catch (const Error& failure) {
         dataset.faults.emplace_back(failure.what());
         for (DatasetCase& item : dataset.cases) item.patientProblem = failure.what();

@@ -302,7 +302,7 @@ public:
                                             item.id));
     }
 
-    [[nodiscard]] fs::path versionFolder() const override { return store_->folder() / "models"; }
+    [[nodiscard]] fs::path versionFolder() const override { return store_->folder() / versionFolderName; }
 
     [[nodiscard]] std::vector<ModelVersion> versions() const override {
         std::vector<ModelVersion> all = store()->versions();

@@ -6,6 +6,8 @@
 namespace limn::io {
 
 inline constexpr const char* storeFileName = "study.sqlite";
+/// It is made after the store, so without one it shows that the store was lost.
+inline constexpr const char* versionFolderName = "models";
 
 /// The folder that holds a study's store, or an empty path if it has none yet. `study` is canonical.
 /// Throws Error if there is one that this user may not look into.

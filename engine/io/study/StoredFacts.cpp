@@ -36,6 +36,14 @@ void addStoredFacts(Dataset& dataset, const StudyStore& store) {
     }
 }
 
+void noteLostStore(Dataset& dataset) {
+    const fs::path folder = dataset.folder / ".limn";
+    if (std::error_code none; fs::exists(folder / versionFolderName, none))
+        dataset.faults.push_back(
+            std::format("{}: is missing or empty, so the study's split and absent marks are not known.",
+                        (folder / storeFileName).string()));
+}
+
 LabelScheme namesInStudy(const fs::path& label, LabelScheme names) {
     const auto store = names.empty() ? nullptr : storeAround(label);
     if (!store) return names;

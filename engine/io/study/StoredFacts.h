@@ -11,6 +11,9 @@ namespace limn::io {
 /// The split, the absent marks and the removed labels. It follows followImages.
 void addStoredFacts(Dataset& dataset, const StudyStore& store);
 
+/// For a dataset without a usable store: adds a fault if it had one.
+void noteLostStore(Dataset& dataset);
+
 /// The names in a submitted label file, as the study around it has them today: a label that was renamed since has its
 /// new name, and one that was removed is "label N". Any other name, and the names of any other file, stay.
 [[nodiscard]] LabelScheme namesInStudy(const std::filesystem::path& label, LabelScheme names);

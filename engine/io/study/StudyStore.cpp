@@ -242,8 +242,10 @@ std::optional<StoredDraft> StudyStore::currentDraft(const std::string& caseId) c
 }
 
 void StudyStore::selectDraft(const std::string& caseId, const std::string& imageFingerprint) {
-    const std::int64_t draft = database_.number(
-        "SELECT max(id) FROM drafts WHERE case_id = ? AND image = ? AND NOT retired", caseId, imageFingerprint);
+    // Only damage marks the current one as retired.
+    const std::int64_t draft =
+        database_.number("SELECT max(id) FROM drafts WHERE case_id = ? AND image = ? AND (NOT retired OR id = ?)",
+                         caseId, imageFingerprint, draftId(caseId));
     if (draft != draftId(caseId)) database_.run("UPDATE cases SET draft = ? WHERE id = ?", draft, caseId);
 }
 

@@ -218,6 +218,17 @@ private slots:
         }
     }
 
+    void aLineThatNamesNoCaseStopsTrainingOnlyIfACaseHasNone() {
+        const Scratch folder;
+        addImages(folder / "imagesTr", {"a", "b"});
+        addImages(folder / "labelsTr", {"a", "b"});
+        writeText(folder / "patients.csv", "a,1\nbb,1\n");
+        VERIFY_ERROR(splitForTraining(readDataset(folder.path()), {}), R"(lists "bb", which is no case)");
+        QCOMPARE(splitForTraining(readDataset(folder.path()), 0).size(), 2U);
+        writeText(folder / "patients.csv", "a,1\nbb,1\nb,2\n");
+        QCOMPARE(splitForTraining(readDataset(folder.path()), {}).size(), 2U);
+    }
+
     void aDatasetsOwnFilesSayNothingOfALabelAddedLater() {
         const Scratch folder;
         addImages(folder / "imagesTr", {"a"});
