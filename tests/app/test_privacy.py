@@ -113,7 +113,7 @@ def test_the_progress_bar_uses_its_own_codes_alone(limn, dataset, trained):
         "--model",
         trained,
         "--out",
-        dataset / "found/",
+        dataset / "found.nii",
     ]
     with subprocess.Popen([*command, *ONE_THREAD], stdout=theirs, stderr=theirs, env=limn.env | {"TERM": "xterm"}):
         os.close(theirs)
@@ -122,4 +122,4 @@ def test_the_progress_bar_uses_its_own_codes_alone(limn, dataset, trained):
             while part := os.read(ours, 4096):
                 shown += part
     os.close(ours)
-    assert set(re.findall(b"\x1b..", shown)) == {b"\x1b[K"} and b"\x07" not in shown
+    assert set(re.findall(b"\x1b..", shown)) == {b"\x1b[K"} and b"\x07" not in shown, shown
