@@ -159,6 +159,12 @@ void FileFlow::write(const std::function<Command(Replace)>& command, Replace all
     session_.send(command(allowed), finished, refused);
 }
 
+Path FileFlow::nameForLabels() const {
+    const Path name = session_.caseId();
+    const Path stem = session_.study() ? name : (name.extension() == ".gz" ? name.stem() : name).stem();
+    return stem.string() + "_labels";
+}
+
 void FileFlow::sayItIsSaved(const Path& file) { session_.noticed("Saved " + file.string()); }
 
 void FileFlow::askForFolder(const QString& title, const Chosen& chosen) {
@@ -190,14 +196,12 @@ void FileFlow::save() {
 
 void FileFlow::saveAs(const std::function<void()>& saved) {
     if (!session_.acceptsEdits()) return;
-    const Path name = session_.caseId();
-    const Path stem = session_.study() ? name : (name.extension() == ".gz" ? name.stem() : name).stem();
     askWhereToSave("Save the labels",
                    {{"NIfTI", {".nii.gz", ".nii"}},
                     {"Slicer segmentation", {".seg.nrrd"}},
                     {"NRRD", {".nrrd", ".nhdr"}},
                     {"MetaImage", {".mha", ".mhd"}}},
-                   savedFile_.empty() ? Path(stem.string() + "_labels") : savedFile_,
+                   savedFile_.empty() ? nameForLabels() : savedFile_,
                    [this, saved](const Path& file) { saveTo(file, Replace::Nothing, saved); });
 }
 

@@ -44,6 +44,8 @@ private:
     [[nodiscard]] QString filterFor(const QString& name, const QStringList& more = {}) const;
     /// Sends the command. If that would replace a file, it asks first, and sends it again.
     void write(const std::function<Command(Replace)>& command, Replace allowed, const std::function<void()>& written);
+    /// Without an ending. It is never the image's own.
+    [[nodiscard]] std::filesystem::path nameForLabels() const;
     void sayItIsSaved(const std::filesystem::path& file);
 
     // FileImports.cpp

@@ -38,8 +38,7 @@ void FileFlow::offerImports(Workbench& bench) {
     bench.on(Action::ImportMasks,
              [=, this] { askForFolder("Choose a folder with a mask for each structure", startImport); });
     bench.on(Action::ExportSegmentation, [this] {
-        const std::string name = session_.caseId().substr(0, session_.caseId().find('.'));
-        askWhereToSave("Export the segmentation", exported, name, [this](const Path& file) {
+        askWhereToSave("Export the segmentation", exported, nameForLabels(), [this](const Path& file) {
             write([file](Replace replace) { return ExportSegmentation{file, replace}; }, Replace::Nothing,
                   [this, file] { sayItIsSaved(file); });
         });

@@ -189,12 +189,16 @@ def test_the_voxels_of_a_detached_header_are_protected_too(limn, header, data):
 
 def test_predictions_never_pass_for_a_persons_labels(limn):
     Path("links/truth").symlink_to("../dataset/labelsTr")
+    for pair in ("drawn", "fresh"):
+        save(Path(pair, "images/c0.nii"), Balls.case(0)[0], Balls.AFFINE)
+    save(Path("drawn/masks/c0.nii"), Balls.case(0)[1], Balls.AFFINE)
     before = contents()
-    for folder in ("study/labels/final", "dataset/labelsTr", "links/truth", "new/labels/final/"):
+    for folder in ("drawn/masks", "study/labels/final", "dataset/labelsTr", "links/truth", "new/labels/final/"):
         assert "person's labels" in limn(*SEGMENT.split(), "--out", folder, status=1).stderr
     assert "c0.nii" in limn("convert", "mask.nii", "study/labels/final/c0.nii.gz", status=1).stderr
     assert contents() == before
-    limn(*SEGMENT.split(), "--out", "study/labels/original/")
+    for path in ("study/labels/original/", "fresh/labels/a.nii", "fresh/labels/b.nii"):
+        limn(*SEGMENT.split(), "--out", path)
     limn("convert", "mask.nii", "study/labels/final/c1.nii", "--like", "study/c1.nii")
 
 

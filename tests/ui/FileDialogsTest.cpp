@@ -51,10 +51,10 @@ private slots:
         QTest::addColumn<QString>("format");
         QTest::addColumn<QString>("typed");
         QTest::addColumn<QString>("written");
-        QTest::newRow("the suggested name follows") << "DICOM RTSTRUCT" << "" << "a.rtstruct.dcm";
+        QTest::newRow("the suggested name follows") << "DICOM RTSTRUCT" << "" << "a_labels.rtstruct.dcm";
         QTest::newRow("no ending") << "DICOM RTSTRUCT" << "plan.v2" << "plan.v2.rtstruct.dcm";
         QTest::newRow("DICOM's usual ending") << "DICOM RTSTRUCT" << "plan.DCM" << "plan.rtstruct.dcm";
-        QTest::newRow("SEG") << "DICOM SEG" << "" << "a.dcm";
+        QTest::newRow("SEG") << "DICOM SEG" << "" << "a_labels.dcm";
         QTest::newRow("a format's second ending") << "NIfTI" << "plan.nii" << "plan.nii";
         QTest::newRow("the ending picks, until a format is") << "Slicer" << "plan.stl" << "plan.stl";
     }

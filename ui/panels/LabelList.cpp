@@ -18,7 +18,9 @@ std::int64_t voxelsOf(const Workbench& bench, LabelValue label) {
 QString volumeOf(const Workbench& bench, LabelValue label) {
     const auto voxels = static_cast<double>(voxelsOf(bench, label));
     if (voxels == 0) return "–";
-    return shortNumber(voxels * bench.session.shown()->image().grid.voxelVolumeMm3() / 1000) + " mL";
+    const Image& image = bench.session.shown()->image();
+    if (!image.hasSpacing) return shortNumber(voxels) + " voxels";
+    return shortNumber(voxels * image.grid.voxelVolumeMm3() / 1000) + " mL";
 }
 
 bool isMarkedAbsent(const Session& session, LabelValue label) {

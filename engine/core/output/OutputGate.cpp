@@ -13,6 +13,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* passesForTruth = "would count as a person's labels in that folder, and be trained on.";
+
 bool isModel(OutputKind kind) { return kind == OutputKind::Model || kind == OutputKind::ResumedModel; }
 
 fs::path checkpointOf(const fs::path& model) { return model.string() + ".checkpoint"; }
@@ -67,7 +69,7 @@ bool Output::check() const {
     if (replace_ == Replace::Anything) return keeps;
 
     if (kind_ == OutputKind::Prediction && (isInTruthFolder(place) || isInTruthFolder(fs::absolute(file_))))
-        throw Overridable(file_, "would count as a person's labels in that folder, and be trained on.");
+        throw Overridable(file_, passesForTruth);
     if (const fs::path other = isInTruthFolder(place) && !occupied ? namesakeOf(place) : ""; !other.empty())
         throw Overridable(file_, std::format("would take the place of the labels in {}.", other.filename().string()));
     if (origin == Origin::Unknown && hasContent(data))
@@ -130,6 +132,11 @@ Output OutputGate::admit(const fs::path& file, const fs::path& source, OutputKin
     if (replace_ != Replace::Anything && hasContent(real) && (real == output.source_ || inputs_.contains(real)))
         throw Overridable(file, "is this command's own input, which would be overwritten.");
     std::ignore = output.check();
+    // Such a folder may as well be meant for predictions, so what it holds decides. Each is looked at once.
+    if (const fs::path folder = placeOf(file).parent_path();
+        kind == OutputKind::Prediction && replace_ != Replace::Anything && admitted_.insert(folder).second)
+        for (const fs::path& label : labelsOfDatasetIn(folder))
+            if (originOf(realPath(label), command_, {}) == Origin::Unknown) throw Overridable(file, passesForTruth);
 
     std::error_code missing;
     if (fs::is_other(real, missing) || isOpenStream(file)) return output;

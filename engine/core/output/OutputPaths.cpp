@@ -74,6 +74,20 @@ bool isInTruthFolder(const fs::path& file) {
     return folder == "labelstr" || (folder == "final" && foldedName(file.parent_path().parent_path()) == "labels");
 }
 
+std::vector<fs::path> labelsOfDatasetIn(const fs::path& folder) {
+    const std::string name = foldedName(folder);
+    std::error_code missing;
+    const auto liesBeside = [&](const char* images) {
+        return fs::is_directory(folder.parent_path() / images, missing);
+    };
+    std::vector<fs::path> labels;
+    if ((name == "labels" || name == "masks" || name == "segmentations") &&
+        std::ranges::any_of(std::array{"images", "img", "volumes"}, liesBeside))
+        for (const auto& entry : fs::directory_iterator(folder, missing))
+            if (!volumeStemOf(entry.path()).empty()) labels.push_back(entry.path());
+    return labels;
+}
+
 fs::path namesakeOf(const fs::path& file) {
     const std::string stem = volumeStemOf(file);
     std::error_code unreadable;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 // What a path really is.
 namespace limn {
@@ -16,6 +17,9 @@ namespace limn {
 [[nodiscard]] bool isInStudyStore(const std::filesystem::path& path);
 /// Whether a file there counts as a person's labels, and is trained on: labels/final and labelsTr.
 [[nodiscard]] bool isInTruthFolder(const std::filesystem::path& file);
+/// The volumes in a folder such as labels or masks that lies beside one of images, and so is a dataset's truth.
+/// None in any other folder.
+[[nodiscard]] std::vector<std::filesystem::path> labelsOfDatasetIn(const std::filesystem::path& folder);
 /// A volume beside it whose name differs only in the ending. Empty if there is none.
 [[nodiscard]] std::filesystem::path namesakeOf(const std::filesystem::path& file);
 
