@@ -52,12 +52,10 @@ bool showsAir(const Distribution& values) {
 
 Units unitsOf(const Distribution& values, const std::string& modality) {
     const float low = values.quantile(0.01), high = values.quantile(0.99);
-    // Interpolation undershoots a little around an empty background.
-    const bool restsOnZero =
-        low > -0.1F * high && std::abs(values.quantile(0.1)) <= 0.02F * high && values.range().tissue > 0.2F * high;
-    if (restsOnZero) return Units::Magnitude;
-    if (showsAir(values) || (modality == "CT" && low < belowWater && values.range().tissue < denseBone))
-        return Units::Hounsfield;
+    const float tissue = values.range().tissue;
+    // A dark background, around which interpolation undershoots a little. Fat lies further down than that.
+    if (low > -0.1F * tissue && values.quantile(0.1) <= 0.1F * high) return Units::Magnitude;
+    if (showsAir(values) || (modality == "CT" && low < belowWater && tissue < denseBone)) return Units::Hounsfield;
     // A CT that is cropped to soft tissue has no negative value either.
     if (values.quantile(0.001) >= 0 && (modality != "CT" || low <= 0.05F * high)) return Units::Magnitude;
     return Units::Unknown;

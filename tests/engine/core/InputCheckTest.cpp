@@ -61,7 +61,8 @@ private slots:
         for (const Image& scan : {bodyCt(), bodyCt("CT"), scanOf({{-3024, 21}, {-1000, 50}, {30, 29}}, 5),
                                   scanOf({{-32768, 21}, {-1000, 50}, {30, 29}}, 0), scanOf({{-1024, 99}, {30, 1}}, 0),
                                   scanOf({{-850, 90}, {20, 10}}, 40), scanOf({{-100, 10}, {50, 40}, {350, 50}}, 20),
-                                  scanOf({{60, 100}}, 10, "CT"), scanOf({{-1000, 30}, {30, 67}, {20000, 3}}, 9),
+                                  scanOf({{60, 100}}, 10, "CT"), scanOf({{-100, 3}, {20, 40}, {350, 50}, {1200, 7}}, 9),
+                                  scanOf({{-1000, 30}, {30, 67}, {20000, 3}}, 9),
                                   changed(bodyCt(), [](float value) { return std::clamp(value, -175.F, 250.F); })}) {
             QCOMPARE(objectionOf(modelFor(bodyCt(), true), scan), "");
             QCOMPARE(objectionOf({.labels = {{"organ", 1}}, .inputs = {hounsfieldInput()}}, scan), "");
@@ -73,8 +74,8 @@ private slots:
         QCOMPARE(objectionOf(model, bodyCt("MR")), "The scan is MR, and the model is for CT.");
         for (const std::string header : {"", "CT"})
             for (const Image& scan :
-                 {bodyMr(header), scanOf({{0, 40}, {400, 60}}, 12, header),
-                  scanOf({{0, 50}, {60, 40}, {150, 10}}, 0, header),
+                 {bodyMr(header), scanOf({{-60, 1}, {-5, 1}, {40, 30}, {500, 68}}, 3, header),
+                  scanOf({{0, 40}, {400, 60}}, 12, header), scanOf({{0, 50}, {60, 40}, {150, 10}}, 0, header),
                   changed(bodyCt(header), [](float value) { return value + 1024; }),
                   changed(bodyCt(header), [](float value) { return value + 1000; }),
                   changed(bodyCt(header), [](float value) { return (value + 400) / 500; }),
