@@ -66,7 +66,7 @@ def statuses(limn, folder):
 
 
 def drawn(script):
-    return {one["label"]: one["voxels"] for one in script("measure")["measures"] if one["voxels"]}
+    return {name: one["voxels"] for name, one in script("measure")["measures"].items() if one["voxels"]}
 
 
 def submit(script, study, case, **ranges):
@@ -270,6 +270,29 @@ def test_an_edited_table_does_not_rename_what_was_submitted(limn, tmp_path, name
             for case, voxels in expected.items():
                 script("open", study=str(folder), case=case)
                 assert drawn(script) == voxels
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_order_of_renames_submits_and_renumberings_mixes_two_labels_up(limn, tmp_path, seed):
+    random, names = np.random.default_rng(seed), ["liver", "spleen"]
+    folder = dataset(tmp_path, {case: numbered(1, 2) for case in "abc"}, liver=1, spleen=2)
+    with session(limn) as script:
+        for step in range(8):
+            script("open", study=str(folder), case=random.choice(list("ab")))
+            assert drawn(script) == dict(zip(names, (30, 20), strict=True)), step
+            match random.integers(3):
+                case 0:
+                    script("submit")
+                case 1:
+                    which = random.integers(2)
+                    new = random.choice([name for name in ("liver", "spleen", "Leber") if name not in names])
+                    script("rename_label", label=names[which], name=new)
+                    names[which] = str(new)
+                case _:
+                    liver, spleen = map(int, random.permutation([3, 4, 5])[:2])
+                    script("open", image=str(folder / "imagesTr/a.nii"))
+                    dataset(folder, {case: numbered(liver, spleen) for case in "abc"}, liver=liver, spleen=spleen)
+    assert listed(limn, folder) == {case: dict(zip(names, (30, 20), strict=True)) for case in "abc"}
 
 
 def test_an_exports_labels_follow_its_table_and_keep_their_names_elsewhere(limn, tmp_path):
