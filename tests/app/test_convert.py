@@ -66,7 +66,7 @@ def test_converts_every_real_volume_voxel_for_voxel(limn, data, tmp_path):
         else:
             values, affine = itk_read(data / name)
         if values.ndim == 4 or "sheared" in name:  # SimpleITK takes neither as a NIfTI volume.
-            limn("convert", data / name, tmp_path / "plain.nii")
+            limn("convert", data / name, tmp_path / "plain.nii", "--force")
             np.testing.assert_allclose(load(tmp_path / "plain.nii", affine), values, rtol=1e-6)
             ending = ".nrrd"
         out = tmp_path / f"image {len(list(tmp_path.iterdir()))}{ending}"
@@ -82,6 +82,8 @@ def test_reads_what_itk_writes_and_notices_a_cut(limn, tmp_path, ending):
     done = limn("convert", file, tmp_path / "out.nrrd")
     expected, affine = itk_read(file)
     assert (expected == VALUES).all()
+    # ITK overlooks that MINC means RAS, and that MRC measures in angstroms.
+    affine = {".mnc": RAS_TO_LPS, ".mrc": np.diag([1e-7, 1e-7, 1e-7, 1])}.get(ending, np.eye(4)) @ affine
     assert_same(tmp_path / "out.nrrd", VALUES, affine)
     assert ("left and right" in done.stderr) == (ending not in (".hdr", ".img.gz", ".h5"))
 
@@ -217,9 +219,10 @@ def test_the_user_chooses_who_keeps_an_overlap(limn, tmp_path):
 
     with session(limn) as script:
         script("open", image=save(tmp_path / "ct.nii", VALUES, AFFINE))
-        assert "30 voxels are in" in script("import", ok=False, path=str(source), overlap="refuse")["error"]
+        for rule in ("refuse", None):
+            assert '"organ" and "cyst" overlap' in script("import", ok=False, path=str(source), overlap=rule)["error"]
         # Each replaces the one before, though "first" and "last" leave nothing of the cyst.
-        for rule, winner in {"smaller": 2, "first": 1, None: 2, "last": 3}.items():
+        for rule, winner in {"smaller": 2, "first": 1, "last": 3}.items():
             assert script("import", path=str(source), overlap=rule)["overlapping_voxels"] == 30
             assert script.mask(tmp_path)[:, 0, 0].tolist() == [1, 1, 1, winner, 3, 3, 0]
 
@@ -311,7 +314,7 @@ def test_writes_closed_outward_surfaces_in_place(limn, tmp_path, mirror):
 def test_never_writes_over_its_input(limn, tmp_path):
     image, label = save(tmp_path / "ct.nii", VALUES, AFFINE), save(tmp_path / "l.nii", VALUES % 2, AFFINE)
     for arguments in ((image, image), (label, image, "--like", image)):
-        assert "would overwrite" in limn("convert", *arguments, status=1).stderr
+        assert "own input" in limn("convert", *arguments, status=1).stderr
     assert "ending" in limn("convert", image, tmp_path / "a.png", status=1).stderr
     assert (load(image, AFFINE) == VALUES).all()
 

@@ -34,8 +34,9 @@ def opened(limn, study, case, folder):
 def nnunet(root, ids="abc"):
     folder = root / "nnUNet_raw/Dataset007_Brain"
     for name in ids:
+        scan = VALUES if name == "a" else np.random.default_rng(ord(name)).permuted(VALUES)
         for channel in range(2):
-            save(folder / f"imagesTr/{name}_{channel:04}.nii.gz", VALUES + 100 * channel, AFFINE)
+            save(folder / f"imagesTr/{name}_{channel:04}.nii.gz", scan + 100 * channel, AFFINE)
         save(folder / f"labelsTr/{name}.nii.gz", VALUES % 5, AFFINE)
     description = {"channel_names": {"1": "ADC", "0": "T2"}, "labels": REGIONS, "regions_class_order": [1, 2, 3]}
     write_json(folder / "dataset.json", description)
@@ -286,7 +287,7 @@ def test_one_files_names_do_not_pass_to_the_others_unsaid(limn, tmp_path):
     assert found["labels"] == {"liver": 1, "label 2": 2} and ["names no labels" in one for one in found["faults"]] == [
         True
     ]
-    assert "overwrite" in limn("convert", tmp_path / "labels/final/a.nii", table, status=1).stderr
+    assert "own input" in limn("convert", tmp_path / "labels/final/a.nii", table, status=1).stderr
 
 
 def test_later_brats_challenges_are_told_by_their_ids(limn, tmp_path):

@@ -38,14 +38,16 @@ def test_a_segmentation_travels_by_name_and_is_one_undo_step(limn, tmp_path):
         assert np.array_equal(script.mask(tmp_path), before)
 
 
-def test_a_label_that_files_know_by_name_is_renamed_only_once_they_are_submitted(limn, tmp_path):
-    study = Balls.study(tmp_path / "study", 1)
+def test_a_label_that_files_know_by_name_can_be_renamed(limn, tmp_path):
+    study = Balls.study(tmp_path / "study", 1, unlabelled=1)
     (study / "labels/final/c0.ctbl").write_text("5 bright 1 2 3 255\n300 dark 4 5 6 255\n")
-    with session(limn) as script:
-        script("open", study=str(study), case="c0")
-        assert "c0.nii" in script("rename_label", ok=False, label="dark", name="dim")["error"]
-        script("submit")
-        script("rename_label", label="dark", name="dim")
+    for renames in (True, False):
+        with session(limn) as script:
+            script("open", study=str(study), case="c1")
+            if renames:
+                script("rename_label", label="dark", name="dim")
+            script("open", study=str(study), case="c0")
+            assert script("measure")["measures"]["dim"]["voxels"] == np.sum(Balls.case(0)[1] == Balls.DARK)
 
 
 def test_a_slip_keeps_what_can_be_redone_and_a_corrected_case_comes_up_again(limn, tmp_path):

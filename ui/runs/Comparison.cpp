@@ -51,13 +51,13 @@ Comparison compare(const WindowOptions& options, const RunInfo& run, const std::
     const Services& services = options.services;
     const auto image = std::make_shared<const Image>(services.readImage(files.image));
     Comparison comparison{{}, {}, withLabels({}, files.labels), render::presetsFor(*image).front().on(*image, 0)};
-    const auto read = [&](const Path& file) {
-        Flattened found = services.readLabels(file, comparison.labels, *image);
-        comparison.labels = std::move(found.labels);
+    const auto read = [&](const Path& file) { return services.readLabels(file, comparison.labels, *image); };
+    const auto shown = [&](Flattened found) {
+        comparison.labels = withLabels({}, found.labels);
         return std::make_shared<render::ShownCase>(image, std::make_shared<LabelMap>(std::move(found.mask)));
     };
-    comparison.truth = read(files.truth);
-    comparison.proposal = read(proposed);
+    comparison.truth = shown(files.readTruth ? files.readTruth(*image) : read(files.truth));
+    comparison.proposal = shown(read(proposed));
     const LabelMap &proposal = comparison.proposal->mask(), &truth = comparison.truth->mask();
     for (const LabelScore& score : scoreMask(truth, proposal, comparison.labels))
         comparison.dice.push_back(score.falseAlarm() ? 0 : score.dice());

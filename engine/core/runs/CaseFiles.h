@@ -1,8 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 
-#include "engine/core/volume/Label.h"
+#include "engine/core/volume/Flattened.h"
+#include "engine/core/volume/Image.h"
 
 namespace limn {
 
@@ -10,6 +12,8 @@ namespace limn {
 struct CaseFiles {
     std::filesystem::path image, truth;
     LabelScheme labels;
+    /// Reads `truth` as its dataset means it. If this is empty, the file speaks for itself.
+    std::function<Flattened(const Image&)> readTruth{};
 };
 
 }  // namespace limn

@@ -165,10 +165,13 @@ Dataset read(const fs::path& given) {
         dataset.removed = store->removedLabels();
         followImages(dataset, *store);
     }
+    StudyLabels study = store ? labelsOfStudy(*store, dataset) : StudyLabels();
+    // In what Limn has submitted, a label that the study gave the ignored value means that label.
+    const bool ignoredIsLabel = dataset.ignored && findLabel(study.labels, *dataset.ignored) != nullptr;
     for (DatasetCase& item : dataset.cases)
-        if (dataset.ignored && (item.label == item.listedLabel || !wasSavedByLimn(item.label)))
+        if (!ignoredIsLabel || item.label == item.listedLabel || !wasSavedByLimn(item.label))
             item.ignored = dataset.ignored;
-    addFoundLabels(dataset, store ? labelsOfStudy(*store, dataset) : StudyLabels(), source.table);
+    addFoundLabels(dataset, std::move(study), source.table);
     findPatients(dataset);
     if (store) addStoredFacts(dataset, *store);
     return dataset;
