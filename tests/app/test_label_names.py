@@ -231,6 +231,25 @@ def test_a_case_may_have_a_mask_for_each_structure(limn, tmp_path, image, mask):
     assert [found["s2", "spleen"], found["s3", "liver"]] == ["absent", "not annotated"]
 
 
+def test_bare_values_are_not_taken_for_other_cases_masks(limn, tmp_path):
+    for name, mask in {"s1/liver": numbered(1, 0), "s1/xiphoid": numbered(0, 1), "s2/label": numbered(2, 1)}.items():
+        save(tmp_path / f"{name}.nii", mask, AFFINE)
+        save(tmp_path / name[:2] / "ct.nii", SCAN, AFFINE)
+    assert listed(limn, tmp_path) == {"s1": {"liver": 30, "xiphoid": 20}, "s2": {"label 2": 30, "label 1": 20}}
+
+
+def test_a_study_of_unnamed_labels_takes_the_names_that_its_files_gain(limn, tmp_path):
+    folder = dataset(tmp_path, {"a": numbered(5, 1), "b": numbered(5, 1)})
+    with session(limn) as script:
+        submit(script, folder, "a")
+    for case in "ab":
+        save_with_extension(folder / f"labelsTr/{case}.nii", numbered(5, 1), caret(spleen=1, liver=5))
+    assert (info(limn, folder)["labels"], listed(limn, folder)) == (
+        {"spleen": 1, "liver": 5},
+        {"a": VOXELS, "b": VOXELS},
+    )
+
+
 def test_two_readers_masks_are_not_two_structures(limn, tmp_path):
     save(tmp_path / "s1/ct.nii", SCAN, AFFINE)
     for reader in (1, 2):

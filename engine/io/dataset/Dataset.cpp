@@ -173,7 +173,10 @@ Dataset read(const fs::path& given) {
             item.ignored = dataset.ignored;
     addFoundLabels(dataset, std::move(study), source.table);
     findPatients(dataset);
-    if (store) addStoredFacts(dataset, *store);
+    if (store)
+        addStoredFacts(dataset, *store);
+    else
+        noteLostStore(dataset);
     return dataset;
 }
 

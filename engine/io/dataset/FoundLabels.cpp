@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <format>
+#include <map>
 #include <mutex>
 #include <set>
 
@@ -41,19 +42,32 @@ std::set<LabelValue> valuesOfCases(const std::vector<DatasetCase*>& cases) {
 
 /// What one file calls its values.
 struct FileNames {
+    fs::path file{};
     LabelScheme names{};
-    bool submitted = false;
+    bool submitted = false, ofMasks = false;
     /// Whether it stands for every label of its dataset's table, and not only for those that it names.
     bool complete = true;
 };
 
 FileNames namesOfFile(const fs::path& file) try {
-    FileNames found{ownNamesOf(file), wasSubmitted(file)};
+    FileNames found{file, ownNamesOf(file), wasSubmitted(file)};
     if (!found.names.empty())
         found.complete = !namesInHeader(file).empty() && !wasSavedByLimn(file) && !wasExported(file);
     return found;
 } catch (const Error&) {
-    return {};  // Whoever opens this case reports it.
+    return {file};  // Whoever opens this case reports it.
+}
+
+/// Whether the files that name their values all give a name the same one.
+bool numberAlike(const std::vector<FileNames>& files) {
+    std::map<LabelValue, std::string> names;
+    std::map<std::string, LabelValue> values;
+    for (const FileNames& one : files)
+        for (const Label& label : one.names)
+            if ((one.ofMasks && !one.complete) || names.emplace(label.value, label.name).first->second != label.name ||
+                values.emplace(label.name, label.value).first->second != label.value)
+                return false;
+    return true;
 }
 
 class LabelFinder {
@@ -67,15 +81,21 @@ public:
 
     void run() {
         settleLoneMasks();
-        std::vector<FileNames> own, listed;
-        for (DatasetCase& item : dataset_.cases) {
-            own.push_back(addNamesOf(item, item.label));
-            listed.push_back(item.listedLabel.empty() || item.listedLabel == item.label
-                                 ? own.back()
-                                 : addNamesOf(item, item.listedLabel));
+        std::vector<FileNames> own;
+        own.reserve(dataset_.cases.size());
+        for (DatasetCase& item : dataset_.cases) own.push_back(namesOf(item, item.label));
+        namePlaceholders(own);
+        const bool alike = !hasScheme_ && numberAlike(own);
+        if (!hasScheme_ && !alike) addUnnamedValues(own, "Its values are kept apart from theirs");
+        for (std::size_t n = 0; n < own.size(); ++n) add(dataset_.cases[n], own[n]);
+        std::vector<FileNames> listed = own;
+        for (std::size_t n = 0; n < own.size(); ++n) {
+            DatasetCase& item = dataset_.cases[n];
+            if (!item.listedLabel.empty() && item.listedLabel != item.label)
+                add(item, listed[n] = namesOf(item, item.listedLabel));
+            add(item, namesOf(item, item.startLabel));
         }
-        for (DatasetCase& item : dataset_.cases) addNamesOf(item, item.startLabel);
-        if (!hasScheme_) addUnnamedValues(own);
+        if (alike) addUnnamedValues(own, "Its values are taken to mean the same as theirs");
         for (std::size_t n = 0; n < own.size(); ++n) markAbsences(dataset_.cases[n], listed[n]);
     }
 
@@ -99,7 +119,7 @@ private:
     }
 
     FileNames namesOfMasks(std::vector<NamedMask>& masks) const {
-        FileNames found{.complete = hasOneMaskName_};
+        FileNames found{.file = masks[0].file, .ofMasks = true, .complete = hasOneMaskName_};
         for (NamedMask& mask : masks) {
             if (const Label* known = lister_.knows(mask.name) ? nullptr : labelNamedBy(mask.name, dataset_.labels))
                 mask.name = known->name;
@@ -108,27 +128,39 @@ private:
         return found;
     }
 
-    FileNames addNamesOf(DatasetCase& item, const fs::path& file) {
+    FileNames namesOf(DatasetCase& item, const fs::path& file) const {
         if (file.empty()) return {};
         std::vector<NamedMask>& masks = item.legend.masks;
-        const bool hasMasks = !masks.empty() && masks[0].file == file;
-        FileNames found = hasMasks && masks.size() > 1 ? FileNames() : namesOfFile(file);
-        if (hasMasks && found.names.empty())
-            found = namesOfMasks(masks);
-        else if (hasMasks)
-            masks.clear();
+        if (masks.empty() || masks[0].file != file) return namesOfFile(file);
+        FileNames found = masks.size() > 1 ? FileNames() : namesOfFile(file);
+        if (found.names.empty()) return namesOfMasks(masks);
+        masks.clear();
+        return found;
+    }
 
+    // A study may have been opened before its files had names, or before Limn read those.
+    void namePlaceholders(const std::vector<FileNames>& own) {
+        const auto hasBareValues = [](const FileNames& one) {
+            return one.ofMasks || (!one.file.empty() && one.names.empty() && !one.submitted);
+        };
+        if (std::ranges::none_of(dataset_.labels, isUnnamed) || std::ranges::any_of(own, hasBareValues)) return;
+        for (const FileNames& one : own)
+            for (const Label& named : one.submitted ? LabelScheme() : one.names)
+                if (const auto holder = std::ranges::find(dataset_.labels, named.value, &Label::value);
+                    holder != dataset_.labels.end() && isUnnamed(*holder) && !lister_.knows(named.name))
+                    holder->name = named.name;
+    }
+
+    void add(DatasetCase& item, const FileNames& found) {
+        if (found.submitted) return lister_.add(found.names);
         std::vector<LabelAlias>& aliases = item.legend.aliases;
-        if (found.submitted) {
-            lister_.add(found.names);
-        } else if (!found.names.empty()) {
+        if (!found.names.empty()) {
             if (found.names != last_) lastAliases_ = lister_.list(last_ = found.names);
             aliases.insert(aliases.end(), lastAliases_.begin(), lastAliases_.end());
-            if (masks.empty()) noteDisagreement(file, found.names);
+            if (!found.ofMasks) noteDisagreement(found.file, found.names);
         }
-        if (!found.submitted && (found.names.empty() || !masks.empty()))
+        if (!found.file.empty() && (found.names.empty() || found.ofMasks))
             aliases.insert(aliases.end(), lister_.aliasesOfTable().begin(), lister_.aliasesOfTable().end());
-        return found;
     }
 
     void noteDisagreement(const fs::path& file, const LabelScheme& names) {
@@ -142,19 +174,21 @@ private:
             }
     }
 
-    // With no scheme for the whole dataset, files that name nothing can be matched to the others only by value.
-    void addUnnamedValues(const std::vector<FileNames>& own) {
+    void addUnnamedValues(const std::vector<FileNames>& own, std::string_view outcome) {
         std::vector<DatasetCase*> unnamed;
         for (std::size_t n = 0; n < own.size(); ++n)
-            if (own[n].names.empty() && !dataset_.cases[n].label.empty()) unnamed.push_back(&dataset_.cases[n]);
-        if (!dataset_.labels.empty() && !unnamed.empty())
-            dataset_.faults.push_back(std::format(
-                "{}: names no labels, though other files do. Its values are taken to mean the same as theirs, "
-                "and so are those of any like it. A dataset.json would settle it.",
-                unnamed.front()->label.string()));
+            if (own[n].names.empty() && !own[n].file.empty()) unnamed.push_back(&dataset_.cases[n]);
+        const auto isNamed = [](const FileNames& one) { return !one.names.empty(); };
+        if (!unnamed.empty() && std::ranges::any_of(own, isNamed))
+            dataset_.faults.push_back(
+                std::format("{}: names no labels, though other files do. {}, and so are those of any like it. A "
+                            "dataset.json would settle it.",
+                            unnamed.front()->label.string(), outcome));
+        std::set<LabelValue> values = valuesOfCases(unnamed);
         for (std::size_t n = 0; n < own.size(); ++n)  // Limn leaves a "label N" out of the header.
-            if (!own[n].names.empty() && wasSavedByLimn(dataset_.cases[n].label)) unnamed.push_back(&dataset_.cases[n]);
-        const std::set<LabelValue> values = valuesOfCases(unnamed);
+            if (isNamed(own[n]) && !own[n].ofMasks && wasSavedByLimn(own[n].file))
+                for (const LabelValue value : valuesOfCase(dataset_.cases[n]))
+                    if (findLabel(own[n].names, value) == nullptr) values.insert(value);
         checkLabelCount(dataset_.folder, values.size());
         for (const LabelValue value : values)
             if (findLabel(dataset_.labels, value) == nullptr)

@@ -116,12 +116,27 @@ std::vector<DatasetCase> casesOf(const Paths& images) {
     return cases;
 }
 
-/// As in ct07_liver beside ct07 or, in a case's own folder, in liver beside ct.
-bool isNamedAsMask(const fs::path& file, const std::set<std::string>& ids, bool oneCase) {
+/// What follows the name of another volume, as in ct07_liver beside ct07. In a case's own folder, all of the name.
+std::string nameAfterCase(const fs::path& file, const std::set<std::string>& ids, bool oneCase) {
     const std::string id = caseIdOf(file);
     for (std::size_t end = id.find_first_of("-_. "); end != std::string::npos; end = id.find_first_of("-_. ", end + 1))
-        if (ids.contains(id.substr(0, end)) && namesAnatomy(id.substr(end))) return true;
-    return oneCase && namesAnatomy(id);
+        if (ids.contains(id.substr(0, end))) return id.substr(end);
+    return oneCase ? id : "";
+}
+
+/// Only once a file is named after a structure are the voxels of the others looked at.
+std::set<fs::path> masksAmong(const Paths& volumes, bool oneCase) {
+    std::set<std::string> ids;
+    for (const fs::path& file : volumes) ids.insert(caseIdOf(file));
+    const auto isNamedMask = [&](const fs::path& file) {
+        const std::string name = nameAfterCase(file, ids, oneCase);
+        return (namesAnatomy(name) || (Name(name).hasLabelWord && !Name(name).endsInLabelWord)) && looksLikeMask(file);
+    };
+    std::set<fs::path> masks;
+    if (volumes.size() > 1 && std::ranges::any_of(volumes, isNamedMask))
+        for (const fs::path& file : volumes)
+            if (!nameAfterCase(file, ids, oneCase).empty() && looksLikeMask(file)) masks.insert(file);
+    return masks;
 }
 
 bool hasNamesInHeader(const fs::path& file) try {
@@ -132,22 +147,19 @@ bool hasNamesInHeader(const fs::path& file) try {
 
 /// A label that Limn saved beside its image is a draft or a proposal, so the case only starts from it.
 std::vector<DatasetCase> casesAmong(const Paths& volumes, std::vector<std::string>& faults, bool oneCase = false) {
-    std::set<std::string> imageKeys, ids;
-    for (const fs::path& file : volumes) {
+    std::set<std::string> imageKeys;
+    for (const fs::path& file : volumes)
         if (const Name name(caseIdOf(file)); !name.hasLabelWord) imageKeys.insert(name.key);
-        ids.insert(caseIdOf(file));
-    }
+    const std::set<fs::path> masks = masksAmong(volumes, oneCase);
     Paths images, labels, drafts;
     for (const fs::path& file : volumes) {
         const Name name(caseIdOf(file));
-        const auto isLabel = [&] {
-            return hasSlicerEnding(file) || name.endsInLabelWord ||
-                   (name.hasLabelWord && imageKeys.contains(name.key)) ||
-                   (volumes.size() > 1 && (isNamedAsMask(file, ids, oneCase) || (oneCase && name.hasLabelWord)) &&
-                    looksLikeMask(file)) ||
-                   hasNamesInHeader(file);
-        };
-        (wasSavedByLimn(file) ? drafts : (isLabel() ? labels : images)).push_back(file);
+        const bool isNamedAsLabel =
+            hasSlicerEnding(file) || name.endsInLabelWord || (name.hasLabelWord && imageKeys.contains(name.key));
+        if (wasSavedByLimn(file))
+            drafts.push_back(file);
+        else
+            (isNamedAsLabel || masks.contains(file) || hasNamesInHeader(file) ? labels : images).push_back(file);
     }
     std::vector<DatasetCase> cases = casesOf(images);
     std::vector<std::string> harmless;
