@@ -49,9 +49,9 @@ public:
           reader_(job_),
           model_(firstModel(job_, reader_, clock_)),
           bookmark_(job_.resumeFrom.empty() ? Bookmark{job_.seed} : Bookmark::read(model_, job_.resumeFrom)),
-          validation_(model_, job_.device, job_.windows, job_.validationClicks),
           plannedPatch_(model_.plan.patch),
           stepBytes_(fitStep(job_, model_, recipe_)),
+          validation_(model_, job_.device, job_.windows, job_.validationClicks),
           cases_(model_, job_.device,
                  {.seed = ownSeed(),
                   .augmentation = augmentationFor(model_.plan, recipe_.augmentation),
@@ -304,9 +304,9 @@ private:
     CaseReader reader_;
     Model model_;
     Bookmark bookmark_;
-    Validation validation_;
-    Size3 plannedPatch_;  ///< Where memory is short, the steps take a smaller one.
+    Size3 plannedPatch_;  ///< Where memory is short, the steps and the validation take a smaller one.
     std::uint64_t stepBytes_;
+    Validation validation_;
     std::optional<CaseCache> cache_;
     CasePatches cases_;
     ScenePatches scenes_;

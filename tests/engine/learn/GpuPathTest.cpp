@@ -190,7 +190,7 @@ private slots:
         QCOMPARE_LT(counts.launches + 1, 60);  // With the running average's.
         QCOMPARE(counts.waits, 0);
         float moved = 0, error = 0;
-        for (std::int64_t at = 0; at < architecture.graph().hiddenCount; ++at) {
+        for (std::int64_t at = 0, hidden = architecture.graph().hiddenCount; at < hidden; ++at) {
             moved = std::max(moved, std::abs(expected[at] - start[at]));
             error = std::max(error, std::abs(found[at] - expected[at]));
         }
