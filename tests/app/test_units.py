@@ -129,6 +129,16 @@ def test_minc_is_placed_as_nibabel_places_it(limn, tmp_path):
     limn("convert", samples / "minc2_1_scale.mnc", tmp_path / "out.nii")
     ours = nib.as_closest_canonical(nib.load(tmp_path / "out.nii"))
     assert np.allclose(ours.affine, theirs.affine) and np.allclose(ours.get_fdata(), theirs.get_fdata(), atol=1e-4)
+    assert "is MINC 1" in limn("info", samples / "minc1_1_scale.mnc", status=1).stderr
+
+
+def test_a_sheared_scan_is_measured_by_its_true_voxels(limn, tmp_path):
+    sheared = np.diag([2.0, 5, 10, 1])
+    sheared[1, 2] = 7
+    for name in ("a.nii", "labels/final/a.nii"):
+        save(tmp_path / name, np.ones_like(VALUES), sheared)
+    [row] = csv.DictReader(io.StringIO(limn("measure", tmp_path).stdout))
+    assert float(row["volume_ml"]) == pytest.approx(21)
 
 
 @pytest.mark.parametrize("ending", [".mnc", ".mrc"])

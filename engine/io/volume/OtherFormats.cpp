@@ -109,6 +109,8 @@ StoredVolume readVtkHeader(const fs::path& file) {
 }
 
 StoredVolume readMincHeader(const fs::path& file) {
+    if (const RawHeader raw(file); raw.hasMagic(0, "CDF\1") || raw.hasMagic(0, "CDF\2"))
+        throw Error(file, "is MINC 1, which Limn does not read. Convert it with 'mincconvert -2' or mnc2nii.");
     StoredVolume volume = perhapsCompressed(readItkHeader(file, ItkFormat::Minc));
     // MINC's space is RAS, which ITK hands on as if it were LPS.
     Grid& grid = volume.grid;
