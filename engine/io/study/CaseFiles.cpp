@@ -25,8 +25,8 @@ Flattened asShown(Flattened found, const TrainingCase& item, Image& image) {
     if (const auto count = item.ignored ? std::ranges::count(voxels, *item.ignored) : 0; count > 0) {
         std::ranges::replace(voxels, *item.ignored, LabelValue{0});
         image.warnings.push_back(
-            std::format("Its dataset marks {} voxels as not labelled yet. They are shown empty, and are background "
-                        "once you submit.",
+            std::format("Its dataset marks {} voxels as not labelled. They are shown empty, and training ignores those "
+                        "that you leave so.",
                         count));
     }
     return found;
@@ -58,6 +58,18 @@ Flattened readTruthOf(const DatasetCase& item, Image& image, const LabelScheme& 
         found.notes = {fault.what()};
         return found;
     }
+}
+
+std::optional<LabelMap> withIgnoredVoxels(const LabelMap& mask, const DatasetCase& item, const Image& image,
+                                          const LabelScheme& scheme) try {
+    if (item.label.empty() || !item.ignored || findLabel(scheme, *item.ignored) != nullptr) return std::nullopt;
+    LabelMap merged = readCaseLabels(item.forTraining(false), image, scheme).mask;
+    std::ranges::transform(mask.voxels, merged.voxels, merged.voxels.begin(), [&](LabelValue now, LabelValue before) {
+        return now == 0 && before == *item.ignored ? before : now;
+    });
+    return merged;
+} catch (const Error&) {
+    return std::nullopt;  // A label that cannot be read must not keep its replacement from being written.
 }
 
 Image readImageOf(const DatasetCase& item, const std::vector<std::string>& channelNames) {

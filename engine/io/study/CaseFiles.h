@@ -20,6 +20,9 @@ namespace limn::io {
 [[nodiscard]] Flattened readLabelOf(const DatasetCase& item, Image& image, const LabelScheme& scheme);
 /// Its label, for measuring, without the labels that were removed. It has a note only if it holds unnamed values.
 [[nodiscard]] Flattened readTruthOf(const DatasetCase& item, Image& image, const LabelScheme& scheme);
+/// The mask, with the voxels that the case's label ignores and that are still empty. Nothing if it can have none.
+[[nodiscard]] std::optional<LabelMap> withIgnoredVoxels(const LabelMap& mask, const DatasetCase& item,
+                                                        const Image& image, const LabelScheme& scheme);
 /// Those that change when its image does.
 [[nodiscard]] std::vector<std::filesystem::path> imageFilesOf(const DatasetCase& item);
 

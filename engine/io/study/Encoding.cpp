@@ -126,14 +126,15 @@ Blob encodeMask(const LabelMap& mask) {
 
 std::optional<LabelMap> decodeMask(const Blob& bytes, const Grid& grid) {
     Numbers numbers(bytes);
-    LabelMap mask;
-    mask.grid = grid;
-    mask.voxels.reserve(grid.voxelCount());
+    LabelMap mask(grid);
+    std::size_t at = 0;
     while (numbers.more()) {
         const auto value = numbers.take<LabelValue>();
-        mask.voxels.insert(mask.voxels.end(), numbers.take(grid.voxelCount() - mask.voxels.size()), value);
+        const std::size_t count = numbers.take(mask.voxels.size() - at);
+        if (value != 0) std::fill_n(mask.voxels.data() + at, count, value);  // Untouched zeros cost no memory.
+        at += count;
     }
-    if (!numbers.endedCleanly() || mask.voxels.size() != grid.voxelCount()) return std::nullopt;
+    if (!numbers.endedCleanly() || at != mask.voxels.size()) return std::nullopt;
     return mask;
 }
 

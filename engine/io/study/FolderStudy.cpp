@@ -7,7 +7,6 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/output/OutputPaths.h"
-#include "engine/core/platform/Permissions.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/Fingerprint.h"
 #include "engine/io/dataset/Split.h"
@@ -44,7 +43,7 @@ public:
           finalLabels_(
               finalLabelsIn(store_->folder().parent_path() == dataset.folder ? dataset.folder : store_->folder())) {
         if (store_->isNew()) followImages(dataset, *store_);
-        recoverModels();
+        if (std::string notice = recoverVersions(*store_); !notice.empty()) news_.notices.push_back(std::move(notice));
         adopt(std::move(dataset));
         news_.changesLabels = false;
         removeUnfinishedWrites(finalLabels_);
@@ -112,7 +111,10 @@ public:
     }
 
     [[nodiscard]] LabelScheme labels() const override { return store()->labels(); }
-    [[nodiscard]] LabelValue highestLabelValue() const override { return store()->highestLabelValue(); }
+    [[nodiscard]] LabelValue highestLabelValue() const override {
+        const auto lock = hold();
+        return std::max(store_->highestLabelValue(), dataset_.ignored.value_or(0));
+    }
     void setLabels(const LabelScheme& labels) override {
         const auto lock = hold();
         const LabelScheme before = store_->labels();
@@ -200,16 +202,19 @@ public:
         const bool wasShown = find(caseId).staleLabel != file;
         ImageIdentity identity = find(caseId).identity;
         LabelScheme names = store_->labels();
-        std::vector<LabelValue> annotated = find(caseId).absentIfEmpty;
+        const DatasetCase before = find(caseId);
         lock.unlock();
 
+        const std::optional<LabelMap> ignoring = withIgnoredVoxels(mask, before, image, names);
+        std::vector<LabelValue> annotated = before.absentIfEmpty;
         std::ranges::copy(valuesIn(mask), std::back_inserter(annotated));
         std::erase_if(names, [&](const Label& label) { return std::ranges::count(annotated, label.value) == 0; });
         if (const std::string exact = origin ? origin->image : fingerprintOf(image); exact != identity.exact)
             identity = {.exact = exact};
         if (identity.scan.empty()) identity.scan = fingerprintOfScan(image);
         keepUnseenLabel(store_->folder(), file, wasShown ? seen : "");
-        writeLabelMap(file, mask, names, image);
+        if (ignoring) names.push_back({ignoreName, *before.ignored});
+        writeLabelMap(file, ignoring ? *ignoring : mask, names, image);
         const std::string written = fingerprintOfFile(file);
         Blob base = draft ? Blob() : encodeMask(mask);
 
@@ -225,7 +230,7 @@ public:
         item.label = file;
         item.drawnOn[written] = identity.scan;
         item.staleLabel.clear();
-        item.ignored.reset();
+        if (!ignoring) item.ignored.reset();
         if (origin) *origin = {.image = origin->image, .label = written, .base = std::move(base)};
         return item.forTraining(store_->progressOf(caseId).validation);
     }
@@ -302,32 +307,10 @@ public:
                                             item.id));
     }
 
-    [[nodiscard]] fs::path versionFolder() const override { return store_->folder() / versionFolderName; }
-
-    [[nodiscard]] std::vector<ModelVersion> versions() const override {
-        std::vector<ModelVersion> all = store()->versions();
-        for (ModelVersion& version : all) version.file = versionFolder() / version.file;
-        return all;
-    }
-
-    void putVersions(const std::vector<ModelVersion>& versions) override {
-        store()->transaction([&] {
-            for (ModelVersion stored : versions) {
-                // By name alone where possible, so that the study can be moved.
-                if (stored.file.parent_path() == versionFolder()) stored.file = stored.file.filename();
-                store_->putVersion(stored);
-            }
-        });
-    }
-
-    void removeVersion(int id) override {
-        const auto all = versions();
-        const auto version = std::ranges::find(all, id, &ModelVersion::id);
-        if (version == all.end()) return;
-        store()->removeVersion(id);
-        std::error_code alreadyGone;
-        if (version->file.parent_path() == versionFolder()) fs::remove(version->file, alreadyGone);
-    }
+    [[nodiscard]] fs::path versionFolder() const override { return versionFolderOf(*store_); }
+    [[nodiscard]] std::vector<ModelVersion> versions() const override { return versionsWithFiles(*store()); }
+    void putVersions(const std::vector<ModelVersion>& versions) override { storeVersions(*store(), versions); }
+    void removeVersion(int id) override { deleteVersion(*store(), id); }
 
 private:
     using Lock = std::unique_lock<std::recursive_mutex>;
@@ -340,27 +323,12 @@ private:
         Lock lock;
         StudyStore* store;
         StudyStore* operator->() const { return store; }
+        StudyStore& operator*() const { return *store; }
     };
 
     [[nodiscard]] Lock hold() const { return Lock(mutex_); }
     /// Holds the lock to the end of the statement.
     [[nodiscard]] HeldStore store() const { return {hold(), store_.get()}; }
-
-    void recoverModels() {
-        const bool wasLost = store_->isNew() && fs::exists(versionFolder());
-        makeFolders(versionFolder());
-        const int found = recoverVersions(*store_, versionFolder());
-        const std::string store = (store_->folder() / storeFileName).string();
-        if (wasLost)
-            news_.notices.push_back(std::format(
-                "{}: was missing or empty, so the study's drafts, notes and scores are gone. It goes on from its "
-                "submitted labels and {} version(s) of its model.",
-                store, found));
-        else if (found > 1)  // A trainer that was stopped may leave one.
-            news_.notices.push_back(std::format(
-                "{}: did not know {} version(s) of the model in its folder. They are kept, without their scores.",
-                store, found));
-    }
 
     void adopt(Dataset dataset) {
         const auto newIds = renameWork(dataset, *store_, finalLabels_);

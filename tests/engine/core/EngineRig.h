@@ -18,6 +18,7 @@
 namespace limn::test {
 
 inline const Grid scanGrid{.size = {12, 10, 8}};
+inline Image blankScan() { return {.grid = scanGrid, .voxels = std::vector<float>(scanGrid.voxelCount())}; }
 
 /// What a study keeps from one engine to the next. A case or a file whose name begins with "bad" does not open.
 struct Shelf {
@@ -50,7 +51,7 @@ public:
     [[nodiscard]] StoredCase load(const std::string& id) override {
         if (id.starts_with("bad")) throw Error(id, "is truncated.");
         const auto& [edits, applied] = shelf_.histories[id];
-        return {{.grid = scanGrid}, LabelMap(scanGrid), edits, applied};
+        return {blankScan(), LabelMap(scanGrid), edits, applied};
     }
     void record(const std::string& id, std::size_t position, const Edit& edit) override {
         auto& [edits, applied] = writable().histories[id];
@@ -153,7 +154,7 @@ inline Services stubServices(Shelf& shelf) {
     Services services;
     services.readImage = [](const std::filesystem::path& file) {
         if (file.string().starts_with("bad")) throw Error(file, "is truncated.");
-        return Image{.grid = scanGrid};
+        return blankScan();
     };
     services.readLabels = [](const auto&, const LabelScheme& labels, const Image& image) {
         LabelMap mask(image.grid);
