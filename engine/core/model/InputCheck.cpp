@@ -85,7 +85,8 @@ std::string differenceInKind(const InputChannel& model, const InputChannel& scan
 }
 
 std::vector<int> orderFor(const ModelInfo& model, const Image& image) {
-    return matchInputs(model.inputs.empty() ? Inputs(model.imageChannels) : model.inputs, inputsOf(image));
+    if (model.inputs.empty()) return matchInputs(Inputs(model.imageChannels), Inputs(image.channels));
+    return matchInputs(model.inputs, inputsOf(image));
 }
 
 class CheckedSegmenter final : public Segmenter {

@@ -117,7 +117,7 @@ float quantileOf(std::span<float> values, double share) {
 }
 
 std::vector<InputChannel> inputsOf(const Image& image) {
-    constexpr int perAxis = 20;
+    constexpr int perAxis = 16;  // Few, since every click comes here.
     std::vector<InputChannel> inputs(image.channels);
     for (int channel = 0; channel < image.channels; ++channel) {
         InputChannel& input = inputs[channel];
