@@ -85,7 +85,7 @@ def test_reads_what_itk_writes_and_notices_a_cut(limn, tmp_path, ending):
     # ITK overlooks that MINC means RAS, and that MRC measures in angstroms.
     affine = {".mnc": RAS_TO_LPS, ".mrc": np.diag([1e-7, 1e-7, 1e-7, 1])}.get(ending, np.eye(4)) @ affine
     assert_same(tmp_path / "out.nrrd", VALUES, affine)
-    assert ("left and right" in done.stderr) == (ending not in (".hdr", ".img.gz", ".h5"))
+    assert ("left and right" in done.stderr) == (ending not in (".hdr", ".img.gz", ".mnc", ".h5"))
 
     holder = file.with_suffix(".img") if ending == ".hdr" else file
     holder.write_bytes(holder.read_bytes()[:-60])

@@ -290,6 +290,17 @@ def test_one_files_names_do_not_pass_to_the_others_unsaid(limn, tmp_path):
     assert "own input" in limn("convert", tmp_path / "labels/final/a.nii", table, status=1).stderr
 
 
+def test_brats_gets_no_case_that_it_would_misstate(limn, tmp_path):
+    for name, label in {"whole": VALUES % 4, "partial": VALUES % 3, "ignoring": VALUES % 5}.items():
+        save(tmp_path / f"in/{name}.nii", np.stack([VALUES + len(name)] * 4, -1), AFFINE)
+        save(tmp_path / f"in/labels/final/{name}.nii", label, AFFINE)
+    labels = {"necrosis": 1, "edema": 2, "enhancing": 3, "ignore": 4}
+    write_json(tmp_path / "in/dataset.json", {"modality": ["T1c", "T1", "T2", "FLAIR"], "labels": labels})
+    said = limn("convert", tmp_path / "in", tmp_path / "out", "--layout", "brats").stderr
+    assert 'partial is left out: "enhancing"' in said and "ignoring is left out: it has ignored" in said
+    assert [folder.name for folder in (tmp_path / "out").iterdir()] == ["whole"]
+
+
 def test_later_brats_challenges_are_told_by_their_ids(limn, tmp_path):
     brats(tmp_path / "treated", 2023, "BraTS-GLI-00005-100")
     assert info(limn, tmp_path / "treated")["labels"]["resection cavity"] == 4

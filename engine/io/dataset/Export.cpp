@@ -49,6 +49,10 @@ public:
             throw Error(dataset_.folder, "has no labelled case that this layout can hold. " + firstUnfit_);
         if (result_.cases == 0)
             throw Error(dataset_.folder, "has no case that can be read. " + result_.leftOut.front());
+        if (index_.ignores && layout_ != Layout::NnUnet)
+            result_.notes.push_back(std::format(
+                R"(The value {} is "{}" in dataset.json. Tell any program but Limn to leave it out of training.)",
+                index_.ignoredAs, ignoreName));
         writeIndex(index_, dataset_, layout_, folder_);
         progress(1);
         return result_;

@@ -22,6 +22,10 @@ LabelLister::LabelLister(Dataset& dataset, StudyLabels study, const std::filesys
         table_.push_back({name, value});
         if (stored != value) aliasesOfTable_.push_back({{}, stored, value});
     }
+    if (study_.listed.empty() && !aliasesOfTable_.empty())
+        dataset.faults.push_back(
+            tableFile.string() +
+            ": numbers its labels otherwise than the study. The dataset's files keep the names that it gives them.");
     for (LabelRegion& region : dataset.regions)
         for (LabelValue& value : region.values)
             if (const auto alias = std::ranges::find(aliases, value, &LabelAlias::stored); alias != aliases.end())
