@@ -29,11 +29,6 @@ void exitIfFatal(QtMsgType type, const QMessageLogContext& /*context*/, const QS
     std::_Exit(1);
 }
 
-// Qt's messages can quote a file, and its own handler would pass by the filter on std::cerr.
-void printMessage(QtMsgType type, const QMessageLogContext& context, const QString& message) {
-    std::cerr << qFormatLogMessage(type, context, message).toStdString() + '\n';
-}
-
 }  // namespace
 
 int runWindow(WindowOptions options) {
@@ -44,9 +39,9 @@ int runWindow(WindowOptions options) {
     std::string name = "limn";
     std::array<char*, 2> arguments{name.data(), nullptr};
     int count = 1;
-    qInstallMessageHandler(exitIfFatal);
+    const QtMessageHandler usual = qInstallMessageHandler(exitIfFatal);
     const QApplication application(count, arguments.data());
-    qInstallMessageHandler(printMessage);
+    qInstallMessageHandler(usual);
     if (!render::Viewport::hasOpenGl()) std::cerr << "limn: " << render::Viewport::withoutOpenGl << '\n';
     std::setlocale(LC_NUMERIC, "C");  // Qt adopts the user's, under which C libraries would misread "0.8" in a header.
     QApplication::setDesktopFileName("limn");

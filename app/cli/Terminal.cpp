@@ -7,8 +7,12 @@
 #include <iostream>
 #include <utility>
 
+#include "engine/core/platform/StandardError.h"
+
 namespace limn::app {
 namespace {
+
+std::FILE* const unfilteredErrors = stderr;
 
 /// The first character and its length. A byte that starts no UTF-8 is taken as Latin-1.
 std::pair<char32_t, std::size_t> firstCharacter(std::string_view text) {
@@ -68,8 +72,11 @@ std::string printable(std::string_view text) {
     return shown;
 }
 
-void makeStandardStreamsPrintable() { static PrintableBuffer out(std::cout), errors(std::cerr), log(std::clog); }
+void makeStandardStreamsPrintable() {
+    static PrintableBuffer out(std::cout), errors(std::cerr), log(std::clog);
+    sendStderrThroughCerr();
+}
 
-void controlTerminal(std::string_view codes) { std::fwrite(codes.data(), 1, codes.size(), stderr); }
+void controlTerminal(std::string_view codes) { std::fwrite(codes.data(), 1, codes.size(), unfilteredErrors); }
 
 }  // namespace limn::app

@@ -9,7 +9,7 @@ namespace limn::app {
 /// With each control character but tabs and line ends spelled as JSON spells it, so that JSON keeps its meaning.
 [[nodiscard]] std::string printable(std::string_view text);
 
-/// From now on, all that is written to std::cout, std::cerr and std::clog is made printable.
+/// From now on, all that is written to std::cout, std::cerr, std::clog and C's stderr is made printable.
 void makeStandardStreamsPrintable();
 
 /// Writes Limn's own escape codes to standard error, as they are.

@@ -75,7 +75,7 @@ def test_the_reference_has_each_command_with_its_own_options(options):
 
 @each_page
 def test_options_that_a_page_names_exist(options, page):
-    scripts = "".join((ROOT / name).read_text("utf-8") for name in ("run", ".ci/lint"))
+    scripts = "".join((ROOT / name).read_text("utf-8") for name in ("run", ".ci/lint", "tests/gpu/proof/__main__.py"))
     anywhere = set().union(*options.values()) | flags_in(scripts)
     longest_first = sorted(filter(None, options), key=len, reverse=True)
     unknown = []

@@ -71,6 +71,7 @@ def dataset(tmp_path):
     folder = Balls.dataset(tmp_path / f"set{CODES}", 1, {f"bright{CODES}": Balls.BRIGHT, "dark": Balls.DARK})
     save(folder / f"scans/scan{CODES}.nii", Balls.case(0)[0], Balls.AFFINE)
     (folder / f"scans/torn{CODES}.nii").write_text(CODES * 100)
+    (folder / f"scans/torn{CODES}.mnc").write_bytes(b"\x89HDF\r\n\x1a\n" * 100)  # libminc prints its own errors.
     (folder / "scans/header.nhdr").write_text(f"NRRD0004\ntype: {CODES}\n")
     (folder / "scans/header.mhd").write_text(
         f"NDims = 3\nDimSize = 2 2 2\nElementType = {CODES}\nElementDataFile = {CODES}\n"
@@ -83,6 +84,7 @@ def test_no_command_passes_on_a_files_escape_codes(limn, dataset, trained):
     for command in (
         ["info", dataset],
         ["info", dataset / "scans"],
+        ["info", dataset / f"scans/torn{CODES}.mnc"],
         ["measure", dataset],
         ["segment", dataset / "scans", "--model", trained, "--out", dataset / "found", *ONE_THREAD],
         ["model", "info", dataset / f"scans/torn{CODES}.nii"],
