@@ -3,7 +3,7 @@ transforms also run, with no metadata, a thread in place of worker processes, an
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from typing import Any
 
 import numpy as np
@@ -92,13 +92,14 @@ class FastTraining:
                 samples += step(elapsed / seconds)
             trained = now(self._device) - start
             curve.append((round(trained, 2), self._dice()))
+        batches.close()
         self.samples_per_second = samples / trained
         return curve
 
-    def _batches(self) -> Iterator[dict[str, torch.Tensor]]:
-        loader = ThreadDataLoader(self._learned, batch_size=2, shuffle=True, num_workers=0, drop_last=True)
-        while True:
-            yield from loader
+    def _batches(self) -> Generator[dict[str, torch.Tensor], None, None]:
+        # With so few cases, the end of each epoch would stall the loader.
+        endless = torch.utils.data.RandomSampler(self._learned, replacement=True, num_samples=10**7)
+        yield from ThreadDataLoader(self._learned, batch_size=2, sampler=endless, num_workers=0)
 
     def _dice(self) -> float:
         scores = []

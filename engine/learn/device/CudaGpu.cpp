@@ -94,6 +94,10 @@ public:
         return static_cast<std::uint64_t>(std::max<std::int64_t>(reserved().peak - before, 0));
     }
 
+    [[nodiscard]] std::int64_t refusals() override {
+        return c10::cuda::CUDACachingAllocator::getDeviceStats(index_).num_ooms;
+    }
+
     [[nodiscard]] std::shared_ptr<void> allocatePinned(std::size_t count) override {
         makeCurrent();
         void* block = nullptr;

@@ -29,6 +29,13 @@ Gpu& gpuAt(int index) {
     return *gpu;
 }
 
+std::int64_t refusalsOfAllGpus() {
+    const std::scoped_lock lock(gpusMutex);
+    std::int64_t sum = 0;
+    for (const auto& [index, gpu] : openGpus()) sum += gpu != nullptr ? gpu->refusals() : 0;
+    return sum;
+}
+
 void replaceGpu(int index, Gpu* gpu) {
     const std::scoped_lock lock(gpusMutex);
     openGpus()[index] = gpu;

@@ -46,6 +46,8 @@ public:
 
     [[nodiscard]] virtual std::uint64_t freeBytes() = 0;
     [[nodiscard]] virtual std::uint64_t peakBytesOf(const std::function<void()>& work) = 0;
+    /// How often it has had no room for a tensor.
+    [[nodiscard]] virtual std::int64_t refusals() = 0;
     /// Null if there is none left.
     [[nodiscard]] virtual std::shared_ptr<void> allocatePinned(std::size_t count) = 0;
 
@@ -63,6 +65,9 @@ public:
 /// The card that `--device cuda:N` means. Throws Error, with the reason, unless it is there and this flavour has
 /// kernels for it.
 [[nodiscard]] Gpu& gpuAt(int index);
+
+/// Summed over the GPUs that this process uses.
+[[nodiscard]] std::int64_t refusalsOfAllGpus();
 
 /// Makes this the GPU of that index, or with null the real one again. Nothing may still be using the one before.
 void replaceGpu(int index, Gpu* gpu);

@@ -7,11 +7,13 @@
 #include <new>
 #include <string_view>
 
+#include "engine/learn/device/Gpu.h"
+
 namespace limn::learn {
 namespace {
 
 // Only LibTorch's allocator throws a type of its own. CUDA and its libraries also take memory, for their code and
-// their handles. That cuDNN is "unable to find an engine" is no such sign: a smaller step would not give it one.
+// their handles.
 bool meansGpuIsFull(std::string_view message) {
     constexpr std::array signs{"CUDA error: out of memory", "ALLOC_FAILED", "ALLOCATION_FAILED"};
     return std::ranges::any_of(signs, [&](const char* sign) { return message.find(sign) != std::string_view::npos; });
@@ -20,6 +22,7 @@ bool meansGpuIsFull(std::string_view message) {
 }  // namespace
 
 bool fitsInMemory(const std::function<void()>& work) {
+    const std::int64_t refusedBefore = refusalsOfAllGpus();
     try {
         work();
         return true;
@@ -32,7 +35,11 @@ bool fitsInMemory(const std::function<void()>& work) {
     } catch (const Error&) {
         throw;
     } catch (const std::exception& failure) {
-        if (!meansGpuIsFull(failure.what())) throw;
+        // cuDNN finds no engine if none supports a convolution, but also if none had room to work in.
+        const std::string_view message = failure.what();
+        const bool noRoomForEngine =
+            message.find("unable to find an engine") != std::string_view::npos && refusalsOfAllGpus() > refusedBefore;
+        if (!meansGpuIsFull(message) && !noRoomForEngine) throw;
         return false;
     }
 }

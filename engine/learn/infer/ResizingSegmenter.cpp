@@ -12,6 +12,27 @@
 namespace limn::learn {
 namespace {
 
+struct ClassRun {
+    Box voxels;  ///< Upright, and along x.
+    std::uint8_t target;
+};
+
+/// `out` holds a box of the scan, which holds the runs.
+template <class Value, class ValueOf>
+void paint(const std::vector<ClassRun>& runs, Grid grid, const Box& inFile, Value* out, const ValueOf& valueOf) {
+    if (runs.empty()) return;
+    const VoxelIndex corner = Orientation(grid).toUpright(inFile).begin;
+    grid.size = {inFile.extent(0), inFile.extent(1), inFile.extent(2)};
+    const Orientation inBox(grid);
+    const std::ptrdiff_t step = inBox.fileStride(0);
+    for (const ClassRun& run : runs) {
+        const VoxelIndex start = run.voxels.begin;
+        Value* first = out + inBox.fileOffset({start.i - corner.i, start.j - corner.j, start.k - corner.k});
+        const auto value = static_cast<Value>(valueOf(run.target));
+        for (int x = 0; x < run.voxels.extent(0); ++x) first[x * step] = value;
+    }
+}
+
 class ResizingSegmenter final : public Segmenter {
 public:
     ResizingSegmenter(const Model& model, const Device& device)
@@ -26,8 +47,8 @@ public:
     [[nodiscard]] LabelMap propose(const Image& image, const Progress& progress) override {
         const Logits logits = look(image, {});
         LabelMap result(image.grid);
-        enlarge(logits, image.grid, image.grid.bounds(), result.voxels.data(),
-                [&](std::uint8_t best) { return info_.labels[best - 1].value; });
+        paint(enlarge(logits, image.grid, image.grid.bounds()), image.grid, image.grid.bounds(), result.voxels.data(),
+              [&](std::uint8_t best) { return info_.labels[best - 1].value; });
         if (progress) progress(1);
         return result;
     }
@@ -43,10 +64,13 @@ public:
 
         const int target = classOf[question.anchor.label];
         const bool include = question.anchor.include;
-        Region advice(include ? grid.bounds() : question.labelBox);
+        std::vector<ClassRun> runs = enlarge(logits, grid, include ? grid.bounds() : question.labelBox);
+        std::erase_if(runs, [&](const ClassRun& run) { return run.target != target; });
+        Box found;
+        for (const ClassRun& run : runs) found = found.united(run.voxels);
+        Region advice(include ? Orientation(grid).toFile(found) : question.labelBox);
         if (!include) std::ranges::fill(advice.inside, 1);
-        enlarge(logits, grid, advice.box, advice.inside.data(),
-                [&](std::uint8_t best) { return static_cast<std::uint8_t>((best == target) == include ? 1 : 0); });
+        paint(runs, grid, advice.box, advice.inside.data(), [&](std::uint8_t /*best*/) { return include ? 1 : 0; });
         return advice;
     }
 
@@ -71,10 +95,9 @@ private:
         return predictor_.look(plan_.patch, channels, {}, clicks);
     }
 
-    /// Writes a value for the best class of each voxel of a box of the scan, but leaves the background as it is.
-    template <class Value, class ValueOf>
-    void enlarge(const Logits& logits, const Grid& grid, const Box& inFile, Value* out, const ValueOf& valueOf) const {
-        if (inFile.empty()) return;
+    /// The best classes in a box of the scan, but for the background.
+    [[nodiscard]] std::vector<ClassRun> enlarge(const Logits& logits, const Grid& grid, const Box& inFile) const {
+        if (inFile.empty()) return {};
         const Orientation orientation(grid);
         const Box box = orientation.toUpright(inFile);
         std::array<DeviceArray<Stretch>, 3> covered;
@@ -87,15 +110,12 @@ private:
                                           covered[1].data() + box.begin.j, covered[2].data() + box.begin.k, size,
                                           classes.data()});
 
-        Grid boxGrid = grid;
-        boxGrid.size = {inFile.extent(0), inFile.extent(1), inFile.extent(2)};
-        const Orientation inBox(boxGrid);
-        const std::ptrdiff_t step = inBox.fileStride(0);
+        std::vector<ClassRun> runs;
         downloadRuns(device_, classes.data(), size, [&](Size3 start, int length, std::uint8_t target) {
-            Value* first = out + inBox.fileOffset({start.x, start.y, start.z});
-            const Value value = valueOf(target);
-            for (int x = 0; x < length; ++x) first[x * step] = value;
+            const VoxelIndex first{box.begin.i + start.x, box.begin.j + start.y, box.begin.k + start.z};
+            runs.push_back({{first, {first.i + length, first.j + 1, first.k + 1}}, target});
         });
+        return runs;
     }
 
     ModelInfo info_;

@@ -320,6 +320,7 @@ private slots:
         QTest::addColumn<QString>("words");
         QTest::newRow("lost context") << Fault::LostContext << "has stopped working";
         QTest::newRow("no engine") << Fault::NoEngine << "unable to find an engine";
+        QTest::newRow("no room for an engine") << Fault::NoRoomForEngine << "is out of memory";
     }
     void aFaultAtAnyLaunchChangesNoAnswer() {
         QFETCH(Fault, fault);

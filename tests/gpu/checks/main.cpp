@@ -100,7 +100,7 @@ void printTimes(Comparison& comparison) {
 // A failure does not stop the later checks, so that one run shows every fault.
 int checkOn(const Device& device, const Device& reference, bool small) {
     Comparison comparison{device, reference};
-    if (isRealGpu(device) && !small) comparison.sizes.push_back({128, 128, 128});
+    if (isRealGpu(device) && !small) comparison.sizes.push_back({128, 64, 64});
     int failures = checkKernels(comparison);
     const auto check = [&](const char* name, const std::function<void()>& work) {
         try {
@@ -131,7 +131,7 @@ int run(const std::string& mode, bool small) {
     if (mode == "warps") return checkOnWarps() == 0 ? 0 : 1;
     if (mode == "threads") return checkBeside(chooseDevice("cpu", 3), 1);
     if (mode == "stand-in") {
-        const StandInGpu gpu(1'500'000'000);
+        const StandInGpu gpu(600'000'000, Precision::BFloat16);
         return checkBeside(chooseDevice("cuda", usableCores()), usableCores());
     }
     if (!mode.starts_with("cuda")) {

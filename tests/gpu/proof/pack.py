@@ -38,6 +38,7 @@ def main(environment: Path) -> None:
     shutil.rmtree(PACK, ignore_errors=True)
     for part in ("include/nlohmann", "share/cmake/nlohmann_json"):
         shutil.copytree(environment / part, PACK / part)
+    shutil.copyfile(environment / "include/xxhash.h", PACK / "include/xxhash.h")
     wanted = [f"{name}=={importlib.metadata.version(name)}" for name in ("monai", "nibabel")]
     pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:"]
     subprocess.run([*pip, "--dest", PACK / "wheels", *wanted], check=True)

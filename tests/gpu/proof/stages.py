@@ -1,5 +1,6 @@
 """The stages after the build. Each fails if a result is wrong. A time is only reported."""
 
+import itertools
 import math
 import shutil
 import statistics
@@ -69,20 +70,23 @@ def checks(run: Run) -> None:
 
 
 def summarise(lines: list[Figures]) -> Figures:
-    """The rates leave out validation, and the first epoch, in which cuDNN tries its algorithms."""
+    """The rates leave out validation, and a process's first epoch, in which it reads the cases."""
     epochs = [line for line in lines if "loss" in line]
     require(epochs and all(math.isfinite(epoch["loss"]) for epoch in epochs), "It has trained no epoch.")
-    steady = epochs[1:] or epochs
+    steady = [line for before, line in itertools.pairwise(lines) if "loss" in before and "loss" in line] or epochs
     stages = {name: sum(epoch["stages"][name] for epoch in steady) for name in steady[0]["stages"]}
     busy = [epoch["gpu_busy"] for epoch in steady if epoch["gpu_busy"] is not None]
     curve, elapsed = [], 0.0
-    for epoch in epochs:
-        elapsed += epoch["seconds"] - epoch["stages"]["validate"]
-        if epoch.get("dice") is not None:
-            curve.append([round(elapsed, 2), epoch["dice"]])
+    for line in lines:
+        elapsed -= line.get("setup_seconds", 0)  # It counts in the next epoch's time. The peer's is left out too.
+        if "loss" in line:
+            elapsed += line["seconds"] - line["stages"]["validate"]
+        if line.get("dice") is not None:
+            curve.append([round(elapsed, 2), line["dice"]])
     require(curve, "No epoch was scored.")
     return {
         "plan": next(line["plan"] for line in lines if "plan" in line),
+        "setup_seconds": next(line["setup_seconds"] for line in lines if "plan" in line),
         "warnings": [line["warning"] for line in lines if "warning" in line],
         "dice": curve[-1][1],
         "samples_per_second": sum(epoch["samples"] for epoch in steady) / (sum(stages.values()) - stages["validate"]),
@@ -105,7 +109,7 @@ def training(run: Run) -> None:
         return figures
 
     def on_hearts() -> Figures:
-        length = {"epochs": 3, "epoch_steps": 30} if run.rehearse else {"seconds": 30, "epoch_steps": 40}
+        length = {"epochs": 3, "epoch_steps": 30} if run.rehearse else {"epochs": 12, "epoch_steps": 40}
         return judged("hearts", run.limn("train", None, cases=hearts(run), **length), 0.4)
 
     def on_necks() -> Figures:

@@ -1,9 +1,11 @@
 #include <condition_variable>
 #include <mutex>
+#include <thread>
 
 #include "engine/core/platform/ChildProcess.h"
 #include "engine/core/platform/Nvml.h"
 #include "engine/core/platform/Process.h"
+#include "engine/learn/data/Random.h"
 #include "tests/gpu/stages/Stages.h"
 #include "tests/gpu/stand-in/Ballast.h"
 
@@ -15,7 +17,7 @@ class TrainerBeside {
 public:
     explicit TrainerBeside(Json settings)
         : process_(
-              {executablePath(), "train", (settings.update({{"yields", true}, {"epoch_steps", 1}}), settings.dump())},
+              {executablePath(), "train", (settings.update({{"yields", true}, {"epoch_steps", 20}}), settings.dump())},
               [this](const std::string& line) { note(line.find("\"loss\"") != std::string::npos ? 1 : 0, false); },
               [this](ChildProcess::Ending /*how*/) { note(0, true); }) {}
 
@@ -69,14 +71,18 @@ void shareStage(const Device& device, const Json& settings) {
     std::ignore = session.propose();
     trainer.awaitEpoch();
     print({{"nvml", readDriver(device)}});
-    print({{"beside_trainer", session.click(
-                                  settings.at("clicks"),
-                                  [&](const std::function<void()>& answer) {
-                                      trainer.process().suspend();
-                                      answer();
-                                      trainer.process().resume();
-                                  },
-                                  [&] { trainer.awaitEpoch(); })}});
+    Random random(1);
+    print({{"beside_trainer",
+            session.click(
+                settings.at("clicks"),
+                [&](const std::function<void()>& answer) {
+                    trainer.process().suspend();
+                    answer();
+                    trainer.process().resume();
+                },
+                // A user's click comes at any point of a step.
+                [&] { std::this_thread::sleep_for(std::chrono::duration<float>(random.uniform(0.1F, 0.3F))); })}});
+    trainer.awaitEpoch();
     if (!session.notices.empty()) throw Error(session.notices.front());
 }
 
@@ -88,11 +94,11 @@ void fullStage(const Device& device, const Json& settings) {
         const Json onCpu = session.click(1);
         if (session.notices.empty()) throw Error("A model was loaded on a full GPU without a notice.");
         ballast.release();
-        const std::size_t told = session.notices.size();
-        print(
-            {{"full_card",
-              {{"notice", session.notices.front()}, {"clicks", onCpu}, {"clicks_with_room_again", session.click(3)}}}});
-        if (session.notices.size() > told) throw Error(session.notices.back());
+        std::ignore = freeBytes(device);  // Gives it back to the driver, which needs some for each kernel's code.
+        ClickSession again(device, settings);
+        print({{"full_card",
+                {{"notice", session.notices.front()}, {"clicks", onCpu}, {"clicks_with_room_again", again.click(3)}}}});
+        if (!again.notices.empty()) throw Error(again.notices.front());
     }
     const Ballast ballast(device, cramped);
     TrainingJob job = jobFor(device, settings);

@@ -61,8 +61,6 @@ TrainingJob jobFor(const Device& device, const Json& settings) {
     job.proceed = [](double /*share*/) { return true; };
     job.recipe.epochSteps = settings.value("epoch_steps", job.recipe.epochSteps);
     if (settings.contains("epochs")) job.epochs = settings["epochs"].get<int>();
-    if (settings.contains("seconds"))
-        job.deadline = std::chrono::steady_clock::now() + std::chrono::seconds(settings["seconds"].get<int>());
     if (!isRealGpu(device)) job.budget = scaledBudget(device, settings.value("patch", 32));
     return job;
 }
@@ -74,8 +72,12 @@ void trainStage(const Device& device, const Json& settings) {
     job.yields = settings.value("yields", false);
     if (job.yields) std::erase_if(job.cases, [](const TrainingCase& labelled) { return labelled.validation; });
     job.validationTimeShare = 1;  // Each epoch is scored, for the curve that the peer is compared with.
+    const auto began = std::chrono::steady_clock::now();
     Trainer trainer(std::move(job));
-    print({{"plan", trainer.summary()}, {"epochs_done", trainer.epochsDone()}, {"steps_done", trainer.info().steps}});
+    print({{"plan", trainer.summary()},
+           {"setup_seconds", std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count()},
+           {"epochs_done", trainer.epochsDone()},
+           {"steps_done", trainer.info().steps}});
 
     LoadMeter meter(device);
     while (!trainer.finished()) {

@@ -17,7 +17,7 @@ void runStage(const std::string& name, const Json& settings) {
         {"train", trainStage}, {"click", clickStage}, {"deepedit", deepEditStage},
         {"share", shareStage}, {"full", fullStage},   {"rank", rankStage}};
     std::optional<StandInGpu> standIn;
-    if (settings.at("rehearse")) standIn.emplace(1'000'000'000);
+    if (settings.at("rehearse")) standIn.emplace(600'000'000, Precision::BFloat16);
     stages.at(name)(chooseDevice("cuda", usableCores()), settings);
 }
 

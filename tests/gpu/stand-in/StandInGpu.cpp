@@ -43,6 +43,7 @@ struct Card {
     std::mutex mutex;
     Blocks memory, pinned;
     std::uint64_t capacity = 0;
+    std::int64_t refusals = 0;
     StandInGpu::Counts counts;
     std::optional<std::pair<StandInGpu::Fault, std::int64_t>> coming;
     bool lost = false;
@@ -73,7 +74,9 @@ public:
         const std::scoped_lock lock(card().mutex);
         if (computesHere) {
             TORCH_CHECK(!card().lost, "CUDA error: unspecified launch failure\nSearch for `cudaErrorLaunchFailure'");
-            TORCH_CHECK_WITH(OutOfMemoryError, card().memory.held + bytes <= card().capacity, "CUDA out of memory.");
+            const bool fits = card().memory.held + bytes <= card().capacity;
+            card().refusals += fits ? 0 : 1;
+            TORCH_CHECK_WITH(OutOfMemoryError, fits, "CUDA out of memory.");
         }
         void* data = host_->raw_allocate(bytes);
         if (computesHere) card().memory.add(data, bytes);
@@ -194,6 +197,11 @@ std::uint64_t StandInGpu::peakBytesOf(const std::function<void()>& work) {
     return card().memory.peak - before;
 }
 
+std::int64_t StandInGpu::refusals() {
+    const std::scoped_lock lock(card().mutex);
+    return card().refusals;
+}
+
 std::shared_ptr<void> StandInGpu::allocatePinned(std::size_t count) {
     const auto lock = lockWorkingCard();
     void* block = std::malloc(count);
@@ -210,7 +218,9 @@ void* StandInGpu::streamForLaunch() {
     ++card().counts.launches;
     card().counts.copyStreamLaunches += copies ? 1 : 0;
     if (!card().coming || card().coming->second-- > 0) return nullptr;
-    card().lost = std::exchange(card().coming, {})->first == Fault::LostContext;
+    const Fault fault = std::exchange(card().coming, {})->first;
+    card().lost = fault == Fault::LostContext;
+    card().refusals += fault == Fault::NoRoomForEngine ? 1 : 0;
     TORCH_CHECK(card().lost, "GET was unable to find an engine to execute this computation");
     return nullptr;  // As on a card, it is a later call that finds the context gone.
 }

@@ -19,7 +19,7 @@ public:
         std::int64_t copyStreamLaunches = 0, copyStreamBytes = 0;
         std::set<std::vector<std::int64_t>> convolutions{};  ///< Each would need a plan of cuDNN's.
     };
-    enum class Fault : bool { LostContext, NoEngine };
+    enum class Fault : std::uint8_t { LostContext, NoEngine, NoRoomForEngine };
 
     explicit StandInGpu(std::uint64_t memoryBytes = 8'000'000'000, Precision precision = Precision::Float32);
     ~StandInGpu() override;
@@ -40,6 +40,7 @@ public:
     [[nodiscard]] bool isLost() override;
     [[nodiscard]] std::uint64_t freeBytes() override;
     [[nodiscard]] std::uint64_t peakBytesOf(const std::function<void()>& work) override;
+    [[nodiscard]] std::int64_t refusals() override;
     [[nodiscard]] std::shared_ptr<void> allocatePinned(std::size_t count) override;
     [[nodiscard]] void* streamForLaunch() override;
     [[nodiscard]] std::shared_ptr<Event> record() override;
