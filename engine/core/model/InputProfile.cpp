@@ -51,11 +51,12 @@ bool showsAir(const Distribution& values) {
 }
 
 Units unitsOf(const Distribution& values, const std::string& modality) {
+    if (showsAir(values)) return Units::Hounsfield;
     const float low = values.quantile(0.01), high = values.quantile(0.99);
     const float tissue = values.range().tissue;
     // A dark background, around which interpolation undershoots a little. Fat lies further down than that.
     if (low > -0.1F * tissue && values.quantile(0.1) <= 0.1F * high) return Units::Magnitude;
-    if (showsAir(values) || (modality == "CT" && low < belowWater && tissue < denseBone)) return Units::Hounsfield;
+    if (modality == "CT" && low < belowWater && tissue < denseBone) return Units::Hounsfield;
     // A CT that is cropped to soft tissue has no negative value either.
     if (values.quantile(0.001) >= 0 && (modality != "CT" || low <= 0.05F * high)) return Units::Magnitude;
     return Units::Unknown;

@@ -21,6 +21,7 @@ Image scanOf(const Tissues& tissues, float noise, const std::string& modality = 
     std::normal_distribution<float> normal;
     for (const auto& [level, percent] : tissues)
         for (int voxel = 0; voxel < 80 * percent; ++voxel) image.voxels.push_back(level + noise * normal(random));
+    std::ranges::shuffle(image.voxels, random);
     return image;
 }
 
@@ -74,7 +75,7 @@ private slots:
         QCOMPARE(objectionOf(model, bodyCt("MR")), "The scan is MR, and the model is for CT.");
         for (const std::string header : {"", "CT"})
             for (const Image& scan :
-                 {bodyMr(header), scanOf({{-60, 1}, {-5, 1}, {40, 30}, {500, 68}}, 3, header),
+                 {bodyMr(header), scanOf({{-20, 2}, {40, 30}, {500, 68}}, 3, header),
                   scanOf({{0, 40}, {400, 60}}, 12, header), scanOf({{0, 50}, {60, 40}, {150, 10}}, 0, header),
                   changed(bodyCt(header), [](float value) { return value + 1024; }),
                   changed(bodyCt(header), [](float value) { return value + 1000; }),
