@@ -121,11 +121,11 @@ CaseScore Validation::scoreCase(const std::string& id, const HeldOut& item, cons
     CaseScore scores{id, item.digest};
     for (const std::uint8_t target : item.absent)
         scores.absent[labels_[target - 1].value] = std::ranges::count(found, target) >= smallestFalseAlarm;
-    for (const auto [target, dice] : diceOf(plan_.regions, found, truth))
+    for (const auto& [target, dice] : diceOf(plan_.regions, found, truth))
         scores.labels[labels_[target - 1].value] = {dice, dice};
     if (clicks_ == 0) return scores;
     correctWithClicks(predictor_, plan_, device_, image, truth, clicks_, found);
-    for (const auto [target, dice] : diceOf(found, truth)) scores.labels[labels_[target - 1].value].clicked = dice;
+    for (const auto& [target, dice] : diceOf(found, truth)) scores.labels[labels_[target - 1].value].clicked = dice;
     return scores;
 }
 

@@ -214,7 +214,7 @@ void BackgroundTest::aTrainerInTroubleIsRestarted_data() {
     QTest::newRow("suspended") << "kill -STOP $$" << "was suspended" << "'thrift':0";
     QTest::newRow("silent") << ":" << "has not answered" << "'thrift':0";
     QTest::newRow("stuck on a case") << "stall 5; stall 60" << R"(in "wait", at the case "c")"
-                                     << "'ignored':null}],'version_folder'";
+                                     << "'removed':[]}}],'version_folder'";
 }
 void BackgroundTest::aTrainerInTroubleIsRestarted() {
     QFETCH(QString, trouble);
@@ -262,7 +262,7 @@ void BackgroundTest::aVersionThatFindsNoMemoryIsKept() {
     QVERIFY2(client.noticed("not enough free memory to load version 1"), client.notices.c_str());
     QVERIFY(!client.learning.liveVersion && client.learning.versions->front().promoted);
     full = false;
-    client.ask(OpenCase{"b"});
+    client.ask(OpenCase{"c"});
     QVERIFY(client.learning.liveVersion == 1);
 }
 
