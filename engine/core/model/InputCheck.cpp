@@ -56,13 +56,13 @@ std::vector<int> orderByName(const Inputs& model, const Inputs& scan) {
 // Only what no field of view, contrast phase or scanner explains.
 std::string differenceInRange(const InputChannel& model, const InputChannel& scan) {
     if (!model.range || !scan.range || model.range->width <= 0) return {};
+    if (model.units == Units::Hounsfield && scan.units == Units::Hounsfield) return {};
     const ValueRange &learned = *model.range, &found = *scan.range;
     const float shift = found.tissue - learned.tissue, leeway = std::min(750.F, 3 * learned.width);
-    const bool bothHounsfield = model.units == Units::Hounsfield && scan.units == Units::Hounsfield;
-    if (model.modality == "CT" && (bothHounsfield ? shift : std::abs(shift)) > leeway)
+    if (model.modality == "CT" && std::abs(shift) > leeway)
         return std::format("has its tissue around {:.4g}, and the model's scans have theirs around {:.4g}",
                            found.tissue, learned.tissue);
-    if (!bothHounsfield && (60 * found.width < learned.width || found.width > 20 * learned.width))
+    if (60 * found.width < learned.width || found.width > 20 * learned.width)
         return std::format("has values that span {:.4g}, and those of the model's scans span about {:.4g}", found.width,
                            learned.width);
     return {};
