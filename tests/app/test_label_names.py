@@ -5,6 +5,7 @@ import io
 import json
 import shutil
 import unicodedata
+from pathlib import Path
 
 import nibabel as nib
 import numpy as np
@@ -95,6 +96,18 @@ def test_names_compare_as_a_person_reads_them(limn, tmp_path):
             script("add_label", label=other)
 
 
+def test_every_letter_folds_as_python_folds_it(limn, tmp_path):
+    def folded(text):
+        return unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
+
+    blocks = [(0xC0, 0x24F), (0x386, 0x52F), (0x531, 0x587), (0x1E00, 0x1EFF), (0x304C, 0x3096), (0x30A1, 0x30FE)]
+    letters = [chr(code) for first, last in blocks for code in range(first, last + 1) if chr(code).isalpha()]
+    names = ["".join(letters[at : at + 20]) for at in range(0, len(letters), 20)]
+    with session(limn) as script:
+        script("open", image=save(tmp_path / "ct.nii", SCAN, AFFINE), labels={n: v + 1 for v, n in enumerate(names)})
+        assert [name for name in names if script("add_label", ok=None, label=folded(name))["ok"]] == []
+
+
 @pytest.mark.parametrize("ending", [".nii.gz", ".nrrd", ".mha"])
 def test_a_saved_label_brings_its_names_along(limn, tmp_path, ending):
     scan, odd = save(tmp_path / "ct.nii", SCAN, AFFINE), 'Milz "ü" \\ =&\n<b>'
@@ -155,6 +168,10 @@ def test_a_damaged_table_in_a_header_is_an_error(limn, tmp_path):
         ("kidney_left.nii", 1, "left kidney"),
         ("kidney_right.nii", 1, "kidney_right"),
         ("liver_tumour.nii", 1, "liver_tumour"),
+        ("LeftKidney.nii", 1, "left kidney"),
+        ("rib_3.nii", 1, "rib_3"),
+        ("PTV_70.nii", 1, "PTV_70"),
+        ("intervertebral_discs.nii", 1, "intervertebral_discs"),
         ("ct07_seg.nii", 1, "spleen"),
         ("liver_003.nii", 1, "spleen"),
         ("start.nii", 2, "liver"),
@@ -175,6 +192,85 @@ def test_a_mask_that_nibabel_cut_from_a_named_map_is_what_its_name_says(limn, tm
     whole = nib.load(save_with_extension(tmp_path / "all.nii", numbered(5, 1), caret(spleen=1, liver=5)))
     nib.save(nib.Nifti1Image((whole.get_fdata() == 5) * 1.0, AFFINE, whole.header), tmp_path / "liver.nii")
     assert [(one["name"], one["voxels"]) for one in info(limn, tmp_path / "liver.nii")["segments"]] == [("liver", 30)]
+
+
+def renumber(source, target, values):
+    """As scripts do, with the old header."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    nib.save(nib.Nifti1Image(values, AFFINE, nib.load(source).header), target)
+
+
+def saved_by_limn(limn, folder, **labels):
+    with session(limn) as script:
+        script("open", image=save(folder / "ct.nii", SCAN, AFFINE), labels=labels)
+        script("threshold", label="liver", range=[0, 29])
+        script("threshold", label="spleen", range=[100, 119])
+        script("save", path=str(folder / "all.nii"))
+    return folder / "all.nii"
+
+
+def test_a_cut_mask_is_what_its_name_says_in_a_dataset_and_under_limns_header(limn, tmp_path):
+    whole = save_with_extension(tmp_path / "whole.nii", numbered(5, 1), caret(spleen=1, liver=5))
+    save(tmp_path / "set/s1/ct.nii", SCAN, AFFINE)
+    renumber(whole, tmp_path / "set/s1/liver.nii", numbered(1, 0))
+    assert listed(limn, tmp_path / "set") == {"s1": {"liver": 30}}
+    renumber(saved_by_limn(limn, tmp_path, spleen=1, liver=2), tmp_path / "liver.nii", numbered(1, 0))
+    assert [(one["name"], one["voxels"]) for one in info(limn, tmp_path / "liver.nii")["segments"]] == [("liver", 30)]
+
+
+@pytest.mark.parametrize("writer", ["totalsegmentator", "limn"])
+def test_a_header_that_may_be_out_of_date_stops_training(limn, tmp_path, writer):
+    folder = dataset(tmp_path / "set", {case: numbered(1, 2) for case in "ab"}, liver=1, spleen=2)
+    file = folder / "labelsTr/a.nii"
+    if writer == "limn":
+        source = shutil.copy(saved_by_limn(limn, tmp_path, spleen=1, liver=2), file)
+        assert listed(limn, folder) == {"a": VOXELS, "b": VOXELS}
+    else:
+        source = save_with_extension(tmp_path / "all.nii", numbered(5, 1), caret(spleen=1, kidney_right=2, liver=5))
+    renumber(source, file, numbered(1, 2))
+    fault, found = 'a.nii: its header calls the value 1 "spleen", and its dataset "liver"', info(limn, folder)
+    assert (found["labels"], [fault in one for one in found["faults"]]) == ({"liver": 1, "spleen": 2}, [True])
+    assert fault in limn("train", folder, "--out", tmp_path / "m.safetensors", *ONE_THREAD, status=1).stderr
+    limn("convert", file, tmp_path / "mended.nii", "--names", folder / "dataset.json")
+    shutil.move(tmp_path / "mended.nii", file)
+    assert listed(limn, folder) == {"a": VOXELS, "b": VOXELS}
+
+
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [
+        ({"liver": 5, "spleen": 6, "aorta": 7}, (1, 2)),
+        ({"liver": 1, "spleen": 6}, (1, 2)),
+        ({"spleen": 1, "liver": 2}, (2, 1)),
+    ],
+)
+def test_a_header_and_a_table_that_leave_no_doubt(limn, tmp_path, header, values):
+    folder = dataset(tmp_path, {"a": numbered(1, 2)}, liver=1, spleen=2)
+    save_with_extension(folder / "labelsTr/a.nii", numbered(*values), caret(**header))
+    assert (info(limn, folder)["labels"], listed(limn, folder)) == ({"liver": 1, "spleen": 2}, {"a": VOXELS})
+
+
+def test_an_import_says_what_a_mask_of_unknown_name_became(limn, tmp_path):
+    scan, file = save(tmp_path / "ct.nii", SCAN, AFFINE), save(tmp_path / "maksa.nii", numbered(1, 0), AFFINE)
+    with session(limn) as script:
+        script("open", image=scan, labels={"spleen": 1})
+        assert 'taken as "spleen"' in script("import", path=file)["notices"][0]
+        script("undo")
+        script("add_label", label="maksa")
+        assert not script("import", path=file).get("notices")
+        assert drawn(script) == {"maksa": 30}
+
+
+def test_a_label_that_an_old_study_renamed_keeps_its_name_and_voxels(limn, tmp_path):
+    """A store of format 1 has no record of what the table called its labels."""
+    study = shutil.copytree(Path(__file__).parent.parent / "released/0.1/study", tmp_path / "study")
+    labels, voxels = info(limn, study)["labels"], listed(limn, study)
+    describe(study, **{"hell" if name == "bright" else name: value for name, value in labels.items()})
+    for _ in range(2):  # The second time, the store is upgraded.
+        assert (info(limn, study)["labels"], listed(limn, study)) == (labels, voxels)
+        with session(limn) as script:
+            script("open", study=str(study), case="c0")
+            assert drawn(script) == voxels["c0"]
 
 
 def test_a_label_from_another_dataset_has_that_ones_names(limn, tmp_path):
@@ -256,6 +352,13 @@ def test_two_readers_masks_are_not_two_structures(limn, tmp_path):
         save(tmp_path / f"s1/masks/liver_rater{reader}.nii", numbered(1, 0), AFFINE)
     found = info(limn, tmp_path)
     assert (found["labels"], ["Limn uses none" in fault for fault in found["faults"]]) == ({}, [True])
+
+
+def test_a_numeral_is_no_version(limn, tmp_path):
+    save(tmp_path / "s1/ct.nii", SCAN, AFFINE)
+    for name, mask in {"nerve_V": numbered(1, 0), "nerve_VII": numbered(0, 1)}.items():
+        save(tmp_path / f"s1/masks/{name}.nii", mask, AFFINE)
+    assert listed(limn, tmp_path) == {"s1": {"nerve_V": 30, "nerve_VII": 20}}
 
 
 def test_a_scan_that_is_named_after_an_organ_stays_a_scan(limn, tmp_path):
@@ -389,6 +492,11 @@ def test_ignored_voxels_outlast_a_submit_and_an_export(limn, tmp_path, layout):
         script("submit")
     limn("convert", folder, tmp_path / "out", "--layout", layout)
     assert listed(limn, tmp_path / "out") == {"a": {"liver": 30, "spleen": 5, "ignore": 15}}
+    found = info(limn, tmp_path / "out")
+    assert found["ignored"] > max(found["labels"].values())
+    if layout == "monai":
+        entry = json.loads((tmp_path / "out/datastore_v2.json").read_text())["objects"]["a"]["labels"]["final"]
+        assert entry["info"]["label_info"][-1] == {"name": "ignore", "idx": found["ignored"]}
 
 
 def test_a_removed_label_is_exported_as_background(limn, tmp_path):

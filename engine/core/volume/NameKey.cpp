@@ -8,6 +8,10 @@
 
 // Unicode's case folding and compatibility decomposition, for Latin, Greek, Cyrillic, Armenian, kana and Hangul.
 // This layer builds with no library that has them.
+//
+// The tables are derived from the Unicode Character Database (see UNICODE-LICENSE.txt), as Python's `str.casefold` and
+// `unicodedata.decomposition` give it. Each entry is one step, and its result is looked up again. Dashes and quotation
+// marks are Limn's own addition. tests/app/test_label_names.py holds every letter to Python's answer.
 namespace limn {
 namespace {
 

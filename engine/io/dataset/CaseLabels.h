@@ -11,7 +11,7 @@
 // A case's label, under the values that its dataset gives the names. Every command reads it through these.
 namespace limn::io {
 
-/// A label holds a value that neither its file nor its dataset names.
+/// A label holds a value that neither its file nor its dataset names, or that they disagree about.
 class UnnamedValue : public Error {
 public:
     using Error::Error;

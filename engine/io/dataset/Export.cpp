@@ -112,11 +112,14 @@ private:
         return false;
     }
 
+    [[nodiscard]] LabelScheme namesOf(const ExportedLabel& label) const {
+        return DescribedLabels{label.annotated, label.holdsIgnored ? std::optional(index_.ignoredAs) : std::nullopt}
+            .withIgnored();
+    }
+
     void writeLabel(const fs::path& file, const ExportedLabel& label, const Image& image) const {
         if (layout_ == Layout::Brats) return writeLabelMap(folder_ / file, label.mask, {}, image, "");
-        const DescribedLabels names{label.annotated,
-                                    label.holdsIgnored ? std::optional(index_.ignoredAs) : std::nullopt};
-        writeLabelMap(folder_ / file, label.mask, names.withIgnored(), image, "", {{exportStampKey, index_.stamp}});
+        writeLabelMap(folder_ / file, label.mask, namesOf(label), image, "", {{exportStampKey, index_.stamp}});
     }
 
     void nameChannels(const Image& image) {
@@ -168,7 +171,7 @@ private:
         }
         if (loaded.label) writeLabel(label, *loaded.label, image);
         if (loaded.startLabel) writeLabel("labels/original/" + file, *loaded.startLabel, image);
-        index_.cases.push_back({&item, loaded.label ? loaded.label->annotated : LabelScheme()});
+        index_.cases.push_back({&item, loaded.label ? namesOf(*loaded.label) : LabelScheme()});
         ++result_.cases;
     }
 

@@ -8,7 +8,7 @@ namespace limn::io {
 struct ExportIndex {
     struct Case {
         const DatasetCase* item = nullptr;
-        LabelScheme annotated{};  ///< With their new values.
+        LabelScheme annotated{};  ///< With their new values, and "ignore" if it has such voxels.
     };
 
     LabelScheme labels{};                                                  ///< With their new values.

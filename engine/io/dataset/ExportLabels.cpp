@@ -71,6 +71,8 @@ ExportIndex indexOfLabels(const Dataset& dataset, Layout layout, std::vector<std
     index.ignores = (dataset.ignored || ownIgnore != nullptr) && !hasFixedLabels;
     index.ignoredAs =
         layout == Layout::NnUnet ? 0 : dataset.ignored.value_or(ownIgnore == nullptr ? 0 : ownIgnore->value);
+    // nnU-Net wants it last, also in a Decathlon dataset that it converts.
+    for (const Label& label : index.labels) index.ignoredAs = std::max(index.ignoredAs, label.value);
     while (index.ignoredAs == 0 || findLabel(index.labels, index.ignoredAs) != nullptr) ++index.ignoredAs;
     if (ownIgnore != nullptr) index.newValues[ownIgnore->value] = index.ignoredAs;
     return index;

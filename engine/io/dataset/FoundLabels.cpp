@@ -9,6 +9,7 @@
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/Limits.h"
 #include "engine/io/Parallel.h"
+#include "engine/io/segmentation/ImpliedNames.h"
 #include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/segmentation/MaskNames.h"
 #include "engine/io/segmentation/OwnNames.h"
@@ -56,6 +57,12 @@ FileNames namesOfFile(const fs::path& file) try {
     return found;
 } catch (const Error&) {
     return {file};  // Whoever opens this case reports it.
+}
+
+bool wasCut(const NamedMask& mask, const LabelScheme& own) try {
+    return labelCutInto(mask.file, mask.name, own) != nullptr;
+} catch (const Error&) {
+    return false;  // Whoever opens this case reports it.
 }
 
 /// Whether the files that name their values all give a name the same one.
@@ -133,7 +140,7 @@ private:
         std::vector<NamedMask>& masks = item.legend.masks;
         if (masks.empty() || masks[0].file != file) return namesOfFile(file);
         FileNames found = masks.size() > 1 ? FileNames() : namesOfFile(file);
-        if (found.names.empty()) return namesOfMasks(masks);
+        if (found.names.empty() || wasCut(masks[0], found.names)) return namesOfMasks(masks);
         masks.clear();
         return found;
     }

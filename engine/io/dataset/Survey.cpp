@@ -19,8 +19,8 @@ void surveyLabel(CaseSurvey& found, const LabelScheme& scheme) {
         for (const std::string& note : labels.notes)
             if (found.image) found.image->warnings.push_back(file.filename().string() + ": " + note);
     } catch (const UnnamedValue& fault) {
-        found.faults.emplace_back(fault.what());
         labels = readCaseLabels(found.item.forTraining(false), geometry, scheme);
+        found.faults.emplace_back(fault.what());
     }
     std::vector<std::size_t> counts(1 << 16);
     for (const LabelValue value : labels.mask.voxels)

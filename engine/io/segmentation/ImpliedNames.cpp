@@ -1,9 +1,11 @@
 #include "engine/io/segmentation/ImpliedNames.h"
 
 #include <algorithm>
+#include <set>
 
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/Text.h"
+#include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/segmentation/MaskNames.h"
 #include "engine/io/segmentation/OwnNames.h"
 #include "engine/io/study/StoredFacts.h"
@@ -14,10 +16,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// As in lung_001, which is a case of the lung dataset, whatever is outlined in it.
+/// As in lung_001, which is a case of the lung dataset, whatever is outlined in it. Not so rib_3 or PTV_70.
 bool isNumberedCase(const std::string& subject) {
     const std::size_t split = subject.find_first_of("_- ");
-    return split != std::string::npos && numberIn(subject.substr(split + 1)).has_value();
+    static const std::set<std::string> numbered{"ctv",    "cyst", "gtv", "itv",   "lesion",  "metastasis",
+                                                "nodule", "ptv",  "rib", "tooth", "vertebra"};
+    return split != std::string::npos && numberIn(subject.substr(split + 1)).has_value() &&
+           !numbered.contains(lowerCase(subject.substr(0, split)));
 }
 
 LabelScheme nameOfMask(const std::string& subject, LabelValue value, const Destination& destination) {
@@ -32,12 +37,21 @@ LabelScheme nameOfMask(const std::string& subject, LabelValue value, const Desti
 
 }  // namespace
 
+const Label* labelCutInto(const fs::path& mask, const std::string& subject, const LabelScheme& own) {
+    const Label* named = subject.empty() ? nullptr : labelNamedBy(subject, own);
+    if (named == nullptr) return nullptr;
+    const LabelMap voxels = readLabelsAsStored(mask);
+    const std::vector<LabelValue> values = valuesIn(voxels);
+    const bool isCut = values.size() == 1 && isMaskValue(values[0]) && values[0] != named->value &&
+                       originOfHeader(mask, voxels) != HeaderOrigin::Limn;
+    return isCut ? named : nullptr;
+}
+
 LabelScheme namesFor(const fs::path& label, const std::vector<LabelValue>& values, const Destination& destination) {
     const std::string subject = values.size() == 1 ? subjectOf(label, destination.image) : "";
     if (LabelScheme own = ownNamesOf(label); !own.empty()) {
-        // nibabel copies the whole header into a mask that a script has cut from a label map.
-        const Label* cut = subject.empty() || wasSavedByLimn(label) ? nullptr : findLabel(own, subject);
-        return cut != nullptr && isMaskValue(values[0]) ? LabelScheme{{cut->name, values[0], cut->colour}} : own;
+        const Label* cut = labelCutInto(label, subject, own);
+        return cut != nullptr ? LabelScheme{{cut->name, values[0], cut->colour}} : own;
     }
     LabelScheme around = wasSubmitted(label) ? labelsOfStudyAround(label) : LabelScheme();
     if (around.empty()) around = labelsOfDatasetAround(label);

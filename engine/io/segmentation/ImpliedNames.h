@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <vector>
 
 #include "engine/core/volume/Label.h"
@@ -20,6 +21,11 @@ struct Destination {
 /// none.
 [[nodiscard]] LabelScheme namesFor(const std::filesystem::path& label, const std::vector<LabelValue>& values,
                                    const Destination& destination);
+
+/// nibabel copies the whole header into a mask that a script has cut from a label map. This is the one of the header's
+/// labels that such a mask is named after, or null if the file is no such mask.
+[[nodiscard]] const Label* labelCutInto(const std::filesystem::path& mask, const std::string& subject,
+                                        const LabelScheme& own);
 
 /// The values that programs give a mask. Any other was chosen for a meaning.
 [[nodiscard]] inline bool isMaskValue(LabelValue value) { return value == 1 || value == 255; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
+#include <map>
 
 #include "engine/core/Error.h"
 #include "engine/core/model/JsonText.h"
@@ -19,6 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* namesField = "labels";
+constexpr const char* countsField = "label_voxels";
 
 /// Nothing unless it is short enough to be a table, and shallow enough to be copied.
 Json jsonInHeader(std::string_view text) {
@@ -91,6 +93,18 @@ LabelScheme namesInExtension(std::string_view text, const fs::path& file) {
     return labels.is_object() ? labelsInJson(labels, file).withIgnored() : LabelScheme();
 }
 
+/// As "1:30,2:20". Another order of the axes keeps it.
+std::string voxelCountsOf(const LabelMap& mask) {
+    std::map<LabelValue, std::size_t> counts;
+    for (int row = 0; row < mask.grid.size[1] * mask.grid.size[2]; ++row)
+        forEachValue(mask, {row, 0, mask.grid.size[0]}, [&](Span part, LabelValue value) {
+            if (value != 0) counts[value] += part.length();
+        });
+    std::string text;
+    for (const auto& [value, count] : counts) text += std::format("{}{}:{}", text.empty() ? "" : ",", value, count);
+    return text.empty() ? "none" : text;
+}
+
 }  // namespace
 
 LabelScheme namesInHeader(const fs::path& file) {
@@ -117,8 +131,14 @@ void writeLabelMap(const fs::path& file, const LabelMap& mask, const LabelScheme
         if (!isUnnamed(label))
             listed.push_back(
                 Json::array({label.value, packText(label.name), label.colour, packText(label.terminology)}));
-    if (!listed.empty()) more[namesField] = listed.dump();
+    if (!listed.empty()) more.insert({{namesField, listed.dump()}, {countsField, voxelCountsOf(mask)}});
     writeLabelsAs(file, mask, like, std::string(description), more);
+}
+
+HeaderOrigin originOfHeader(const fs::path& file, const LabelMap& mask) {
+    const HeaderFields fields = headerFieldsOf(file);
+    if (!fields.contains(countsField)) return HeaderOrigin::OtherProgram;
+    return fields.at(countsField) == voxelCountsOf(mask) ? HeaderOrigin::Limn : HeaderOrigin::LimnForOtherVoxels;
 }
 
 std::vector<LabelValue> valuesIn(const LabelMap& mask) {

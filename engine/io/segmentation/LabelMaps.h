@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -17,6 +18,11 @@ namespace limn::io {
 /// A label that is only called "label N" stays unnamed. See writeLabelsAs for the description.
 void writeLabelMap(const std::filesystem::path& file, const LabelMap& mask, const LabelScheme& names, const Image& like,
                    std::string_view description = limnsOwnLabels, HeaderFields more = {});
+
+/// A script that renumbers a label map with nibabel copies its header, names and all. So Limn writes the size of each
+/// label beside the names.
+enum class HeaderOrigin : std::uint8_t { Limn, LimnForOtherVoxels, OtherProgram };
+[[nodiscard]] HeaderOrigin originOfHeader(const std::filesystem::path& file, const LabelMap& mask);
 
 /// In rising order, without 0.
 [[nodiscard]] std::vector<LabelValue> valuesIn(const LabelMap& mask);

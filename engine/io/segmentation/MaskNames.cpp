@@ -29,9 +29,16 @@ std::vector<Word> wordsIn(std::string_view name) {
     return words;
 }
 
+/// LeftKidney is two words.
 std::set<std::string> keysIn(std::string_view text) {
+    std::string spaced;
+    for (const char letter : text) {
+        if (letter >= 'A' && letter <= 'Z' && !spaced.empty() && spaced.back() >= 'a' && spaced.back() <= 'z')
+            spaced += ' ';
+        spaced += letter;
+    }
     std::set<std::string> keys;
-    for (const Word& word : wordsIn(text)) keys.insert(word.key);
+    for (const Word& word : wordsIn(spaced)) keys.insert(word.key);
     return keys;
 }
 
@@ -52,9 +59,16 @@ bool isAnatomy(const std::string& word) {
         "prostate psoas ptv rectum rib sacrum scapula skin skull spinalcord spine spleen sternum stomach submandibular "
         "teeth thalamus thyroid tibia tooth trachea tumor ureter urethra uterus vein vena ventricle vertebra vertebrae "
         "vessel "
+        "abscess appendage appendix ascites atrial brachiocephalic calcification canal cartilages caudate cavity "
+        "cerebrum diaphragm disc effusion embolism femoral fibula fracture glnd glottis haematoma hematoma ileum "
+        "jejunum lacrimal lip lv maxilla node nrv oral pallidum pericardium placenta plaque pleura plexus pneumothorax "
+        "polyp pons putamen retina rv sigmoid sinus stroke tendon testis thrombus thymus tongue ulna vagina valve "
+        "vesicle xiphoid "
         "blase darm gehirn herz leber lunge läsion magen milz niere pankreas prostata "
         "cerveau coeur cœur estomac foie lésion pancréas poumon rein tumeur vessie "
-        "bazo cerebro corazón estómago hígado higado pulmón pulmon riñón vejiga");
+        "bazo cerebro corazón estómago hígado higado pulmón pulmon riñón vejiga "
+        "cervello cuore fegato milza polmone rene tumore vescica "
+        "лёгкое мозг опухоль печень почка селезёнка сердце 心脏 肝 肝脏 肺 肾 肾脏 肿瘤 胰腺 脾 脾脏");
     return isAmong(known, word);
 }
 
@@ -62,7 +76,7 @@ bool isVersion(const std::string& word) {
     static const auto known = keysIn(
         "annotator auto backup consensus copy corrected draft edited expert final manual new observer old orig "
         "original pred prediction rater reader v version");
-    return isAmong(known, word);
+    return word != "v" && isAmong(known, word);  // Without a number it is a numeral, as in cranial_nerve_V.
 }
 
 bool hasDigit(const Word& word) { return word.key.find_first_of(digits) != std::string::npos; }

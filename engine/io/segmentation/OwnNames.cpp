@@ -1,6 +1,7 @@
 #include "engine/io/segmentation/OwnNames.h"
 
 #include <algorithm>
+#include <format>
 #include <map>
 #include <mutex>
 #include <ranges>
@@ -10,11 +11,13 @@
 #include "engine/core/Error.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/Text.h"
+#include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/dataset/Dataset.h"
 #include "engine/io/dataset/JsonFile.h"
 #include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/segmentation/LabelTable.h"
 #include "engine/io/segmentation/MaskNames.h"
+#include "engine/io/segmentation/Names.h"
 #include "engine/io/segmentation/SlicerSegments.h"
 #include "engine/io/study/StoredFacts.h"
 #include "engine/io/volume/VolumeFiles.h"
@@ -123,6 +126,44 @@ void followExportsTable(LabelScheme& names, const fs::path& file) {
     for (Label& label : names) label.name = findLabel(table, label.value)->name;
 }
 
+LabelScheme tableAround(const fs::path& file) try {
+    LabelScheme table = labelsOfDatasetAround(file);
+    std::erase_if(table, isUnnamed);
+    return table;
+} catch (const Error&) {
+    return {};  // Whoever lists the dataset reports that.
+}
+
+// A header may be left over from the file that this one was renumbered from. That is only in question where the
+// dataset's table names every value that the file holds. Empty if the table holds.
+LabelScheme checkedAgainstTable(LabelScheme names, const fs::path& file) {
+    const LabelScheme table = tableAround(file);
+    const auto isListed = [&](LabelValue value) { return findLabel(table, value) != nullptr; };
+    const auto agrees = [&](const Label& own) {
+        return isListed(own.value) && labelNamedBy(own.name, table) == findLabel(table, own.value);
+    };
+    if (table.empty() || keepTheirValues(names, table)) return names;
+    const LabelMap mask = readLabelsAsStored(file);
+    const std::vector<LabelValue> held = valuesIn(mask);
+    const HeaderOrigin origin = originOfHeader(file, mask);
+    if (origin == HeaderOrigin::Limn || !std::ranges::all_of(held, isListed)) return names;
+
+    const bool namesAll =
+        std::ranges::all_of(held, [&](LabelValue value) { return findLabel(names, value) != nullptr; });
+    const auto disputed = std::ranges::find_if(
+        names, [&](const Label& own) { return std::ranges::binary_search(held, own.value) && !agrees(own); });
+    if (disputed == names.end()) return namesAll && origin != HeaderOrigin::OtherProgram ? names : LabelScheme();
+    const auto isForeign = [&](const Label& own) {
+        return isListed(own.value) && findLabel(table, own.name) == nullptr;
+    };
+    if (origin == HeaderOrigin::OtherProgram && namesAll && std::ranges::none_of(names, isForeign)) return names;
+    throw UnnamedValue(
+        file, std::format(R"(its header calls the value {} "{}", and its dataset "{}". If a script renumbered it and )"
+                          "kept the header, save it without the header's extensions, or with 'limn convert --names' "
+                          "and the dataset's table. Otherwise correct that table.",
+                          disputed->value, disputed->name, findLabel(table, disputed->value)->name));
+}
+
 }  // namespace
 
 LabelScheme ownNamesOf(const fs::path& label) {
@@ -141,7 +182,7 @@ LabelScheme ownNamesOf(const fs::path& label) {
     }
     if (names.empty()) return namesInDatastore(file);
     followExportsTable(names, file);
-    return names;
+    return checkedAgainstTable(std::move(names), file);
 }
 
 LabelScheme labelsOfDatasetAround(const fs::path& label) {

@@ -13,6 +13,7 @@ inline constexpr const char* exportStampKey = "limn_export";
 /// What one label file calls its own values: in a label table of the same name beside it, in its header, or in the
 /// index of its MONAI Label datastore. Empty if it has no names. A label that Limn has submitted follows its study
 /// where that renames a label, and one that Limn has exported follows the dataset.json that was written with it.
+/// Throws UnnamedValue where the header and the dataset's table disagree, and either may be right.
 [[nodiscard]] LabelScheme ownNamesOf(const std::filesystem::path& label);
 
 /// The table of the dataset in whose folder of labels the file lies. Empty if there is none.

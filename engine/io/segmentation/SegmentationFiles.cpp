@@ -49,6 +49,16 @@ void noteMatchByValue(Segmentation& segmentation, const LabelScheme& labels) {
                                                      placeholderName(segment.value)));
 }
 
+// No list has every structure in every language, so a name that Limn does not know may still be one.
+void noteUnknownName(Segmentation& mask, const std::string& subject, const LabelScheme& labels) {
+    if (mask.segments.size() != 1 || subject.empty() || namesVersion(subject)) return;
+    const LabelValue value = mask.segments[0].value;
+    if (const Label* holder = findLabel(labels, value); isMaskValue(value) && holder != nullptr && !isUnnamed(*holder))
+        mask.notes.push_back(std::format(R"(It is taken as "{}", which has its value {}. If it is "{}", undo this and )"
+                                         "add a label of that name first.",
+                                         holder->name, value, subject));
+}
+
 Segmentation readOnOwnGrid(const fs::path& file, const Image* on, const ImportOptions& options,
                            const Destination& destination) {
     if (!options.names.empty() && (holdsSegments(file) || fs::is_directory(file)))
@@ -65,6 +75,8 @@ Segmentation readOnOwnGrid(const fs::path& file, const Image* on, const ImportOp
         options.names.empty() ? namesFor(file, valuesIn(mask), destination) : readLabelTable(options.names);
     Segmentation result = namedSegmentsOf(mask, names, file);
     if (names.empty()) noteMatchByValue(result, destination.labels);
+    if (names.empty() && !destination.givenForFile)
+        noteUnknownName(result, subjectOf(file, destination.image), destination.labels);
     for (const std::string& warning : readGeometry(file).warnings)
         if (on == nullptr || std::ranges::count(on->warnings, warning) == 0) result.notes.push_back(warning);
     return result;
