@@ -187,3 +187,13 @@ def test_segment_codes_come_back(limn, tmp_path, between):
     assert plain.segmented_property_type.meaning == "Tissue"
     for keyword, [expected] in codes.items():
         assert coded[keyword][0].to_json_dict() == expected.to_json_dict()
+
+
+@pytest.mark.parametrize(("name", "volume"), zip(NAMES, ["ct.nii.gz", "ct.nrrd"], strict=True))
+def test_a_converted_scan_takes_no_outlines_of_another(limn, tmp_path, name, volume):
+    file = export(limn, tmp_path, write(tmp_path / "own", series()), blobs(), name)
+    write(tmp_path / "other", series(PatientID="id-0816", StudyInstanceUID="1.2.3.7", FrameOfReferenceUID="1.2.3.8"))
+    for scan in ("own", "other"):
+        limn("convert", tmp_path / scan, tmp_path / f"{scan}-{volume}")
+    assert np.array_equal(convert(limn, file, tmp_path, "--like", tmp_path / f"own-{volume}").values, blobs())
+    assert "another scan" in refusal(limn, file, tmp_path, "--like", tmp_path / f"other-{volume}")

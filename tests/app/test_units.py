@@ -176,3 +176,20 @@ def test_spms_origin(limn, tmp_path):
     image.header["origin"][:3] = [3, 1, 4]
     image.to_filename(tmp_path / "a.hdr")
     assert np.allclose(converted(limn, tmp_path / "a.hdr").affine, nib.load(tmp_path / "a.hdr").affine)
+
+
+def test_a_mat_file_that_is_not_spms_does_not_place_an_analyze_image(limn, tmp_path):
+    image = nib.AnalyzeImage(VALUES, np.diag([-2, 3, 4, 1]))
+    image.header["vox_units"] = b"cm."
+    image.to_filename(tmp_path / "a.hdr")
+    np.savetxt(tmp_path / "a.mat", AFFINE)  # As FSL's flirt writes it.
+    assert info(limn, tmp_path / "a.hdr")["spacing"] == [20, 30, 40]
+    savemat(tmp_path / "a.mat", {"cov": AFFINE.astype(np.float32), "results": np.ones(3)})
+    assert info(limn, tmp_path / "a.hdr")["spacing"] == [20, 30, 40]
+
+
+def test_converting_invents_no_left_and_right(limn, tmp_path):
+    limn("convert", tiff(tmp_path / "a.tif", description=OME.format("")), tmp_path / "b.nrrd")
+    limn("convert", tmp_path / "b.nrrd", tmp_path / "c.nii")
+    [warning] = info(limn, tmp_path / "c.nii")["warnings"]
+    assert "left and right are unknown" in warning

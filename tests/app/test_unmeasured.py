@@ -46,11 +46,36 @@ def test_a_gap_is_still_known_after_another_program_reorients_and_crops(limn, tm
     assert float(measured(limn, tmp_path, tmp_path / "b.nii")["mean"]) == pytest.approx(values[2:].mean())
 
 
+@pytest.mark.parametrize("shift_mm", [3, 500])
+def test_a_gap_is_still_known_after_another_program_moves_the_origin(limn, tmp_path, shift_mm):
+    heights = [*range(8), *range(13, 20)]
+    values = noise((len(heights), 8, 8))
+    limn("convert", write(tmp_path / "in", series(values, stacked(heights))), tmp_path / "a.nii")
+    own = nib.load(tmp_path / "a.nii")
+    moved = nib.affines.from_matvec(np.eye(3), [0, 0, shift_mm]) @ own.affine
+    nib.Nifti1Image(np.asarray(own.dataobj), moved, own.header).to_filename(tmp_path / "b.nii")
+    assert float(measured(limn, tmp_path, tmp_path / "b.nii")["mean"]) == pytest.approx(values.mean())
+
+
+def test_unshearing_blends_no_filler_into_measured_values(limn, tmp_path):
+    values = np.full((6, 12, 5), np.nan, np.float32)
+    values[:, 4:9], values[0] = 40, -1000
+    sheared = np.diag([1.0, 1, 2, 1])
+    sheared[1, 2] = 0.3
+    limn("convert", save(tmp_path / "a.nii", values, sheared), tmp_path / "b.nii", "--unshear")
+    assert np.unique(nib.load(tmp_path / "b.nii").dataobj).tolist() == [-1000, 40]
+    assert (
+        str(np.count_nonzero(nib.load(tmp_path / "b.nii").get_fdata() < 0) - 12 * 5)
+        in (measured(limn, tmp_path, tmp_path / "b.nii")["problem"])
+    )
+
+
 @pytest.mark.parametrize(
     ("padding", "attributes"),
     [
         (-2000, {"PixelPaddingValue": -2000}),
         (-3024, {}),
+        (-3024, {"PixelPaddingValue": -2000}),
         (-32768, {"PixelPaddingValue": -32768}),
         (3000, {"PixelPaddingValue": 2990, "PixelPaddingRangeLimit": 3010}),
         (0, {"PixelPaddingValue": 0, "modality": "MR"}),
@@ -140,7 +165,8 @@ def test_a_converted_scan_keeps_its_modality(limn, tmp_path, ending):
     assert json.loads(limn("info", tmp_path / f"a{ending}", "--json").stdout)["modality"] == "MR"
 
 
-def test_the_modality_that_dcm2niix_notes(limn, tmp_path):
-    (tmp_path / "a.json").write_text('{"Modality": "PT"}')
+@pytest.mark.parametrize("spelling", ["PT", "pet"])
+def test_the_modality_that_dcm2niix_notes(limn, tmp_path, spelling):
+    (tmp_path / "a.json").write_text(json.dumps({"Modality": spelling}))
     file = save(tmp_path / "a.nii.gz", noise(), np.eye(4))
     assert json.loads(limn("info", file, "--json").stdout)["modality"] == "PT"

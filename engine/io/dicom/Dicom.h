@@ -66,6 +66,10 @@ void applyDicomSidecar(Image& image, const std::filesystem::path& file);
 /// stored nor shown. Never throws.
 [[nodiscard]] std::string patientOfCase(const std::filesystem::path& volume);
 
+/// For the header of a converted series: a few digits that tell its study, frame of reference and series from most
+/// others, and are too few to look one up by. Empty unless the image was read from DICOM.
+[[nodiscard]] std::string scanDigestOf(const Image& image);
+
 /// The image that a segmentation belongs to, and the file or folder that it was read from.
 struct ImageAndPath {
     const Image& image;

@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <charconv>
 #include <format>
+#include <iterator>
 
 #include "engine/io/dicom/Export.h"
+#include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
 namespace dicom {
@@ -47,18 +49,36 @@ void refuseAnotherPatients(File& file, const Source& source) {
                         std::format("belongs to another patient than the image: their {} differs.", keyword));
 }
 
-/// Positions in one frame of reference mean nothing in another. Within one study, scanners often just number it anew.
-std::vector<std::string> checkFrameOfReference(File& file, const Source& source) {
-    DcmItem& data = file.data();
+std::vector<std::string> framesOfReferenceIn(DcmItem& data) {
     auto frames = allTexts(data, std::array{DCM_StructureSetROISequence}, DCM_ReferencedFrameOfReferenceUID);
     if (const std::string own = text(data, DCM_FrameOfReferenceUID); !own.empty()) frames.push_back(own);
+    return frames;
+}
+
+[[noreturn]] void failOnAnotherScan(const File& file) {
+    throw Error(file.path(),
+                "was drawn on another scan: neither its study nor its frame of reference is the image's. Open it with "
+                "its own scan, or register the two first.");
+}
+
+/// Positions in one frame of reference mean nothing in another. Within one study, scanners often just number it anew.
+std::vector<std::string> checkFrameOfReference(File& file, const Source& source) {
+    const std::vector<std::string> frames = framesOfReferenceIn(file.data());
     const std::string frame = source.attribute("FrameOfReferenceUID");
     if (frame.empty() || frames.empty() || has(frames, frame)) return {};
-    if (text(data, DCM_StudyInstanceUID) != source.attribute("StudyInstanceUID"))
-        throw Error(file.path(),
-                    "was drawn on another scan: neither its study nor its frame of reference is the "
-                    "image's. Open it with its own scan, or register the two first.");
+    if (text(file.data(), DCM_StudyInstanceUID) != source.attribute("StudyInstanceUID")) failOnAnotherScan(file);
     return {"It was drawn in the image's study, but in another frame of reference. Check that it fits."};
+}
+
+/// The same for a volume that was converted from a series, and has only a digest of it.
+void checkScanDigest(File& file, bool contours, const std::filesystem::path& volume) {
+    std::vector<std::string> uids = framesOfReferenceIn(file.data());
+    if (uids.empty() || !isWritableVolume(volume) || !std::filesystem::is_regular_file(volume)) return;
+    const std::string digest = headerFieldsOf(volume)["scan"];
+    uids.push_back(text(file.data(), DCM_StudyInstanceUID));
+    std::ranges::copy(referenced(file.data(), contours, DCM_SeriesInstanceUID), std::back_inserter(uids));
+    const auto isOwn = [&](const std::string& uid) { return digest.find(digestOfUid(uid)) != std::string::npos; };
+    if (!digest.empty() && std::ranges::none_of(uids, isOwn)) failOnAnotherScan(file);
 }
 
 /// For a volume that was converted from a series, and remembers only where its slices lay.
@@ -83,7 +103,10 @@ Segmentation readSegmentation(const std::filesystem::path& path, const std::opti
     } catch (const Error&) {
         target.source.reset();  // The image's warnings name its damaged sidecar.
     }
-    if (on && !target.source) target.source = sourceFromSlices(on->image);
+    if (on && !target.source) {
+        checkScanDigest(file, contours, on->path);
+        target.source = sourceFromSlices(on->image);
+    }
 
     const std::vector<std::string> images = referenced(data, contours, DCM_ReferencedSOPInstanceUID);
     target.mayBeResampled = on && !target.source && !target.byLimn && std::ssize(images) < on->image.grid.size[2];

@@ -186,6 +186,8 @@ bool contradict(const std::string& a, const std::string& b) {
     return !comparable(a).empty() && !comparable(b).empty() && comparable(a) != comparable(b);
 }
 
+std::string digestOfUid(const std::string& uid) { return fingerprintOfText(uid).substr(0, 4); }
+
 std::string Source::attribute(const std::string& keyword) const {
     const auto found = attributes.find(keyword);
     return found == attributes.end() ? "" : found->second;
@@ -268,6 +270,14 @@ std::filesystem::path sidecarOf(const std::filesystem::path& volume) {
 std::string patientOfCase(const std::filesystem::path& volume) {
     const auto origin = dicom::originIn(sidecarOf(volume));
     return origin ? dicom::patientOf(origin->source) : "";
+}
+
+std::string scanDigestOf(const Image& image) {
+    const auto source = dicom::sourceInHeader(image);
+    if (!source || source->attribute("FrameOfReferenceUID").empty()) return {};
+    return std::format("{},{},{}", dicom::digestOfUid(source->attribute("StudyInstanceUID")),
+                       dicom::digestOfUid(source->attribute("FrameOfReferenceUID")),
+                       dicom::digestOfUid(source->seriesUid));
 }
 
 void applyDicomSidecar(Image& image, const std::filesystem::path& file) {

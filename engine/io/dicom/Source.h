@@ -36,6 +36,9 @@ void keepSource(Image& image, const Group& group);
 /// Whether both texts are given and differ, whatever their case and the spaces and carets in them.
 [[nodiscard]] bool contradict(const std::string& a, const std::string& b);
 
+/// Four hexadecimal digits.
+[[nodiscard]] std::string digestOfUid(const std::string& uid);
+
 /// Nothing if the image did not come from DICOM.
 [[nodiscard]] std::optional<Source> sourceOf(const ImageAndPath& of);
 

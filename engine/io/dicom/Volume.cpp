@@ -72,15 +72,18 @@ private:
         constexpr float farBelowAir = -1500, farAboveMetal = 8192;
         DcmItem& data = file_.data();
         std::pair range{values.front(), values.front()};
-        if (data.tagExistsWithValue(DCM_PixelPaddingValue)) {
+        const bool named = data.tagExistsWithValue(DCM_PixelPaddingValue), plain = inHu && values.front() < farBelowAir;
+        if (!named && !plain) return std::nullopt;
+        if (named) {
             const int word = wholeNumber(data, DCM_PixelPaddingValue);
             const auto scaled = [&](int stored) {
                 return static_cast<float>(pixels_.signedLikePixels(stored) * slope + intercept);
             };
             range = std::minmax({scaled(word), scaled(wholeNumber(data, DCM_PixelPaddingRangeLimit, word))});
-        } else if (!inHu || !(values.front() < farBelowAir)) {
-            return std::nullopt;
         }
+        // Programs that rescale a CT often leave the attribute as it was.
+        if (plain && (values.front() < range.first || values.front() > range.second))
+            range = {values.front(), values.front()};
         const bool anywhere = inHu && (range.second < farBelowAir || range.first > farAboveMetal);
         bool found = false;
         const auto mark = [&](auto at, auto end) {

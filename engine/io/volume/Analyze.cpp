@@ -1,10 +1,12 @@
 #include "engine/io/volume/Analyze.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "engine/core/Error.h"
 #include "engine/io/volume/Formats.h"
+#include "engine/io/volume/Units.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -20,12 +22,15 @@ using Matrix = std::array<double, 16>;  ///< Column by column.
                 "image as NIfTI from SPM.");
 }
 
-/// The 4x4 matrices of a little-endian MATLAB file of level 4 or 5.
+/// SPM's 4x4 matrices in a little-endian MATLAB file of level 4 or 5.
 class MatFile {
 public:
     explicit MatFile(fs::path file) : file_(std::move(file)) {
         constexpr std::uint64_t level5Header = 128;
-        const bool level5 = RawHeader(file_).hasMagic(0, "MATL");
+        const RawHeader start(file_);
+        const bool level5 = start.hasMagic(0, "MATL");
+        // FSL's transforms have this ending too. They are text, and one of level 4 begins with a small number.
+        if (!level5 && start.at<char>(0) != 0 && start.at<char>(3) != 0) return;
         const std::uint64_t size = fs::file_size(file_);
         for (std::uint64_t at = level5 ? level5Header : 0; at < size;) at += level5 ? readLevel5(at) : readLevel4(at);
     }
@@ -62,6 +67,7 @@ private:
         using Tag = std::array<std::uint32_t, 2>;  // A type and a length.
         ByteReader outer(file_, at, false);
         const auto [kind, length] = next<Tag>(outer);
+        if (at + sizeof(Tag) + length > fs::file_size(file_)) failOnMatFile(file_);
         ByteReader reader(file_, at + sizeof(Tag), kind == deflated);
         reader.skip(kind == deflated ? 3 * sizeof(Tag) : 2 * sizeof(Tag));  // Up to its dimensions.
         const auto [dimensionType, dimensionBytes] = next<Tag>(reader);
@@ -69,8 +75,9 @@ private:
         reader.skip((std::uint64_t{dimensionBytes} - 1) / 8 * 8);
         // A name of up to four letters lies within its tag.
         const auto tag = next<std::array<char, 8>>(reader);
-        if (shape == Tag{4, 4} && tag[2] > 0 && tag[2] <= 4) {
-            Matrix& matrix = matrices[std::string(&tag[4], tag[2])];
+        const std::string name(&tag[4], std::clamp<int>(tag[2], 0, 4));
+        if (shape == Tag{4, 4} && (name == "mat" || name == "M")) {
+            Matrix& matrix = matrices[name];
             switch (next<Tag>(reader)[0]) {  // MATLAB stores whole numbers in the smallest type.
                 case 1:
                     matrix = matrixOf<std::int8_t>(reader);
@@ -95,10 +102,11 @@ private:
 };
 
 /// The matrix takes indices that count from 1 to RAS. The older `M` leaves out the flip from right to left.
-void placeBySpm(Grid& grid, const fs::path& file) {
+/// Returns whether the file has either.
+bool placeBySpm(Grid& grid, const fs::path& file) {
     const auto matrices = MatFile(file).matrices;
     const bool older = !matrices.contains("mat");
-    if (older && !matrices.contains("M")) failOnMatFile(file);
+    if (older && !matrices.contains("M")) return false;
     const Matrix& matrix = matrices.at(older ? "M" : "mat");
     const std::array<double, 3> toLps{older ? 1.0 : -1.0, -1, 1};
     for (int axis = 0; axis < 3; ++axis) {
@@ -108,6 +116,7 @@ void placeBySpm(Grid& grid, const fs::path& file) {
     }
     grid.origin = {toLps[0] * matrix[12], toLps[1] * matrix[13], matrix[14]};
     grid.origin = grid.pointAt({1, 1, 1});
+    return true;
 }
 
 }  // namespace
@@ -123,10 +132,14 @@ void placeAsAnalyze(StoredVolume& volume, const RawHeader& header) {
     Grid& grid = volume.grid;
     grid.direction = orientations[0];
     volume.formerGrid = grid;
-    if (const fs::path file = volume.file.parent_path() / (caseIdOf(volume.file) + ".mat"); fs::is_regular_file(file)) {
+    if (const fs::path file = volume.file.parent_path() / (caseIdOf(volume.file) + ".mat");
+        fs::is_regular_file(file) && placeBySpm(grid, file)) {
         volume.hasSpacing = true;
-        return placeBySpm(grid, file);
+        return;
     }
+    std::string unit;
+    for (std::size_t at = 56; at < 60 && header.at<char>(at) > '.'; ++at) unit += header.at<char>(at);  // As in "cm.".
+    for (double& step : grid.spacingMm) step *= millimetresIn(unit).value_or(1);
     if (const auto code = header.at<std::uint8_t>(252); code > 0 && code < orientations.size())
         grid.direction = orientations[code];
     else

@@ -8,10 +8,13 @@
 #include <cstring>
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "engine/core/Error.h"
 #include "engine/io/Limits.h"
+#include "engine/io/dicom/Dicom.h"
 #include "engine/io/volume/ByteStream.h"
+#include "engine/io/volume/Formats.h"
 #include "engine/io/volume/Unmeasured.h"
 
 namespace limn::io {
@@ -89,17 +92,47 @@ std::vector<AcquiredSlice> unpackedSlices(const std::string& text, const Grid& g
     return slices;
 }
 
+/// The share of these voxels that differ from the one before, which is next to nothing in a filler. 1 if there are
+/// none.
+double unevennessOf(const Image& image, const Spans& spans) {
+    if (spans.empty() || image.voxels.empty()) return 1;
+    std::size_t changes = 0;
+    float last = image.voxels[spans.front().offset(image.grid)];
+    for (const Span span : spans)
+        for (const float value : image.channel(0).subspan(span.offset(image.grid), span.length()))
+            changes += std::exchange(last, value) == value ? 0 : 1;
+    return static_cast<double>(changes) / static_cast<double>(voxelCount(spans));
+}
+
+/// A crop or a reordering leaves them in their place in the patient, but a registration or a new origin that changes
+/// only the header leaves them at their indices. The values tell which it was.
+Spans followed(const Spans& spans, const Grid& former, const Grid& present, const Image& image) {
+    Spans moved = movedTo(spans, former, present);
+    if (former.size == present.size && !former.matches(present) &&
+        unevennessOf(image, spans) < std::min(0.1, unevennessOf(image, moved)))
+        return spans;
+    return moved;
+}
+
+bool lacksOrientation(const Image& image) {
+    return std::ranges::any_of(image.warnings, [](const std::string& warning) {
+        return warning.ends_with("left and right are unknown.") || warning.ends_with("left and right may be swapped.");
+    });
+}
+
 }  // namespace
 
 HeaderFields provenanceOf(const Image& image) {
     HeaderFields fields;
     if (!image.hasSpacing) fields["spacing"] = "unknown";
+    if (lacksOrientation(image)) fields["orientation"] = "unknown";
     if (!image.unmeasured.empty()) fields["unmeasured"] = packedSpans(image.unmeasured);
     nlohmann::json slices;
     for (const auto& [k, first, last] : image.acquiredSlices) slices.push_back({k, first, last});
     if (!slices.empty()) fields["acquired"] = slices.dump();
     if (!fields.empty()) fields["grid"] = packedGrid(image.grid);
     if (!image.modality.empty()) fields["modality"] = image.modality;
+    if (std::string digest = scanDigestOf(image); !digest.empty()) fields["scan"] = std::move(digest);
     return fields;
 }
 
@@ -111,12 +144,14 @@ void applyProvenance(Image& image, const HeaderFields& fields, const fs::path& f
         // Another voxel size is one that somebody has set since.
         if (fields.contains("spacing") && std::abs(grid.voxelVolumeMm3() / image.grid.voxelVolumeMm3() - 1) < 1e-4)
             image.hasSpacing = false;
+        if (fields.contains("orientation") && grid.matches(stored) && !lacksOrientation(image))
+            image.warnings.emplace_back(noOrientation);
         if (fields.contains("acquired") && grid.matches(stored))
             image.acquiredSlices = unpackedSlices(fields.at("acquired"), grid, file);
         if (!fields.contains("unmeasured")) return;
         const Spans spans = unpackedSpans(fields.at("unmeasured"), grid, file);
         if (!grid.matches(stored)) checkMemoryForLabels(file, grid.voxelCount());
-        image.unmeasured = united(image.unmeasured, movedTo(spans, grid, stored));
+        image.unmeasured = united(image.unmeasured, followed(spans, grid, stored, image));
     } catch (const nlohmann::json::exception&) {
         failOnProvenance(file);
     }

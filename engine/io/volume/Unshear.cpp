@@ -5,7 +5,6 @@
 
 #include "engine/io/Limits.h"
 #include "engine/io/volume/IndexMap.h"
-#include "engine/io/volume/Unmeasured.h"
 
 namespace limn::io {
 namespace {
@@ -33,8 +32,10 @@ Grid squared(const Grid& sheared) {
     return grid;
 }
 
-float interpolated(std::span<const float> values, const Grid& grid, const IndexMap::Position& at) {
-    double sum = 0;
+/// From the neighbours that were measured, of which the nearest is one.
+float interpolated(const Image& image, int channel, const IndexMap::Position& at) {
+    const Grid& grid = image.grid;
+    double sum = 0, weights = 0;
     for (int corner = 0; corner < 8; ++corner) {
         VoxelIndex voxel;
         double weight = 1;
@@ -43,9 +44,11 @@ float interpolated(std::span<const float> values, const Grid& grid, const IndexM
             weight *= 1 - std::abs(at[axis] - index);
             voxel[axis] = std::clamp(static_cast<int>(index), 0, grid.size[axis] - 1);
         }
-        sum += weight * values[grid.offsetOf(voxel)];
+        if (contains(image.unmeasured, voxel, grid)) continue;
+        sum += weight * image.channel(channel)[grid.offsetOf(voxel)];
+        weights += weight;
     }
-    return static_cast<float>(sum);
+    return static_cast<float>(sum / weights);
 }
 
 }  // namespace
@@ -63,12 +66,14 @@ Image unsheared(const Image& image) {
     for (int channel = 0; channel < image.channels; ++channel)
         for (std::size_t offset = 0; offset < result.grid.voxelCount(); ++offset) {
             const VoxelIndex voxel = result.grid.voxelOf(offset);
-            result.voxels.push_back(back.nearest(voxel) ? interpolated(image.channel(channel), image.grid, back(voxel))
-                                                        : image.min);
+            const auto nearest = back.nearest(voxel);
+            if (nearest && !contains(image.unmeasured, *nearest, image.grid)) {
+                result.voxels.push_back(interpolated(image, channel, back(voxel)));
+                continue;
+            }
+            result.voxels.push_back(nearest ? image.channel(channel)[image.grid.offsetOf(*nearest)] : image.min);
+            if (channel == 0) append(result.unmeasured, Span::of(voxel, result.grid));
         }
-    const Spans covered =
-        movedTo(without(spansOf(image.grid.bounds(), image.grid), image.unmeasured), image.grid, result.grid);
-    result.unmeasured = without(spansOf(result.grid.bounds(), result.grid), covered);
     return result;
 }
 

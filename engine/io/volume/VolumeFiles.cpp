@@ -7,6 +7,7 @@
 #include "engine/core/Error.h"
 #include "engine/core/geometry/Orientation.h"
 #include "engine/core/output/OutputPaths.h"
+#include "engine/core/volume/ChannelNames.h"
 #include "engine/io/Limits.h"
 #include "engine/io/dataset/JsonFile.h"
 #include "engine/io/dicom/Dicom.h"
@@ -53,16 +54,17 @@ std::vector<fs::path> sourcesOf(const StoredVolume& volume) {
     return files;
 }
 
-Image geometryOf(const StoredVolume& volume) {
+Image imageOf(const StoredVolume& volume, std::vector<float> voxels = {}) {
     Image image{.grid = volume.grid,
                 .channels = static_cast<int>(volume.channels()),
+                .voxels = std::move(voxels),
+                .warnings = volume.warnings,
                 .sourceHeader = volume.sourceHeader,
                 .modality = volume.modality,
                 .hasSpacing = volume.hasSpacing,
                 .file = volume.file};
     if (volume.formerGrid && !volume.formerGrid->matches(volume.grid)) image.formerGrid = volume.formerGrid;
     applyProvenance(image, volume.fields, volume.file);
-    image.warnings = volume.warnings;
     if (!image.hasSpacing)
         image.warnings.push_back(std::format(
             "It gives no voxel spacing, so it is not measured in millimetres. A file {}.json beside it can give one, "
@@ -82,11 +84,13 @@ Image decodeImage(StoredVolume volume) {
     reserveVolume(voxels, volume.valueCount() + (volume.compressed ? forHeader : 0));
     readValues(volume, volume.valueCount() * sizeof(float), receive,
                std::as_writable_bytes(std::span(voxels.data(), voxels.capacity())));
-    Image image = geometryOf(volume);
-    image.voxels = volume.components > 1 ? deinterleaved(voxels, volume) : std::move(voxels);
+    Image image = imageOf(volume, volume.components > 1 ? deinterleaved(voxels, volume) : std::move(voxels));
     image.min = range.min;
     image.max = range.max;
     if (image.modality.empty()) image.modality = modalityBeside(volume.file);
+    // These fields are free text, such as "PET", "mri" or Slicer's "DWMRI".
+    if (std::string named = modalityNamed(image.modality == "DWMRI" ? "MR" : image.modality); !named.empty())
+        image.modality = std::move(named);
     if (!range.finite) {
         const auto count = std::ranges::count_if(image.voxels, [](float value) { return !std::isfinite(value); });
         fillUnmeasured(image, volume.file);
@@ -197,7 +201,7 @@ Image readChannels(const fs::path& first, const std::vector<fs::path>& more, con
 }
 
 Image readGeometry(const fs::path& file) {
-    return explainingFailures(file, [&] { return geometryOf(readHeader(file)); });
+    return explainingFailures(file, [&] { return imageOf(readHeader(file)); });
 }
 
 LabelMap readLabelsAsStored(const fs::path& file, const Image* of) {
