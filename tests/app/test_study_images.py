@@ -101,6 +101,73 @@ def test_an_image_keeps_its_work_through_a_conversion_under_another_name(limn, s
     assert means(limn, study) == {"turned": mean_of(0), "c1": mean_of(1)}
 
 
+def test_the_last_submit_counts_after_any_number_of_conversions(limn, study):
+    first = (study / "labels/final/c0.nii").read_bytes()
+    limn("convert", study / "c0.nii", study / "c0.nrrd")
+    image = (study / "c0.nii").rename(study.parent / "c0.nii")
+    with session(limn) as ask:
+        ask("open", study=str(study), case="c0")
+        ask("paint", label="dark", voxel=[0, 0, 0], radius_mm=0)
+        ask("submit")
+    (study / "c0.nrrd").unlink()
+    image.rename(study / "c0.nii")
+    assert rows(limn, study)["c0", "dark"]["voxels"] == "1"
+    assert [file.read_bytes() for file in (study / ".limn/replaced").iterdir()] == [first]
+
+
+@pytest.mark.parametrize("while_open", [False, True])
+def test_what_is_absent_from_one_image_is_not_from_its_replacement(limn, study, while_open):
+    def replace(seed):
+        save(study / "c2.nii", Balls.case(seed)[0], Balls.AFFINE)
+
+    with session(limn) as ask:
+        ask("open", study=str(study), case="c2")
+        ask("absent", label="dark")
+        ask("open", study=str(study), case="c3")
+        replace(7)
+        if not while_open:
+            ask("rescan")
+        draw(ask, study, "c2")
+        ask("export_measures", path=str(study.parent / "table.csv"))
+    assert ",absent," not in (study.parent / "table.csv").read_text()
+    assert rows(limn, study)["c2", "dark"]["status"] == "not annotated"
+    replace(2)
+    with session(limn) as ask:
+        draw(ask, study, "c2")
+    assert rows(limn, study)["c2", "dark"]["status"] == "absent"
+
+
+def test_a_datasets_own_label_says_nothing_of_what_another_image_lacks(limn, tmp_path):
+    folder = Balls.dataset(tmp_path, 2)
+    with session(limn) as ask:
+        ask("open", study=str(folder), case="c0")
+    save(folder / "imagesTr/c0.nii", Balls.case(7)[0], Balls.AFFINE)
+    with session(limn) as ask:
+        draw(ask, folder, "c0")
+    assert rows(limn, folder)["c0", "dark"]["status"] == "not annotated"
+
+
+@pytest.mark.parametrize("own", [False, True])
+def test_labels_that_were_never_opened_are_not_measured_on_each_others_images(limn, tmp_path, own):
+    folder = Balls.dataset(tmp_path, 4) if own else Balls.study(tmp_path, 4)
+    images = folder / "imagesTr" if own else folder
+    with session(limn) as ask:
+        ask("open", study=str(folder), case="c0")
+    rename(images, {"c1": "c2", "c2": "c1"})
+    save(images / "c3.nii", Balls.case(3)[0].astype(np.float64), Balls.AFFINE)
+    expected = {"c0": mean_of(0), "c3": mean_of(3)} | ({} if own else {"c1": mean_of(2), "c2": mean_of(1)})
+    for _ in range(2):
+        table = rows(limn, folder, status=int(own))
+        assert {
+            case: float(row["mean"]) for (case, name), row in table.items() if name in ("bright", "label 5")
+        } == expected
+        with session(limn) as ask:
+            ask("open", study=str(folder), case="c0")
+    if own:
+        rename(folder / "labelsTr", {"c1": "c2", "c2": "c1"})
+        assert float(rows(limn, folder)["c1", "bright"]["mean"]) == mean_of(2)
+
+
 def test_the_open_case_follows_its_image(limn, study):
     with session(limn) as ask:
         ask("open", study=str(study), case="c2")

@@ -31,6 +31,19 @@ def test_a_fault_in_the_table_is_told_and_keeps_learning_from_starting(limn, tmp
         assert ask("learn")["learning"]
 
 
+def test_a_patient_stays_in_training_when_the_trained_image_has_gone(limn, tmp_path):
+    study = Balls.study(tmp_path, 3, unlabelled=2)
+    (study / "patients.csv").write_text("c0,P1\nc1,P2\nc2,P3\nc3,P1\nc4,P4\n")
+    with session(limn) as ask:
+        ask("open", study=str(study), labels=Balls.labels())
+    (study / "c0.nii").unlink()
+    with session(limn) as ask:
+        for case in ("c3", "c4"):
+            ask("open", study=str(study), case=case)
+            ask("submit")
+        assert held_out(ask) == ["c4"]
+
+
 def test_a_scan_under_two_names_stays_on_one_side(limn, tmp_path):
     study = Balls.study(tmp_path, 3, unlabelled=1)
     limn("convert", study / "c0.nii", study / "again.mha")

@@ -1,5 +1,7 @@
 """Damage to a study's store is named, and costs only what it has hit."""
 
+import csv
+import io
 import shutil
 import sqlite3
 import stat
@@ -7,7 +9,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from support import Balls, load, session
+from support import Balls, load, save, session
 
 DABS = [(2, 2, 2), (8, 9, 7), (13, 15, 12)]
 
@@ -80,6 +82,61 @@ def test_a_lost_store_costs_no_model(limn, trained, study, tmp_path, loss):
         ask("import_model", path=str(trained))
         assert [version["id"] for version in ask("status")["versions"]] == list(range(1, 10))
     assert before.items() < {file.name: file.stat().st_mtime_ns for file in models.iterdir()}.items()
+
+
+def downgrade(study):
+    """To what release 0.1 would have stored."""
+    with closing(sqlite3.connect(study / ".limn/study.sqlite")) as store:
+        for table in ("images", "drawn_on", "marked_on", "former_names", "listed_labels", "terminology"):
+            store.execute(f"DROP TABLE {table}")
+        columns = {"edits": "checksum", "bases": "checksum", "drafts": "applied_again", "versions": "recovered"}
+        for table, column in columns.items():
+            store.execute(f"ALTER TABLE {table} DROP COLUMN {column}")
+        store.execute("PRAGMA user_version = 1")
+
+
+def statuses(limn, study, status=0):
+    table = csv.DictReader(io.StringIO(limn("measure", study, status=status).stdout))
+    return {(row["case"], row["label"]): row["status"] for row in table}
+
+
+def test_a_label_that_format_1_had_removed_is_not_absent_where_it_was_erased(limn, tmp_path):
+    study = Balls.dataset(tmp_path, 2)
+    with session(limn) as ask:
+        ask("open", study=str(study), case="c0")
+        ask("clear", label="dark")
+        ask("remove_label", label="dark")
+        ask("submit")
+    downgrade(study)
+    for _ in range(2):
+        found = statuses(limn, study)
+        assert (found["c0", "dark"], found["c1", "dark"]) == ("not annotated", "drawn")
+        with session(limn) as ask:
+            ask("open", study=str(study), case="c1")
+
+
+def test_names_that_format_1_had_swapped_are_told_of(limn, tmp_path):
+    study = Balls.dataset(tmp_path, 2)
+    with session(limn) as ask:
+        ask("open", study=str(study), case="c0")
+        for old, new in (("dark", "spare"), ("bright", "dark"), ("spare", "bright")):
+            ask("rename_label", label=old, name=new)
+    downgrade(study)
+    with session(limn) as ask:
+        assert "dataset.json" in ask("open", study=str(study), case="c1")["notices"][0]
+
+
+def test_the_upgrade_binds_a_label_that_was_submitted_without_an_edit(limn, tmp_path):
+    study = Balls.study(tmp_path, 0, unlabelled=2)
+    save(study / "labels/original/c0.nii", Balls.case(0)[1], Balls.AFFINE)
+    with session(limn) as ask:
+        ask("open", study=str(study), case="c0", labels=Balls.labels())
+        ask("submit")
+    downgrade(study)
+    with session(limn) as ask:
+        ask("open", study=str(study), case="c1")
+    save(study / "c0.nii", Balls.case(7)[0], Balls.AFFINE)
+    assert statuses(limn, study, status=1) == {("c0", ""): "failed"}
 
 
 def test_the_store_is_closed_to_other_accounts(limn, tmp_path):

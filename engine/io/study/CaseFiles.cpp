@@ -97,7 +97,7 @@ StoredCase readImageOfCase(DatasetCase& item, const fs::path& finalLabel,
     if (now.exact == item.identity.exact) now.scan = item.identity.scan;
     if (now.scan.empty() && !(item.label.empty() && item.drawnOn.empty())) now.scan = fingerprintOfScan(loaded.image);
     item.identity = now;
-    if (isDrawnOnAnother(item, now)) {
+    if (isDrawnOnAnother(item.label, item, now)) {
         item.staleLabel = std::exchange(item.label, {});
         loaded.image.warnings.push_back(faultOfStaleLabel(item.staleLabel, item.image));
     }

@@ -7,6 +7,7 @@
 #include "engine/io/Fingerprint.h"
 #include "engine/io/study/Encoding.h"
 #include "engine/io/study/StoreFolder.h"
+#include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
 namespace {
@@ -90,6 +91,14 @@ void keepUnseenLabel(const fs::path& storeFolder, const fs::path& file, const st
     if (onDisk.empty() || onDisk == seenFingerprint) return;
     writeAtomically(storeFolder / replacedFolder / (onDisk + "-" + file.filename().string()),
                     [&](const fs::path& temporary) { fs::copy_file(file, temporary); });
+}
+
+void retireLabelOfOtherFormat(const fs::path& storeFolder, const fs::path& former, const fs::path& submitted) {
+    if (former.parent_path() != submitted.parent_path() || !wasSavedByLimn(former)) return;
+    std::error_code staysBeside;
+    if (fs::equivalent(former, submitted, staysBeside)) return;
+    keepUnseenLabel(storeFolder, former, "");
+    fs::remove(former, staysBeside);
 }
 
 }  // namespace limn::io

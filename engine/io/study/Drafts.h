@@ -22,5 +22,8 @@ namespace limn::io {
 /// Copies a label that is about to be replaced into the store's folder, unless it is the one that the user has seen.
 void keepUnseenLabel(const std::filesystem::path& storeFolder, const std::filesystem::path& file,
                      const std::string& seenFingerprint);
+/// Moves the label that a case had before its image was converted to the same place, or it would compete with the new.
+void retireLabelOfOtherFormat(const std::filesystem::path& storeFolder, const std::filesystem::path& former,
+                              const std::filesystem::path& submitted);
 
 }  // namespace limn::io

@@ -18,6 +18,7 @@
 #include "engine/io/study/Listing.h"
 #include "engine/io/study/Renaming.h"
 #include "engine/io/study/StoreFolder.h"
+#include "engine/io/study/StoredFacts.h"
 #include "engine/io/study/StudySplit.h"
 #include "engine/io/study/ThumbnailFile.h"
 #include "engine/io/study/VersionFiles.h"
@@ -215,6 +216,8 @@ public:
         keepUnseenLabel(store_->folder(), file, wasShown ? seen : "");
         if (ignoring) names.push_back({ignoreName, *before.ignored});
         writeLabelMap(file, ignoring ? *ignoring : mask, names, image);
+        for (const fs::path& former : {before.label, before.staleLabel})
+            if (former != before.listedLabel) retireLabelOfOtherFormat(store_->folder(), former, file);
         const std::string written = fingerprintOfFile(file);
         Blob base = draft ? Blob() : encodeMask(mask);
 
@@ -271,7 +274,12 @@ public:
     void markAbsent(const std::string& caseId, LabelValue label, bool absent) override {
         const auto lock = hold();
         DatasetCase& item = find(caseId);
-        storeWork(caseId, [&] { store_->mark(caseId, label, absent); });
+        storeWork(caseId, [&] {
+            for (const auto& [other, holds] : store_->marksOf(caseId, item.identity))
+                store_->mark(caseId, other, holds);
+            store_->mark(caseId, label, absent);
+            store_->images().bindMarks(caseId, item.identity);
+        });
         item.markAbsent(label, absent);
     }
     void addEffort(const std::string& caseId, Effort more) override { store()->addEffort(caseId, more); }
@@ -335,7 +343,10 @@ private:
         news_.changesTraining |= !newIds.empty() || lostLabels(dataset_, dataset);
         if (!newIds.empty()) news_.notices.push_back(noticeOfRenames(newIds));
         keepLoadedCases(dataset, newIds);
+        bindUnopenedLabels(dataset, *store_);
         store_->transaction([&] {
+            for (const auto& [caseId, overlooked] : overlookedLabels(dataset, *store_))
+                for (const LabelValue label : overlooked) store_->mark(caseId, label, false);
             for (std::string& notice : storeListing(dataset, *store_)) news_.notices.push_back(std::move(notice));
             if (store_->labels() != dataset.labels) {
                 store_->setLabels(dataset.labels);
@@ -362,7 +373,8 @@ private:
 
     /// Those that bear on what is learned, each once.
     void tellFaults(const Dataset& listed) {
-        for (const fs::path& about : {patientTableIn(listed.folder), finalLabelsIn(listed.folder)}) {
+        for (const fs::path& about :
+             {patientTableIn(listed.folder), finalLabelsIn(listed.folder), listed.folder / "dataset.json"}) {
             std::vector<std::string> fresh;
             for (const std::string& fault : listed.faults)
                 if (!about.empty() && fault.starts_with(about.string()) && toldFaults_.insert(fault).second)
@@ -394,6 +406,8 @@ private:
         item.label = loaded.label;
         item.staleLabel = loaded.staleLabel;
         item.identity = loaded.identity;
+        if (isDrawnOnAnother(item.listedLabel, item, item.identity)) item.absentIfEmpty.clear();
+        for (const auto& [label, absent] : store_->marksOf(item.id, item.identity)) item.markAbsent(label, absent);
         if (isNewlyLabelled) split_.settle();
         if (shownLabel.empty()) return;
         item.drawnOn[shownLabel] = item.identity.scan;

@@ -21,6 +21,11 @@ std::size_t voxelsInFile(const fs::path& volume) try {
     return 0;
 }
 
+/// `bound` is a value of DatasetCase::drawnOn.
+bool isBoundImage(const std::string& bound, const ImageIdentity& image) {
+    return image.has(bound) || bound == unreadImage(image);
+}
+
 class ImageTracker {
 public:
     ImageTracker(Dataset& dataset, const StudyStore& store)
@@ -125,7 +130,7 @@ private:
         for (const auto& [label, image] : drawnOn) item.drawnOn[label] = image;
         const auto fits = [&](const fs::path& file) {
             const auto image = drawnOn.find(fingerprintOfFile(file));
-            return image != drawnOn.end() && item.identity.has(image->second);
+            return image != drawnOn.end() && isBoundImage(image->second, item.identity);
         };
         const fs::path former = finalLabels_[item.storedId], byName = finalLabels_[item.id];
         if (fits(byName)) return;
@@ -143,7 +148,7 @@ private:
     }
 
     void checkLabel(DatasetCase& item) {
-        if (!isDrawnOnAnother(item, item.identity)) return;
+        if (!isDrawnOnAnother(item.label, item, item.identity)) return;
         if (!followed_.contains(item.label)) {
             item.staleLabel = item.label;
             dataset_.faults.push_back(faultOfStaleLabel(item.label, item.image));
@@ -165,15 +170,18 @@ private:
 
 void followImages(Dataset& dataset, const StudyStore& store) { ImageTracker(dataset, store).follow(); }
 
-bool isDrawnOnAnother(const DatasetCase& item, const ImageIdentity& image) {
-    const auto fits = [&](const auto& entry) { return image.has(entry.second); };
-    if (item.label.empty() || !image.wasRead() || std::ranges::all_of(item.drawnOn, fits)) return false;
-    const auto entry = item.drawnOn.find(fingerprintOfFile(item.label));
-    return entry != item.drawnOn.end() && !fits(*entry);
+bool isDrawnOnAnother(const fs::path& label, const DatasetCase& item, const ImageIdentity& image) {
+    const auto fits = [&](const auto& entry) { return isBoundImage(entry.second, image); };
+    if (label.empty() || std::ranges::all_of(item.drawnOn, fits)) return false;
+    const auto entry = item.drawnOn.find(fingerprintOfFile(label));
+    if (entry == item.drawnOn.end() || fits(*entry)) return false;
+    const bool bothWereRead = image.wasRead() && !entry->second.starts_with(unreadImage({}));
+    return bothWereRead || std::ranges::any_of(item.drawnOn, fits);
 }
 
 bool labelHasGoneStale(const DatasetCase& item) {
-    return !item.drawnOn.empty() && isDrawnOnAnother(item, identifyAgain(item.forTraining(false), item.identity));
+    return !item.drawnOn.empty() &&
+           isDrawnOnAnother(item.label, item, identifyAgain(item.forTraining(false), item.identity));
 }
 
 std::string faultOfStaleLabel(const fs::path& label, const fs::path& image) {

@@ -13,8 +13,12 @@ namespace limn::io {
 /// replaced image's label becomes its `staleLabel`. It changes no file, and reads only the images that have changed.
 void followImages(Dataset& dataset, const StudyStore& store);
 
-/// Whether the case's label is known to have been drawn on another image than this one.
-[[nodiscard]] bool isDrawnOnAnother(const DatasetCase& item, const ImageIdentity& image);
+/// Stands in `drawnOn` for an image that has not been read. Another file may hold the same image, so this can show only
+/// that two cases' images have changed places.
+[[nodiscard]] inline std::string unreadImage(const ImageIdentity& image) { return "mark:" + image.mark; }
+/// Whether a label of the case is known to have been drawn on another image than this one.
+[[nodiscard]] bool isDrawnOnAnother(const std::filesystem::path& label, const DatasetCase& item,
+                                    const ImageIdentity& image);
 /// Whether its image has been replaced since the case was listed.
 [[nodiscard]] bool labelHasGoneStale(const DatasetCase& item);
 [[nodiscard]] std::string faultOfStaleLabel(const std::filesystem::path& label, const std::filesystem::path& image);

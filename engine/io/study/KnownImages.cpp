@@ -37,15 +37,27 @@ void KnownImages::put(const std::string& caseId, const ImageIdentity& identity) 
     database_.transaction([&] {
         database_.run("INSERT OR REPLACE INTO images VALUES (?, ?, ?, ?, ?)", caseId, identity.stamp, identity.mark,
                       identity.exact, identity.scan);
-        if (!identity.scan.empty())  // Format 1 had only the fingerprint that a conversion may change.
-            database_.run("UPDATE drawn_on SET image = ? WHERE case_id = ? AND image = ?", identity.scan, caseId,
-                          identity.exact);
+        if (identity.scan.empty()) return;
+        for (const char* table : {"drawn_on", "marked_on"})  // To the fingerprint that a conversion keeps.
+            database_.run(std::format("UPDATE {} SET image = ? WHERE case_id = ? AND image = ?", table).c_str(),
+                          identity.scan, caseId, identity.exact);
     });
 }
 
-void KnownImages::bindLabel(const std::string& caseId, const std::string& labelFingerprint, const std::string& scan) {
+void KnownImages::bindLabel(const std::string& caseId, const std::string& labelFingerprint, const std::string& image) {
     database_.run("INSERT INTO drawn_on VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET image = ?3 WHERE image != ?3",
-                  caseId, labelFingerprint, scan);
+                  caseId, labelFingerprint, image);
+}
+
+void KnownImages::bindMarks(const std::string& caseId, const ImageIdentity& image) {
+    if (image.wasRead())
+        database_.run("INSERT OR REPLACE INTO marked_on VALUES (?, ?)", caseId,
+                      image.scan.empty() ? image.exact : image.scan);
+}
+
+bool KnownImages::marksAreOfAnother(const std::string& caseId, const ImageIdentity& image) const {
+    auto rows = database_.query("SELECT image FROM marked_on WHERE case_id = ?", caseId);
+    return image.wasRead() && rows.next() && !image.has(rows.text(0));
 }
 
 void KnownImages::rename(const std::map<std::string, std::string>& newIds) {
@@ -62,7 +74,7 @@ void KnownImages::rename(const std::map<std::string, std::string>& newIds) {
 
 void KnownImages::move(const std::string& from, const std::string& to) {
     database_.run("UPDATE cases SET id = ?, image = '' WHERE id = ?", to, from);
-    for (const char* table : {"promises", "marks", "splits", "drafts", "images"})
+    for (const char* table : {"promises", "marks", "marked_on", "splits", "drafts", "images"})
         database_.run(std::format("UPDATE OR REPLACE {} SET case_id = ? WHERE case_id = ?", table).c_str(), to, from);
     for (const char* column : {"last_case", "view_case"})
         database_.run(std::format("UPDATE study SET {0} = ? WHERE {0} = ?", column).c_str(), to, from);

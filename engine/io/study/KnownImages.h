@@ -30,7 +30,11 @@ public:
 
     /// These two write nothing that is stored already.
     void put(const std::string& caseId, const ImageIdentity& identity);
-    void bindLabel(const std::string& caseId, const std::string& labelFingerprint, const std::string& scan);
+    void bindLabel(const std::string& caseId, const std::string& labelFingerprint, const std::string& image);
+    /// Says which image the case's absent marks are about.
+    void bindMarks(const std::string& caseId, const ImageIdentity& image);
+    /// Whether they are known to be about another.
+    [[nodiscard]] bool marksAreOfAnother(const std::string& caseId, const ImageIdentity& image) const;
     /// Moves all that the store has of each case to its new id, also where cases swap. What was stored under a new id
     /// and does not move is kept under an id that no file can have.
     void rename(const std::map<std::string, std::string>& newIds);

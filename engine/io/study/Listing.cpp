@@ -2,10 +2,22 @@
 
 #include <format>
 
+#include "engine/io/Fingerprint.h"
+#include "engine/io/Parallel.h"
+#include "engine/io/dataset/Scans.h"
 #include "engine/io/study/CaseFiles.h"
 #include "engine/io/study/ImageTracking.h"
 
 namespace limn::io {
+namespace {
+
+std::string fingerprintOfLabel(const std::filesystem::path& label) try {
+    return fingerprintOfFile(label);
+} catch (const Error&) {
+    return {};  // Whoever opens its case reports it.
+}
+
+}  // namespace
 
 CaseSummary summaryOf(const DatasetCase& item, const CaseProgress& stored) {
     const bool done = !item.label.empty() || stored.promised;
@@ -20,6 +32,35 @@ CaseSummary summaryOf(const DatasetCase& item, const CaseProgress& stored) {
             .flagged = stored.flagged,
             .comment = stored.comment,
             .submission = done ? stored.submission : std::nullopt};
+}
+
+void bindUnopenedLabels(Dataset& dataset, StudyStore& store) {
+    constexpr std::uintmax_t mostBytes = 4 << 20;  // Reading all the larger ones would hold up the opening.
+    const auto progress = store.progress();
+    const auto bind = [&](std::size_t n) {
+        DatasetCase& item = dataset.cases[n];
+        if (item.label.empty() || !item.drawnOn.empty() || item.identity.mark.empty()) return;
+        const bool submitted = progress.contains(item.id) && progress.at(item.id).submission;
+        if (std::error_code gone; !submitted && std::filesystem::file_size(item.label, gone) > mostBytes) return;
+        const std::string label = fingerprintOfLabel(item.label);
+        if (label.empty()) return;
+        if (submitted && !item.identity.wasRead())
+            if (ImageIdentity read = readIdentity(item.forTraining(false)); read.wasRead())
+                item.identity = std::move(read);
+        item.drawnOn[label] =
+            submitted && !item.identity.scan.empty() ? item.identity.scan : unreadImage(item.identity);
+    };
+    std::vector<const DatasetCase*> unbound;
+    for (const DatasetCase& item : dataset.cases)
+        if (item.drawnOn.empty()) unbound.push_back(&item);
+    inParallel(dataset.cases.size(), bind, imageReadingThreads());
+    store.transaction([&] {
+        for (const DatasetCase* item : unbound)
+            for (const auto& [label, image] : item->drawnOn) {
+                store.images().bindLabel(item->id, label, image);
+                if (image == item->identity.scan) store.images().bindMarks(item->id, item->identity);
+            }
+    });
 }
 
 std::vector<std::string> storeListing(const Dataset& dataset, StudyStore& store) {

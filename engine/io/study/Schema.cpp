@@ -48,6 +48,8 @@ constexpr std::string_view tablesOfFormat2 = R"(
     CREATE {0} TABLE drawn_on (case_id TEXT NOT NULL, label TEXT NOT NULL, image TEXT NOT NULL,
                                PRIMARY KEY (case_id, label));
     INSERT OR IGNORE INTO drawn_on SELECT case_id, label, image FROM drafts WHERE label != '' ORDER BY id;
+    CREATE {0} TABLE marked_on (case_id TEXT PRIMARY KEY, image TEXT NOT NULL);
+    INSERT INTO marked_on SELECT case_id, exact FROM images WHERE case_id IN (SELECT case_id FROM marks);
     CREATE {0} TABLE former_names (value INTEGER NOT NULL, name TEXT NOT NULL, PRIMARY KEY (value, name));
     INSERT INTO former_names SELECT label, 'label ' || label FROM marks
                              WHERE case_id = '' AND label NOT IN (SELECT value FROM labels);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 
+#include "engine/io/study/ImageTracking.h"
 #include "engine/io/study/StoreFolder.h"
 
 namespace limn::io {
@@ -23,16 +24,34 @@ std::unique_ptr<const StudyStore> storeAround(const fs::path& label) {
 
 }  // namespace
 
+std::map<std::string, std::vector<LabelValue>> overlookedLabels(const Dataset& dataset, const StudyStore& store) {
+    const LabelScheme known = store.labels();
+    std::vector<LabelValue> fresh;
+    for (const Label& label : dataset.listedLabels)
+        if (findLabel(known, label.value) == nullptr && findLabel(dataset.labels, label.value) != nullptr)
+            fresh.push_back(label.value);
+    std::map<std::string, std::vector<LabelValue>> overlooked;
+    if (!fresh.empty())
+        for (const auto& [id, progress] : store.progress())
+            if (progress.hasEdits || progress.submission) overlooked[id] = fresh;
+    return overlooked;
+}
+
 void addStoredFacts(Dataset& dataset, const StudyStore& store) {
     for (const Label& listed : dataset.listedLabels) dataset.removed.push_back(listed.value);
     std::erase_if(dataset.removed, [&](LabelValue value) { return findLabel(dataset.labels, value) != nullptr; });
     auto places = store.places();
     auto marks = store.marks();
+    auto overlooked = overlookedLabels(dataset, store);
     for (DatasetCase& item : dataset.cases) {
         item.legend.removed = dataset.removed;
         if (places.contains(item.storedId)) item.validation = places[item.storedId];
-        for (const std::string& id : {std::string(StudyStore::everyCase), item.storedId})
-            for (const auto& [label, absent] : marks[id]) item.markAbsent(label, absent);
+        if (isDrawnOnAnother(item.listedLabel, item, item.identity)) item.absentIfEmpty.clear();
+        for (const auto& [label, absent] : marks[StudyStore::everyCase]) item.markAbsent(label, absent);
+        if (marks.contains(item.storedId))
+            for (const auto& [label, absent] : store.marksOf(item.storedId, item.identity))
+                item.markAbsent(label, absent);
+        for (const LabelValue label : overlooked[item.storedId]) item.markAbsent(label, false);
     }
 }
 

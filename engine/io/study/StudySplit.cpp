@@ -8,6 +8,21 @@
 namespace limn::io {
 namespace {
 
+/// The table of patients, or what is known of a series, may still speak of a case that has gone.
+void joinPresentPatients(std::vector<DatasetCase>& departed, const Dataset& dataset, const StudyStore& store) {
+    std::map<std::string, std::filesystem::path> images;
+    for (const auto& [image, id] : store.idsByImage()) images[id] = dataset.folder / image;
+    Dataset all{.folder = dataset.folder};
+    for (const DatasetCase& item : dataset.cases) all.cases.push_back({.id = item.id, .image = item.image});
+    for (const DatasetCase& item : departed) all.cases.push_back({.id = item.id, .image = images[item.id]});
+    findPatients(all);
+    std::map<std::string, std::string> present;
+    for (std::size_t n = 0; n < dataset.cases.size(); ++n) present[all.cases[n].patient] = dataset.cases[n].patient;
+    for (std::size_t n = 0; n < departed.size(); ++n)
+        if (const auto same = present.find(all.cases[dataset.cases.size() + n].patient); same != present.end())
+            departed[n].patient = same->second;
+}
+
 /// Those whose images have gone. A model may have learned from their patients all the same.
 std::vector<DatasetCase> departedCases(const Dataset& dataset, const StudyStore& store,
                                        const std::map<std::string, bool>& places) {
@@ -16,6 +31,7 @@ std::vector<DatasetCase> departedCases(const Dataset& dataset, const StudyStore&
         if (!heldOut && !std::ranges::binary_search(dataset.cases, id, {}, &DatasetCase::id))
             departed.push_back(
                 {.id = id, .image = {}, .patient = patientInName(id), .identity = store.images().identityOf(id)});
+    if (!departed.empty()) joinPresentPatients(departed, dataset, store);
     return departed;
 }
 

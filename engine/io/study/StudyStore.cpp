@@ -225,6 +225,14 @@ void StudyStore::mark(const std::string& caseId, LabelValue label, bool absent) 
     database_.run("INSERT OR REPLACE INTO marks VALUES (?, ?, ?)", caseId, label, absent);
 }
 
+std::map<LabelValue, bool> StudyStore::marksOf(const std::string& caseId, const ImageIdentity& image) const {
+    const bool hold = !images_.marksAreOfAnother(caseId, image);
+    std::map<LabelValue, bool> own;
+    for (auto rows = database_.query("SELECT label, absent FROM marks WHERE case_id = ?", caseId); rows.next();)
+        own[static_cast<LabelValue>(rows.integer(0))] = hold && rows.integer(1) != 0;
+    return own;
+}
+
 std::int64_t StudyStore::draftId(const std::string& caseId) const {
     return database_.number("SELECT draft FROM cases WHERE id = ?", caseId);
 }

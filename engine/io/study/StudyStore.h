@@ -92,6 +92,8 @@ public:
     /// For each case, the labels that were marked absent (true) or not annotated (false).
     [[nodiscard]] std::map<std::string, std::map<LabelValue, bool>> marks() const;
     void mark(const std::string& caseId, LabelValue label, bool absent);
+    /// One case's, for the image that it has now. What was absent from another image is not annotated in this one.
+    [[nodiscard]] std::map<LabelValue, bool> marksOf(const std::string& caseId, const ImageIdentity& image) const;
 
     [[nodiscard]] std::optional<StoredDraft> currentDraft(const std::string& caseId) const;
     /// Makes the case's draft for this image the current one, or none if it has none.
