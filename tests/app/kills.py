@@ -98,7 +98,7 @@ class Victim:
         for case in Record().strokes:
             reply = self.ask({"do": "open", "study": study, "case": case, "labels": {"1": 1, "2": 2, "3": 3}})
             assert "notices" not in reply, reply
-            self.ask({"do": "save", "path": study.parent / "draft.nii"})
+            self.ask({"do": "save", "path": study.parent / "draft.nii", "force": True})
             drafts[case] = read(study.parent / "draft.nii")
         return drafts, {file.name.split(".")[0]: read(file) for file in study.glob("labels/final/*")}
 

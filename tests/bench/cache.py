@@ -36,7 +36,9 @@ class Run:
 
 def train(bench: Bench, cases: list[Case], *options: object) -> Run:
     dataset, log = hippocampi.write_dataset(bench.work / "cache-dataset", cases), bench.work / "cache.log"
-    command = [bench.limn, "train", dataset, "--out", bench.work / "cache.safetensors", "--log", log, *bench.compute]
+    model = bench.work / "cache.safetensors"
+    bench.remove(model, log)
+    command = [bench.limn, "train", dataset, "--out", model, "--log", log, *bench.compute]
     command += ["--epochs", 1 if bench.quick else 4, "--cache-dir", bench.work / "cache", *options]
     said = bench.work / "cache.stderr"
     began, start_seconds, peak_kib = time.perf_counter(), 0.0, 0

@@ -21,6 +21,7 @@ def run(bench: Bench) -> Iterator[Figure]:
     network, image, repeats = stock_deepedit.random_network(), abdomen(bench).image, 1 if bench.quick else 2
     checkpoint, model = bench.work / "deepedit.pt", bench.work / "deepedit.safetensors"
     ours, theirs = bench.work / "deepedit-limn.nii.gz", bench.work / "deepedit-monai.nii.gz"
+    bench.remove(model, ours)
     torch.save(network.state_dict(), checkpoint)
     bench.run("model", "import", checkpoint, "--out", model, "--labels", "spleen=1,background=0")
 

@@ -24,7 +24,7 @@ def large_case(bench: Bench) -> tuple[Path, Path]:
     slices = 40 if bench.quick else 600
     image, label = (bench.work / f"files-{name}-{slices}.nii.gz" for name in ("ct", "label"))
     if not label.exists():
-        bench.run("convert", bench.data("totalseg/ct_dicom/series"), image)
+        bench.run("convert", bench.data("totalseg/ct_dicom/series"), image, "--force")
         ct = SimpleITK.GetArrayFromImage(SimpleITK.ReadImage(image))
         SimpleITK.WriteImage(SimpleITK.GetImageFromArray(np.resize(ct, (slices, 512, 512))), image, True)
         truth = abdomen(bench).truth().T

@@ -35,6 +35,7 @@ def run(bench: Bench) -> Iterator[Figure]:
         "127.0.0.1",
     ]
     options = ["--seconds", 6 if bench.quick else 60, "--device", "cpu", "--threads", max(1, bench.threads // 2)]
+    bench.remove(model, log)
     before = loopback_bytes()
     with tempfile.TemporaryDirectory(dir=bench.work) as cache:
         output_of(*torchrun, bench.limn, "train", dataset, "--out", model, "--log", log, "--cache-dir", cache, *options)

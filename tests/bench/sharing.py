@@ -46,10 +46,12 @@ def speed(bench: Bench, kind: str, runs: int = 1, *, busy: bool = False) -> floa
     """Summed over the runs."""
     dataset = hippocampi.write_dataset(bench.work / "sharing-dataset", hippocampi.training_cases(bench)[:16])
     common = [bench.limn, "train", dataset, "--validation", 0, "--log", "/dev/stdout", *KINDS[kind], *bench.compute]
+    models = [bench.work / f"sharing{run}.safetensors" for run in range(runs)]
+    bench.remove(*models)
     with ThreadPoolExecutor(runs) as readers, ExitStack() as stack:
         if busy:
             start(stack, sys.executable, "-c", "while True: pass")
-        started = [start(stack, *common, "--out", bench.work / f"sharing{run}.safetensors") for run in range(runs)]
+        started = [start(stack, *common, "--out", model) for model in models]
         return sum(readers.map(speed_of, started, [0 if bench.quick else 30 if bench.long else 6] * runs))
 
 

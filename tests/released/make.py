@@ -190,6 +190,7 @@ def learn(do: Request) -> list[Any]:
 
 def remove_traces(scratch: Path) -> None:
     """A run's entry names this machine and its folders."""
+    shutil.rmtree("state/limn/outputs")  # These hold for one place only.
     (entry,) = Path("state").rglob("run.json")
     described = json.loads(entry.read_text().replace(str(Path.cwd()), "/scans")) | {"host": "workstation"}
     entry.write_text(json.dumps(described) + "\n")
@@ -208,14 +209,14 @@ def write_release(limn: Path) -> None:
         masks = submit_cases(do)
         history, draft = draft_case(do)
     train(limn)
-    run(limn, "segment", "study/new.nii.gz", "--model", "model.safetensors", "--out", "../answer.nii", *ONE_THREAD)
+    run(limn, "segment", "study/new.nii.gz", "--model", "model.safetensors", "--out", "../segmented.nii", *ONE_THREAD)
     with script(limn) as do:
         versions = learn(do)
         cases = do("cases")["cases"]
 
     arrays: dict[str, Any] = {f"mask_{case}": mask for case, mask in masks.items()}
     arrays |= {f"truth_{case}": truth_of(case) for case in CASES}
-    arrays |= {"mask_draft": history[draft["position"]], "history": history, "segmented": read("../answer.nii")}
+    arrays |= {"mask_draft": history[draft["position"]], "history": history, "segmented": read("../segmented.nii")}
     np.savez_compressed("expected.npz", **arrays)
     states = dict.fromkeys(SUBMITTED, "done") | {"draft": "in progress", "new": "new"}
     expected = {

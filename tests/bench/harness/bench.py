@@ -50,6 +50,13 @@ class Bench:
             raise BenchError(f"{path} does not exist. Build the target limn_benchmarks.")
         return path
 
+    @staticmethod
+    def remove(*outputs: Path) -> None:
+        """With their checkpoints. Limn would spend measured time on keeping earlier ones, and fill the work folder."""
+        for output in outputs:
+            output.unlink(missing_ok=True)
+            Path(f"{output}.checkpoint").unlink(missing_ok=True)
+
     def run(self, *arguments: object) -> str:
         """Runs limn, and returns what it printed."""
         return output_of(self.limn, *arguments)

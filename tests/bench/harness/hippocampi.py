@@ -53,6 +53,7 @@ def train(bench: Bench, seconds: int, *, fresh: bool = False) -> Training:
     dataset = write_dataset(bench.work / "hippocampus", training_cases(bench))
     model = model_file(bench, seconds, fresh=fresh)
     unfinished, log = bench.work / "unfinished.safetensors", model.with_suffix(".log")
+    bench.remove(unfinished, log)
     with tempfile.TemporaryDirectory(dir=bench.work) as cache:
         options = ["--seconds", seconds, "--log", log, "--cache-dir", cache, *["--fresh"] * fresh]
         began = time.perf_counter()

@@ -53,7 +53,7 @@ class Script:
 
     def mask(self) -> np.ndarray:
         file = Path(self._folder.name) / "mask.nii"
-        self.do("save", path=file)
+        self.do("save", path=file, force=True)
         return read_voxels(file)
 
     def peak_gigabytes(self) -> float:
