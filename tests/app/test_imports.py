@@ -43,7 +43,7 @@ def test_earlier_clicks_and_strokes_do_not_cut_it(ask, organ, tmp_path):
 def test_another_label_in_the_way_is_named_and_the_user_chooses(ask, organ, tmp_path):
     ask("paint", label="cyst", voxel=[8, 3, 7], radius_mm=3)
     shared = np.count_nonzero(ORGAN & CYST)
-    what = f'{shared} voxels ({shared * 1.25 / 1000:.2f} mL) of "cyst"'
+    what = f'{shared} voxels of "cyst"'
     error = ask("import", ok=False, path=organ)["error"]
     assert what in error and '"others"' in error
     assert np.array_equal(ask.mask(tmp_path), 2 * CYST)

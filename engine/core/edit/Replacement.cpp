@@ -15,14 +15,12 @@ constexpr std::size_t possibleValues = std::numeric_limits<LabelValue>::max() + 
 
 using VoxelCounts = std::map<LabelValue, std::size_t>;
 
-/// As in: 120 voxels (0.3 mL) of "liver", 8 voxels (0.02 mL) of "cyst".
-std::string listVoxels(const VoxelCounts& counts, const LabelScheme& labels, const Grid& grid) {
-    const double voxelMl = grid.voxelVolumeMm3() / 1000;
+/// As in: 120 voxels of "liver", 8 voxels of "cyst". Not every image has a voxel size to give a volume.
+std::string listVoxels(const VoxelCounts& counts, const LabelScheme& labels) {
     std::string list;
     for (const auto& [value, voxels] : counts) {
         const Label* label = findLabel(labels, value);
-        list += std::format("{}{} voxel{} ({:.2f} mL) of {}", list.empty() ? "" : ", ", voxels, voxels == 1 ? "" : "s",
-                            static_cast<double>(voxels) * voxelMl,
+        list += std::format("{}{} voxel{} of {}", list.empty() ? "" : ", ", voxels, voxels == 1 ? "" : "s",
                             label != nullptr ? '"' + label->name + '"' : "the background");
     }
     return list;
@@ -83,7 +81,7 @@ Plan planImport(const Draft& draft, const LabelScheme& labels, const Flattened& 
         append(byNewValue[wanted], span);
     });
 
-    const auto list = [&](const VoxelCounts& counts) { return listVoxels(counts, labels, draft.grid()); };
+    const auto list = [&](const VoxelCounts& counts) { return listVoxels(counts, labels); };
     if (!locked.empty()) throw Error("The import would change " + list(locked) + ", which is locked. Unlock it first.");
     if (!ruledOut.empty())
         throw Error("The import would take " + list(ruledOut) +
