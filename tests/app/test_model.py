@@ -59,6 +59,17 @@ def test_info_reads_well(limn, trained):
         assert part in text
 
 
+def test_info_says_what_each_channel_takes(limn, trained, tmp_path):
+    description, tensors = read_safetensors(trained)
+    for (name, modality, units), said in {
+        ("CT", "CT", "hounsfield"): "CT, in HU",
+        ("T2", "MR", None): "T2, MR",
+    }.items():
+        description["inputs"] = [{"name": name, "modality": modality, "units": units or "arbitrary"}]
+        model = write_safetensors(tmp_path / f"{name}.safetensors", description, tensors)
+        assert f"Channels   1: {said}\n" in limn("model", "info", model).stdout
+
+
 def test_the_starter_is_small_free_and_the_default(limn, starter):
     model = json.loads(limn("model", "info", "--json").stdout)
     assert (model["recipe"], model["labels"], model["licence"]) == ("starter", [], "Apache-2.0")

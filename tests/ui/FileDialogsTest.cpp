@@ -3,6 +3,7 @@
 #include <QLineEdit>
 #include <QMessageBox>
 #include <QPushButton>
+#include <tuple>
 
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
@@ -128,6 +129,27 @@ private slots:
         QCOMPARE(std::ranges::count(rig.mask().voxels, 2), std::ssize(painted.voxels) - organ);
         importAndAnswer("whole");
         QVERIFY(rig.mask().voxels == everywhere.voxels);
+    }
+
+    void aFolderOfMasksIsImportedByItsNames() {
+        Rig rig;
+        rig.showPhantom();
+        const Image image = phantom::make();
+        LabelMap both(image.grid);
+        for (const auto& [name, intensity, value] : {std::tuple{"masks/organ.nii.gz", phantom::organValue, 1},
+                                                     std::tuple{"masks/lump.nii.gz", phantom::lumpValue, 2}}) {
+            Image mask = image;
+            for (std::size_t n = 0; n < mask.voxels.size(); ++n) {
+                mask.voxels[n] = image.voxels[n] == intensity ? 1 : 0;
+                if (mask.voxels[n] > 0) both.voxels[n] = static_cast<LabelValue>(value);
+            }
+            io::writeImage(rig.outside(name), mask);
+        }
+        rig.choose("file", "Import a folder of masks…");
+        rig.chooseFile(rig.outside("masks"));
+        rig.settle();
+        QVERIFY(rig.mask().voxels == both.voxels);
+        QCOMPARE(rig.bench().session.labels().back().name, "lump");
     }
 
     void theOpenDialogListsEveryFormatThatIsRead() {

@@ -327,6 +327,29 @@ private slots:
         QVERIFY(holds(rig.mask(), 1, {lump}));
     }
 
+    void noValueAndNoMillimetreIsInvented() {
+        Rig rig;
+        rig.options.services.readImage = [](const Rig::Path& /*file*/) {
+            Image image = phantom::make();
+            image.hasSpacing = false;
+            image.unmeasured = {Span::of(inLump, image.grid)};
+            return image;
+        };
+        rig.showPhantom();
+        rig.bench().crosshair.set(inLump);
+        QTRY_VERIFY(rig.text("readout").contains("no data"));
+        QVERIFY(!rig.text("readout").contains("mm") && !rig.text("readout").contains("HU"));
+
+        rig.bench().session.send(Paint{"organ", {inLump}, 1.1});  // It and the two that are 1 mm away.
+        rig.settle();
+        rig.choose("moreTools", "Margin");
+        QVERIFY(rig.text("marginAchieved").contains("voxels") && !rig.text("marginAchieved").contains("mm"));
+        rig.press("Measurements");
+        QTRY_VERIFY(rig.text("measureCaveats").startsWith("organ: 1 of its 3 voxels lie where the scan has no data"));
+        QVERIFY(rig.text("measureCaveats").contains("no voxel size"));
+        QCOMPARE(rig.find<Table>("measureTable").topLevelItem(0)->text(1), "–");
+    }
+
     void aMarginIsInMillimetres() {
         Rig rig;
         rig.showPhantom(twisted);
