@@ -248,6 +248,26 @@ def test_each_replaced_model_is_kept_with_its_checkpoint(limn):
     assert '"epoch":2' in log and len(list(Path().glob("m.earlier-*"))) == len(earlier)
 
 
+def test_resuming_on_another_dataset_keeps_the_model_and_its_checkpoint(limn):
+    limn(*f"{TRAIN} --out m.safetensors".split())
+    earlier = [path.read_bytes() for path in sorted(Path().glob("m.*"))]
+    Balls.dataset(Path("other"), 3)
+    limn(
+        *TRAIN.replace("dataset", "other").replace("epochs 1", "epochs 3").split(), "--out", "m.safetensors", "--resume"
+    )
+    assert [path.read_bytes() for path in sorted(Path().glob("m.earlier-*"))] == earlier
+
+
+def test_a_script_does_not_take_what_a_person_saved_for_its_own(limn):
+    with session(limn, "--interactive") as ask:  # The engine as the window has it.
+        ask("open", image="lone.nii", mask="mask.nii")
+        ask("save", path="drawn.nii")
+    with session(limn) as ask:
+        ask("open", image="lone.nii")
+        assert "someone's labels" in ask("save", ok=False, path="drawn.nii")["error"]
+    assert np.array_equal(load("drawn.nii", Balls.AFFINE), Balls.case(9)[1])
+
+
 def test_a_training_that_fails_leaves_the_earlier_model_in_place(limn):
     before = contents()
     limn("train", "series", "--out", "model.safetensors", status=1)

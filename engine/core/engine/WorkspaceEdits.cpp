@@ -11,15 +11,17 @@
 namespace limn {
 namespace {
 
-void writeMask(const Editor& open, const Study* study, const auto& command, const Publish& publish,
-               const std::function<void()>& write) {
+void writeMask(const Editor& open, const Study* study, const Services& services, const auto& command,
+               const Publish& publish, const std::function<void()>& write) {
     if (open.isSource(command.file)) throw Error(command.file, "this is the image itself. Save under another name.");
     try {
         if (study != nullptr && command.replace != Replace::Anything) study->refuseToOverwrite(command.file);
     } catch (const Error& refusal) {
         throw Overridable(refusal.what());
     }
-    Output output = OutputGate("save", command.replace).admit(command.file, open.imageFile(), OutputKind::Annotation);
+    // Edits are held only for a person, and what a person has saved is no batch script's own output.
+    OutputGate gate(services.holdsUnstoredEdits ? "save --interactive" : "save", command.replace);
+    Output output = gate.admit(command.file, open.imageFile(), OutputKind::Annotation);
     output.write(write);
     if (!output.notice().empty()) publish(Notice{output.notice()});
 }
@@ -84,14 +86,14 @@ void Workspace::handle(const ImportSegmentation& command) {
 
 void Workspace::handle(const ExportSegmentation& command) {
     const Editor& open = editor();
-    writeMask(open, study_.get(), command, publish_, [&] {
+    writeMask(open, study_.get(), services_, command, publish_, [&] {
         services_.exportSegmentation(command.file, open.draft().mask(), labels_, open.image(), open.imageFile());
     });
 }
 
 void Workspace::handle(const Save& command) {
     Editor& open = editor();
-    writeMask(open, study_.get(), command, publish_,
+    writeMask(open, study_.get(), services_, command, publish_,
               [&] { services_.writeLabels(command.file, open.draft().mask(), labels_, open.image()); });
     open.markSaved();
 }

@@ -25,6 +25,10 @@ bool hasContent(const fs::path& file) {
     return fs::file_size(file, missing) > 0 && !missing;
 }
 
+void copyWhole(const fs::path& from, const fs::path& to) {
+    writeAtomically(to, [&](const fs::path& temporary) { fs::copy_file(from, temporary); });
+}
+
 /// The shell has chosen where these lead.
 bool isOpenStream(const fs::path& file) {
     return file == "/dev/stdout" || file == "/dev/stderr" || file.parent_path() == "/dev/fd";
@@ -64,8 +68,9 @@ bool Output::check() const {
 
     const bool occupied = hasContent(real), holdsEarlierModel = isModel(kind_) && occupied && holdsModel(real);
     const Origin origin = occupied ? originOf(real, command_, source_) : Origin::Unknown;
+    const bool isOwn = written_ ? origin != Origin::Unknown : origin == Origin::SameSource;
     const bool keeps = kind_ == OutputKind::Model && !written_ ? holdsEarlierModel || hasContent(checkpointOf(place))
-                                                               : holdsEarlierModel && origin == Origin::Unknown;
+                                                               : holdsEarlierModel && !isOwn;
     if (replace_ == Replace::Anything) return keeps;
 
     if (kind_ == OutputKind::Prediction && (isInTruthFolder(place) || isInTruthFolder(fs::absolute(file_))))
@@ -77,7 +82,9 @@ bool Output::check() const {
     if (const fs::path checkpoint = checkpointOf(place);
         isModel(kind_) && hasContent(checkpoint) && !holdsModel(checkpoint))
         throw Overridable(checkpoint, "would be overwritten, and is no checkpoint.");
-    if (!occupied || holdsEarlierModel || (kind_ == OutputKind::Log && holdsTrainingLog(real))) return keeps;
+    if (!occupied || holdsEarlierModel) return keeps;
+    // Nothing but another training could make it again.
+    if (kind_ == OutputKind::Log && holdsTrainingLog(real)) return true;
 
     if (replace_ == Replace::Nothing && origin == Origin::SameSource)
         throw Overridable(file_, "holds what you wrote there before, which would be overwritten.");
@@ -93,7 +100,8 @@ bool Output::check() const {
 
 void Output::keepEarlier() {
     const std::string name = file_.filename();
-    const std::size_t ending = std::min(isModel(kind_) ? name.rfind('.') : name.find('.', 1), name.size());
+    const std::size_t ending =
+        std::min(kind_ == OutputKind::Annotation ? name.find('.', 1) : name.rfind('.'), name.size());
     fs::path kept;
     for (int number = 1; kept.empty() || fs::exists(fs::symlink_status(kept)) || fs::exists(checkpointOf(kept));
          ++number)
@@ -101,11 +109,12 @@ void Output::keepEarlier() {
             file_.parent_path() / std::format("{}.earlier-{}{}", name.substr(0, ending), number, name.substr(ending));
     // A copy, so that the name is never without a whole file.
     if (hasContent(file_)) {
-        writeAtomically(kept, [&](const fs::path& temporary) { fs::copy_file(file_, temporary); });
+        copyWhole(file_, kept);
         notice_ = std::format("The earlier {} is kept as {}.", name, kept.string());
     }
-    if (kind_ == OutputKind::Model && hasContent(checkpointOf(file_)))
-        fs::rename(checkpointOf(file_), checkpointOf(kept));
+    if (!hasContent(checkpointOf(file_))) return;
+    if (kind_ == OutputKind::Model) fs::rename(checkpointOf(file_), checkpointOf(kept));
+    if (kind_ == OutputKind::ResumedModel) copyWhole(checkpointOf(file_), checkpointOf(kept));
 }
 
 void Output::write(const std::function<void()>& write) {
