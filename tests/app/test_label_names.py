@@ -10,7 +10,7 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 import pytest
-from support import ONE_THREAD, Balls, load, save, session
+from support import ONE_THREAD, Balls, dice, load, save, session
 
 AFFINE = Balls.AFFINE
 SCAN = np.arange(120, dtype=np.int16).reshape(4, 5, 6)
@@ -102,7 +102,7 @@ def test_every_letter_folds_as_python_folds_it(limn, tmp_path):
 
     blocks = [(0xC0, 0x24F), (0x386, 0x52F), (0x531, 0x587), (0x1E00, 0x1EFF), (0x304C, 0x3096), (0x30A1, 0x30FE)]
     letters = [chr(code) for first, last in blocks for code in range(first, last + 1) if chr(code).isalpha()]
-    names = ["".join(letters[at : at + 20]) for at in range(0, len(letters), 20)]
+    names = [f"{at} " + "".join(letters[at : at + 20]) for at in range(0, len(letters), 20)]
     with session(limn) as script:
         script("open", image=save(tmp_path / "ct.nii", SCAN, AFFINE), labels={n: v + 1 for v, n in enumerate(names)})
         assert [name for name in names if script("add_label", ok=None, label=folded(name))["ok"]] == []
@@ -519,3 +519,21 @@ def test_an_export_numbers_the_patients_and_names_none(limn, tmp_path):
     limn("convert", folder, tmp_path / "out", "--layout", "folders")
     rows = list(csv.reader((tmp_path / "out/patients.csv").read_text().splitlines()))
     assert rows == [["case", "patient"], ["a", "p1"], ["b", "p2"], ["c", "p1"]]
+
+
+def test_background_learning_reads_folders_of_masks(limn, tmp_path):
+    study = tmp_path / "study"
+    for seed in range(3):
+        image, truth = Balls.case(seed)
+        save(study / f"s{seed}/ct.nii", image, AFFINE)
+        for name, value in Balls.labels().items() if seed < 2 else ():
+            save(study / f"s{seed}/segmentations/{name}.nii", (truth == value).astype(np.uint8), AFFINE)
+    with session(limn) as script:
+        labels = script("open", study=str(study), case="s2")["labels"]
+        script("learn")
+        script.status_once(lambda status: len(status["versions"]) >= 2)
+        script("learn", on=False)
+        script("propose")
+        script("save", path=str(tmp_path / "proposal.nii"))
+    found = load(tmp_path / "proposal.nii", AFFINE)
+    assert min(dice(found == labels[name], truth == value) for name, value in Balls.labels().items()) > 0.6

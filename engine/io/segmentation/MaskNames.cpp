@@ -74,8 +74,8 @@ bool isAnatomy(const std::string& word) {
 
 bool isVersion(const std::string& word) {
     static const auto known = keysIn(
-        "annotator auto backup consensus copy corrected draft edited expert final manual new observer old orig "
-        "original pred prediction rater reader v version");
+        "annotator auto backup consensus copy corrected draft drawn edited expert final manual new observer old orig "
+        "original output pred prediction proposal rater reader result saved truth v version");
     return word != "v" && isAmong(known, word);  // Without a number it is a numeral, as in cranial_nerve_V.
 }
 
