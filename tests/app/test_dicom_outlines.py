@@ -189,7 +189,7 @@ def test_segment_codes_come_back(limn, tmp_path, between):
         assert coded[keyword][0].to_json_dict() == expected.to_json_dict()
 
 
-@pytest.mark.parametrize(("name", "volume"), zip(NAMES, ["ct.nii.gz", "ct.nrrd"], strict=True))
+@pytest.mark.parametrize(("name", "volume"), [(NAMES[0], "ct.nii.gz"), (NAMES[1], "ct.nrrd")])
 def test_a_converted_scan_takes_no_outlines_of_another(limn, tmp_path, name, volume):
     file = export(limn, tmp_path, write(tmp_path / "own", series()), blobs(), name)
     write(tmp_path / "other", series(PatientID="id-0816", StudyInstanceUID="1.2.3.7", FrameOfReferenceUID="1.2.3.8"))

@@ -9,7 +9,8 @@ from support import save, session
 
 @pytest.mark.parametrize("restamped", [False, True])
 def test_a_large_scan_is_read_again_only_if_its_file_has_changed(limn, tmp_path, restamped):
-    file = save(tmp_path / "ct.nii", np.zeros((256, 256, 256), np.uint8), np.eye(4))
+    file = tmp_path / "ct.nii"
+    save(file, np.zeros((256, 256, 256), np.uint8), np.eye(4))
     with session(limn) as ask:
         ask("open", image=str(file), labels={"liver": 1})
         before = file.stat()

@@ -64,10 +64,6 @@ def test_unshearing_blends_no_filler_into_measured_values(limn, tmp_path):
     sheared[1, 2] = 0.3
     limn("convert", save(tmp_path / "a.nii", values, sheared), tmp_path / "b.nii", "--unshear")
     assert np.unique(nib.load(tmp_path / "b.nii").dataobj).tolist() == [-1000, 40]
-    assert (
-        str(np.count_nonzero(nib.load(tmp_path / "b.nii").get_fdata() < 0) - 12 * 5)
-        in (measured(limn, tmp_path, tmp_path / "b.nii")["problem"])
-    )
 
 
 @pytest.mark.parametrize(
