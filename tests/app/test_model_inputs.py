@@ -179,6 +179,41 @@ def test_what_is_drawn_where_the_scan_has_no_data_is_neither_learned_nor_scored(
     assert load(tmp_path / "out.nii", AFFINE)[:, :, :3].mean() < 0.1
 
 
+def without_voxel_size(path, image):
+    header = (
+        f"NRRD0004\ntype: float\ndimension: 3\nsizes: {' '.join(map(str, SHAPE))}\nencoding: raw\nendian: little\n\n"
+    )
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(header.encode() + image.astype("<f4").tobytes("F"))
+    return path
+
+
+def test_a_scan_with_no_voxel_size_goes_only_to_a_model_of_such_scans(train, ct_model, segment, tmp_path):
+    for seed in range(2):
+        image, organ = case(seed, "CT")
+        scan = without_voxel_size(tmp_path / f"imagesTr/c{seed}_0000.nrrd", image)
+        without_voxel_size(tmp_path / f"labelsTr/c{seed}.nrrd", organ)
+    described = {"channel_names": {0: "CT"}, "labels": {"background": 0, "organ": 1}, "file_ending": ".nrrd"}
+    (tmp_path / "dataset.json").write_text(json.dumps(described))
+    assert "c1_0000.nrrd: The scan gives no voxel size" in segment(ct_model, scan, status=1)
+    segment(train(tmp_path), scan)
+    scan.with_suffix(".json").write_text('{"spacing": [2, 2, 2]}')
+    segment(ct_model, scan)
+    assert "c0_0000.nrrd: does not belong" in train(tmp_path, status=1)
+
+
+def test_a_model_of_the_first_release_takes_ct_that_it_took_for_mr(segment, tmp_path):
+    content = (RELEASED / "model.safetensors").read_bytes()
+    model = tmp_path / "m.safetensors"
+    model.write_bytes(content.replace(rb"recipe.json\"", rb"study\"      "))
+    image, organ = case(9, "CT")
+    dataset = nnunet(tmp_path / "set", [([np.clip(image, -100, 240)], organ)], ["CT"])
+    segment(model, dataset / "imagesTr/c0_0000.nii")
+    assert "Hounsfield" in segment(model, image, status=1)
+    image[:2] = -32768
+    segment(model, image)
+
+
 def test_a_ct_window_is_not_trained_on_mr(limn, tmp_path):
     options = ("--recipe", "deepedit", "--out", tmp_path / "m.safetensors", *ONE_THREAD)
     assert "window for CT" in limn("train", Balls.dataset(tmp_path, 2), *options, status=1).stderr

@@ -86,7 +86,13 @@ std::string differenceInKind(const InputChannel& model, const InputChannel& scan
 
 std::vector<int> orderFor(const ModelInfo& model, const Image& image) {
     if (model.inputs.empty()) return matchInputs(Inputs(model.imageChannels), Inputs(image.channels));
-    return matchInputs(model.inputs, inputsOf(image));
+    Inputs scan = inputsOf(image);
+    // An empty range marks a model of format 1 that was planned for scans other than CT. Its planner counted among
+    // those any CT outside these bounds, such as a crop with no air.
+    const bool wasCt = image.min < -150 && image.min > -10000 && image.max < 70000;
+    if (model.inputs[0].range == ValueRange{} && model.inputs[0].units == Units::Magnitude && !wasCt)
+        scan[0].units = Units::Unknown;
+    return matchInputs(model.inputs, scan);
 }
 
 class CheckedSegmenter final : public Segmenter {

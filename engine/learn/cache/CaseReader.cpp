@@ -3,6 +3,7 @@
 #include <cstring>
 #include <format>
 #include <limits>
+#include <tuple>
 #include <utility>
 
 #include "engine/core/Error.h"
@@ -66,8 +67,9 @@ struct Unpacker {
 // These stop compiling when a field is added, which must then be stored too.
 template <class Visit>
 void forEachField(Fingerprint& print, Visit& visit) {
-    auto& [spacingMm, extentMm, channels, inputs, labelledValues, pieceDiametersMm] = print;
-    visit(spacingMm), visit(extentMm), visit(channels), visit(inputs), visit(labelledValues), visit(pieceDiametersMm);
+    auto& [spacingMm, extentMm, hasSpacing, channels, inputs, labelledValues, pieceDiametersMm] = print;
+    visit(spacingMm), visit(extentMm), visit(hasSpacing), visit(channels), visit(inputs), visit(labelledValues),
+        visit(pieceDiametersMm);
 }
 
 template <class Visit>
@@ -96,12 +98,13 @@ std::optional<LabelValue> ignoreUnmeasured(LabelledImage& loaded, const LabelSch
     return mark;
 }
 
-void arrangeChannels(const TrainingCase& labelled, const ModelInfo& model, Image& image) try {
-    if (std::optional<Image> rearranged = rearrangedFor(model, image)) image = std::move(*rearranged);
+void fitToModel(const TrainingCase& labelled, const Model& model, Image& image) try {
+    if (std::optional<Image> rearranged = rearrangedFor(model.info, image)) image = std::move(*rearranged);
+    std::ignore = plannedLattice(image, model.plan);
 } catch (const ForeignScan& objection) {
-    if (image.channels != model.imageChannels)
+    if (image.channels != model.info.imageChannels)
         throw Error(labelled.image,
-                    std::format("has {} channels, and the model takes {}.", image.channels, model.imageChannels));
+                    std::format("has {} channels, and the model takes {}.", image.channels, model.info.imageChannels));
     throw ForeignScan(labelled.image, std::format("does not belong with the other cases. {}", objection.what()));
 }
 
@@ -111,7 +114,7 @@ std::string settingsOf(const Model& model, const TrainingCase& labelled) {
     const Rescaling ends = plan.rescaling.value_or(Rescaling{0, 0});
     Packer packer;
     const auto add = [&](const auto&... values) { (packer(values), ...); };
-    add(model.info.imageChannels, model.info.inputs, plan.spacingMm, plan.keepsSpacing,
+    add(model.info.imageChannels, model.info.inputs, plan.spacingMm, plan.keepsSpacing, plan.needsSpacing,
         plan.resized ? plan.patch : Size3{}, plan.intensity, plan.centre, plan.spread, plan.clip, plan.robust, ends.low,
         ends.high, ends.afterResampling, labelled.ignored.value_or(0), plan.architecture.prompting == Prompting::Limn);
     return std::format("case {}", checksumOf(packer.bytes, {}));
@@ -159,7 +162,7 @@ Fingerprint CaseReader::survey(const TrainingCase& labelled) {
 
 PreparedCase CaseReader::prepare(const TrainingCase& labelled, const Model& model) {
     auto [blob, mapped] = obtain(labelled, settingsOf(model, labelled), [&](LabelledImage loaded) {
-        arrangeChannels(labelled, model.info, loaded.image);
+        fitToModel(labelled, model, loaded.image);
         const std::optional<LabelValue> ignored = ignoreUnmeasured(loaded, job_.labels, labelled.ignored);
         return packed(loaded, model.plan, job_.labels, ignored, job_.device.threads);
     });

@@ -51,7 +51,10 @@ Size3 planPatch(const std::array<double, 3>& extentMm, const std::array<double, 
 
 Fingerprint fingerprintOf(const Image& image, const LabelMap& truth, const LabelScheme& labels, int threads) {
     const Grid upright = Orientation(image.grid).uprightGrid();
-    Fingerprint print{.spacingMm = upright.spacingMm, .channels = image.channels, .inputs = inputsOf(image)};
+    Fingerprint print{.spacingMm = upright.spacingMm,
+                      .hasSpacing = image.hasSpacing,
+                      .channels = image.channels,
+                      .inputs = inputsOf(image)};
     for (int axis = 0; axis < 3; ++axis) print.extentMm[axis] = upright.size[axis] * upright.spacingMm[axis];
 
     const Lattice native = Lattice::over(upright, upright.spacingMm);

@@ -13,6 +13,7 @@ namespace limn::learn {
 /// What the planner needs to know of one labelled case. Axes are upright.
 struct Fingerprint {
     std::array<double, 3> spacingMm{}, extentMm{};
+    bool hasSpacing = true;
     int channels = 1;
     std::vector<InputChannel> inputs{};
     std::vector<float> labelledValues{};     ///< Of the first channel, the same number from each label.

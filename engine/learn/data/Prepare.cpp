@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "engine/core/Error.h"
+#include "engine/core/model/InputCheck.h"
 #include "engine/core/model/InputProfile.h"
 #include "engine/core/platform/ThreadLimit.h"
 #include "engine/learn/data/Area.h"
@@ -123,6 +124,10 @@ Lattice plannedLattice(const Image& image, const Plan& plan) {
     if (image.channels != plan.architecture.imageInputs)
         throw Error(std::format("The image has {} channels, and the model takes {}.", image.channels,
                                 plan.architecture.imageInputs));
+    if (plan.needsSpacing && !image.hasSpacing)
+        throw ForeignScan(
+            "The scan gives no voxel size, so it cannot be brought to the model's scale. A JSON file of the same name "
+            R"(beside it can give one, with the slices' first: {"spacing": [2, 0.5, 0.5]}.)");
     return plannedLattice(image.grid, plan);
 }
 

@@ -10,7 +10,7 @@
 namespace limn::learn {
 
 /// Part of the disk cache's keys. Raise it with any change to how a case is read, surveyed or prepared.
-inline constexpr int preparationVersion = 3;
+inline constexpr int preparationVersion = 4;
 
 /// How many voxels along each axis are averaged into a point of a planned lattice, at most.
 inline constexpr int plannedTaps = 4;

@@ -116,8 +116,14 @@ public:
                 "gives its network a scan's own values, which Limn cannot. If its scans were normalised beforehand, "
                 "say how with --window or --intensity.");
         settings_.keepsSpacing = !resampled_;
-        if (!oriented_)
-            notes.emplace_back("The bundle does not orient its scans. They are given to it as RAS; check a result.");
+        if (oriented_) return;
+        static const std::regex side("(^|[^a-z])(left|right)($|[^a-z])", std::regex::icase);
+        for (const Label& label : given_.labels.empty() ? settings_.labels : given_.labels)
+            if (std::regex_search(label.name, side))
+                throw Error(std::format(R"(does not orient its scans, so "{}" could land on the wrong side. If it was )"
+                                        R"(trained on RAS scans, give it an Orientationd with "axcodes": "RAS".)",
+                                        label.name));
+        notes.emplace_back("The bundle does not orient its scans. They are given to it as RAS; check a result.");
     }
 
 private:

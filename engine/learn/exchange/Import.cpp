@@ -194,6 +194,7 @@ void setPreprocessing(const ImportSettings& settings, Plan& plan, Notes& notes) 
     plan.resized = settings.resizes.value_or(usual.resizes);
     plan.spacingMm = settings.spacingMm.value_or(plan.spacingMm);
     plan.keepsSpacing = settings.keepsSpacing;
+    plan.needsSpacing = !plan.resized && !plan.keepsSpacing;
     plan.rescaling = settings.rescaling;
     if (!plan.resized && !plan.keepsSpacing && !settings.spacingMm && !brain)
         notes.emplace_back("Scans are resampled to 1 mm. If it was trained otherwise, give --spacing.");

@@ -83,7 +83,9 @@ std::vector<InputChannel> inputsOfFormat1(const ModelInfo& info, const Plan& pla
     const float windowStart = plan.centre + std::max(plan.clip[0], -1.F) * plan.spread;
     if (plan.intensity == Intensity::Window && info.recipe == "import" && isHounsfieldWindow(windowStart))
         return {hounsfieldInput()};
-    if (plan.intensity == Intensity::PerScan && info.recipe == "study") return {{.units = Units::Magnitude}};
+    // One that was fine-tuned from an imported model kept that model's rule, on CT too.
+    const bool planned = info.recipe == "study" && plan.architecture.prompting == Prompting::Limn;
+    if (plan.intensity == Intensity::PerScan && planned) return {{.units = Units::Magnitude, .range = ValueRange{}}};
     return {};
 }
 
@@ -160,6 +162,7 @@ void readPreprocessing(const Json& preprocessing, const ModelInfo& info, Plan& p
     plan.resized = preprocessing.value("resized", false);
     plan.robust = preprocessing.value("robust", false);
     plan.keepsSpacing = preprocessing.value("keeps_spacing", false);
+    plan.needsSpacing = preprocessing.value("needs_spacing", false);
     if (const auto ends = preprocessing.find("rescaling"); ends != preprocessing.end())
         plan.rescaling = {within(ends->at("low"), -15.F, 15.F), within(ends->at("high"), -15.F, 15.F),
                           ends->at("after_resampling")};
@@ -180,6 +183,7 @@ Json describe(const Model& model) {
     if (plan.resized) preprocessing["resized"] = true;
     if (plan.robust) preprocessing["robust"] = true;
     if (plan.keepsSpacing) preprocessing["keeps_spacing"] = true;
+    if (plan.needsSpacing) preprocessing["needs_spacing"] = true;
     if (const auto& ends = plan.rescaling)
         preprocessing["rescaling"] = {
             {"low", ends->low}, {"high", ends->high}, {"after_resampling", ends->afterResampling}};

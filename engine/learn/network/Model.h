@@ -54,6 +54,7 @@ struct Plan {
     bool robust = false;               ///< A few extreme voxels have no say in a scan's own mean and deviation.
     bool keepsSpacing = false;         ///< Every scan keeps its own, in place of `spacingMm`.
     std::optional<Rescaling> rescaling{};
+    bool needsSpacing = false;  ///< `spacingMm` is in true millimetres, so a scan must give its voxel size.
 
     [[nodiscard]] int guidanceChannel(int target) const {
         return target == 0 ? backgroundChannel : target - (target <= backgroundChannel ? 1 : 0);

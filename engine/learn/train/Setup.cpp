@@ -1,5 +1,6 @@
 #include "engine/learn/train/Setup.h"
 
+#include <algorithm>
 #include <format>
 #include <tuple>
 
@@ -110,6 +111,8 @@ void planFromCases(Model& model, const std::vector<Fingerprint>& prints, const s
         for (InputChannel& input : model.info.inputs) input.range.reset();
     if (job.recipe.intensity == Intensity::PerScan && plan.intensity == Intensity::PerScan)
         allowMixture(model.info.inputs, prints);
+    plan.needsSpacing = !plan.resized && !plan.keepsSpacing &&
+                        2 * std::ranges::count_if(prints, &Fingerprint::hasSpacing) >= std::ssize(prints);
     model.info.imageChannels = plan.architecture.imageInputs;
 }
 

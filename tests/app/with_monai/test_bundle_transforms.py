@@ -124,6 +124,14 @@ def test_any_other_transform_is_refused_by_name(limn, tmp_path, before, after, s
     assert "inference.json" in refusal and said in refusal and not (tmp_path / "m.safetensors").exists()
 
 
+def test_a_bundle_with_sides_must_orient_its_scans(limn, tmp_path):
+    network = segresnet(1, 2, init_filters=8, blocks_down=(1, 1), blocks_up=(1,))
+    for status, before in enumerate(([step("Orientation", axcodes="RAS"), WINDOW], [WINDOW])):
+        folder = bundle(tmp_path / str(status), network, before, outputs=["background", "Kidney_Left"])
+        said = limn("model", "import", folder, "--out", folder / "m.safetensors", status=status).stderr
+    assert '"Kidney_Left" could land on the wrong side' in said
+
+
 def test_flags_stand_in_for_what_only_python_could_work_out(limn, tmp_path):
     network = segresnet(1, 2, init_filters=8, blocks_down=(1, 1), blocks_up=(1,))
     before = [step("Spacing", pixdim="$[1.5] * 3 if @fine else [3] * 3"), WINDOW, step("Flip", _disabled_="True")]
