@@ -50,8 +50,15 @@ bool showsAir(const Distribution& values) {
     return (floor <= aboveAir || air > 0.02) && air > between / 2 && bone < std::max(air, 0.25);
 }
 
+// Two peaks in their places, with a trough between and little below. A difference image has one, at zero.
+bool showsFatAndMuscle(const Distribution& values) {
+    const auto share = [&](float from, float to) { return values.shareUpTo(to) - values.shareUpTo(from); };
+    const double fat = share(-130, -70), trough = share(-70, -10), muscle = share(10, 70);
+    return std::min(fat, muscle) > std::max(trough, 0.05) && values.shareUpTo(-130) < fat / 4;
+}
+
 Units unitsOf(const Distribution& values, const std::string& modality) {
-    if (showsAir(values)) return Units::Hounsfield;
+    if (showsAir(values) || showsFatAndMuscle(values)) return Units::Hounsfield;
     const float low = values.quantile(0.01), high = values.quantile(0.99);
     const float tissue = values.range().tissue;
     // A dark background, around which interpolation undershoots a little. Fat lies further down than that.

@@ -98,11 +98,13 @@ private slots:
         std::fill_n(strays.voxels.begin(), 4, -32000);
         for (const std::string header : {"", "MR"}) {
             const ModelInfo model = modelFor(bodyMr(header), false);
-            for (const Image& scan : {strays, changed(bodyMr(), [](float value) { return 1000 * value; }),
-                                      changed(bodyMr(), [](float value) { return (value - 350) / 330; }),
-                                      scanOf({{0, 40}, {3000, 60}}, 100), scanOf({{0, 100}}, 300)})
+            for (const Image& scan :
+                 {strays, changed(bodyMr(), [](float value) { return 1000 * value; }),
+                  changed(bodyMr(), [](float value) { return (value - 350) / 330; }),
+                  scanOf({{0, 40}, {3000, 60}}, 100), scanOf({{0, 100}}, 300), scanOf({{0, 100}}, 80)})
                 QCOMPARE(objectionOf(model, scan), "");
-            QVERIFY(objectionOf(model, bodyCt()).find("CT") != std::string::npos);
+            for (const Image& scan : {bodyCt(), scanOf({{-100, 30}, {45, 60}, {400, 10}}, 15)})
+                QVERIFY(objectionOf(model, scan).find("CT") != std::string::npos);
         }
         QCOMPARE(objectionOf(modelFor(bodyMr("MR"), false), bodyMr("PT")), "The scan is PET, and the model is for MR.");
     }
