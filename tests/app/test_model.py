@@ -63,9 +63,9 @@ def test_info_says_what_each_channel_takes(limn, trained, tmp_path):
     description, tensors = read_safetensors(trained)
     for (name, modality, units), said in {
         ("CT", "CT", "hounsfield"): "CT, in HU",
-        ("T2", "MR", None): "T2, MR",
+        ("T2", "MR", "magnitude"): "T2, MR",
     }.items():
-        description["inputs"] = [{"name": name, "modality": modality, "units": units or "arbitrary"}]
+        description["inputs"] = [{"name": name, "modality": modality, "units": units}]
         model = write_safetensors(tmp_path / f"{name}.safetensors", description, tensors)
         assert f"Channels   1: {said}\n" in limn("model", "info", model).stdout
 

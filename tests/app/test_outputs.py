@@ -72,7 +72,7 @@ def contents():
 
 
 @pytest.fixture(scope="module")
-def template(limn, trained, tmp_path_factory):
+def template(limn, tmp_path_factory):
     folder = tmp_path_factory.mktemp("work")
     Balls.dataset(folder / "dataset", 2)
     Balls.study(folder / "study", 1, unlabelled=1)
@@ -86,8 +86,8 @@ def template(limn, trained, tmp_path_factory):
     (folder / "notes.csv").write_text("case,finding\nc0,a cyst\n")
     (folder / "names.txt").write_text("5 bright\n300 dark\n")
     (folder / "brief.json").write_text(json.dumps(json.loads(limn("recipe", "study").stdout) | {"epoch_steps": 1}))
-    shutil.copy(trained, folder / "model.safetensors")
-    shutil.copy(trained.parent / "log.jsonl", folder / "epochs.jsonl")
+    limn(*f"{TRAIN} --out model.safetensors --log epochs.jsonl".split(), cwd=folder)
+    (folder / "model.safetensors.checkpoint").unlink()  # Each test copies this folder, and reads it many times.
     return folder
 
 
