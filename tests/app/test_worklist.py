@@ -156,7 +156,7 @@ def test_a_preloaded_case_is_the_case_that_would_have_been_read(limn, trained, t
                     os.utime(study / "c3.nii", (1, 1))
                 ask("lock", label="dark", on=number == 4)
                 reply = ask("submit", next=True)
-                ask("save", path=str(tmp_path / "shown.nii"))
+                ask("save", path=str(tmp_path / "shown.nii"), force=True)
                 masks.append(load(tmp_path / "shown.nii", Balls.AFFINE))
                 assert reply["changed"] == np.count_nonzero(masks[-1]) > 0
             assert ask("undo")["changed"] == reply["changed"]
