@@ -43,7 +43,7 @@ void closeToOthers(const fs::path& log) {
 
 struct TrainingOutputs {
     Output model;
-    std::optional<Output> sheet{};
+    std::optional<Output> sheet{}, log{}, trace{};
 };
 
 // The parent is no protected input: if it is also the output, it is kept beside the new model.
@@ -52,8 +52,8 @@ TrainingOutputs admitOutputs(const TrainArguments& arguments) {
     OutputGate gate("train", replacing(arguments.force), {arguments.recipe});
     TrainingOutputs outputs{
         gate.admit(arguments.out, arguments.dataset, arguments.resume ? OutputKind::ResumedModel : OutputKind::Model)};
-    for (const fs::path& log : {arguments.log, arguments.trace})
-        if (!log.empty()) gate.admit(log, arguments.dataset, OutputKind::Log);
+    if (!arguments.log.empty()) outputs.log = gate.admit(arguments.log, arguments.dataset, OutputKind::Log);
+    if (!arguments.trace.empty()) outputs.trace = gate.admit(arguments.trace, arguments.dataset, OutputKind::Log);
     if (!arguments.sheet.empty()) outputs.sheet = gate.admit(arguments.sheet, arguments.dataset);
     return outputs;
 }
@@ -119,6 +119,11 @@ private:
 
     void warn(const std::string& warning) { bar_.note("warning: " + warning); }
 
+    void write(Output& output, const std::function<void()>& replace) {
+        output.write(replace);
+        if (!output.notice().empty()) bar_.note(output.notice());
+    }
+
     learn::TrainingJob prepareJob() {
         learn::TrainingJob job = makeJob(tenancy_.device(), pulse_);
         job.warn = [this](const std::string& warning) { warn(warning); };
@@ -131,11 +136,12 @@ private:
         };
         applyArguments(arguments_, recipe_, job);
         checkWritable(arguments_.out);
-        if (!arguments_.log.empty()) log_.open(arguments_.log, arguments_.resume ? std::ios::app : std::ios::trunc);
+        if (outputs_.log && arguments_.resume) log_.open(arguments_.log, std::ios::app);
+        if (outputs_.log && !arguments_.resume) write(*outputs_.log, [this] { log_.open(arguments_.log); });
         if (!log_) throw Error(arguments_.log, "cannot be written. Check that its folder exists.");
         closeToOthers(arguments_.log);
-        if (arguments_.trace.empty()) return job;
-        trace_.emplace(arguments_.trace, tenancy_.device().name);
+        if (!outputs_.trace) return job;
+        write(*outputs_.trace, [this] { trace_.emplace(arguments_.trace, tenancy_.device().name); });
         closeToOthers(arguments_.trace);
         job.watchers.trace = [this](const auto& spans) {
             if (!trace_ || trace_->add(spans)) return;
@@ -174,11 +180,10 @@ private:
 
     void save(learn::Trainer& trainer) {
         const bool hasOwnModel = fs::exists(arguments_.out) && (arguments_.resume || outputs_.model.written());
-        outputs_.model.write([&] {
+        write(outputs_.model, [&] {
             if (trainer.worthKeeping() || !hasOwnModel) trainer.saveModel(arguments_.out);
             trainer.saveCheckpoint(arguments_.checkpoint());
         });
-        if (!outputs_.model.notice().empty()) bar_.note(outputs_.model.notice());
     }
 
     void publish(EpochReport report) {
