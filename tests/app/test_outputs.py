@@ -86,7 +86,7 @@ def template(limn, tmp_path_factory):
     (folder / "notes.csv").write_text("case,finding\nc0,a cyst\n")
     (folder / "names.txt").write_text("5 bright\n300 dark\n")
     (folder / "brief.json").write_text(json.dumps(json.loads(limn("recipe", "study").stdout) | {"epoch_steps": 1}))
-    limn(*f"{TRAIN} --out model.safetensors --log epochs.jsonl".split(), cwd=folder)
+    limn(*f"{TRAIN} --out model.safetensors --log epochs.jsonl --trace trace.json".split(), cwd=folder)
     (folder / "model.safetensors.checkpoint").unlink()  # Each test copies this folder, and reads it many times.
     return folder
 
@@ -256,6 +256,17 @@ def test_resuming_on_another_dataset_keeps_the_model_and_its_checkpoint(limn):
         *TRAIN.replace("dataset", "other").replace("epochs 1", "epochs 3").split(), "--out", "m.safetensors", "--resume"
     )
     assert [path.read_bytes() for path in sorted(Path().glob("m.earlier-*"))] == earlier
+
+
+def test_an_earlier_trainings_log_and_trace_are_kept(limn):
+    logs = "--log epochs.jsonl --trace trace.json"
+    earlier = [Path(name).read_bytes() for name in ("epochs.jsonl", "trace.json")]
+    done = limn(*f"{TRAIN} --out m.safetensors {logs}".split())
+    assert "epochs.earlier-1.jsonl" in done.stderr
+    assert [path.read_bytes() for path in sorted(Path().glob("*.earlier-*"))] == earlier
+    limn(*f"{TRAIN} --out m.safetensors --resume {logs}".replace("epochs 1", "epochs 2").split())
+    assert [json.loads(line)["epoch"] for line in Path("epochs.jsonl").read_text().splitlines()] == [1, 2]
+    assert [path.name for path in Path().glob("*.earlier-2.*")] == ["trace.earlier-2.json"]
 
 
 def test_a_script_does_not_take_what_a_person_saved_for_its_own(limn):
