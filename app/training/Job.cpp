@@ -5,6 +5,7 @@
 #include "engine/core/platform/UserFolders.h"
 #include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/dataset/Scans.h"
+#include "engine/io/volume/Units.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::app {
@@ -18,6 +19,11 @@ std::vector<std::filesystem::path> filesOfCase(const TrainingCase& labelled) {
         const std::vector<std::filesystem::path> parts = io::filesOf(volume);
         if (parts.empty()) return {};
         files.insert(files.end(), parts.begin(), parts.end());
+        // What lies beside a volume can give its voxel size, its modality and its place.
+        std::vector<std::filesystem::path> beside = io::spacingFilesOf(volume);
+        beside.push_back(std::filesystem::path(beside.front()).replace_extension(".mat"));
+        for (const std::filesystem::path& file : beside)
+            if (std::filesystem::is_regular_file(file)) files.push_back(file);
     }
     return files;
 }

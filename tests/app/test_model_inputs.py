@@ -199,6 +199,7 @@ def test_a_scan_with_no_voxel_size_goes_only_to_a_model_of_such_scans(train, ct_
     segment(train(tmp_path), scan)
     scan.with_suffix(".json").write_text('{"spacing": [2, 2, 2]}')
     segment(ct_model, scan)
+    (tmp_path / "labelsTr/c1.json").write_text('{"spacing": [2, 2, 2]}')  # Neither volume changes, and both are cached.
     assert "c0_0000.nrrd: does not belong" in train(tmp_path, status=1)
 
 
