@@ -10,6 +10,7 @@
 #include "engine/core/Error.h"
 #include "engine/core/output/OutputGate.h"
 #include "engine/core/volume/Scheme.h"
+#include "engine/io/Fingerprint.h"
 #include "engine/io/Text.h"
 #include "engine/io/dataset/Export.h"
 #include "engine/io/dicom/Dicom.h"
@@ -54,11 +55,13 @@ void convertImage(const Options& options) {
         throw Error(options.out, std::format("has no ending that Limn writes an image in. Use {}. For a dataset, give "
                                              "--layout; for a segmentation, --like.",
                                              io::writtenEndings));
-    const Image image = readImage(options.input, options.series);
-    if (options.unshear)
-        io::writeImage(options.out, io::unsheared(image));
-    else
-        io::writeImage(options.out, image);
+    Image image = readImage(options.input, options.series);
+    if (options.unshear) image = io::unsheared(image);
+    // The gate knows an input by its path, but a folder of exports is filled with one patient after another.
+    if (!options.force && fs::exists(options.out) && !fs::is_empty(options.out) &&
+        io::fingerprintOfScan(io::readImage(options.out)) != io::fingerprintOfScan(image))
+        throw Error(options.out, "holds another scan than this conversion gives. Name another file, or add --force.");
+    io::writeImage(options.out, image);
 }
 
 void keepOnly(const std::vector<std::string>& names, std::vector<io::Segment>& segments) {

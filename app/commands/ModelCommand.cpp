@@ -28,7 +28,8 @@ std::string joined(const Json& items, const std::string& separator, const Descri
 std::string describeInput(const Json& input) {
     Json known = Json::array();
     for (const char* key : {"name", "modality"})
-        if (const Json& word = input[key]; word != "" && std::ranges::count(known, word) == 0) known.push_back(word);
+        if (const Json& word = input[key]; !word.get<std::string>().empty() && std::ranges::count(known, word) == 0)
+            known.push_back(word);
     if (input["units"] == "hounsfield") known.push_back("in HU");
     return known.empty() ? "unknown" : joined(known, ", ", [](const Json& word) { return word.get<std::string>(); });
 }

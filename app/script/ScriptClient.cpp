@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <format>
 #include <iostream>
 #include <utility>
 
@@ -173,7 +174,7 @@ void ScriptClient::receive(const Event& event) {
                                   const std::string& name = findLabel(labels_, label.label)->name;
                                   details_["measures"][name] = describe(label);
                                   if (const std::string caveat = caveatOf(label); !caveat.empty())
-                                      notice('"' + name + "\": " + caveat);
+                                      notice(std::format("\"{}\": {}", name, caveat));
                               }
                           },
                           [&](const ExportProgressed& progress) {

@@ -168,6 +168,16 @@ def test_what_one_command_made_is_safe_from_another_command_and_another_input(li
     assert contents() == before
 
 
+def test_a_converted_scan_outlasts_another_that_took_its_sources_name(limn):
+    for source, status in (("study/c0.nii", 0), ("study/c0.nii", 0), ("study/c1.nii", 1)):
+        shutil.copyfile(source, "export.nii")
+        done = limn("convert", "export.nii", "scan.nii", status=status)
+        assert np.array_equal(load("scan.nii", Balls.AFFINE), Balls.case(0)[0])
+    assert "another scan" in done.stderr
+    limn("convert", "export.nii", "scan.nii", "--force")
+    assert np.array_equal(load("scan.nii", Balls.AFFINE), Balls.case(1)[0])
+
+
 def test_one_name_for_two_images_labels_keeps_both(limn):
     with session(limn) as ask:
         ask("open", image="lone.nii", mask="mask.nii")

@@ -18,12 +18,9 @@ Spans unjudgedVoxels(const Image& image, const LabelMap& truth, std::optional<La
     return united(image.unmeasured, selected(truth, all, [&](LabelValue value) { return value == *ignored; }));
 }
 
-/// The mask itself where there is nothing to blank, and otherwise `copy`.
-const LabelMap& blankedOver(const Spans& spans, const LabelMap& mask, LabelMap& copy) {
-    if (spans.empty()) return mask;
-    copy = mask;
-    for (const Span span : spans) std::fill_n(&copy.voxels[span.offset(mask.grid)], span.length(), 0);
-    return copy;
+LabelMap blankedOver(const Spans& spans, LabelMap mask) {
+    for (const Span span : spans) std::fill_n(&mask.voxels[span.offset(mask.grid)], span.length(), 0);
+    return mask;
 }
 
 }  // namespace
@@ -50,9 +47,14 @@ std::vector<std::vector<LabelScore>> Evaluation::addCase(const Image& image, con
     LabelScheme annotated = labels_;
     std::erase_if(annotated, isUnannotated);
     const Spans unjudged = unjudgedVoxels(image, truth, ignored);
-    LabelMap blankedTruth, blanked;
-    const LabelMap& wanted = blankedOver(unjudged, truth, blankedTruth);
-    const auto judged = [&]() -> const LabelMap& { return blankedOver(unjudged, draft.mask(), blanked); };
+    const LabelMap blankedTruth = unjudged.empty() ? LabelMap() : blankedOver(unjudged, truth);
+    LabelMap blanked;
+    const LabelMap& wanted = unjudged.empty() ? truth : blankedTruth;
+    const auto judged = [&]() -> const LabelMap& {
+        if (unjudged.empty()) return draft.mask();
+        blanked = blankedOver(unjudged, draft.mask());
+        return blanked;
+    };
     std::vector<std::vector<LabelScore>> scores;
     int clicks = 0;
     for (const Row& row : rows_) {

@@ -106,7 +106,7 @@ void appendFolded(std::u32string& key, char32_t letter) {
     } else if (isWithin(letter, firstSyllable, lastSyllable)) {
         const char32_t syllable = letter - firstSyllable;
         key += {0x1100 + syllable / finals / vowels, 0x1161 + syllable / finals % vowels};
-        if (syllable % finals != 0) key += 0x11A7 + syllable % finals;
+        if (syllable % finals != 0) key += static_cast<char32_t>(0x11A7 + syllable % finals);
     } else if (readsAsSpace(letter)) {
         if (!key.empty() && key.back() != ' ') key += ' ';
     } else if (!isInvisible(letter)) {

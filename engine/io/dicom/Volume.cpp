@@ -86,7 +86,7 @@ private:
             range = {values.front(), values.front()};
         const bool anywhere = inHu && (range.second < farBelowAir || range.first > farAboveMetal);
         bool found = false;
-        const auto mark = [&](auto at, auto end) {
+        const auto mark = [&](auto at, const auto& end) {
             for (; at != end; ++at) {
                 const bool isPadding = *at >= range.first && *at <= range.second;
                 if (!isPadding && !anywhere) return;

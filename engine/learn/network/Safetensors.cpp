@@ -44,7 +44,7 @@ private:
 template <class Stored>
 std::vector<float> valuesIn(std::string_view bytes) {
     std::vector<Stored> stored(bytes.size() / sizeof(Stored));
-    std::copy_n(bytes.data(), stored.size() * sizeof(Stored), reinterpret_cast<char*>(stored.data()));
+    std::copy_n(bytes.begin(), stored.size() * sizeof(Stored), reinterpret_cast<char*>(stored.data()));
     return {stored.begin(), stored.end()};
 }
 
