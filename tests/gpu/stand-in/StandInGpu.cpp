@@ -28,8 +28,8 @@ public:
     }
     [[nodiscard]] bool hold(const void* start, std::size_t count) const {
         const auto* first = static_cast<const std::byte*>(start);
-        auto block = sizes_.upper_bound(first);
-        return block != sizes_.begin() && (--block, first + count <= block->first + block->second);
+        const auto next = sizes_.upper_bound(first);
+        return next != sizes_.begin() && first + count <= std::prev(next)->first + std::prev(next)->second;
     }
 
     std::uint64_t held = 0, peak = 0;
