@@ -20,7 +20,7 @@ enum class OutputKind : std::uint8_t {
     Prediction,
     /// An earlier model is kept beside it, with its checkpoint.
     Model,
-    /// Carries on from its checkpoint, so only a model that some other command put there is kept.
+    /// Carries on from its checkpoint, so only a model that this command did not make of this dataset is kept.
     ResumedModel,
     /// A training's log or trace. It is written in place, and may be a pipe or a device.
     Log,
@@ -34,7 +34,7 @@ public:
     [[nodiscard]] const std::filesystem::path& file() const { return file_; }
 
     /// Looks at the path once more, calls `write` to replace the file atomically, and notes it as this command's own.
-    /// It may be called again, as at each epoch. A Log or a Folder needs no call.
+    /// It may be called again, as at each epoch. A Folder needs no call.
     void write(const std::function<void()>& write);
     /// Until then, a file at the path is an earlier run's.
     [[nodiscard]] bool written() const { return written_; }
