@@ -49,7 +49,13 @@ def build(run: Run) -> None:
         raise StageSkipped(f"The programs in {run.programs} are used.")
     architecture = query_card("compute_cap") or "9.0"
     if run.preset:
-        options = ["--preset", run.preset, f"-DTORCH_CUDA_ARCH_LIST={architecture}"]
+        # With the flags of ./run, so that ccache has most of it.
+        options = [
+            "--preset",
+            run.preset,
+            f"-DTORCH_CUDA_ARCH_LIST={architecture}",
+            "-DCMAKE_COMPILE_WARNING_AS_ERROR=ON",
+        ]
     else:
         options = options_for_own_torch(architecture)
     cores = len(os.sched_getaffinity(0))
