@@ -39,7 +39,7 @@ def main(environment: Path) -> None:
     for part in ("include/nlohmann", "share/cmake/nlohmann_json"):
         shutil.copytree(environment / part, PACK / part)
     shutil.copyfile(environment / "include/xxhash.h", PACK / "include/xxhash.h")
-    wanted = [f"{name}=={importlib.metadata.version(name)}" for name in ("monai", "nibabel")]
+    wanted = [f"{name}=={importlib.metadata.version(name)}" for name in ("monai", "nibabel", "packaging")]
     pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:"]
     subprocess.run([*pip, "--dest", PACK / "wheels", *wanted], check=True)
 
