@@ -75,7 +75,7 @@ Json ClickSession::click(int count, const std::function<void(const Work&)>& arou
 
 void clickStage(const Device& device, const Json& settings) {
     ClickSession session(device, settings);
-    const Json proposal = settings.value("proposes", true) ? session.propose() : Json();
+    const Json proposal = session.propose();
     Json figures = session.click(settings.at("clicks"));
     figures["proposal"] = proposal;
     print(figures);
