@@ -18,8 +18,8 @@
 #include "engine/io/study/FolderStudy.h"
 #include "engine/io/volume/VolumeFiles.h"
 #include "engine/learn/Serve.h"
-#include "engine/learn/device/GpuFit.h"
-#include "engine/learn/exchange/Exchange.h"
+#include "engine/learn/families/monai/exchange/Exchange.h"
+#include "engine/learn/runtime/device/GpuFit.h"
 
 namespace limn::app {
 namespace {

@@ -12,7 +12,7 @@
 #include "engine/core/Error.h"
 #include "render/Viewport.h"
 #include "ui/MainWindow.h"
-#include "ui/Theme.h"
+#include "ui/theme/Theme.h"
 
 namespace limn::ui {
 namespace {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "ui/Application.h"
+#include "ui/state/WindowOptions.h"
 #include "ui/state/Workbench.h"
 
 class QFileDialog;

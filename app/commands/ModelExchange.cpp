@@ -9,7 +9,7 @@
 #include "app/training/ModelName.h"
 #include "engine/core/output/OutputGate.h"
 #include "engine/io/TextFile.h"
-#include "engine/learn/exchange/Exchange.h"
+#include "engine/learn/families/monai/exchange/Exchange.h"
 
 namespace limn::app {
 namespace {

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/CommandSpec.h"
-#include "engine/learn/recipe/Recipe.h"
+#include "engine/learn/training/recipe/Recipe.h"
 
 namespace limn::app::recipe_command {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "app/training/Background.h"
 #include "engine/core/Error.h"
-#include "engine/learn/device/Fallback.h"
-#include "engine/learn/device/OutOfMemory.h"
+#include "engine/learn/runtime/device/Fallback.h"
+#include "engine/learn/runtime/device/OutOfMemory.h"
 
 // The engine's child process, which works for no longer than its standard input stays open.
 namespace limn::app::trainer_command {
@@ -54,11 +54,11 @@ private:
 };
 
 // Learning that is slow is better than none. The next trainer tries the GPU again.
-std::unique_ptr<Tenancy> takeDevice(TrainerOrder& order, ComputeOptions compute) {
+std::unique_ptr<ResourceShare> takeDevice(TrainerOrder& order, ComputeOptions compute) {
     auto* start = std::get_if<StartTraining>(&order);
     std::string why = "It has failed on the GPU several times.";
     if (compute.device == "cpu" || start == nullptr || !start->avoidsGpu) try {
-            return std::make_unique<Tenancy>(compute, false);
+            return std::make_unique<ResourceShare>(compute, false);
         } catch (const Error& fault) {
             why = fault.what();
         }
@@ -67,15 +67,15 @@ std::unique_ptr<Tenancy> takeDevice(TrainerOrder& order, ComputeOptions compute)
         start->thrift = 0;  // It was the GPU's memory that was short.
         tell(TrainerWarning{"Learning uses the CPU for now. " + why.substr(0, why.find(" Try --device"))});
     }
-    return std::make_unique<Tenancy>(compute, false);
+    return std::make_unique<ResourceShare>(compute, false);
 }
 
 void work(TrainerOrder order, const ComputeOptions& compute) {
     const auto inbox = std::make_shared<Inbox>();
     std::cin.tie(nullptr);
     std::thread([inbox] { inbox->fill(); }).detach();
-    Pulse pulse(tell);
-    const std::unique_ptr<Tenancy> tenancy = takeDevice(order, compute);
+    StallMonitor pulse(tell);
+    const std::unique_ptr<ResourceShare> tenancy = takeDevice(order, compute);
     const TrainerLink link{tell, [&] { return inbox->take(); }, [&] { return inbox->closed(); }, pulse};
     if (const auto* rank = std::get_if<RankCases>(&order))
         rankCases(*rank, *tenancy, link);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "app/cli/WindowOptions.h"
-#include "engine/core/model/Plateau.h"
+#include "engine/core/learning/Plateau.h"
 #include "engine/learn/Trainer.h"
 
 namespace limn::app {

@@ -5,8 +5,8 @@
 
 #include "app/training/Job.h"
 #include "engine/core/Error.h"
-#include "engine/core/model/Plateau.h"
-#include "engine/core/model/Promotion.h"
+#include "engine/core/learning/Plateau.h"
+#include "engine/core/learning/Promotion.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/dataset/Split.h"
 #include "engine/io/volume/VolumeFiles.h"
@@ -91,7 +91,7 @@ private:
 
 }  // namespace
 
-void learnInBackground(const StartTraining& order, Tenancy& tenancy, const TrainerLink& link) {
+void learnInBackground(const StartTraining& order, ResourceShare& tenancy, const TrainerLink& link) {
     learn::TrainingJob job = makeJob(tenancy.device(), link.pulse);
     job.seed = order.firstVersion;
     setLabels(job, order.labels, io::channelNamesOf(order.cases.empty() ? fs::path() : order.cases.front().image));
@@ -134,7 +134,7 @@ void learnInBackground(const StartTraining& order, Tenancy& tenancy, const Train
     }
 }
 
-void rankCases(const RankCases& order, Tenancy& tenancy, const TrainerLink& link) {
+void rankCases(const RankCases& order, ResourceShare& tenancy, const TrainerLink& link) {
     const auto doubtOf = learn::loadDoubt(order.model, tenancy.device());
     for (const TrainingCase& item : order.cases) {
         if (link.closed()) return;

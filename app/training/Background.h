@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "app/training/Tenancy.h"
-#include "engine/core/model/TrainerProtocol.h"
+#include "app/training/ResourceShare.h"
+#include "engine/core/learning/TrainerProtocol.h"
 
 // What the engine's trainer process does.
 namespace limn::app {
@@ -15,12 +15,12 @@ struct TrainerLink {
     /// The cases that were submitted since the last call.
     std::function<std::vector<TrainingCase>()> takeSubmitted;
     std::function<bool()> closed;
-    Pulse& pulse;
+    StallMonitor& pulse;
 };
 
 /// Learns and publishes versions until it stops improving or the link closes.
-void learnInBackground(const StartTraining& order, Tenancy& tenancy, const TrainerLink& link);
+void learnInBackground(const StartTraining& order, ResourceShare& tenancy, const TrainerLink& link);
 
-void rankCases(const RankCases& order, Tenancy& tenancy, const TrainerLink& link);
+void rankCases(const RankCases& order, ResourceShare& tenancy, const TrainerLink& link);
 
 }  // namespace limn::app

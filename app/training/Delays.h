@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string_view>
 
-#include "engine/core/model/Training.h"
+#include "engine/core/training/Training.h"
 
 namespace limn::app {
 

@@ -8,9 +8,10 @@
 
 namespace limn::app {
 
-void trainAsFollower(const TrainArguments& arguments, const learn::Recipe& recipe, Tenancy& tenancy, Ranks& ranks) {
+void trainAsFollower(const TrainArguments& arguments, const learn::Recipe& recipe, ResourceShare& tenancy,
+                     Ranks& ranks) {
     catchStopSignals();
-    Pulse pulse([&](const Heartbeat& beat) { ranks.heed(beat); });
+    StallMonitor pulse([&](const Heartbeat& beat) { ranks.heed(beat); });
     pulse.allowForRanks();
     pulse.note(Stage::Sync);
     learn::TrainingJob job = makeJob(tenancy.device(), pulse);

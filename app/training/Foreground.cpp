@@ -10,11 +10,11 @@
 #include "app/training/Follower.h"
 #include "app/training/Job.h"
 #include "app/training/ModelName.h"
+#include "app/training/ResourceShare.h"
 #include "app/training/SampleSheet.h"
-#include "app/training/Tenancy.h"
 #include "app/training/TraceFile.h"
 #include "engine/core/Error.h"
-#include "engine/core/model/TrainerProtocol.h"
+#include "engine/core/learning/TrainerProtocol.h"
 #include "engine/core/output/OutputGate.h"
 #include "engine/core/platform/FileSystem.h"
 #include "engine/core/platform/Permissions.h"
@@ -60,7 +60,7 @@ TrainingOutputs admitOutputs(const TrainArguments& arguments) {
 
 class ForegroundRun {
 public:
-    ForegroundRun(const TrainArguments& arguments, const learn::Recipe& recipe, Tenancy& tenancy, Ranks& ranks,
+    ForegroundRun(const TrainArguments& arguments, const learn::Recipe& recipe, ResourceShare& tenancy, Ranks& ranks,
                   RunRecord& record, TrainingOutputs outputs)
         : arguments_(arguments),
           recipe_(recipe),
@@ -230,7 +230,7 @@ private:
 
     const TrainArguments& arguments_;
     const learn::Recipe& recipe_;
-    Tenancy& tenancy_;
+    ResourceShare& tenancy_;
     Ranks& ranks_;
     RunRecord& record_;
     TrainingOutputs outputs_;
@@ -240,7 +240,7 @@ private:
     std::optional<TraceFile> trace_;
     std::optional<double> lastDice_;
     bool stalled_ = false, stopped_ = false;
-    Pulse pulse_{[this](const Heartbeat& beat) { noteStall(beat); }};
+    StallMonitor pulse_{[this](const Heartbeat& beat) { noteStall(beat); }};
 };
 
 }  // namespace
@@ -248,7 +248,7 @@ private:
 void trainInForeground(const TrainArguments& arguments, const learn::Recipe& recipe) {
     const bool repeatable = arguments.deterministic || ((arguments.seed || arguments.resume) && !arguments.seconds);
     Ranks ranks(arguments);
-    Tenancy tenancy(ranks.shareOf(arguments.compute), repeatable);
+    ResourceShare tenancy(ranks.shareOf(arguments.compute), repeatable);
     if (ranks.rank() > 0) return trainAsFollower(arguments, recipe, tenancy, ranks);
 
     TrainingOutputs outputs = admitOutputs(arguments);

@@ -30,7 +30,7 @@ std::vector<std::filesystem::path> filesOfCase(const TrainingCase& labelled) {
 
 }  // namespace
 
-learn::TrainingJob makeJob(const learn::Device& device, Pulse& pulse) {
+learn::TrainingJob makeJob(const learn::Device& device, StallMonitor& pulse) {
     const Delays delays;
     const auto entered = [delays, &pulse](Stage stage, std::string_view work, const std::string& caseId) {
         pulse.note(stage, caseId);

@@ -8,7 +8,7 @@
 #include "engine/core/Error.h"
 #include "engine/core/platform/CpuBudget.h"
 #include "engine/core/platform/Process.h"
-#include "engine/learn/device/GpuFit.h"
+#include "engine/learn/runtime/device/GpuFit.h"
 
 namespace limn::app {
 namespace {
@@ -73,17 +73,17 @@ ComputeOptions Ranks::shareOf(ComputeOptions options) const {
     return options;
 }
 
-std::shared_ptr<learn::Team> Ranks::join(const learn::Device& device,
-                                         std::function<void(const std::string&)> beforeDying) {
+std::shared_ptr<learn::ProcessGroup> Ranks::join(const learn::Device& device,
+                                                 std::function<void(const std::string&)> beforeDying) {
     beforeDying_ = std::move(beforeDying);
-    const auto listening = [this](learn::Team& team, int port) {
+    const auto listening = [this](learn::ProcessGroup& team, int port) {
         if (startsOthers_) startOthers(team, port);
     };
     const auto lost = [this](const std::string& sentence) {
         die(sentence + " --resume carries on from the last checkpoint.");
     };
     try {
-        const std::shared_ptr<learn::Team> team = learn::joinTeam(membership_, device, {listening, lost});
+        const std::shared_ptr<learn::ProcessGroup> team = learn::joinTeam(membership_, device, {listening, lost});
         const std::scoped_lock lock(mutex_);
         return team_ = team;
     } catch (const Error& fault) {
@@ -91,7 +91,7 @@ std::shared_ptr<learn::Team> Ranks::join(const learn::Device& device,
     }
 }
 
-void Ranks::startOthers(learn::Team& team, int port) {
+void Ranks::startOthers(learn::ProcessGroup& team, int port) {
     for (int other = 1; other < size(); ++other) {
         std::vector<std::string> command{"env",
                                          "-u",
@@ -125,7 +125,7 @@ void Ranks::heed(const Heartbeat& beat) {
 
 void Ranks::giveUp(const std::string& cause) {
     std::unique_lock lock(mutex_);
-    const std::shared_ptr<learn::Team> team = team_;
+    const std::shared_ptr<learn::ProcessGroup> team = team_;
     lock.unlock();
     if (size() == 1 || !team) return;
     team->abandon(cause);

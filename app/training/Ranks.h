@@ -8,8 +8,8 @@
 #include <string>
 
 #include "app/training/Arguments.h"
-#include "engine/core/model/Pulse.h"
 #include "engine/core/platform/ChildProcess.h"
+#include "engine/core/training/StallMonitor.h"
 
 namespace limn::app {
 
@@ -27,8 +27,8 @@ public:
     [[nodiscard]] ComputeOptions shareOf(ComputeOptions options) const;
 
     /// Waits for the others. `beforeDying` gets the message with which the process is about to end.
-    [[nodiscard]] std::shared_ptr<learn::Team> join(const learn::Device& device,
-                                                    std::function<void(const std::string&)> beforeDying = {});
+    [[nodiscard]] std::shared_ptr<learn::ProcessGroup> join(const learn::Device& device,
+                                                            std::function<void(const std::string&)> beforeDying = {});
     /// Gives up if this rank has been stuck for too long on work of its own.
     void heed(const Heartbeat& beat);
     /// Tells the others and ends the process. It returns only if there are none.
@@ -42,14 +42,14 @@ private:
         std::unique_ptr<ChildProcess> process;
     };
 
-    void startOthers(learn::Team& team, int port);
+    void startOthers(learn::ProcessGroup& team, int port);
     [[noreturn]] void die(const std::string& message);
 
     learn::Membership membership_;
     bool startsOthers_ = false;
     std::function<void(const std::string&)> beforeDying_;
     std::mutex mutex_;
-    std::shared_ptr<learn::Team> team_;
+    std::shared_ptr<learn::ProcessGroup> team_;
     std::list<Child> children_;  ///< After the team, which hears of their ends.
 };
 

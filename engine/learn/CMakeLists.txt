@@ -8,15 +8,15 @@ target_compile_definitions(limn_learn PRIVATE AT_PER_OPERATOR_HEADERS)
 
 # No GPU code is in the exchange with MONAI, and a machine with a GPU may lack its library.
 if(LIMN_PART STREQUAL "learn")
-    file(GLOB exchange exchange/*.cpp)
+    file(GLOB exchange families/monai/exchange/*.cpp)
     set_source_files_properties(${exchange} PROPERTIES HEADER_FILE_ONLY ON)
 else()
     find_package(yaml-cpp REQUIRED)
     target_link_libraries(limn_learn PRIVATE yaml-cpp::yaml-cpp)
 endif()
 
-set_source_files_properties(ranks/Team.cpp PROPERTIES
-    COMPILE_OPTIONS "-idirafter;${CMAKE_CURRENT_SOURCE_DIR}/ranks/stand-ins"
+set_source_files_properties(runtime/ranks/ProcessGroup.cpp PROPERTIES
+    COMPILE_OPTIONS "-idirafter;${CMAKE_CURRENT_SOURCE_DIR}/runtime/ranks/stand-ins"
     COMPILE_DEFINITIONS "USE_C10D_GLOO;$<$<BOOL:${LIMN_CUDA}>:USE_C10D_NCCL>")
 
 file(GLOB recipe_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/recipes/*.json)
@@ -26,18 +26,18 @@ foreach(file ${recipe_files})
     file(READ ${file} text)
     string(APPEND recipes "{\"${name}\", R\"json(${text})json\"},")
 endforeach()
-configure_file(recipe/BuiltIn.h.in recipe/BuiltIn.h @ONLY)
-set_source_files_properties(recipe/RecipeFile.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR})
+configure_file(training/recipe/BuiltIn.h.in training/recipe/BuiltIn.h @ONLY)
+set_source_files_properties(training/recipe/RecipeFile.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR})
 
 # Loops over voxels vectorise only if sums may be reordered and errno is left alone. NaN and infinity keep their meaning.
-set_source_files_properties(kernels/LaunchCpu.cpp data/Area.cpp data/Prepare.cpp infer/Change.cpp infer/ToScan.cpp starter/Canvas.cpp starter/Scanner.cpp PROPERTIES
+set_source_files_properties(runtime/kernels/LaunchCpu.cpp runtime/data/Area.cpp runtime/data/Prepare.cpp runtime/inference/Change.cpp runtime/inference/ToScan.cpp families/limn/starter/Canvas.cpp families/limn/starter/Scanner.cpp PROPERTIES
     SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math;-fassociative-math;-fno-signed-zeros")
 
 if(LIMN_CUDA)
-    target_sources(limn_learn PRIVATE kernels/LaunchCuda.cu)
+    target_sources(limn_learn PRIVATE runtime/kernels/LaunchCuda.cu)
     target_compile_definitions(limn_learn PUBLIC LIMN_CUDA)
     list(JOIN TORCH_CUDA_ARCH_LIST " " architectures)
-    set_source_files_properties(device/CudaGpu.cpp PROPERTIES
+    set_source_files_properties(runtime/device/CudaGpu.cpp PROPERTIES
         COMPILE_DEFINITIONS "LIMN_CUDA_ARCHITECTURES=\"${architectures}\"")
     target_compile_options(limn_learn PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
     set_target_properties(limn_learn PROPERTIES CUDA_STANDARD 20)

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/model/Segmenter.h"
+#include "engine/core/segmenter/Segmenter.h"
 
 // Inference, as the other layers see it: no LibTorch type appears here. Trainer.h is the other half.
 namespace limn::learn {

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <utility>
 
-#include "engine/learn/device/Fallback.h"
+#include "engine/learn/runtime/device/Fallback.h"
 
 namespace limn::learn {
 namespace {

@@ -12,12 +12,12 @@
 #include <vector>
 
 #include "engine/core/Error.h"
-#include "engine/core/model/Training.h"
-#include "engine/core/model/Versions.h"
+#include "engine/core/training/Training.h"
+#include "engine/core/training/Versions.h"
 #include "engine/learn/Learn.h"
-#include "engine/learn/data/Planner.h"
-#include "engine/learn/ranks/Team.h"
-#include "engine/learn/recipe/Recipe.h"
+#include "engine/learn/runtime/data/Planner.h"
+#include "engine/learn/runtime/ranks/ProcessGroup.h"
+#include "engine/learn/training/recipe/Recipe.h"
 
 // Training, as the other layers see it.
 namespace limn::learn {
@@ -101,7 +101,7 @@ struct TrainingJob {
     std::function<bool()> pause{};
     Watchers watchers{};
     /// Every rank is given the same job, and takes its own part of the cases.
-    std::shared_ptr<Team> team = std::make_shared<Team>();
+    std::shared_ptr<ProcessGroup> team = std::make_shared<ProcessGroup>();
 
     std::optional<Budget> budget{};           ///< For a new model. By default, the device's.
     std::vector<std::string> channelNames{};  ///< That `load` gives each image, if any.

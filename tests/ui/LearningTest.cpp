@@ -1,7 +1,7 @@
 #include <QComboBox>
 #include <QPushButton>
 
-#include "engine/core/model/Promotion.h"
+#include "engine/core/learning/Promotion.h"
 #include "engine/io/study/FolderStudy.h"
 #include "tests/ui/Rig.h"
 #include "ui/panels/ResourceReadings.h"

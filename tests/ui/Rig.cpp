@@ -35,7 +35,7 @@ public:
                                [](float value) { return value == phantom::organValue; });
         return mask;
     }
-    [[nodiscard]] Region answer(const Question& question) override {
+    [[nodiscard]] Region answer(const PromptRequest& question) override {
         const std::scoped_lock wait(gate_);
         return alike(question.image, question.anchor.voxel);
     }

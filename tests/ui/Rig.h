@@ -9,11 +9,11 @@
 #include <functional>
 #include <mutex>
 
-#include "engine/core/model/TrainerProtocol.h"
+#include "engine/core/learning/TrainerProtocol.h"
 #include "tests/render/Phantom.h"
 #include "ui/MainWindow.h"
-#include "ui/Theme.h"
-#include "ui/views/Canvas.h"
+#include "ui/drawing/Canvas.h"
+#include "ui/theme/Theme.h"
 #include "ui/widgets/RowList.h"
 
 namespace limn::ui {

@@ -1,5 +1,5 @@
-#include "ui/Theme.h"
 #include "ui/dialogs/Dialogs.h"
+#include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
 
 namespace limn::ui {

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <format>
 
-#include "ui/Theme.h"
+#include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
 
 namespace limn::ui {
@@ -186,7 +186,7 @@ void SeriesPicker::addRow(QTreeWidgetItem* group, const SeriesInfo& series) {
 
 void SeriesPicker::fetchPreview(int number) {
     previewing_.run(
-        [this, number]() -> Errands::Result {
+        [this, number]() -> TaskQueue::Result {
             if (leaving_) return {};
             return [this, number, preview = source_.preview(number, previewSide)] {
                 previews_[number] = preview;

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "engine/core/study/Series.h"
-#include "ui/state/Errands.h"
 #include "ui/state/Signal.h"
+#include "ui/state/TaskQueue.h"
 
 class QLabel;
 class QPushButton;
@@ -55,7 +55,7 @@ private:
     QTreeWidget* tree_ = nullptr;
     QLabel *picture_ = nullptr, *details_ = nullptr, *alert_ = nullptr, *failure_ = nullptr, *status_ = nullptr;
     QPushButton* add_ = nullptr;
-    Errands previewing_, working_;
+    TaskQueue previewing_, working_;
 };
 
 }  // namespace limn::ui

@@ -2,8 +2,8 @@
 #include <QTimer>
 #include <algorithm>
 
-#include "ui/Theme.h"
 #include "ui/panels/Panels.h"
+#include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
 
 namespace limn::ui {

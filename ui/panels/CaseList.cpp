@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "ui/Theme.h"
 #include "ui/panels/CaseRows.h"
 #include "ui/panels/Panels.h"
+#include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
 #include "ui/widgets/Options.h"
 #include "ui/widgets/Popover.h"

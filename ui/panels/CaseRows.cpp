@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "ui/widgets/Text.h"
+#include "ui/theme/Text.h"
 
 namespace limn::ui {
 namespace {

@@ -2,8 +2,8 @@
 #include <numeric>
 #include <span>
 
-#include "ui/Theme.h"
 #include "ui/panels/Panels.h"
+#include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
 #include "ui/widgets/Plot.h"
 

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "engine/core/model/Training.h"
+#include "engine/core/training/Training.h"
 
 class QLabel;
 

@@ -1,8 +1,8 @@
 #include <QColorDialog>
 #include <QInputDialog>
 
-#include "ui/Theme.h"
 #include "ui/panels/Panels.h"
+#include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
 #include "ui/widgets/Menus.h"
 #include "ui/widgets/Options.h"

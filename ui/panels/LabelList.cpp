@@ -1,8 +1,8 @@
 #include <QMenu>
 #include <algorithm>
 
-#include "ui/Theme.h"
 #include "ui/panels/Panels.h"
+#include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
 #include "ui/widgets/RowList.h"
 #include "ui/widgets/TextField.h"

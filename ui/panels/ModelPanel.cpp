@@ -1,5 +1,5 @@
-#include "ui/Theme.h"
 #include "ui/panels/Panels.h"
+#include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
 #include "ui/widgets/Popover.h"
 

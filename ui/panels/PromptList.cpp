@@ -1,7 +1,7 @@
 #include <ranges>
 
-#include "ui/Theme.h"
 #include "ui/panels/Panels.h"
+#include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
 #include "ui/widgets/RowList.h"
 

@@ -2,9 +2,9 @@
 
 #include <span>
 
-#include "engine/core/model/Training.h"
 #include "engine/core/platform/Resources.h"
-#include "ui/Application.h"
+#include "engine/core/training/Training.h"
+#include "ui/state/WindowOptions.h"
 #include "ui/widgets/Plot.h"
 
 class QLabel;

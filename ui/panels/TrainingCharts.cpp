@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ui/Theme.h"
-#include "ui/widgets/Text.h"
+#include "ui/theme/Text.h"
+#include "ui/theme/Theme.h"
 
 namespace limn::ui {
 namespace {

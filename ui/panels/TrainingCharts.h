@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "engine/core/model/Training.h"
+#include "engine/core/training/Training.h"
 #include "ui/widgets/Plot.h"
 
 // What the training row plots. Each takes its history oldest first.

@@ -4,11 +4,11 @@
 #include <thread>
 #include <utility>
 
-#include "ui/Theme.h"
 #include "ui/panels/EpochBreakdown.h"
 #include "ui/panels/Panels.h"
 #include "ui/panels/ResourceReadings.h"
 #include "ui/panels/TrainingCharts.h"
+#include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
 #include "ui/widgets/Popover.h"
 

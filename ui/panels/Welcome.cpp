@@ -1,8 +1,8 @@
 #include <QFileInfo>
 
-#include "ui/Theme.h"
 #include "ui/dialogs/Dialogs.h"
 #include "ui/panels/Panels.h"
+#include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
 #include "ui/widgets/Options.h"
 #include "ui/widgets/RowList.h"

@@ -7,7 +7,7 @@
 #include "render/case/Contrast.h"
 #include "render/case/ShownCase.h"
 #include "render/slice/SlicePlane.h"
-#include "ui/Application.h"
+#include "ui/state/WindowOptions.h"
 
 namespace limn::ui {
 

@@ -4,8 +4,8 @@
 #include <QSlider>
 #include <algorithm>
 
-#include "ui/Theme.h"
 #include "ui/runs/Parts.h"
+#include "ui/theme/Theme.h"
 
 namespace limn::ui {
 namespace {
@@ -84,8 +84,8 @@ void ComparisonPage::open(const RunInfo& run, const std::string& caseId) {
     title_->setText(toQt(caseId));
     status_->setText(QString("Segmenting it with %1…").arg(toQt(run.model.filename().string())));
     const std::stop_token stop = opening_.get_token();
-    errands_.run(
-        [this, run, caseId, stop]() -> Errands::Result {
+    tasks_.run(
+        [this, run, caseId, stop]() -> TaskQueue::Result {
             if (stop.stop_requested()) return {};
             return [this, stop, comparison = compare(options_, run, caseId, stop)] {
                 if (!stop.stop_requested()) adopt(comparison);

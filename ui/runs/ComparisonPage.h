@@ -3,7 +3,7 @@
 #include <QLabel>
 
 #include "ui/runs/ComparisonView.h"
-#include "ui/state/Errands.h"
+#include "ui/state/TaskQueue.h"
 
 namespace limn::ui {
 
@@ -27,7 +27,7 @@ private:
     ComparisonFrame frame_;
     QLabel *title_, *status_, *scores_;
     std::stop_source opening_;
-    Errands errands_;
+    TaskQueue tasks_;
 };
 
 }  // namespace limn::ui

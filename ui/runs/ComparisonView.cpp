@@ -4,8 +4,8 @@
 #include <QPainter>
 #include <cmath>
 
-#include "ui/Theme.h"
-#include "ui/widgets/Text.h"
+#include "ui/theme/Text.h"
+#include "ui/theme/Theme.h"
 
 namespace limn::ui {
 

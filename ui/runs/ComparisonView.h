@@ -1,8 +1,8 @@
 #pragma once
 
 #include "render/slice/SliceScene.h"
+#include "ui/drawing/Canvas.h"
 #include "ui/runs/Comparison.h"
-#include "ui/views/Canvas.h"
 
 namespace limn::ui {
 

@@ -73,8 +73,8 @@ std::vector<RunBoard::Curve> RunBoard::curves() const {
 
 bool RunBoard::starting() const { return launching_ || !std::ranges::all_of(tied_, &Tied::listed); }
 
-void RunBoard::send(std::function<Errands::Result()> work) {
-    errands_.run(std::move(work), [this](const QString& message) { noticed(message, true); });
+void RunBoard::send(std::function<TaskQueue::Result()> work) {
+    tasks_.run(std::move(work), [this](const QString& message) { noticed(message, true); });
 }
 
 void RunBoard::start(const std::vector<std::string>& arguments, const Path& model) {
@@ -90,7 +90,7 @@ void RunBoard::launch(const RunInfo& run, bool resuming) {
     launching_ = true;
     noticed({}, false);
     changed();
-    errands_.run(
+    tasks_.run(
         [this, run, resuming] {
             checkModelIsFree(run, resuming);
             const double now = secondsSince1970();
@@ -121,7 +121,7 @@ void RunBoard::exportMetrics(const MetricsTargets& to, Replace replace,
                              const std::function<void(const QString&)>& refused) {
     std::vector<RunInfo> runs;
     for (const Curve& curve : curves()) runs.push_back(static_cast<const RunInfo&>(*curve.run));
-    send([=, this]() -> Errands::Result {
+    send([=, this]() -> TaskQueue::Result {
         std::vector<RunHistory> histories;
         std::ranges::transform(runs, std::back_inserter(histories), historyOf);
         try {
@@ -146,11 +146,11 @@ void RunBoard::releaseRuns() {
 
 void RunBoard::refresh() {
     if (std::exchange(reading_, true)) return;
-    errands_.run([this] { return [this, runs = readRuns()] { adopt(runs); }; },
-                 [this](const QString& message) {
-                     reading_ = false;
-                     noticed(message, true);
-                 });
+    tasks_.run([this] { return [this, runs = readRuns()] { adopt(runs); }; },
+               [this](const QString& message) {
+                   reading_ = false;
+                   noticed(message, true);
+               });
 }
 
 std::vector<ShownRun> RunBoard::readRuns() {

@@ -9,8 +9,8 @@
 #include "engine/core/runs/EpochLog.h"
 #include "engine/core/runs/Export.h"
 #include "engine/core/runs/RunEntry.h"
-#include "ui/state/Errands.h"
 #include "ui/state/Signal.h"
+#include "ui/state/TaskQueue.h"
 
 namespace limn::ui {
 
@@ -81,7 +81,7 @@ private:
     };
 
     [[nodiscard]] const ShownRun* find(const std::string& id) const;
-    void send(std::function<Errands::Result()> work);
+    void send(std::function<TaskQueue::Result()> work);
     void launch(const RunInfo& run, bool resuming);
     void refresh();
     [[nodiscard]] std::vector<ShownRun> readRuns();
@@ -92,8 +92,8 @@ private:
     std::vector<Tied> tied_;
     bool launching_ = false, reading_ = false, everRead_ = false;
     QTimer timer_;
-    std::map<Path, Followed> followed_;  ///< The errands' own.
-    Errands errands_;
+    std::map<Path, Followed> followed_;  ///< The tasks' own.
+    TaskQueue tasks_;
 };
 
 }  // namespace limn::ui

@@ -5,9 +5,9 @@
 #include <QStyle>
 #include <algorithm>
 
-#include "ui/Theme.h"
 #include "ui/runs/ComparisonPage.h"
 #include "ui/runs/Parts.h"
+#include "ui/theme/Theme.h"
 #include "ui/widgets/RowList.h"
 
 namespace limn::ui {

@@ -2,8 +2,8 @@
 
 #include <QWidget>
 
-#include "ui/Application.h"
 #include "ui/runs/RunBoard.h"
+#include "ui/state/WindowOptions.h"
 
 namespace limn::ui {
 

@@ -83,27 +83,27 @@ void Preferences::noteOpened(const std::filesystem::path& path) {
 }
 
 void Preferences::store(const QString& key, const QVariant& value) {
-    errands_.run(
+    tasks_.run(
         [file = folder_ / settingsName, key, value] {
             QSettings settings(toQt(file.string()), QSettings::IniFormat);
             settings.setValue(key, value);
             settings.sync();
             if (settings.status() == QSettings::AccessError)
                 throw Error(file, "cannot be written, so your presets and recent studies are not kept.");
-            return Errands::Result();
+            return TaskQueue::Result();
         },
         [this](const QString& message) { failed(message.toStdString()); });
 }
 
 void Preferences::storeKeys() {
     if (reading_) return;
-    errands_.run(
+    tasks_.run(
         [path = keyFile(), text = keys().text().toUtf8()] {
             QDir().mkpath(toQt(path.parent_path().string()));
             QSaveFile file(toQt(path.string()));
             if (!file.open(QIODevice::WriteOnly) || file.write(text) < 0 || !file.commit())
                 throw Error(path, "your keys cannot be kept. " + file.errorString().toStdString());
-            return Errands::Result();
+            return TaskQueue::Result();
         },
         [this](const QString& message) { failed(message.toStdString()); });
 }

@@ -5,8 +5,8 @@
 
 #include "render/case/Contrast.h"
 #include "ui/input/Keymap.h"
-#include "ui/state/Errands.h"
 #include "ui/state/Signal.h"
+#include "ui/state/TaskQueue.h"
 
 namespace limn::ui {
 
@@ -34,7 +34,7 @@ private:
 
     std::filesystem::path folder_;
     bool reading_ = false;
-    Errands errands_;
+    TaskQueue tasks_;
 };
 
 }  // namespace limn::ui

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "render/case/Palette.h"
-#include "ui/Application.h"
 #include "ui/state/Display.h"
+#include "ui/state/WindowOptions.h"
 
 namespace limn::ui {
 

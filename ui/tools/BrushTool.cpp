@@ -3,7 +3,7 @@
 #include <deque>
 #include <utility>
 
-#include "ui/Theme.h"
+#include "ui/theme/Theme.h"
 #include "ui/tools/ToolParts.h"
 #include "ui/widgets/Options.h"
 

@@ -2,9 +2,9 @@
 #include <QPainter>
 #include <utility>
 
-#include "ui/Theme.h"
+#include "ui/drawing/Canvas.h"
+#include "ui/theme/Theme.h"
 #include "ui/tools/ToolParts.h"
-#include "ui/views/Canvas.h"
 
 namespace limn::ui {
 namespace {

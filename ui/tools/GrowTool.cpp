@@ -1,7 +1,7 @@
 #include <utility>
 
+#include "ui/drawing/PromptMarks.h"
 #include "ui/tools/ToolParts.h"
-#include "ui/views/PromptMarks.h"
 
 namespace limn::ui {
 namespace {

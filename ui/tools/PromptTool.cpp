@@ -1,7 +1,7 @@
 #include <utility>
 
+#include "ui/drawing/PromptMarks.h"
 #include "ui/tools/Tool.h"
-#include "ui/views/PromptMarks.h"
 
 namespace limn::ui {
 namespace {

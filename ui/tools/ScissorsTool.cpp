@@ -1,8 +1,8 @@
 #include <utility>
 
-#include "ui/Theme.h"
+#include "ui/drawing/Canvas.h"
+#include "ui/theme/Theme.h"
 #include "ui/tools/ToolParts.h"
-#include "ui/views/Canvas.h"
 #include "ui/widgets/Options.h"
 
 namespace limn::ui {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 
+#include "ui/drawing/SliceFrame.h"
 #include "ui/state/Workbench.h"
-#include "ui/views/SliceFrame.h"
 
 class QPainter;
 class QWidget;

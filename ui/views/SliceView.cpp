@@ -6,8 +6,8 @@
 #include <future>
 #include <utility>
 
-#include "ui/views/PromptMarks.h"
-#include "ui/views/SliceMarks.h"
+#include "ui/drawing/PromptMarks.h"
+#include "ui/drawing/SliceMarks.h"
 
 namespace limn::ui {
 

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "render/slice/SliceScene.h"
+#include "ui/drawing/Canvas.h"
 #include "ui/tools/Toolbox.h"
-#include "ui/views/Canvas.h"
 
 class QSinglePointEvent;
 

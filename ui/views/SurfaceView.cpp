@@ -8,7 +8,7 @@
 
 #include "render/Viewport.h"
 #include "render/surface/Picking.h"
-#include "ui/Theme.h"
+#include "ui/theme/Theme.h"
 
 namespace limn::ui {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "render/surface/MeshWorker.h"
 #include "render/surface/SceneWorker.h"
+#include "ui/drawing/Canvas.h"
 #include "ui/tools/Toolbox.h"
-#include "ui/views/Canvas.h"
 
 namespace limn::ui {
 

@@ -1,6 +1,6 @@
 #include "ui/widgets/Controls.h"
 
-#include "ui/Theme.h"
+#include "ui/theme/Theme.h"
 
 namespace limn::ui {
 namespace {

@@ -7,7 +7,7 @@
 #include <QToolButton>
 
 #include "ui/state/Workbench.h"
-#include "ui/widgets/Text.h"
+#include "ui/theme/Text.h"
 
 // Small parts of panels. None takes the keyboard, which stays with the window. The theme styles them by name and role.
 namespace limn::ui {

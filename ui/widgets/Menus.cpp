@@ -1,6 +1,6 @@
 #include "ui/widgets/Menus.h"
 
-#include "ui/Theme.h"
+#include "ui/theme/Theme.h"
 
 namespace limn::ui {
 

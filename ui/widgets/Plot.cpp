@@ -6,8 +6,8 @@
 #include <cmath>
 #include <utility>
 
-#include "ui/Theme.h"
-#include "ui/widgets/Text.h"
+#include "ui/theme/Text.h"
+#include "ui/theme/Theme.h"
 
 namespace limn::ui {
 namespace {

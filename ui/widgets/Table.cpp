@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "ui/widgets/Text.h"
+#include "ui/theme/Text.h"
 
 namespace limn::ui {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "ui/Theme.h"
+#include "ui/theme/Theme.h"
 
 namespace limn::ui {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "engine/core/edit/Prompt.h"
-#include "engine/core/model/Segmenter.h"
+#include "engine/core/segmenter/Segmenter.h"
 #include "engine/core/volume/Spans.h"
 
 namespace limn {

@@ -15,9 +15,9 @@
 #include "engine/core/edit/LabelExtents.h"
 #include "engine/core/engine/Commands.h"
 #include "engine/core/measure/LabelMeasures.h"
-#include "engine/core/model/Training.h"
-#include "engine/core/model/Versions.h"
 #include "engine/core/study/CaseSummary.h"
+#include "engine/core/training/Training.h"
+#include "engine/core/training/Versions.h"
 #include "engine/core/volume/Image.h"
 
 // Everything that the engine tells its client. A request's events come first, then one RequestDone or RequestFailed.

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/model/Segmenter.h"
+#include "engine/core/segmenter/Segmenter.h"
 #include "engine/core/volume/Flattened.h"
 #include "engine/core/volume/Label.h"
 

@@ -9,7 +9,7 @@
 #include "engine/core/learning/Learning.h"
 #include "engine/core/learning/Ranking.h"
 #include "engine/core/measure/MeasureExport.h"
-#include "engine/core/model/Models.h"
+#include "engine/core/segmenter/Models.h"
 #include "engine/core/study/EffortMeter.h"
 #include "engine/core/tools/HandTools.h"
 #include "engine/core/worklist/LabelWriter.h"

@@ -7,7 +7,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/Overloaded.h"
-#include "engine/core/model/Promotion.h"
+#include "engine/core/learning/Promotion.h"
 
 namespace limn {
 namespace {

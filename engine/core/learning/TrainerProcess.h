@@ -8,7 +8,7 @@
 
 #include "engine/core/engine/Outlets.h"
 #include "engine/core/engine/Services.h"
-#include "engine/core/model/TrainerProtocol.h"
+#include "engine/core/learning/TrainerProtocol.h"
 #include "engine/core/platform/ChildProcess.h"
 
 namespace limn {

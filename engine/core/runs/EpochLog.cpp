@@ -3,7 +3,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "engine/core/model/EpochJson.h"
+#include "engine/core/training/EpochJson.h"
 
 namespace limn {
 namespace {

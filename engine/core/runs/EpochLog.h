@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/model/Training.h"
+#include "engine/core/training/Training.h"
 
 namespace limn {
 

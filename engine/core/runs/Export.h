@@ -2,9 +2,9 @@
 
 #include <span>
 
-#include "engine/core/model/Training.h"
 #include "engine/core/output/Replace.h"
 #include "engine/core/runs/RunInfo.h"
+#include "engine/core/training/Training.h"
 
 // Runs' metrics for other programs. The names of cases are left out.
 namespace limn {

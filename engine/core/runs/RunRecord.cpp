@@ -9,11 +9,11 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "engine/core/model/EpochJson.h"
 #include "engine/core/platform/Launch.h"
 #include "engine/core/platform/StopSignals.h"
 #include "engine/core/runs/RunEntry.h"
 #include "engine/core/runs/RunList.h"
+#include "engine/core/training/EpochJson.h"
 
 namespace limn {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/model/Training.h"
+#include "engine/core/training/Training.h"
 
 namespace limn {
 

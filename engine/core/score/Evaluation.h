@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "engine/core/model/Models.h"
 #include "engine/core/score/Scores.h"
+#include "engine/core/segmenter/Models.h"
 
 namespace limn {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "engine/core/model/Segmenter.h"
+#include "engine/core/segmenter/Segmenter.h"
 
 namespace limn {
 

@@ -13,10 +13,10 @@
 
 #include "engine/core/edit/Edit.h"
 #include "engine/core/measure/MeasureTable.h"
-#include "engine/core/model/Training.h"
-#include "engine/core/model/Versions.h"
 #include "engine/core/platform/FileWatch.h"
 #include "engine/core/study/CaseSummary.h"
+#include "engine/core/training/Training.h"
+#include "engine/core/training/Versions.h"
 #include "engine/core/volume/Image.h"
 #include "engine/core/volume/Label.h"
 

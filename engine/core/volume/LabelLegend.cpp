@@ -1,6 +1,6 @@
 #include "engine/core/volume/LabelLegend.h"
 
-#include "engine/core/model/JsonText.h"
+#include "engine/core/json/JsonText.h"
 
 namespace limn {
 

@@ -5,7 +5,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/edit/Replacement.h"
-#include "engine/core/model/Models.h"
+#include "engine/core/segmenter/Models.h"
 #include "engine/core/volume/Scheme.h"
 
 namespace limn {

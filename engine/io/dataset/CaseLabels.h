@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/core/Error.h"
-#include "engine/core/model/Training.h"
+#include "engine/core/training/Training.h"
 #include "engine/core/volume/Flattened.h"
 #include "engine/core/volume/Image.h"
 

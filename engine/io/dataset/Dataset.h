@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/core/Error.h"
-#include "engine/core/model/Training.h"
+#include "engine/core/training/Training.h"
 #include "engine/core/volume/LabelLegend.h"
 #include "engine/io/dataset/ImageIdentity.h"
 #include "engine/io/segmentation/LabelTable.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/model/Training.h"
+#include "engine/core/training/Training.h"
 #include "engine/core/volume/Image.h"
 #include "engine/io/dataset/ImageIdentity.h"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/model/Training.h"
+#include "engine/core/training/Training.h"
 #include "engine/io/dataset/Dataset.h"
 #include "engine/io/dataset/Scans.h"
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "engine/core/model/Segmenter.h"
+#include "engine/core/segmenter/Segmenter.h"
 #include "engine/core/volume/Label.h"
 
 // A study of generated abdominal CT phantoms. Patients count from 0, and each is the same every time.

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "engine/core/Error.h"
-#include "engine/core/model/JsonText.h"
+#include "engine/core/json/JsonText.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/core/volume/Spans.h"
 #include "engine/io/Limits.h"

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "engine/core/Error.h"
-#include "engine/core/model/TrainerProtocol.h"
+#include "engine/core/learning/TrainerProtocol.h"
 #include "engine/io/study/Encoding.h"
 #include "engine/io/study/Schema.h"
 #include "engine/io/study/StoreFolder.h"

@@ -1,7 +1,7 @@
 #include "engine/learn/grow/Geodesic.h"
 
-#include "engine/learn/kernels/Geodesic.h"
-#include "engine/learn/kernels/Launch.h"
+#include "engine/learn/runtime/kernels/Geodesic.h"
+#include "engine/learn/runtime/kernels/Launch.h"
 
 namespace limn::learn {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/learn/device/DeviceArray.h"
-#include "engine/learn/kernels/Kernel.h"
+#include "engine/learn/runtime/device/DeviceArray.h"
+#include "engine/learn/runtime/kernels/Kernel.h"
 
 namespace limn::learn {
 

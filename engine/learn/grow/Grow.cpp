@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "engine/core/Error.h"
-#include "engine/learn/data/Prepare.h"
 #include "engine/learn/grow/Geodesic.h"
-#include "engine/learn/infer/ToScan.h"
+#include "engine/learn/runtime/data/Prepare.h"
+#include "engine/learn/runtime/inference/ToScan.h"
 
 namespace limn::learn {
 namespace {
@@ -13,7 +13,7 @@ constexpr double mostPoints = 2e6;
 constexpr float unreached = 1e30F;
 
 // A cube around all the scribbles, also across the slice they lie in, that is `spare` times their span wider.
-Lattice windowAround(const Box& scribbles, const Grid& scan, double spare) {
+SamplingGrid windowAround(const Box& scribbles, const Grid& scan, double spare) {
     double spanMm = 0;
     for (int axis = 0; axis < 3; ++axis) spanMm = std::max(spanMm, scribbles.extent(axis) * scan.spacingMm[axis]);
     std::array<int, 3> margin{};
@@ -23,7 +23,7 @@ Lattice windowAround(const Box& scribbles, const Grid& scan, double spare) {
     }
     const Box box = scribbles.grown(margin).intersected(scan.bounds());
     const double stepMm = std::cbrt(static_cast<double>(box.voxelCount()) * scan.voxelVolumeMm3() / mostPoints);
-    Lattice lattice;
+    SamplingGrid lattice;
     for (int axis = 0; axis < 3; ++axis) {
         lattice.step[axis] = std::max(1.0, stepMm / scan.spacingMm[axis]);
         lattice.size[axis] = static_cast<int>(std::ceil(box.extent(axis) / lattice.step[axis]));
@@ -51,7 +51,7 @@ void smooth(std::vector<float>& values, Size3 size) {
 
 // Each channel as its unlikeness to the inside scribble, from 0 to 1. It levels off, so that bone or air is no stronger
 // a wall than any other tissue that is plainly different.
-std::vector<float> unlikeness(const Image& image, const Lattice& lattice, const std::vector<std::int64_t>& inside,
+std::vector<float> unlikeness(const Image& image, const SamplingGrid& lattice, const std::vector<std::int64_t>& inside,
                               int threads) {
     std::vector<float> all;
     for (int channel = 0; channel < image.channels; ++channel) {
@@ -81,7 +81,7 @@ Region growFromSeeds(const Image& image, const std::vector<VoxelIndex>& inside, 
     Box scribbles;
     for (const auto* seeds : {&inside, &outside})
         for (const VoxelIndex seed : *seeds) scribbles = scribbles.united(Box::around(orientation.toUpright(seed)));
-    const Lattice lattice = windowAround(scribbles, scan, outside.empty() ? 1 : 0.2);
+    const SamplingGrid lattice = windowAround(scribbles, scan, outside.empty() ? 1 : 0.2);
     const Size3 size = lattice.size;
     const auto pointsOf = [&](const std::vector<VoxelIndex>& seeds) {
         std::vector<std::int64_t> points;

@@ -5,11 +5,11 @@
 #include <fstream>
 #include <iostream>
 
-#include "engine/learn/network/Inputs.h"
-#include "engine/learn/network/Network.h"
-#include "engine/learn/train/Loss.h"
-#include "engine/learn/train/Optimiser.h"
-#include "engine/learn/train/RegionLoss.h"
+#include "engine/learn/runtime/network/Inputs.h"
+#include "engine/learn/runtime/network/Network.h"
+#include "engine/learn/training/Loss.h"
+#include "engine/learn/training/Optimiser.h"
+#include "engine/learn/training/RegionLoss.h"
 
 namespace limn::learn {
 namespace {

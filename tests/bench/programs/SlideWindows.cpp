@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "engine/core/Error.h"
-#include "engine/learn/infer/Predictor.h"
-#include "engine/learn/kernels/Launch.h"
+#include "engine/learn/runtime/inference/Predictor.h"
+#include "engine/learn/runtime/kernels/Launch.h"
 #include "tests/bench/programs/Program.h"
 
 namespace limn::learn {

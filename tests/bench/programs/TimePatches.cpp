@@ -8,10 +8,10 @@
 
 #include "engine/core/geometry/Orientation.h"
 #include "engine/io/volume/VolumeFiles.h"
-#include "engine/learn/cache/CaseCache.h"
-#include "engine/learn/network/Inputs.h"
-#include "engine/learn/train/Augmenter.h"
-#include "engine/learn/train/CasePatches.h"
+#include "engine/learn/runtime/network/Inputs.h"
+#include "engine/learn/training/Augmenter.h"
+#include "engine/learn/training/CasePatches.h"
+#include "engine/learn/training/cache/CaseCache.h"
 #include "tests/bench/programs/Program.h"
 
 namespace limn::learn {

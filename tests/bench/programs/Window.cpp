@@ -8,7 +8,7 @@
 #include <clocale>
 
 #include "app/Wiring.h"
-#include "ui/Theme.h"
+#include "ui/theme/Theme.h"
 
 namespace limn::ui {
 

@@ -183,7 +183,7 @@ void BackgroundTest::trainerYieldsToAClickAndEndsWithTheEngine() {
     Services services = withTrainer(shelf, R"(say $$; while read -r order; do say "$order"; done)");
     services.loadModel = [&](const auto&) {
         auto model = std::make_unique<StubModel>();
-        model->advise = [&](const Question&) {
+        model->advise = [&](const PromptRequest&) {
             const auto patience = std::chrono::steady_clock::now() + std::chrono::seconds(30);
             while (processState(pid) != 'T' && std::chrono::steady_clock::now() < patience) std::this_thread::yield();
             stopped = processState(pid) == 'T';

@@ -88,7 +88,7 @@ private slots:
                 const Seed seen{again ? slow.pins.back().voxel : chance.voxel(grid),
                                 static_cast<LabelValue>(1 + chance.below(2)), chance.below(3) != 0};
                 const Region advice = hostileAdvice(chance, grid);
-                desk.model.advise = [&](const Question&) { return Region(advice); };
+                desk.model.advise = [&](const PromptRequest&) { return Region(advice); };
                 if (chance.below(4) == 0) {
                     desk.paint({seen.label, seen.include}, {3.05}, {seen.voxel});
                     slow.dab({seen.label, seen.include}, seen.voxel, 3.05, 3);
@@ -112,7 +112,7 @@ private slots:
             fill(base, {{0, 0, 0}, {3, 3, 3}}, 3);
             Desk desk(base);
             desk.labels[2].locked = true;
-            desk.model.advise = [&](const Question&) { return hostileAdvice(chance, uneven); };
+            desk.model.advise = [&](const PromptRequest&) { return hostileAdvice(chance, uneven); };
             const auto state = [](const Draft& of) { return std::tuple(of.mask().voxels, of.byHand(), of.prompts()); };
             std::vector states{state(desk.draft)};
             for (int step = 0; step < 20; ++step) {
@@ -151,7 +151,7 @@ private slots:
         const auto work = [&](const Storage& storage) {
             Desk desk(storage.stored(base));
             // Balls whose size follows each seed's place in the list, so that a seed that moves shows in the mask.
-            desk.model.advise = [](const Question& asked) {
+            desk.model.advise = [](const PromptRequest& asked) {
                 Region region(asked.mask.grid.bounds());
                 int place = 0;
                 for (const Seed& seed : asked.seeds) {

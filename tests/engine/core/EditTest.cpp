@@ -13,7 +13,7 @@ class EditTest : public QObject {
 private slots:
     void aClickCountsEvenIfTheModelSaysNothing() {
         Desk desk{LabelMap(cubic)};
-        desk.model.advise = [](const Question&) { return Region(); };
+        desk.model.advise = [](const PromptRequest&) { return Region(); };
         QCOMPARE(desk.click(1, true, {5, 6, 7}), 1U);
         QCOMPARE(desk.click(1, true, {5, 6, 7}), 0U);
         QCOMPARE(desk.click(1, false, {5, 6, 7}), 1U);
@@ -42,7 +42,7 @@ private slots:
         Desk desk{LabelMap(cubic)};
         QCOMPARE(desk.prompt(PromptKind::Box, 1, true, {{20, 5, 4}, {11, 9, 4}}), 10U * 5 * 10);
         QCOMPARE(std::ranges::count(desk.model.lastSeeds, false, &Seed::include), 4);
-        desk.model.advise = [](const Question&) { return Region(); };
+        desk.model.advise = [](const PromptRequest&) { return Region(); };
         QCOMPARE(desk.prompt(PromptKind::Box, 1, false, {{18, 0, 0}, {38, 12, 2}}), 1U);
         QCOMPARE(desk.at({20, 6, 1}), 0);
     }
@@ -55,7 +55,7 @@ private slots:
         fill(expected, whole, 1);
         for (const auto& [kind, points] : {std::pair(PromptKind::Box, box), std::pair(PromptKind::Lasso, lasso)}) {
             Desk desk(base);
-            desk.model.advise = [&](const Question&) {
+            desk.model.advise = [&](const PromptRequest&) {
                 return regionOf(united(spansOf(whole, cubic), spansOf(stray, cubic)), cubic, cubic.bounds());
             };
             QCOMPARE(desk.click(1, true, {20, 20, 4}), 0U);
@@ -87,7 +87,7 @@ private slots:
             fill(base, other, 2);
             Desk desk(base);
             desk.labels[1].locked = locked;
-            desk.model.advise = [](const Question&) { return Region(); };
+            desk.model.advise = [](const PromptRequest&) { return Region(); };
             desk.prompt(PromptKind::Box, 1, true, corners);
             return slowBox(desk.draft.mask(), 1);
         };
@@ -103,7 +103,7 @@ private slots:
         fill(base, {{0, 0, 0}, {10, 40, 10}}, 2);
         Desk desk(base);
         desk.labels[1].locked = true;
-        desk.model.advise = [](const Question&) { return Region(); };
+        desk.model.advise = [](const PromptRequest&) { return Region(); };
         const Prompt scribble{PromptKind::Scribble, 1, true, {{0, 3, 3}, {39, 3, 3}}};
         const Plan plan = planPrompt(desk.draft, desk.image, desk.labels, scribble, desk.model);
         QCOMPARE(desk.commit(plan), 30U);
@@ -117,7 +117,7 @@ private slots:
         LabelMap base(cubic);
         fill(base, {{0, 0, 0}, {2, 2, 2}}, 2);
         Desk desk(base);
-        desk.model.advise = [](const Question&) { return filled({{0, 0, 0}, {4, 4, 4}}); };
+        desk.model.advise = [](const PromptRequest&) { return filled({{0, 0, 0}, {4, 4, 4}}); };
         desk.click(1, true, {3, 3, 3});
         desk.paint({1, true}, {0}, {{0, 0, 0}});
         desk.click(1, true, {2, 2, 2});
@@ -133,7 +133,7 @@ private slots:
             const Grid small{.size = {7, 6, 5}};
             const LabelMap base = chance.blobs(small, 2, 3);
             Desk desk(base);
-            desk.model.advise = [&](const Question&) { return filled(chance.box(small)); };
+            desk.model.advise = [&](const PromptRequest&) { return filled(chance.box(small)); };
             for (int step = 0; step < 16 || !desk.draft.prompts().empty(); ++step) {
                 const std::vector<Prompt> standing = desk.draft.prompts();
                 if (step < 16 && (standing.empty() || chance.below(4) != 0)) {
@@ -170,7 +170,7 @@ private slots:
                 const PromptKind kind = chance.below(2) == 0 ? PromptKind::Lasso : PromptKind::Scribble;
                 const Voxels points = randomPoints(chance, kind, small);
                 for (Desk* desk : {&with, &never}) {
-                    desk->model.advise = [](const Question&) { return Region(); };
+                    desk->model.advise = [](const PromptRequest&) { return Region(); };
                     desk->prompt(kind, 1, seed % 2 == 0, points);
                 }
             }
@@ -209,7 +209,7 @@ private slots:
         Desk desk(base);
         desk.labels[2].locked = true;
         desk.model.about.labels = {{.name = "A", .value = 7}, {.name = "c", .value = 8}, {.name = "x", .value = 5}};
-        desk.model.advise = [](const Question&) { return Region(); };
+        desk.model.advise = [](const PromptRequest&) { return Region(); };
         desk.model.proposal = [&](const Image&) { return proposed; };
         desk.paint({1, true}, {0}, {{4, 0, 0}});
         desk.paint({1, false}, {0}, {{4, 0, 0}});

@@ -138,7 +138,7 @@ inline std::unique_ptr<Segmenter> loadStub(const std::filesystem::path& file) {
     auto model = std::make_unique<StubModel>();
     const int side = file == "starter" ? 2 : 3;
     if (file != "starter") model->about = {.labels = {{"Liver", 1}}, .dice = {{"Liver", file == "weak" ? 0.59 : 0.6}}};
-    model->advise = [side](const Question& asked) {
+    model->advise = [side](const PromptRequest& asked) {
         const VoxelIndex from = asked.anchor.voxel;
         return filled({from, {from.i + side, from.j + side, from.k + side}});
     };

@@ -5,7 +5,7 @@
 #include <limits>
 #include <thread>
 
-#include "engine/core/model/TrainerProtocol.h"
+#include "engine/core/learning/TrainerProtocol.h"
 #include "tests/engine/core/EngineRig.h"
 
 using namespace limn;

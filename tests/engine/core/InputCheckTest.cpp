@@ -1,9 +1,9 @@
 #include <QTest>
 #include <random>
 
-#include "engine/core/model/InputCheck.h"
-#include "engine/core/model/InputProfile.h"
-#include "engine/core/model/Models.h"
+#include "engine/core/segmenter/InputCheck.h"
+#include "engine/core/segmenter/InputProfile.h"
+#include "engine/core/segmenter/Models.h"
 #include "engine/core/volume/ChannelNames.h"
 #include "tests/engine/core/Scenes.h"
 

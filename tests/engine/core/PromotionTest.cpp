@@ -2,9 +2,9 @@
 #include <random>
 #include <semaphore>
 
-#include "engine/core/model/Plateau.h"
-#include "engine/core/model/Promotion.h"
-#include "engine/core/model/TrainerProtocol.h"
+#include "engine/core/learning/Plateau.h"
+#include "engine/core/learning/Promotion.h"
+#include "engine/core/learning/TrainerProtocol.h"
 
 using namespace limn;
 
@@ -166,7 +166,7 @@ private slots:
     void thePulseNamesWhereAThreadIsBlocked() {
         std::counting_semaphore stalls(0);
         Heartbeat first;
-        Pulse pulse(
+        StallMonitor pulse(
             [&](const Heartbeat& beat) {
                 if (beat.stalledSeconds < 0.3 || beat.caseId.empty() || first.stalledSeconds > 0) return;
                 first = beat;

@@ -6,7 +6,7 @@
 #include <random>
 #include <vector>
 
-#include "engine/core/model/Segmenter.h"
+#include "engine/core/segmenter/Segmenter.h"
 
 // Small scans, stand-in models, and plain voxel-by-voxel answers to compare with.
 namespace limn::test {
@@ -112,7 +112,7 @@ private:
 /// Unless told otherwise, it advises the whole volume.
 struct StubModel : Segmenter {
     ModelInfo about;
-    std::function<Region(const Question&)> advise = [](const Question& asked) {
+    std::function<Region(const PromptRequest&)> advise = [](const PromptRequest& asked) {
         return filled(asked.mask.grid.bounds());
     };
     std::function<LabelMap(const Image&)> proposal;
@@ -122,7 +122,7 @@ struct StubModel : Segmenter {
     [[nodiscard]] LabelMap propose(const Image& image, const Progress& /*progress*/) override {
         return proposal(image);
     }
-    [[nodiscard]] Region answer(const Question& question) override {
+    [[nodiscard]] Region answer(const PromptRequest& question) override {
         lastSeeds = question.seeds;
         return advise(question);
     }

@@ -126,7 +126,7 @@ private slots:
         fill(truth, small, 2);
         const auto load = [&](const std::filesystem::path& file) {
             auto model = std::make_unique<StubModel>();
-            model->advise = [&](const Question& asked) { return filled(asked.anchor.label == 1 ? large : small); };
+            model->advise = [&](const PromptRequest& asked) { return filled(asked.anchor.label == 1 ? large : small); };
             if (file == "own") model->about.labels = {{.name = "A", .value = 9}};
             if (file == "unnamed") model->about.labels = {{.name = "label 1", .value = 1}};
             model->proposal = [&, value = static_cast<LabelValue>(file == "own" ? 9 : 1)](const Image& on) {

@@ -1,4 +1,4 @@
-#include "engine/core/model/Verdict.h"
+#include "engine/core/training/Bottleneck.h"
 
 #include <QTest>
 #include <functional>

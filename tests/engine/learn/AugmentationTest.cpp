@@ -2,9 +2,9 @@
 #include <complex>
 #include <numbers>
 
-#include "engine/learn/data/Prepare.h"
-#include "engine/learn/train/Augmenter.h"
-#include "engine/learn/train/CasePatches.h"
+#include "engine/learn/runtime/data/Prepare.h"
+#include "engine/learn/training/Augmenter.h"
+#include "engine/learn/training/CasePatches.h"
 #include "tests/engine/learn/Numbers.h"
 
 using namespace limn;

@@ -3,11 +3,11 @@
 #include <sstream>
 #include <thread>
 
-#include "engine/learn/cache/CaseCache.h"
-#include "engine/learn/cache/Prefetcher.h"
-#include "engine/learn/train/CasePatches.h"
-#include "engine/learn/train/Schedule.h"
-#include "engine/learn/train/Validation.h"
+#include "engine/learn/training/CasePatches.h"
+#include "engine/learn/training/Schedule.h"
+#include "engine/learn/training/Validation.h"
+#include "engine/learn/training/cache/CaseCache.h"
+#include "engine/learn/training/cache/Prefetcher.h"
 #include "tests/engine/io/Scratch.h"
 
 using namespace limn;

@@ -2,11 +2,11 @@
 #include <queue>
 
 #include "engine/learn/grow/Geodesic.h"
-#include "engine/learn/kernels/Damage.h"
-#include "engine/learn/kernels/Launch.h"
-#include "engine/learn/network/Inputs.h"
-#include "engine/learn/train/ClickSimulator.h"
-#include "engine/learn/train/StockClicks.h"
+#include "engine/learn/runtime/kernels/Damage.h"
+#include "engine/learn/runtime/kernels/Launch.h"
+#include "engine/learn/runtime/network/Inputs.h"
+#include "engine/learn/training/ClickSimulator.h"
+#include "engine/learn/training/StockClicks.h"
 #include "tests/engine/learn/Numbers.h"
 
 using namespace limn::learn;

@@ -1,7 +1,7 @@
 #include <QTest>
 
-#include "engine/learn/device/GpuFit.h"
-#include "engine/learn/device/OutOfMemory.h"
+#include "engine/learn/runtime/device/GpuFit.h"
+#include "engine/learn/runtime/device/OutOfMemory.h"
 
 using namespace limn::learn;
 

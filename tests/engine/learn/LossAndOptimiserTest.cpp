@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include "engine/core/Error.h"
-#include "engine/learn/train/Loss.h"
-#include "engine/learn/train/Optimiser.h"
+#include "engine/learn/training/Loss.h"
+#include "engine/learn/training/Optimiser.h"
 #include "tests/engine/learn/Numbers.h"
 
 using namespace limn;

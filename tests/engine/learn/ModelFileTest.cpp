@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/core/Error.h"
-#include "engine/learn/infer/Predictor.h"
-#include "engine/learn/network/Safetensors.h"
+#include "engine/learn/runtime/inference/Predictor.h"
+#include "engine/learn/runtime/network/Safetensors.h"
 #include "tests/engine/learn/Numbers.h"
 
 using namespace limn;

@@ -4,19 +4,19 @@
 #include <ATen/record_function.h>
 #include <torch/csrc/autograd/autograd.h>
 
-#include "engine/learn/device/Torch.h"
-#include "engine/learn/network/Convolution.h"
+#include "engine/learn/runtime/device/Torch.h"
+#include "engine/learn/runtime/network/Convolution.h"
 #endif
 
 #include <QTemporaryDir>
 #include <QTest>
 
 #include "engine/learn/Trainer.h"
-#include "engine/learn/device/DeviceArray.h"
-#include "engine/learn/device/Runtime.h"
-#include "engine/learn/kernels/Fold.h"
-#include "engine/learn/kernels/Launch.h"
-#include "engine/learn/network/Network.h"
+#include "engine/learn/runtime/device/DeviceArray.h"
+#include "engine/learn/runtime/device/Runtime.h"
+#include "engine/learn/runtime/kernels/Fold.h"
+#include "engine/learn/runtime/kernels/Launch.h"
+#include "engine/learn/runtime/network/Network.h"
 #include "tests/engine/learn/Numbers.h"
 
 using namespace limn;

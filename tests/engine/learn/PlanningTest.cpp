@@ -1,12 +1,12 @@
 #include <QTest>
 
 #include "engine/core/Error.h"
-#include "engine/core/model/InputProfile.h"
-#include "engine/learn/data/Pieces.h"
-#include "engine/learn/data/Planner.h"
-#include "engine/learn/data/Prepare.h"
-#include "engine/learn/infer/Segmenters.h"
-#include "engine/learn/infer/ToScan.h"
+#include "engine/core/segmenter/InputProfile.h"
+#include "engine/learn/runtime/data/Pieces.h"
+#include "engine/learn/runtime/data/Planner.h"
+#include "engine/learn/runtime/data/Prepare.h"
+#include "engine/learn/runtime/inference/Segmenters.h"
+#include "engine/learn/runtime/inference/ToScan.h"
 #include "tests/engine/core/Scenes.h"
 #include "tests/engine/learn/Numbers.h"
 
@@ -68,7 +68,7 @@ private slots:
         // The edge lies between voxels 20 and 21, and the lattice's points at 17.5 and 21.5 alone put it before 20.
         Image image{.grid = {.size = {40, 40, 40}}};
         for (std::size_t at = 0; at < image.grid.voxelCount(); ++at) image.voxels.push_back(at % 40 <= 20 ? 100 : 0);
-        const Lattice lattice = Lattice::over(image.grid, {4, 4, 4});
+        const SamplingGrid lattice = SamplingGrid::over(image.grid, {4, 4, 4});
         const std::vector<float> seen = sampleImage(image, 0, lattice, 5, 1);
         Field field{lattice, {{}, {10, 10, 10}}, seen};
         for (float& value : field.values) value = (value - 75) / 12;
@@ -100,7 +100,7 @@ private slots:
         for (int taps = 2; taps <= 4; ++taps)
             for (int step = 1; step <= 12; ++step)
                 for (const double origin : {20.0, 20.5}) {
-                    const Lattice lattice{{2, 1, 1}, {origin, 0, 0}, {static_cast<double>(step), 1, 1}};
+                    const SamplingGrid lattice{{2, 1, 1}, {origin, 0, 0}, {static_cast<double>(step), 1, 1}};
                     // The middle one of three taps has to fall on one side of a point between two voxels.
                     QCOMPARE_LT(largestGap(sampleImage(ramp, 0, lattice, taps, 1), std::vector{origin, origin + step}),
                                 0.17);
@@ -255,7 +255,7 @@ private slots:
         for (const int diameterMm : {3, 4, 5}) addBall(truth, {20 * diameterMm - 48, 30, 15}, diameterMm / 2.0);
         const std::vector<std::uint8_t> classOf = classesByName(lesion, lesion);
         const auto lostAt = [&](const std::array<double, 3>& spacingMm) {
-            const Lattice lattice = Lattice::over(truth.grid, spacingMm);
+            const SamplingGrid lattice = SamplingGrid::over(truth.grid, spacingMm);
             return countLostPieces(truth, classOf, lattice, sampleClasses(truth, classOf, lattice, plannedTaps, 1), 1);
         };
         const Plan forOrgans = planFor({abdomen(truth.grid.spacingMm, 100)}, 1, budgetOf({}));

@@ -1,8 +1,8 @@
 #include <QTest>
 #include <future>
 
-#include "engine/learn/ranks/Agreement.h"
-#include "engine/learn/train/Learner.h"
+#include "engine/learn/training/Agreement.h"
+#include "engine/learn/training/Learner.h"
 #include "tests/engine/learn/Numbers.h"
 
 using namespace limn;
@@ -21,7 +21,7 @@ Model smallModel() {
 }
 
 /// The weights after three steps, in each of which it sees all the given cases whole.
-std::vector<float> learnFrom(const std::vector<unsigned>& cases, const std::shared_ptr<Team>& team) {
+std::vector<float> learnFrom(const std::vector<unsigned>& cases, const std::shared_ptr<ProcessGroup>& team) {
     const Model model = smallModel();
     CasePatches patches(model, cpu, {.augmentation = Augmentation{}});
     for (const unsigned seed : cases) {
@@ -40,7 +40,7 @@ std::vector<float> learnFrom(const std::vector<unsigned>& cases, const std::shar
 }
 
 /// Notes the sums that are asked of it.
-class Listener : public Team {
+class Listener : public ProcessGroup {
 public:
     void startSum(float* values, std::int64_t count) override { sums.emplace_back(values, count); }
     std::vector<std::span<float>> sums;
@@ -58,9 +58,9 @@ private slots:
     void twoRanksMatchOneProcessFedBothBatches() {
         std::promise<int> port;
         const auto train = [&](int rank, int meetAt) {
-            const std::shared_ptr<Team> team =
+            const std::shared_ptr<ProcessGroup> team =
                 joinTeam({rank, 2, rank, 2, "127.0.0.1", meetAt}, cpu,
-                         {[&](Team& /*team*/, int chosen) { port.set_value(chosen); },
+                         {[&](ProcessGroup& /*team*/, int chosen) { port.set_value(chosen); },
                           [](const std::string& sentence) { qFatal("%s", sentence.c_str()); }});
             std::vector<float> weights = learnFrom({rank + 1U}, team);
             team->leave();
@@ -71,8 +71,8 @@ private slots:
         QVERIFY(first.get() == second);
 
         const double moved = largestGap(second, smallModel().weights);
-        QCOMPARE_LT(largestGap(learnFrom({1, 2}, std::make_shared<Team>()), second), 0.02 * moved);
-        QCOMPARE_GT(largestGap(learnFrom({1}, std::make_shared<Team>()), second), 0.1 * moved);
+        QCOMPARE_LT(largestGap(learnFrom({1, 2}, std::make_shared<ProcessGroup>()), second), 0.02 * moved);
+        QCOMPARE_GT(largestGap(learnFrom({1}, std::make_shared<ProcessGroup>()), second), 0.1 * moved);
     }
 
     void bucketsCoverEachWeightOnceAndStartDuringThePass() {

@@ -2,10 +2,10 @@
 #include <numeric>
 #include <random>
 
-#include "engine/learn/device/OutOfMemory.h"
-#include "engine/learn/infer/Predictor.h"
-#include "engine/learn/infer/Runs.h"
-#include "engine/learn/infer/ToLabels.h"
+#include "engine/learn/runtime/device/OutOfMemory.h"
+#include "engine/learn/runtime/inference/Predictor.h"
+#include "engine/learn/runtime/inference/Runs.h"
+#include "engine/learn/runtime/inference/ToLabels.h"
 
 using namespace limn;
 using namespace limn::learn;
@@ -274,7 +274,8 @@ private slots:
         };
         for (const double spacing : {0.7, 1.0, 3.1})
             for (const auto& [axis, depth] : {std::pair(1, 1), {1, 4}, {2, 1}, {2, 3}, {2, 99}}) {
-                const Lattice lattice = Lattice::over(Orientation(grid).uprightGrid(), {spacing, spacing, spacing});
+                const SamplingGrid lattice =
+                    SamplingGrid::over(Orientation(grid).uprightGrid(), {spacing, spacing, spacing});
                 LabelPainter painter(lattice, grid, labels, cpu);
                 for (int first = 0; first < lattice.size[axis]; first += depth) {
                     const Size3 size{lattice.size.x, lattice.size[3 - axis],

@@ -3,9 +3,9 @@
 #include <format>
 
 #include "engine/core/Error.h"
-#include "engine/learn/cache/CaseCache.h"
-#include "engine/learn/train/Augmenter.h"
-#include "engine/learn/train/CasePatches.h"
+#include "engine/learn/training/Augmenter.h"
+#include "engine/learn/training/CasePatches.h"
+#include "engine/learn/training/cache/CaseCache.h"
 
 namespace limn::learn {
 namespace {

@@ -4,10 +4,10 @@
 #include <future>
 #include <iostream>
 
-#include "engine/learn/data/Random.h"
-#include "engine/learn/device/DeviceArray.h"
-#include "engine/learn/device/OutOfMemory.h"
-#include "engine/learn/network/Network.h"
+#include "engine/learn/runtime/data/Random.h"
+#include "engine/learn/runtime/device/DeviceArray.h"
+#include "engine/learn/runtime/device/OutOfMemory.h"
+#include "engine/learn/runtime/network/Network.h"
 #include "tests/gpu/checks/StepCheck.h"
 #include "tests/gpu/stand-in/Ballast.h"
 

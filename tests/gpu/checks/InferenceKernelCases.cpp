@@ -1,7 +1,7 @@
 #include <numeric>
 
-#include "engine/learn/data/Area.h"
-#include "engine/learn/infer/Between.h"
+#include "engine/learn/runtime/data/Area.h"
+#include "engine/learn/runtime/inference/Between.h"
 #include "tests/gpu/checks/Trial.h"
 
 namespace limn::learn {
@@ -30,7 +30,7 @@ void reductions(Trial& trial) {
 
 void interpolation(Trial& trial) {
     const Size3 size = trial.size, points{size.x / 2 + 1, size.y / 2 + 1, size.z / 2 + 1};
-    const Lattice lattice{points, {0.5, 0.5, 0.5}, {2, 2, 2}};
+    const SamplingGrid lattice{points, {0.5, 0.5, 0.5}, {2, 2, 2}};
     const Box voxels{{}, {size.x, size.y, size.z}};
     const Size3 plane{points.x, points.y, 1}, rest{points.x, points.y, points.z - 1};
     const Slab first{steppedLogits(trial, 3 * plane.voxels()), plane, 3};

@@ -1,4 +1,4 @@
-#include "engine/learn/kernels/KernelList.h"
+#include "engine/learn/runtime/kernels/KernelList.h"
 #include "tests/gpu/checks/Trial.h"
 
 namespace limn::learn {

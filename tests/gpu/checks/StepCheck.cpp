@@ -4,8 +4,8 @@
 #include <iostream>
 
 #include "engine/core/Error.h"
-#include "engine/learn/train/CasePatches.h"
-#include "engine/learn/train/Learner.h"
+#include "engine/learn/training/CasePatches.h"
+#include "engine/learn/training/Learner.h"
 
 namespace limn::learn {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/learn/Trainer.h"
-#include "engine/learn/kernels/Kernel.h"
+#include "engine/learn/runtime/kernels/Kernel.h"
 
 namespace limn::learn {
 namespace {

@@ -7,11 +7,11 @@
 #include <type_traits>
 #include <vector>
 
-#include "engine/learn/data/Random.h"
-#include "engine/learn/device/DeviceArray.h"
-#include "engine/learn/device/Runtime.h"
-#include "engine/learn/kernels/KernelList.h"
-#include "engine/learn/kernels/Launch.h"
+#include "engine/learn/runtime/data/Random.h"
+#include "engine/learn/runtime/device/DeviceArray.h"
+#include "engine/learn/runtime/device/Runtime.h"
+#include "engine/learn/runtime/kernels/KernelList.h"
+#include "engine/learn/runtime/kernels/Launch.h"
 #include "tests/gpu/stand-in/SimulatedWarp.h"
 
 namespace limn::learn {

@@ -3,8 +3,8 @@
 #include "engine/core/edit/ClickRules.h"
 #include "engine/core/score/Scores.h"
 #include "engine/core/volume/Scheme.h"
-#include "engine/learn/data/Random.h"
-#include "engine/learn/network/Model.h"
+#include "engine/learn/runtime/data/Random.h"
+#include "engine/learn/runtime/network/Model.h"
 #include "tests/gpu/stages/Stages.h"
 #include "tests/gpu/stand-in/Ballast.h"
 

@@ -5,7 +5,7 @@
 #include "engine/core/platform/ChildProcess.h"
 #include "engine/core/platform/Nvml.h"
 #include "engine/core/platform/Process.h"
-#include "engine/learn/data/Random.h"
+#include "engine/learn/runtime/data/Random.h"
 #include "tests/gpu/stages/Stages.h"
 #include "tests/gpu/stand-in/Ballast.h"
 

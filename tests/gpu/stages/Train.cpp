@@ -3,8 +3,8 @@
 #include <mutex>
 #include <thread>
 
-#include "engine/core/model/EpochJson.h"
 #include "engine/core/platform/Nvml.h"
+#include "engine/core/training/EpochJson.h"
 #include "tests/gpu/stages/Stages.h"
 #include "tests/gpu/stand-in/Ballast.h"
 #include "tests/gpu/stand-in/ScaledBudget.h"

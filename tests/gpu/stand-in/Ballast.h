@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "engine/learn/device/DeviceArray.h"
-#include "engine/learn/device/Gpu.h"
-#include "engine/learn/device/Memory.h"
-#include "engine/learn/device/OutOfMemory.h"
+#include "engine/learn/runtime/device/DeviceArray.h"
+#include "engine/learn/runtime/device/Gpu.h"
+#include "engine/learn/runtime/device/Memory.h"
+#include "engine/learn/runtime/device/OutOfMemory.h"
 
 namespace limn::learn {
 

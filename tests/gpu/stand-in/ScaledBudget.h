@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/learn/data/Planner.h"
+#include "engine/learn/runtime/data/Planner.h"
 
 namespace limn::learn {
 

@@ -11,8 +11,8 @@
 #include <optional>
 #include <utility>
 
-#include "engine/learn/device/Runtime.h"
-#include "engine/learn/device/Torch.h"
+#include "engine/learn/runtime/device/Runtime.h"
+#include "engine/learn/runtime/device/Torch.h"
 
 namespace limn::learn {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/learn/Learn.h"
-#include "engine/learn/device/Gpu.h"
+#include "engine/learn/runtime/device/Gpu.h"
 
 namespace limn::learn {
 

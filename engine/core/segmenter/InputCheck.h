@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/core/Error.h"
+#include "engine/core/segmenter/Segmenter.h"
+
+// Whether a scan is one that a model can be given, and in which order its channels go in.
+namespace limn {
+
+/// The scan is sound, but not of the model's kind.
+class ForeignScan : public Error {
+public:
+    using Error::Error;
+};
+
+/// For each of the model's channels, the scan's. Throws ForeignScan, with a sentence on what differs.
+[[nodiscard]] std::vector<int> matchInputs(const std::vector<InputChannel>& model,
+                                           const std::vector<InputChannel>& scan);
+
+/// Why the model cannot be given the image, as a sentence. Empty if it can.
+[[nodiscard]] std::string objectionOf(const ModelInfo& model, const Image& image);
+
+/// A copy with the model's channels in its order, or nothing if the image has them so already. Throws ForeignScan.
+[[nodiscard]] std::optional<Image> rearrangedFor(const ModelInfo& model, const Image& image);
+
+/// The same model, which passes every image through `rearrangedFor` first.
+[[nodiscard]] std::unique_ptr<Segmenter> withInputCheck(std::unique_ptr<Segmenter> model);
+
+}  // namespace limn

@@ -1,0 +1,82 @@
+#include "engine/core/training/EpochJson.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "engine/core/json/JsonText.h"
+
+namespace limn {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::array tiers{std::pair("device", &CacheUse::device), std::pair("pinned", &CacheUse::pinned),
+                           std::pair("disk", &CacheUse::disk)};
+
+Json packCache(const CacheUse& cache) {
+    Json json;
+    for (const auto& [name, tier] : tiers)
+        json[name] = {{"cases", (cache.*tier).cases}, {"bytes", (cache.*tier).bytes}};
+    if (cache.hitRate) json["hit_rate"] = *cache.hitRate;
+    return json;
+}
+
+CacheUse unpackCache(const Json& json) {
+    CacheUse cache{.hitRate = unpackNumber(json, "hit_rate")};
+    for (const auto& [name, tier] : tiers) cache.*tier = {json.at(name).at("cases"), json.at(name).at("bytes")};
+    return cache;
+}
+
+Work unpackWork(const Json& json) {
+    const auto stage = std::ranges::find(stageNames, json.at("stage").get<std::string>()) - stageNames.begin();
+    return {json.at("name"), stage < std::ssize(stageNames) ? static_cast<Stage>(stage) : Stage::Wait, json.at("where"),
+            json.at("seconds")};
+}
+
+}  // namespace
+
+Json packEpoch(const EpochReport& report) {
+    Json json{{"event", "epoch"},          {"epoch", report.epoch},     {"steps", report.steps},
+              {"samples", report.samples}, {"seconds", report.seconds}, {"loss", report.loss}};
+    if (report.dice) json["dice"] = *report.dice;
+    for (std::size_t stage = 0; stage < stageNames.size(); ++stage)
+        json["stages"][stageNames[stage]] = report.stageSeconds[stage];
+    for (const Work& work : report.work)
+        json["work"].push_back({{"name", work.name},
+                                {"stage", stageNames[static_cast<std::size_t>(work.stage)]},
+                                {"where", work.where},
+                                {"seconds", work.seconds}});
+    json["cache"] = packCache(report.cache);
+    if (const auto& cpu = report.cpu)
+        json["cpu"] = {{"cores", cpu->cores},
+                       {"threads", cpu->threads},
+                       {"own", cpu->own},
+                       {"others", cpu->others},
+                       {"other_runs", cpu->otherRuns}};
+    if (!report.verdict.empty()) json["verdict"] = packText(report.verdict);
+    for (const CaseDice& item : report.worst) json["worst"].push_back({{"id", packText(item.id)}, {"dice", item.dice}});
+    return json;
+}
+
+EpochReport unpackEpoch(const Json& json) {
+    EpochReport report{.epoch = json.at("epoch").get<int>(),
+                       .steps = json.at("steps").get<std::int64_t>(),
+                       .samples = json.at("samples").get<std::int64_t>(),
+                       .seconds = json.at("seconds").get<double>(),
+                       .loss = unpackNumber(json, "loss").value_or(std::numeric_limits<double>::quiet_NaN()),
+                       .dice = unpackNumber(json, "dice"),
+                       .verdict = unpackText(json.value("verdict", Json("")))};
+    for (std::size_t stage = 0; stage < stageNames.size(); ++stage)
+        report.stageSeconds[stage] = json.at("stages").value(stageNames[stage], 0.0);
+    for (const Json& work : json.value("work", Json::array())) report.work.push_back(unpackWork(work));
+    for (const Json& item : json.value("worst", Json::array()))
+        report.worst.push_back({unpackText(item.at("id")), item.at("dice")});
+    if (json.contains("cache")) report.cache = unpackCache(json["cache"]);
+    if (json.contains("cpu")) {
+        const Json& cpu = json["cpu"];
+        report.cpu = {cpu.at("cores"), cpu.at("threads"), cpu.at("own"), cpu.at("others"), cpu.at("other_runs")};
+    }
+    return report;
+}
+
+}  // namespace limn

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "engine/core/geometry/Orientation.h"
+#include "engine/core/volume/Image.h"
+#include "engine/core/volume/LabelMap.h"
+#include "engine/learn/runtime/kernels/Kernel.h"
+
+namespace limn::learn {
+
+/// The points at which a network sees a scan. Positions are in upright voxels, so what is sampled on a lattice does
+/// not depend on the order of the file's axes, to the last bit.
+struct SamplingGrid {
+    Size3 size;
+    std::array<double, 3> origin{}, step{1, 1, 1};
+
+    /// Covers the whole scan, at about this spacing.
+    [[nodiscard]] static SamplingGrid over(const Grid& upright, const std::array<double, 3>& spacingMm);
+    /// Covers it with this many points.
+    [[nodiscard]] static SamplingGrid stretched(const Grid& upright, Size3 size);
+
+    [[nodiscard]] double position(int axis, double index) const { return origin[axis] + index * step[axis]; }
+    [[nodiscard]] double indexAt(int axis, double position) const { return (position - origin[axis]) / step[axis]; }
+    [[nodiscard]] Size3 nearest(VoxelIndex upright) const;
+    [[nodiscard]] SamplingGrid part(Size3 corner, Size3 extent) const;
+};
+
+/// Each point gets the mean of the voxels that its cell covers, from at most `maxTaps` of them along each axis.
+/// Beyond the scan the image repeats its edge.
+[[nodiscard]] std::vector<float> sampleImage(const Image& image, int channel, const SamplingGrid& lattice, int maxTaps,
+                                             int threads);
+
+/// Each point gets the class that holds most of its cell, and 0 beyond the scan.
+/// `classOf` is indexed by stored value; values past its end are background.
+[[nodiscard]] std::vector<std::uint8_t> sampleClasses(const LabelMap& labels, const std::vector<std::uint8_t>& classOf,
+                                                      const SamplingGrid& lattice, int maxTaps, int threads);
+
+/// Values on one lattice, linearly interpolated at the points of another. Beyond the first they repeat its edge.
+[[nodiscard]] std::vector<float> interpolate(std::vector<float> values, const SamplingGrid& from,
+                                             const SamplingGrid& to, int threads);
+
+}  // namespace limn::learn

@@ -1,0 +1,167 @@
+#include "engine/learn/runtime/inference/Change.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "engine/learn/runtime/data/Pieces.h"
+
+namespace limn::learn {
+namespace {
+
+using Points = std::vector<std::uint8_t>;
+
+Box wholeOf(Size3 size) { return {{}, {size.x, size.y, size.z}}; }
+
+Box around(Size3 point, int reach, Size3 size) {
+    return Box::around({point.x, point.y, point.z}).grown({reach, reach, reach}).intersected(wholeOf(size));
+}
+
+float distance(Size3 a, Size3 b) { return vec(a.x - b.x, a.y - b.y, a.z - b.z).length(); }
+
+template <class Visit>
+void forEachPoint(const Box& box, Size3 size, const Visit& visit) {
+    for (int z = box.begin.k; z < box.end.k; ++z)
+        for (int y = box.begin.j; y < box.end.j; ++y) {
+            const std::int64_t row = size.offset(0, y, z);
+            for (int x = box.begin.i, end = box.end.i; x < end; ++x) visit(row + x, Size3{x, y, z});
+        }
+}
+
+Box pointsInScan(const SamplingGrid& lattice, const std::array<int, 3>& scanSize) {
+    Box box;
+    for (int axis = 0; axis < 3; ++axis) {
+        box.begin[axis] = static_cast<int>(std::ceil(lattice.indexAt(axis, -0.5)));
+        box.end[axis] = static_cast<int>(std::floor(lattice.indexAt(axis, scanSize[axis] - 0.5))) + 1;
+    }
+    return box.intersected(wholeOf(lattice.size));
+}
+
+// Adds to `to` the two neighbours along an axis of each point of `from`.
+void spread(const Points& from, Points& to, Size3 size, int axis) {
+    const std::int64_t stride = axis == 0 ? 1 : (axis == 1 ? size.x : size.offset(0, 0, 1));
+    Box pairs = wholeOf(size);
+    --pairs.end[axis];
+    const std::uint8_t* in = from.data();
+    std::uint8_t* out = to.data();
+    forEachPoint(pairs, size, [=](std::int64_t at, Size3 /*point*/) { out[at] |= in[at + stride]; });
+    forEachPoint(pairs, size, [=](std::int64_t at, Size3 /*point*/) { out[at + stride] |= in[at]; });
+}
+
+Points withNeighbours(const Points& points, Size3 size) {
+    Points grown = points;
+    for (int axis = 0; axis < 3; ++axis) spread(points, grown, size, axis);
+    return grown;
+}
+
+// Where the network doubts the user, the user wins, and so do the nearby points that it doubts no more.
+void obey(std::vector<float>& urge, Size3 size, Size3 anchor) {
+    constexpr float convinced = 0.4F, sigma = 2.5F;
+    const float doubt = convinced - urge[size.offset(anchor.x, anchor.y, anchor.z)];
+    if (doubt <= 0) return;
+    forEachPoint(around(anchor, 8, size), size, [&](std::int64_t at, Size3 point) {
+        const float away = distance(point, anchor) / sigma;
+        urge[at] += doubt * fastExp(-0.5F * away * away);
+    });
+}
+
+// A film on the label that stays is a mere difference of opinion with whoever drew it, and through it one click would
+// redraw the whole structure. So away from the anchor a change must reach more than one point from that label.
+void dropFilms(Points& wanted, const Points& labelled, Size3 size, Size3 anchor) {
+    constexpr int nearby = 4;
+    Points stays = labelled;
+    for (std::size_t at = 0; at < stays.size(); ++at) stays[at] &= wanted[at] ^ 1;
+    Points thick = withNeighbours(stays, size);
+    for (std::size_t at = 0; at < thick.size(); ++at) thick[at] = wanted[at] & (thick[at] ^ 1);
+    thick = withNeighbours(thick, size);
+    forEachPoint(around(anchor, nearby, size), size,
+                 [&](std::int64_t at, Size3 point) { thick[at] |= distance(point, anchor) <= nearby ? 1 : 0; });
+    for (std::size_t at = 0; at < thick.size(); ++at) wanted[at] &= thick[at];
+}
+
+}  // namespace
+
+bool completes(const PromptRequest& question) {
+    const Seed& anchor = question.anchor;
+    return anchor.include && question.promptBox.voxelCount() > 1 && question.mask.at(anchor.voxel) == anchor.label;
+}
+
+Change::Change(const PromptRequest& question, const SamplingGrid& lattice, std::vector<float> margin,
+               const Points& labelled)
+    : lattice_(lattice), urge_(std::move(margin)), changing_(urge_.size()) {
+    const Orientation orientation(question.image.grid);
+    const Size3 size = lattice.size;
+    scanSize_ = orientation.uprightGrid().size;
+    Points agreed = labelled;
+    if (!question.anchor.include) {
+        for (float& value : urge_) value = -value;
+        for (std::uint8_t& value : agreed) value ^= 1;
+    }
+    Size3 anchor = lattice.nearest(orientation.toUpright(question.anchor.voxel));
+    for (int axis = 0; axis < 3; ++axis) anchor[axis] = std::clamp(anchor[axis], 0, size[axis] - 1);
+    obey(urge_, size, anchor);
+
+    const bool whole = completes(question);
+    const auto pieceAbove = [&](float threshold) {
+        Points wanted(urge_.size());
+        forEachPoint(
+            pointsInScan(lattice, scanSize_), size,
+            [out = wanted.data(), urge = urge_.data(), done = agreed.data(), threshold](
+                std::int64_t at, Size3 /*point*/) { out[at] = (urge[at] > threshold ? 1 : 0) & (done[at] ^ 1); });
+        dropFilms(wanted, labelled, size, anchor);
+        if (whole) std::ranges::transform(wanted, labelled, wanted.begin(), std::bit_or{});
+        wanted[size.offset(anchor.x, anchor.y, anchor.z)] = 1;
+        return takePiece(wanted, size, anchor);
+    };
+    piece_ = pieceAbove(0);
+    const std::vector<Size3> lenient = pieceAbove(-1);
+    const auto sure =
+        std::ranges::count_if(lenient, [&](Size3 point) { return urge_[size.offset(point.x, point.y, point.z)] > 1; });
+    stability_ = static_cast<double>(sure) / static_cast<double>(lenient.size());
+
+    box_ = around(anchor, 0, size);
+    for (const Size3& point : piece_) {
+        const std::int64_t at = size.offset(point.x, point.y, point.z);
+        changing_[at] = whole ? labelled[at] ^ 1 : 1;
+        for (int axis = 0; axis < 3; ++axis) {
+            box_.begin[axis] = std::min(box_.begin[axis], point[axis]);
+            box_.end[axis] = std::max(box_.end[axis], point[axis] + 1);
+        }
+    }
+}
+
+int Change::cutAt(int axis, int side) const {
+    const int face = side == 0 ? 0 : lattice_.size[axis] - 1;
+    const double beyond = lattice_.position(axis, side == 0 ? -1 : face + 1);
+    if (beyond < -0.5 || beyond > scanSize_[axis] - 0.5 || face < box_.begin[axis] || face >= box_.end[axis]) return 0;
+    return static_cast<int>(std::ranges::count_if(piece_, [&](const Size3& point) { return point[axis] == face; }));
+}
+
+Field Change::field() const { return fieldOn(wholeOf(lattice_.size)); }
+
+// Three points are as far from the piece as `toScan` reads.
+Field Change::fieldNearby() const { return fieldOn(box_.grown({3, 3, 3}).intersected(wholeOf(lattice_.size))); }
+
+Field Change::fieldOn(const Box& part) const {
+    const Size3 size{part.extent(0), part.extent(1), part.extent(2)}, corner{part.begin.i, part.begin.j, part.begin.k};
+    Points near(size.voxels());
+    std::vector<float> values(near.size());
+    for (int row = 0; row < size.rows(); ++row) {
+        const std::int64_t from = lattice_.size.offset(corner.x, corner.y + row % size.y, corner.z + row / size.y);
+        std::copy_n(&changing_[from], size.x, &near[size.rowStart(row)]);
+        std::copy_n(&urge_[from], size.x, &values[size.rowStart(row)]);
+    }
+    // One point of slack lets the piece meet a mask that is finer than the lattice.
+    if (lattice_.step != std::array{1.0, 1.0, 1.0})
+        for (int axis = 0; axis < 3; ++axis) spread(Points(near), near, size, axis);
+    constexpr float sure = 8;
+    for (std::size_t at = 0; at < values.size(); ++at)
+        values[at] = near[at] != 0 ? bounded(values[at], -sure, sure) : -sure;
+    Box piece = box_;
+    for (int axis = 0; axis < 3; ++axis) {
+        piece.begin[axis] -= corner[axis];
+        piece.end[axis] -= corner[axis];
+    }
+    return {lattice_.part(corner, size), piece, std::move(values)};
+}
+
+}  // namespace limn::learn

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "engine/learn/runtime/inference/CheckedNetwork.h"
+#include "engine/learn/runtime/inference/Logits.h"
+#include "engine/learn/runtime/inference/SlidingWindow.h"
+#include "engine/learn/runtime/network/Inputs.h"
+
+namespace limn::learn {
+
+/// An estimate of what a forward pass needs, in float32.
+[[nodiscard]] double bytesForWindow(const Architecture& architecture, Size3 window);
+/// Throws Error unless the network can take windows of this size.
+void checkWindow(const Architecture& architecture, const std::array<int, 3>& roi);
+
+/// Runs a model's network on one window, or over a volume of any size. Its logits are those of classes, even
+/// where the network's outputs are regions.
+class Predictor {
+public:
+    /// Throws Error if the network cannot take windows of the size that is asked for.
+    Predictor(const Model& model, const Device& device, const WindowSettings& windows = {});
+
+    /// From the device's memory.
+    void setWeights(const float* weights) { network_.setWeights(weights); }
+
+    /// Prepares the convolutions for windows of this size, on this thread, unless that has been done.
+    void warmUp(Size3 window);
+
+    /// One pass, over a window that is on the host.
+    [[nodiscard]] Logits look(Size3 size, const std::vector<float>& image, const std::vector<std::uint8_t>& mask,
+                              const std::vector<Click>& clicks);
+
+    /// The logits without clicks, by the window settings. `volume.parts` is the mask, if any.
+    void slide(const VolumeView& volume, const SlabSink& sink, const Progress& progress = {});
+    /// The best class at each voxel, likewise.
+    [[nodiscard]] std::vector<std::uint8_t> classify(const VolumeView& volume, const Progress& progress = {});
+
+    /// By how much a class leads the others, given clicks. Windows run one at a time, whatever the settings: a batch
+    /// may round differently, and the same clicks must give the same mask.
+    [[nodiscard]] std::vector<float> marginOf(int target, const VolumeView& volume, const std::vector<Click>& clicks);
+
+    /// The network with these clicks, for `slideWindows`. It must not outlive the predictor.
+    [[nodiscard]] WindowNetwork windowNetwork(std::vector<Click> clicks = {});
+    /// A new search for the batch, within the settings' bound and the memory cap.
+    [[nodiscard]] BatchTuner tunerFor(Size3 window) const;
+
+    /// A window's default length along an axis: the patch's, or on the CPU a little more if one then covers the volume.
+    /// A GPU keeps to the one shape, because each new one costs cuDNN more than many windows would.
+    [[nodiscard]] int windowFor(int volume, int patch) const {
+        return !device_.isCuda() && volume > patch && 4 * volume <= 5 * patch ? (volume + 7) / 8 * 8 : patch;
+    }
+    [[nodiscard]] Size3 defaultWindow(Size3 volume) const;
+
+private:
+    /// Turns the logits of regions into those of classes, in `scores`.
+    [[nodiscard]] Slab byClass(const Slab& slab, DeviceArray<float>& scores) const;
+
+    Plan plan_;
+    int imageChannels_;
+    Device device_;
+    WindowSettings windows_;
+    InputWriter inputWriter_;
+    CheckedNetwork network_;
+    DeviceArray<ScoreRegions::Region> regions_;
+    std::set<std::array<int, 3>> warmed_;
+    std::map<std::array<int, 3>, BatchTuner> tuners_;  ///< By window size. What one volume showed serves the next.
+};
+
+}  // namespace limn::learn

@@ -1,0 +1,50 @@
+#include "engine/learn/runtime/inference/ToLabels.h"
+
+#include "engine/learn/runtime/inference/Runs.h"
+#include "engine/learn/runtime/kernels/Launch.h"
+
+namespace limn::learn {
+
+LabelPainter::LabelPainter(const SamplingGrid& lattice, const Grid& grid, const LabelScheme& labels, Device device)
+    : orientation_(grid), device_(std::move(device)), result_(grid) {
+    for (const Label& label : labels) valueOf_.push_back(label.value);
+    for (int axis = 0; axis < 3; ++axis) {
+        neighbours_[axis] = neighbours(lattice, axis, orientation_.uprightGrid().bounds());
+        neighboursThere_[axis] = {device_, neighbours_[axis]};
+    }
+    cells_ = {device_, stretchesOf(neighbours_[0])};
+}
+
+void LabelPainter::add(const Slab& slab) {
+    const Size3 plane{slab.size.x, slab.size.y, 1};
+    planeBefore_.growTo(device_, slab.classes * plane.voxels());
+    best_.growTo(device_, plane.voxels() + slab.size.voxels());
+    launch(device_, PickBestClass{{planeBefore_.data(), plane, slab.classes}, plane, best_.data()});
+    launch(device_, PickBestClass{{slab.logits, slab.size, slab.classes}, slab.size, best_.data() + plane.voxels()});
+
+    const std::vector<Between>& along = neighbours_[slab.axis];
+    int end = painted_;
+    while (end < std::ssize(along) && along[end].high < slab.first + slab.size.z) ++end;
+    if (end > painted_) paint(slab, end - painted_);
+    painted_ = end;
+    launch(device_, KeepLastPlane{slab, planeBefore_.data()});
+}
+
+void LabelPainter::paint(const Slab& slab, int planes) {
+    const int across = 3 - slab.axis;
+    const Size3 size{static_cast<int>(neighbours_[0].size()), static_cast<int>(neighbours_[across].size()), planes};
+    classes_.growTo(device_, size.voxels());
+    launch(device_, InterpolateClasses{slab, planeBefore_.data(), best_.data(), neighboursThere_[0].data(),
+                                       neighboursThere_[across].data(), neighboursThere_[slab.axis].data() + painted_,
+                                       cells_.data(), static_cast<int>(cells_.size()), size, classes_.data()});
+    const std::ptrdiff_t step = orientation_.fileStride(0);
+    downloadRuns(device_, classes_.data(), size, [&](Size3 start, int length, std::uint8_t target) {
+        VoxelIndex voxel{start.x, 0, 0};
+        voxel[across] = start.y;
+        voxel[slab.axis] = painted_ + start.z;
+        LabelValue* out = result_.voxels.data() + orientation_.fileOffset(voxel);
+        for (int x = 0; x < length; ++x) out[x * step] = valueOf_[target];
+    });
+}
+
+}  // namespace limn::learn

@@ -1,0 +1,59 @@
+#include "engine/core/segmenter/InputCheck.h"
+#include "engine/learn/Learn.h"
+#include "engine/learn/runtime/data/Prepare.h"
+#include "engine/learn/runtime/inference/Predictor.h"
+#include "engine/learn/runtime/kernels/Launch.h"
+
+namespace limn::learn {
+namespace {
+
+/// The Dice that a model expects of its own proposal, if its probabilities are right.
+class ExpectedDice {
+public:
+    ExpectedDice(const Device& device, int classes)
+        : device_(device), sums_(3 * classes), slabSums_(device, sums_.size()) {}
+
+    void add(const Slab& slab) {
+        scratch_.growTo(device_, 2 * slab.size.voxels());
+        table_.growTo(device_, sums_.size() * slab.size.rows());
+        launch(device_, SumProbabilities{slab, scratch_.data(), table_.data()});
+        launch(device_, SumColumns{table_.data(), slab.size.rows(), 3 * slab.classes, slabSums_.data()});
+        std::ranges::transform(sums_, slabSums_.download(), sums_.begin(), std::plus{});
+    }
+
+    /// Over the labels that it proposes; 0 if there are none.
+    [[nodiscard]] double mean() const {
+        double sum = 0, count = 0;
+        for (std::size_t at = 3; at < sums_.size(); at += 3) {
+            const double expected = sums_[at], proposed = sums_[at + 1], agreeing = sums_[at + 2];
+            if (proposed == 0) continue;
+            sum += 2 * agreeing / (proposed + expected);
+            ++count;
+        }
+        return count > 0 ? sum / count : 0;
+    }
+
+private:
+    Device device_;
+    std::vector<double> sums_;
+    DeviceArray<float> slabSums_, scratch_, table_;
+};
+
+}  // namespace
+
+std::function<double(const Image&)> loadDoubt(const std::filesystem::path& file, const Device& device) {
+    const Model model = readModel(file);
+    const auto predictor = std::make_shared<Predictor>(model, device);
+    return [device, info = model.info, plan = model.plan, predictor](const Image& given) {
+        const std::optional<Image> rearranged = rearrangedFor(info, given);
+        const Image& image = rearranged ? *rearranged : given;
+        const SamplingGrid lattice = plannedLattice(image, plan);
+        const DeviceArray<std::int16_t> prepared(device, prepareImage(image, plan, lattice, device.threads));
+        ExpectedDice dice(device, plan.architecture.classes);
+        predictor->slide({prepared.data(), nullptr, lattice.size, image.channels},
+                         [&](const Slab& slab) { dice.add(slab); });
+        return 1 - dice.mean();
+    };
+}
+
+}  // namespace limn::learn

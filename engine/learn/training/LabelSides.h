@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <utility>
+
+#include "engine/learn/runtime/data/CachedCase.h"
+
+namespace limn::learn {
+
+/// Finds out from the cases whether a label is known by its side, as one kidney is from the other. A mirrored patch
+/// would teach the network the wrong one.
+class LabelSides {
+public:
+    void add(const CachedCase& cached) { count(cached, 1); }
+    void remove(const CachedCase& cached) { count(cached, -1); }
+
+    /// Whether some label mostly keeps to one side of the scan's middle, of the body's, or of another label.
+    [[nodiscard]] bool matterAlong(int axis) const;
+
+private:
+    struct Tally {
+        int cases = 0;
+        std::array<int, 3> lead{};  ///< The cases in which the first lies beyond the second, less those the other way.
+    };
+
+    void count(const CachedCase& cached, int weight);
+
+    std::map<std::pair<int, int>, Tally> tallies_;
+};
+
+}  // namespace limn::learn

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "engine/learn/Trainer.h"
+#include "engine/learn/runtime/network/Model.h"
+#include "engine/learn/training/InteractionSampler.h"
+#include "engine/learn/training/recipe/Recipe.h"
+
+namespace limn::learn {
+
+/// New patches as a step would get them, but with a click or a mask on nearly all, brought back to the host.
+[[nodiscard]] std::vector<TrainingSample> drawSamples(PatchSource& source, const Model& model, Curriculum curriculum,
+                                                      const TrainingJob& job, int count);
+
+}  // namespace limn::learn

@@ -1,0 +1,164 @@
+#include "engine/learn/training/Setup.h"
+
+#include <algorithm>
+#include <format>
+#include <tuple>
+
+#include "engine/core/Error.h"
+#include "engine/core/segmenter/InputCheck.h"
+#include "engine/core/segmenter/InputProfile.h"
+#include "engine/core/volume/Scheme.h"
+#include "engine/learn/runtime/data/Planner.h"
+#include "engine/learn/runtime/data/Random.h"
+#include "engine/learn/runtime/inference/Predictor.h"
+#include "engine/learn/training/FineTuning.h"
+
+namespace limn::learn {
+namespace {
+
+Plan starterPlan() {
+    return {.architecture = {2, 2, {{32, 1, 1}, {64, 2, 1}, {96, 2, 1}, {128, 2, 0}}},
+            .patch = {48, 48, 48},
+            .intensity = Intensity::Relative};
+}
+
+// From cases spread over the list; a few dozen tell as much as all of them. Faults are reported when cases are cached.
+std::vector<Fingerprint> survey(const TrainingJob& job, CaseReader& reader, StageClock& clock) {
+    const Recipe& recipe = job.recipe;
+    const std::size_t enough = recipe.patch && recipe.intensity && (recipe.spacingMm || recipe.resizes) ? 5 : 24;
+    const std::size_t stride = job.cases.size() / enough + 1;
+    std::vector<Fingerprint> prints;
+    std::string firstFault;
+    using Clock = std::chrono::steady_clock;
+    // Ranks must come to the same plan, so they cannot go by the clock.
+    const Clock::time_point enoughTime = job.deadline && job.team->size() == 1
+                                             ? Clock::now() + (*job.deadline - Clock::now()) / 4
+                                             : Clock::time_point::max();
+    for (std::size_t first = 0; first < stride && prints.empty(); ++first)
+        for (std::size_t index = first; index < job.cases.size(); index += stride) {
+            if (job.cases[index].validation) continue;
+            if (!prints.empty() && Clock::now() > enoughTime) break;
+            clock.enter(Stage::Wait, Work::readingCases, job.cases[index].id);
+            try {
+                prints.push_back(reader.survey(job.cases[index]));
+            } catch (const Error& fault) {
+                if (job.stopsAt && job.stopsAt(fault)) throw;
+                if (firstFault.empty()) firstFault = std::string(" ") + fault.what();
+            }
+        }
+    if (prints.empty()) throw Error("There is no labelled case to learn from." + firstFault);
+    return prints;
+}
+
+Model resumed(const TrainingJob& job) {
+    Model model = readModel(job.resumeFrom);
+    if (!sameForTraining(model.info.labels, job.labels))
+        throw Error(job.resumeFrom, "is a checkpoint of other labels. Start again without --resume.");
+    return model;
+}
+
+// With each scan normalised by itself on request, a dataset may mix CT with MR.
+void allowMixture(std::vector<InputChannel>& inputs, const std::vector<Fingerprint>& prints) {
+    for (const Fingerprint& print : prints) try {
+            if (print.inputs.size() == inputs.size()) std::ignore = matchInputs(inputs, print.inputs);
+        } catch (const ForeignScan&) {
+            for (InputChannel& input : inputs) input = {input.name};
+        }
+}
+
+// A window that starts well below zero is one of Hounsfield units, and makes a blank of anything else.
+void requireCtForWindow(const Recipe& recipe, const std::vector<InputChannel>& inputs) try {
+    if (recipe.intensity == Intensity::Window && isHounsfieldWindow(recipe.window[0]) && inputs.size() == 1)
+        std::ignore = matchInputs({hounsfieldInput()}, inputs);
+} catch (const ForeignScan& objection) {
+    throw Error(std::format(
+        "The recipe {} has a window for CT, which does not suit scans like these. {} Give a copy of it another "
+        "model.window or model.intensity.",
+        recipe.name, objection.what()));
+}
+
+// Its weights fit only a network of its own widths.
+void takeWidths(const Architecture& starter, Architecture& architecture) {
+    if (starter.levels[0].width == architecture.levels[0].width) return;
+    const std::size_t depth = std::min(starter.levels.size(), architecture.levels.size());
+    architecture.levels = starter.levels;
+    architecture.levels.resize(depth);
+    architecture.levels.back().decoders = 0;
+}
+
+void planFromCases(Model& model, const std::vector<Fingerprint>& prints, const std::optional<Model>& parent,
+                   const TrainingJob& job) {
+    Plan& plan = model.plan;
+    plan = planFor(prints, static_cast<int>(job.labels.size()), job.budget.value_or(budgetOf(job.device)));
+    if (parent && parent->info.classAgnostic()) takeWidths(parent->plan.architecture, plan.architecture);
+    applyRecipe(job.recipe, job.labels, plan);
+    model.info.inputs = typicalInputsOf(prints);
+    const bool inherits = parent && !parent->info.classAgnostic();
+    if (inherits)
+        followParent(model, *parent, job);
+    else
+        requireCtForWindow(job.recipe, model.info.inputs);
+
+    if (const auto& roi = job.windows.roi;
+        roi && (job.recipe.patch || plan.architecture.prompting != Prompting::Limn)) {
+        checkWindow(plan.architecture, *roi);
+        plan.patch = {(*roi)[0], (*roi)[1], (*roi)[2]};
+    }
+    if (!inherits)
+        plan.clickReach =
+            plan.architecture.prompting == Prompting::Limn ? clickReachFor(plan.patch) : Plan::leastClickReach;
+    if (plan.intensity != Intensity::Fixed && plan.intensity != Intensity::Window)
+        for (InputChannel& input : model.info.inputs) input.range.reset();
+    if (job.recipe.intensity == Intensity::PerScan && plan.intensity == Intensity::PerScan)
+        allowMixture(model.info.inputs, prints);
+    plan.needsSpacing = !plan.resized && !plan.keepsSpacing &&
+                        2 * std::ranges::count_if(prints, &Fingerprint::hasSpacing) >= std::ssize(prints);
+    model.info.imageChannels = plan.architecture.imageInputs;
+}
+
+}  // namespace
+
+std::vector<float> weightsLike(const Model& model, const std::filesystem::path& other) {
+    Model heir{model.info, model.plan, std::vector<float>(model.weights.size())};
+    inheritWeights(heir, readModel(other));
+    return std::move(heir.weights);
+}
+
+Model firstModel(const TrainingJob& job, CaseReader& reader, StageClock& clock) {
+    if (!job.resumeFrom.empty()) return resumed(job);
+    const bool starter = job.recipe.generatesScenes;
+    const int labelCount = static_cast<int>(job.labels.size());
+    if (!starter && (labelCount == 0 || labelCount >= outsideScan))
+        throw Error(std::format("A model learns from 1 to {} labels, and there are {}.", outsideScan - 1, labelCount));
+
+    std::optional<Model> parent;
+    if (!job.startFrom.empty()) parent = readModel(job.startFrom);
+    Model model{{.recipe = job.recipe.name, .labels = job.labels}, {}, {}};
+    if (starter) {
+        model.plan = starterPlan();
+        model.info.licence = "Apache-2.0";
+    } else {
+        planFromCases(model, survey(job, reader, clock), parent, job);
+    }
+
+    model.weights = model.plan.architecture.randomWeights(Random(job.seed).bits());
+    if (!parent && !starter && !job.starter.empty()) {
+        parent = readModel(job.starter);
+        if (parent->plan.architecture.levels[0].width != model.plan.architecture.levels[0].width) parent.reset();
+    }
+    if (parent && parent->plan.architecture.kind != model.plan.architecture.kind) parent.reset();
+    if (job.deterministic && job.device.isCuda() && model.plan.architecture.kind == NetworkKind::SegResNet)
+        throw Error(
+            "A SegResNet cannot be trained with --deterministic on a GPU: its enlargement has no such gradient.");
+    if (parent) {
+        inheritWeights(model, *parent);
+        // The starter sets no terms for what is learned from it; other models may.
+        if (starter || parent->info.recipe != "starter") model.info.licence = parent->info.licence;
+        model.info.trainedOn = parent->info.trainedOn;
+        model.info.ancestry = parent->info.ancestry;
+        model.info.ancestry.push_back(parent->info.id);
+    }
+    return model;
+}
+
+}  // namespace limn::learn

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/learn/runtime/data/Random.h"
+#include "engine/learn/runtime/device/DeviceArray.h"
+#include "engine/learn/runtime/kernels/Clicks.h"
+
+namespace limn::learn {
+
+/// DeepEdit's simulated user, on the device. Each draw has a slot, which stays empty if there is nothing to click.
+class StockClicks {
+public:
+    StockClicks(const Device& device, Size3 size, int classes);
+
+    /// One click for each class, in a random slice of it.
+    void start(const std::uint8_t* truth, Random& random);
+    /// Adds clicks where the prediction misses or confuses classes, and then thins all out.
+    void correct(const std::uint8_t* truth, const std::uint8_t* prediction, Random& random);
+
+    [[nodiscard]] const DeviceArray<Click>& clicks() const { return clicks_; }
+    [[nodiscard]] int count() const { return count_; }
+
+private:
+    void draw(const std::uint8_t* truth, const std::uint8_t* prediction, int target, int predicted, Random& random);
+
+    Device device_;
+    Size3 size_;
+    int classes_, count_ = 0;
+    DeviceArray<float> region_, depth_, rowSums_, voxels_;
+    DeviceArray<Click> clicks_;
+};
+
+}  // namespace limn::learn

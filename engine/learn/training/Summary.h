@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "engine/learn/Trainer.h"
+#include "engine/learn/runtime/network/Model.h"
+
+// What a training says about itself.
+namespace limn::learn {
+
+[[nodiscard]] std::string describeTraining(const Model& model, const Device& device, std::size_t trainingCases,
+                                           std::size_t validationCases, const CacheUse& cache);
+
+/// Fills in the mean Dice and the worst cases.
+void addScores(EpochReport& report, const Scorecard& scores);
+
+}  // namespace limn::learn

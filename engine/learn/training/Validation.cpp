@@ -1,0 +1,132 @@
+#include "engine/learn/training/Validation.h"
+
+#include "engine/core/platform/Mapping.h"
+#include "engine/learn/training/Corrections.h"
+#include "engine/learn/training/cache/Digest.h"
+
+namespace limn::learn {
+namespace {
+
+struct OutOfTime : std::exception {};
+
+// A speck that one version has and the next has not must not decide between them.
+constexpr std::ptrdiff_t smallestFalseAlarm = 20;  // Voxels.
+
+/// For each class that the truth holds.
+std::map<std::uint8_t, double> diceOf(const std::vector<std::uint8_t>& found, const std::vector<std::uint8_t>& truth) {
+    std::array<double, 256> inFound{}, inTruth{}, inBoth{};
+    for (std::size_t voxel = 0; voxel < truth.size(); ++voxel) {
+        if ((found[voxel] == 0 && truth[voxel] == 0) || truth[voxel] == outsideScan) continue;
+        ++inFound[found[voxel]];
+        ++inTruth[truth[voxel]];
+        if (found[voxel] == truth[voxel]) ++inBoth[truth[voxel]];
+    }
+    std::map<std::uint8_t, double> dice;
+    for (std::uint8_t target = 1; target < outsideScan; ++target)
+        if (inTruth[target] > 0) dice[target] = 2 * inBoth[target] / (inFound[target] + inTruth[target]);
+    return dice;
+}
+
+/// For each region that the truth holds, under the class that it paints.
+std::map<std::uint8_t, double> diceOf(const std::vector<ClassRegion>& regions, const std::vector<std::uint8_t>& found,
+                                      const std::vector<std::uint8_t>& truth) {
+    if (regions.empty()) return diceOf(found, truth);
+    std::map<std::uint8_t, double> dice;
+    for (const ClassRegion& region : regions) {
+        ClassTable merged{};
+        merged[outsideScan] = outsideScan;
+        for (const int target : region.classes) merged[target] = static_cast<std::uint8_t>(region.paints);
+        const auto inRegion = [&](std::vector<std::uint8_t> classes) {
+            for (std::uint8_t& target : classes) target = merged[target];
+            return classes;
+        };
+        dice.merge(diceOf(inRegion(found), inRegion(truth)));
+    }
+    return dice;
+}
+
+}  // namespace
+
+Validation::Validation(const Model& model, const Device& device, const WindowSettings& windows, int clicks)
+    : labels_(model.info.labels),
+      plan_(model.plan),
+      device_(device),
+      clicks_(model.plan.architecture.prompting == Prompting::None ? 0 : clicks),
+      predictor_(model, device, windows) {}
+
+void Validation::add(const std::string& id, const CachedCase& cached, const ClassSet& unannotated) {
+    std::vector<std::uint8_t> truth = truthOf(cached), absent;
+    for (int target = 1; target <= std::ssize(labels_); ++target)
+        if (!unannotated.has(target) && std::ranges::count(cached.landmarks(), target, &Landmarks::part) == 0)
+            absent.push_back(static_cast<std::uint8_t>(target));
+    truth.insert(truth.end(), absent.begin(), absent.end());  // Marking a label absent changes the truth too.
+    const std::string digest = digestOf({reinterpret_cast<const char*>(truth.data()), truth.size()}).substr(0, 16);
+    cases_.insert_or_assign(id, HeldOut{cached, unannotated, digest, absent});
+}
+
+Validation::Score Validation::score(const float* weights, StageClock& clock, Clock::time_point until,
+                                    const Scorecard& known) {
+    if (cases_.empty()) return {};
+    predictor_.setWeights(weights);
+    const auto voxelsOf = [](const HeldOut& item) { return static_cast<double>(item.cached.view().size.voxels()); };
+    double allVoxels = 0;
+    for (const auto& [id, item] : cases_) allVoxels += voxelsOf(item);
+
+    Score score{.share = 0};
+    const auto late = [&] { return Clock::now() > until; };
+    for (const auto& [id, item] : cases_) {
+        // The first case always gets its first windows, which is all that a small one needs.
+        if (!score.cases.empty() && late()) break;
+        const double before = score.share, weight = voxelsOf(item) / allVoxels;
+        const auto progress = [&](double done) {
+            score.share = before + done * weight;
+            if (done < 1 && late()) throw OutOfTime();
+        };
+        clock.enter(Stage::Validate, {}, id);
+        const Scorecard earlier = sharedWith(known, {{id, item.digest}});
+        try {
+            score.cases.push_back(earlier.empty() ? scoreCase(id, item, progress) : earlier[0]);
+        } catch (const OutOfTime&) {
+            break;
+        }
+        score.share = before + weight;
+    }
+    return score;
+}
+
+std::vector<std::uint8_t> Validation::truthOf(const CachedCase& cached) const {
+    const VolumeView& held = cached.view();
+    std::vector<std::uint8_t> truth(held.size.voxels());
+    downloadBytes(cached.tier() == Tier::Device ? device_ : Device{}, truth.data(), held.parts, truth.size());
+    if (cached.tier() == Tier::Disk) releasePages(held.image, held.bytes());
+    return truth;
+}
+
+CaseScore Validation::scoreCase(const std::string& id, const HeldOut& item, const Progress& progress) {
+    const VolumeView& held = item.cached.view();
+    VolumeView image{held.image, nullptr, held.size, held.channels};
+    DeviceArray<std::int16_t> visiting;
+    if (device_.isCuda() && item.cached.tier() != Tier::Device) {
+        visiting = {device_, static_cast<std::size_t>(held.channels * held.size.voxels())};
+        uploadBytes(device_, visiting.data(), held.image, visiting.size() * sizeof(std::int16_t));
+        image.image = visiting.data();
+    }
+    const std::shared_ptr<const void> releasing(held.image, [&](const void* first) {
+        if (item.cached.tier() == Tier::Disk) releasePages(first, held.bytes());
+    });
+
+    std::vector<std::uint8_t> found = predictor_.classify(image, progress);
+    std::ranges::replace_if(found, [&](std::uint8_t target) { return item.unannotated.has(target); }, 0);
+    const std::vector<std::uint8_t> truth = truthOf(item.cached);
+    CaseScore scores{id, item.digest};
+    for (const std::uint8_t target : item.absent)
+        scores.absent[labels_[target - 1].value] = std::ranges::count(found, target) >= smallestFalseAlarm;
+    for (const auto& [target, dice] : diceOf(plan_.regions, found, truth))
+        scores.labels[labels_[target - 1].value] = {dice, dice};
+    if (clicks_ == 0) return scores;
+    correctWithClicks(predictor_, plan_, device_, image, truth, clicks_, found);
+    for (const auto& [target, dice] : diceOf(found, truth)) scores.labels[labels_[target - 1].value].clicked = dice;
+    return scores;
+}
+
+}  // namespace limn::learn

@@ -1,0 +1,91 @@
+#include "engine/learn/training/cache/CachePlanner.h"
+
+#include <format>
+#include <limits>
+
+#include "engine/learn/runtime/device/Memory.h"
+#include "engine/learn/runtime/device/OutOfMemory.h"
+#include "engine/learn/runtime/inference/Predictor.h"
+#include "engine/learn/training/CasePatches.h"
+#include "engine/learn/training/Learner.h"
+
+namespace limn::learn {
+namespace {
+
+bool shrink(Plan& plan, int& batch) {
+    const int axis = std::ranges::max({0, 1, 2}, {}, [&](int along) { return plan.patch[along]; });
+    const int unit = std::max(8, plan.architecture.granule()[axis]);
+    if (batch > 1)
+        batch /= 2;
+    else if (plan.patch[axis] > 2 * unit && !plan.resized)
+        plan.patch[axis] = (plan.patch[axis] / 2 + unit - 1) / unit * unit;
+    else
+        return false;
+    return true;
+}
+
+}  // namespace
+
+std::uint64_t measureStep(const Model& model, const Recipe& recipe, const Device& device) {
+    const Size3 size{8, 8, 8};
+    CasePatches blank(model, device);
+    blank.add({}, {device, size, std::vector<std::int16_t>(model.info.imageChannels * size.voxels()),
+                   std::vector<std::uint8_t>(size.voxels())});
+    const auto trial = [&] {
+        StageClock clock(device);
+        Learner(model, recipe, device, 0).step(blank, 0, clock);
+    };
+    // On its first pass cuDNN tries out algorithms, with all the memory that it can get.
+    if (device.isCuda()) trial();
+    // In a long run a few dozen patches wait for their next click, each with its truth and its mask.
+    const std::uint64_t waiting = 32 * model.plan.patch.voxels() * (sizeof(float) * model.info.imageChannels + 2);
+    return peakBytesOf(device, trial) + waiting;
+}
+
+std::uint64_t roomForCases(const Device& device, std::uint64_t freeBytes, std::uint64_t stepBytes) {
+    // Clicks are answered by another process, which has its own CUDA context and runs a forward pass.
+    constexpr std::uint64_t otherProcess = 750'000'000;
+    const std::uint64_t clicks = std::min(otherProcess, freeBytes / 4) + stepBytes / 4;
+    const std::uint64_t taken = stepBytes + stepBytes / 4 + clicks, spare = freeBytes - std::min(freeBytes, taken);
+    // Main memory also holds the scan that is being read, the pages of spilled cases, and the user's other programs.
+    return device.isCuda() ? spare - spare / 10 : spare / 2;
+}
+
+std::uint64_t fitStep(const TrainingJob& job, Model& model, Recipe& recipe) {
+    const Size3& patch = model.plan.patch;
+    for (int times = 1; times < job.thrift; ++times) shrink(model.plan, recipe.batch);
+    if (recipe.generatesScenes || (!job.device.isCuda() && (job.cache.rate || job.cache.deviceBytes))) return 0;
+
+    // On the CPU a trial of one of MONAI's networks may take a minute, and a count of its features is near enough.
+    if (!job.device.isCuda() && model.plan.architecture.kind != NetworkKind::Folded)
+        return recipe.batch * static_cast<std::uint64_t>(3 * bytesForWindow(model.plan.architecture, patch));
+
+    std::uint64_t bytes = 0;
+    bool shrunk = false;
+    // A trial that only just fits leaves no room for the patches that will wait, or for the rarer augmentations.
+    const auto fits = [&] {
+        return fitsInMemory([&] { bytes = measureStep(model, recipe, job.device); }) &&
+               (!job.device.isCuda() || bytes + bytes / 4 <= freeBytes(job.device));
+    };
+    while (!fits()) {
+        shrunk = shrink(model.plan, recipe.batch);
+        if (!shrunk) throw OutOfMemory(job.device.name + " has no room for a training step. Free some of its memory.");
+    }
+    if (shrunk)
+        job.warn(std::format("Memory is short, so a step takes {} patch(es) of {} x {} x {}.", recipe.batch, patch.x,
+                             patch.y, patch.z));
+    return bytes;
+}
+
+CacheRoom planCache(const TrainingJob& job, std::uint64_t stepBytes) {
+    const CacheSettings& settings = job.cache;
+    if (job.thrift > 0 && !settings.folder.empty()) return {};
+    CacheRoom room{.pinned = settings.pinnedBytes.value_or(job.device.isCuda() ? freeBytes({}) / 3 : 0)};
+    if (settings.rate || settings.deviceBytes)
+        room.device = settings.deviceBytes.value_or(std::numeric_limits<std::uint64_t>::max());
+    else
+        room.device = roomForCases(job.device, freeBytes(job.device), stepBytes);
+    return room;
+}
+
+}  // namespace limn::learn

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+
+#include "engine/learn/Trainer.h"
+#include "engine/learn/runtime/network/Model.h"
+#include "engine/learn/training/recipe/Recipe.h"
+
+namespace limn::learn {
+
+/// How many bytes the two memory tiers may hold.
+struct CacheRoom {
+    std::uint64_t device = 0, pinned = 0;
+};
+
+/// The most memory that a training of this model takes at once without its cases, from trial steps on a blank one.
+[[nodiscard]] std::uint64_t measureStep(const Model& model, const Recipe& recipe, const Device& device);
+
+/// What is left of a device's free memory once steps and clicks have theirs.
+[[nodiscard]] std::uint64_t roomForCases(const Device& device, std::uint64_t freeBytes, std::uint64_t stepBytes);
+
+/// Shrinks the batch and then the patch, as far as the job's thrift asks and until a step fits on the device.
+/// Returns the step's bytes, or 0 if the job's settings leave no need to know.
+[[nodiscard]] std::uint64_t fitStep(const TrainingJob& job, Model& model, Recipe& recipe);
+
+/// What the job's settings say, and what they leave open, measured.
+[[nodiscard]] CacheRoom planCache(const TrainingJob& job, std::uint64_t stepBytes);
+
+}  // namespace limn::learn

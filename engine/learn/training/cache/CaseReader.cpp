@@ -1,0 +1,202 @@
+#include "engine/learn/training/cache/CaseReader.h"
+
+#include <cstring>
+#include <format>
+#include <limits>
+#include <tuple>
+#include <utility>
+
+#include "engine/core/Error.h"
+#include "engine/core/segmenter/InputCheck.h"
+#include "engine/learn/runtime/data/Prepare.h"
+#include "engine/learn/training/cache/Digest.h"
+
+namespace limn::learn {
+namespace {
+
+// Values follow each other as they lie in memory, and a list follows its length.
+struct Packer {
+    std::vector<std::byte> bytes;
+
+    void append(std::span<const std::byte> more) { bytes.insert(bytes.end(), more.begin(), more.end()); }
+    template <class T>
+    void operator()(const T& value) {
+        append(std::as_bytes(std::span(&value, 1)));
+    }
+    template <class T>
+    void operator()(const std::vector<T>& values) {
+        (*this)(values.size());
+        for (const T& value : values) (*this)(value);
+    }
+    void operator()(const std::string& text) { (*this)(std::vector(text.begin(), text.end())); }
+    void operator()(const InputChannel& input) {
+        const auto& [name, modality, units, range] = input;
+        (*this)(name), (*this)(modality), (*this)(units), (*this)(range.has_value()),
+            (*this)(range.value_or(ValueRange{}));
+    }
+};
+
+// The checksum has vouched for the bytes, and the key for their layout.
+struct Unpacker {
+    const std::byte* next;
+
+    template <class T>
+    void operator()(T& value) {
+        std::memcpy(&value, std::exchange(next, next + sizeof value), sizeof value);
+    }
+    template <class T>
+    void operator()(std::vector<T>& values) {
+        std::size_t count = 0;
+        (*this)(count);
+        values.resize(count);
+        for (T& value : values) (*this)(value);
+    }
+    void operator()(std::string& text) {
+        std::vector<char> letters;
+        (*this)(letters);
+        text.assign(letters.begin(), letters.end());
+    }
+    void operator()(InputChannel& input) {
+        bool hasRange = false;
+        (*this)(input.name), (*this)(input.modality), (*this)(input.units), (*this)(hasRange),
+            (*this)(input.range.emplace());
+        if (!hasRange) input.range.reset();
+    }
+};
+
+// These stop compiling when a field is added, which must then be stored too.
+template <class Visit>
+void forEachField(Fingerprint& print, Visit& visit) {
+    auto& [spacingMm, extentMm, hasSpacing, channels, inputs, labelledValues, pieceDiametersMm] = print;
+    visit(spacingMm), visit(extentMm), visit(hasSpacing), visit(channels), visit(inputs), visit(labelledValues),
+        visit(pieceDiametersMm);
+}
+
+template <class Visit>
+void forEachField(PreparedCase& prepared, Visit& visit) {
+    auto& [blob, mapped, voxels, zeroLevels, lostPieces] = prepared;
+    visit(voxels.size), visit(voxels.channels), visit(zeroLevels), visit(lostPieces);
+}
+
+PreparedCase unpacked(Blob blob, bool mapped) {
+    PreparedCase prepared{std::move(blob), mapped};
+    Unpacker unpacker{prepared.blob.bytes.data()};
+    forEachField(prepared, unpacker);
+    prepared.voxels = VolumeView::over(unpacker.next, prepared.voxels.size, prepared.voxels.channels);
+    return prepared;
+}
+
+// What was drawn where the scan has no data is given the ignored value, or else one that no label has.
+std::optional<LabelValue> ignoreUnmeasured(LabelledImage& loaded, const LabelScheme& labels,
+                                           std::optional<LabelValue> ignored) {
+    if (loaded.image.unmeasured.empty()) return ignored;
+    LabelValue mark = ignored.value_or(std::numeric_limits<LabelValue>::max());
+    while (!ignored && findLabel(labels, mark) != nullptr) --mark;
+    for (const Span span : loaded.image.unmeasured)
+        for (LabelValue& value : std::span(loaded.truth.voxels).subspan(span.offset(loaded.image.grid), span.length()))
+            if (value != 0) value = mark;
+    return mark;
+}
+
+void fitToModel(const TrainingCase& labelled, const Model& model, Image& image) try {
+    if (std::optional<Image> rearranged = rearrangedFor(model.info, image)) image = std::move(*rearranged);
+    std::ignore = plannedLattice(image, model.plan);
+} catch (const ForeignScan& objection) {
+    if (image.channels != model.info.imageChannels)
+        throw Error(labelled.image,
+                    std::format("has {} channels, and the model takes {}.", image.channels, model.info.imageChannels));
+    throw ForeignScan(labelled.image, std::format("does not belong with the other cases. {}", objection.what()));
+}
+
+// All that decides whether a case suits a model, and what is made of it.
+std::string settingsOf(const Model& model, const TrainingCase& labelled) {
+    const Plan& plan = model.plan;
+    const Rescaling ends = plan.rescaling.value_or(Rescaling{0, 0});
+    Packer packer;
+    const auto add = [&](const auto&... values) { (packer(values), ...); };
+    add(model.info.imageChannels, model.info.inputs, plan.spacingMm, plan.keepsSpacing, plan.needsSpacing,
+        plan.resized ? plan.patch : Size3{}, plan.intensity, plan.centre, plan.spread, plan.clip, plan.robust, ends.low,
+        ends.high, ends.afterResampling, labelled.ignored.value_or(0), plan.architecture.prompting == Prompting::Limn);
+    return std::format("case {}", checksumOf(packer.bytes, {}));
+}
+
+std::vector<std::byte> packed(const LabelledImage& loaded, const Plan& plan, const LabelScheme& labels,
+                              std::optional<LabelValue> ignored, int threads) {
+    std::vector<std::uint8_t> classOf = classesByName(labels, labels);
+    if (ignored) {
+        classOf.resize(std::max<std::size_t>(classOf.size(), *ignored + 1));
+        classOf[*ignored] = outsideScan;
+    }
+    const SamplingGrid lattice = plannedLattice(loaded.image.grid, plan);
+    const std::vector<std::uint8_t> classes = sampleClasses(loaded.truth, classOf, lattice, plannedTaps, threads);
+    PreparedCase prepared{.blob = {}, .voxels = {.size = lattice.size, .channels = loaded.image.channels}};
+    for (int channel = 0; channel < loaded.image.channels; ++channel)
+        prepared.zeroLevels.push_back(zeroLevel(loaded.image, channel, plan, threads));
+    if (std::ranges::max(lattice.step) > 1)
+        prepared.lostPieces = countLostPieces(loaded.truth, classesByName(labels, labels), lattice, classes, threads);
+
+    Packer packer;
+    forEachField(prepared, packer);
+    const std::vector<std::int16_t> image = prepareImage(loaded.image, plan, lattice, threads);
+    packer.bytes.reserve(packer.bytes.size() + prepared.voxels.bytes());
+    packer.append(std::as_bytes(std::span(image)));
+    packer.append(std::as_bytes(std::span(classes)));
+    return std::move(packer.bytes);
+}
+
+}  // namespace
+
+Fingerprint CaseReader::survey(const TrainingCase& labelled) {
+    const auto [blob, mapped] = obtain(labelled, "fingerprint", [&](LabelledImage loaded) {
+        ignoreUnmeasured(loaded, job_.labels, labelled.ignored);
+        Fingerprint print = fingerprintOf(loaded.image, loaded.truth, job_.labels, job_.device.threads);
+        Packer packer;
+        forEachField(print, packer);
+        return std::move(packer.bytes);
+    });
+    Fingerprint print;
+    Unpacker unpacker{blob.bytes.data()};
+    forEachField(print, unpacker);
+    return print;
+}
+
+PreparedCase CaseReader::prepare(const TrainingCase& labelled, const Model& model) {
+    auto [blob, mapped] = obtain(labelled, settingsOf(model, labelled), [&](LabelledImage loaded) {
+        fitToModel(labelled, model, loaded.image);
+        const std::optional<LabelValue> ignored = ignoreUnmeasured(loaded, job_.labels, labelled.ignored);
+        return packed(loaded, model.plan, job_.labels, ignored, job_.device.threads);
+    });
+    return unpacked(std::move(blob), mapped);
+}
+
+PreparedCase CaseReader::onDisk(const PreparedCase& prepared) {
+    return prepared.mapped ? prepared : unpacked(disk_.lend(prepared.blob.bytes), true);
+}
+
+std::pair<Blob, bool> CaseReader::obtain(const TrainingCase& labelled, const std::string& settings, const Maker& make) {
+    const std::optional<std::string> key = keyOf(labelled, settings);
+    if (std::optional<Blob> found = key ? disk_.find(*key) : std::nullopt) return {std::move(*found), true};
+
+    const auto made = std::make_shared<std::vector<std::byte>>(make(job_.load(labelled)));
+    try {
+        // A label that was saved again while it was read must not be filed under its old content.
+        if (writable_ && key && key == keyOf(labelled, settings))
+            if (std::optional<Blob> stored = disk_.store(*key, *made)) return {std::move(*stored), true};
+    } catch (const Error& fault) {
+        writable_ = false;
+        job_.warn(std::string(fault.what()) + " The next start will prepare the cases again.");
+    }
+    return {{*made, made}, false};
+}
+
+std::optional<std::string> CaseReader::keyOf(const TrainingCase& labelled, const std::string& settings) const {
+    if (!job_.filesOf || job_.cache.folder.empty()) return std::nullopt;
+    const std::optional<std::string> content = digestOfFiles(job_.filesOf(labelled));
+    if (!content) return std::nullopt;
+    std::string text = std::format("{} {} {} {}", preparationVersion, *content, settings, job_.labels.size());
+    for (const std::uint8_t target : classesByName(job_.labels, job_.labels)) text += static_cast<char>(target);
+    for (const std::string& name : job_.channelNames) text += '\n' + name;
+    return digestOf(text);
+}
+
+}  // namespace limn::learn

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/learn/Learn.h"
+#include "engine/learn/runtime/network/Model.h"
+
+namespace limn::learn {
+
+/// The clicks and masks that a model with Limn's own prompts learns from.
+struct Curriculum {
+    // How a new patch starts. These shares add up to at most 1; the rest start with clicks on an empty mask.
+    float automatic = 0;  ///< No mask and no click.
+    float damaged = 0;    ///< A damaged truth, and a click on the damage.
+    float rough = 0;      ///< A slightly wrong outline and no click, as when a coarser answer is refined.
+
+    // Chances.
+    float slipped = 0;    ///< That a damaged outline is a little off everywhere, and not only at its blots.
+    float gross = 0;      ///< That a blot dwarfs the structure.
+    float continued = 0;  ///< That a patch comes back, with its prediction as the mask and further clicks.
+    float forgotten = 0;  ///< That it then comes with its clicks alone.
+};
+
+enum class Method : std::uint8_t { Muon, Adam, Novograd };
+
+struct Rates {
+    float muon = 0;    ///< For the hidden convolutions, if that is the method.
+    float others = 0;  ///< For all other weights.
+    float decay = 0;
+};
+
+enum class Slope : std::uint8_t { Trapezoid, Cosine, Constant };
+
+/// In place of the augmentation that Limn would choose. A reach goes either way.
+struct PlainAugmentation {
+    float flipChance = 0, quarterTurnChance = 0;
+    float scaleChance = 0, scale = 0, shiftChance = 0, shift = 0;
+};
+
+/// How a recipe's regions follow from a dataset's labels.
+struct RegionScheme {
+    struct Part {
+        std::string name;
+        std::vector<std::string> words;  ///< A label is the first part that has one of its name's words.
+    };
+    struct Union {
+        std::string name;
+        std::vector<std::string> parts;
+    };
+    std::vector<Part> parts{};
+    std::vector<Union> regions{};
+};
+
+/// A kind of training, as a file in resources/recipes or a user's copy describes it. docs/recipes.md has the keys.
+struct Recipe {
+    std::string name{};
+    bool generatesScenes = false;  ///< And learns the class-agnostic model from them, with no dataset.
+
+    // A new model. One that is fine-tuned keeps its own. What is not set is planned from the cases.
+    NetworkKind network = NetworkKind::Folded;
+    Prompting prompting = Prompting::Limn;
+    bool namesNetwork = false, namesPrompts = false;  ///< Whether its file gives those two.
+    std::optional<Triple> patch{};
+    bool resizes = false;
+    std::optional<std::array<double, 3>> spacingMm{};
+    std::optional<Intensity> intensity{};
+    std::array<float, 2> window{-175, 250};
+    RegionScheme regions{};
+
+    int batch = 2;
+    std::optional<int> gpuBatch{};
+    Method method = Method::Muon;
+    Rates rates{};          ///< At their peak.
+    int ratesForSteps = 0;  ///< If any, a training of fewer steps raises the rates in proportion.
+    Slope slope = Slope::Trapezoid;
+    Curriculum curriculum{};
+    float clickEmphasis = 0;     ///< See LossTerms.
+    float stockClickChance = 0;  ///< That a step of a model with DeepEdit's prompts has clicks.
+    std::optional<PlainAugmentation> augmentation{};
+    float averageSteps = 1;  ///< The saved weights are a running average over about this many steps.
+    int epochs = 50;
+    int epochSteps = 80;         ///< At least; more if the cases need more to be seen once each.
+    int validationInterval = 0;  ///< In epochs. With none, validation is kept to a share of the time.
+    WindowSettings windows{};    ///< For validation.
+    bool keepsBest = false;
+    bool emptyLabelsAreAbsent = false;
+
+    /// Scales the other rate along, and keeps them whatever the training's length.
+    void setRate(float rate);
+};
+
+[[nodiscard]] std::vector<std::string> builtInRecipeNames();
+/// The file's text. Nothing if there is none of that name.
+[[nodiscard]] std::optional<std::string_view> builtInRecipeText(std::string_view name);
+[[nodiscard]] Recipe builtInRecipe(const std::string& name);
+/// Throws Error, naming the file and the key.
+[[nodiscard]] Recipe parseRecipe(std::string_view text, const std::filesystem::path& file);
+/// The built-in recipe that suits a model or a checkpoint. Throws Error if it cannot be read.
+[[nodiscard]] Recipe recipeToContinue(const std::filesystem::path& model);
+
+/// Throws Error, saying which part is missing, unless the labels have them all.
+[[nodiscard]] std::vector<ClassRegion> regionsOf(const RegionScheme& scheme, const LabelScheme& labels);
+/// The key of a setting that the recipe asks for and the plan lacks, such as "model.patch". Empty if there is none.
+/// What it has in common with `usual`, the recipe that suits that model, is not asked for.
+[[nodiscard]] std::string unmetSetting(const Recipe& recipe, const Recipe& usual, const Plan& plan);
+/// Gives a plan what the recipe fixes.
+void applyRecipe(const Recipe& recipe, const LabelScheme& labels, Plan& plan);
+
+}  // namespace limn::learn

@@ -1,0 +1,245 @@
+#include <algorithm>
+#include <cctype>
+#include <format>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "engine/core/Error.h"
+#include "engine/learn/runtime/kernels/RegionLoss.h"
+#include "engine/learn/training/recipe/BuiltIn.h"
+#include "engine/learn/training/recipe/Recipe.h"
+
+namespace limn::learn {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string plain(std::string text) {
+    std::erase_if(text, [](unsigned char letter) { return std::isspace(letter) != 0; });
+    for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    return text;
+}
+
+/// One JSON object. A key that is absent leaves its setting alone, and one that nobody asks for is a fault.
+class Section {
+public:
+    Section(const Json& object, std::string name) : object_(object), name_(std::move(name)) {
+        if (!object.is_object())
+            throw Error(std::format("{} must be an object in braces", name_.empty() ? "it" : name_));
+    }
+
+    const Json* find(std::string_view key) {
+        asked_.emplace(key);
+        const Json* found = nullptr;
+        for (const auto& item : object_.items())
+            if (plain(item.key()) == key) found = &item.value();
+        return found != nullptr && found->is_null() ? nullptr : found;
+    }
+
+    template <class Number>
+    void number(std::string_view key, Number& setting, double low, double high) {
+        if (const Json* value = find(key)) setting = within<Number>(key, *value, low, high);
+    }
+
+    template <class Number, std::size_t Count>
+    void numbers(std::string_view key, std::optional<std::array<Number, Count>>& setting, double low, double high) {
+        const Json* value = find(key);
+        if (value == nullptr) return;
+        if (value->is_array() && value->size() != Count) throw fault(key, std::format("a list of {} numbers", Count));
+        setting.emplace();
+        for (std::size_t index = 0; index < Count; ++index)
+            (*setting)[index] = within<Number>(key, value->is_array() ? (*value)[index] : *value, low, high);
+    }
+
+    /// The setting becomes the name's place in the list.
+    template <class Setting>
+    void choice(std::string_view key, Setting& setting, std::span<const std::string_view> names) {
+        const Json* value = find(key);
+        if (value == nullptr) return;
+        const auto found = std::ranges::find(names, value->is_string() ? plain(*value) : "");
+        std::string listed;
+        for (const std::string_view name : names) listed += std::format("{}\"{}\"", listed.empty() ? "" : ", ", name);
+        if (found == names.end()) throw fault(key, "one of " + listed);
+        setting = static_cast<Setting>(found - names.begin());
+    }
+
+    template <class Read>
+    void section(std::string_view key, const Read& read) {
+        if (const Json* value = find(key)) {
+            Section inner(*value, std::string(key));
+            read(inner);
+            inner.refuseOthers();
+        }
+    }
+
+    /// An object of lists of words.
+    template <class Item>
+    void lists(std::string_view key, std::vector<Item>& items) {
+        const Json* value = find(key);
+        if (value == nullptr) return;
+        const auto isList = [](const Json& list) {
+            return list.is_array() && !list.empty() && std::ranges::all_of(list, &Json::is_string);
+        };
+        if (!value->is_object() || !std::all_of(value->begin(), value->end(), isList))
+            throw fault(key, "an object with a list of words for each name");
+        for (const auto& item : value->items()) items.push_back({item.key(), item.value()});
+    }
+
+    void refuseOthers() const {
+        for (const auto& item : object_.items())
+            if (!asked_.contains(plain(item.key())))
+                throw Error(std::format("\"{}\" is no key of {}", item.key(), name_.empty() ? "a recipe" : name_));
+    }
+
+private:
+    [[nodiscard]] Error fault(std::string_view key, const std::string& wanted) const {
+        return Error(std::format("{}{}{} must be {}", name_, name_.empty() ? "" : ".", key, wanted));
+    }
+
+    template <class Number>
+    Number within(std::string_view key, const Json& value, double low, double high) const {
+        const double number = value.is_number() ? value.get<double>() : std::nan("");
+        if (!(number >= low && number <= high) || (std::is_integral_v<Number> && number != std::floor(number)))
+            throw fault(key,
+                        std::format("a {}number from {} to {}", std::is_integral_v<Number> ? "whole " : "", low, high));
+        return static_cast<Number>(number);
+    }
+
+    const Json& object_;
+    std::string name_;
+    std::set<std::string, std::less<>> asked_;
+};
+
+template <class... Names>
+constexpr auto oneOf(Names... names) {
+    return std::array{std::string_view(names)...};
+}
+
+void readModelSettings(Section& keys, Recipe& recipe) {
+    keys.choice("network", recipe.network, networkNames);
+    keys.choice("prompts", recipe.prompting, promptingNames);
+    recipe.namesNetwork = keys.find("network") != nullptr;
+    recipe.namesPrompts = keys.find("prompts") != nullptr;
+    keys.numbers("patch", recipe.patch, 8, 1024);
+    keys.choice("sampling", recipe.resizes, oneOf("spacing", "resize"));
+    keys.numbers("spacing_mm", recipe.spacingMm, 1e-3, 1e3);
+    std::size_t intensity = 0;
+    keys.choice("intensity", intensity, oneOf("auto", "per-scan", "window", "nonzero"));
+    if (intensity > 0)
+        recipe.intensity = std::array{Intensity::PerScan, Intensity::Window, Intensity::Nonzero}[intensity - 1];
+    std::optional window = recipe.window;
+    keys.numbers("window", window, -1e9, 1e9);
+    recipe.window = *window;
+    keys.lists("parts", recipe.regions.parts);
+    keys.lists("regions", recipe.regions.regions);
+}
+
+void readOptimiser(Section& keys, Recipe& recipe) {
+    keys.choice("method", recipe.method, oneOf("muon", "adam", "novograd"));
+    recipe.rates = recipe.method == Method::Muon ? Rates{0.02F, 0.004F} : Rates{0, 1e-4F};
+    keys.number("lr", recipe.method == Method::Muon ? recipe.rates.muon : recipe.rates.others, 1e-12, 10);
+    if (recipe.method == Method::Muon) keys.number("adam_lr", recipe.rates.others, 1e-12, 10);
+    if (recipe.method != Method::Adam) keys.number("decay", recipe.rates.decay, 0, 10);
+    keys.number("lr_for_steps", recipe.ratesForSteps, 0, 1e9);
+    keys.choice("schedule", recipe.slope, oneOf("trapezoid", "cosine", "constant"));
+    keys.number("average_steps", recipe.averageSteps, 1, 1e6);
+}
+
+void readClicks(Section& keys, Recipe& recipe) {
+    Curriculum& c = recipe.curriculum;
+    for (const auto& [key, share] : {std::pair{"automatic", &c.automatic},
+                                     {"damaged", &c.damaged},
+                                     {"rough", &c.rough},
+                                     {"slipped", &c.slipped},
+                                     {"gross", &c.gross},
+                                     {"continued", &c.continued},
+                                     {"forgotten", &c.forgotten},
+                                     {"deepedit", &recipe.stockClickChance}})
+        keys.number(key, *share, 0, 1);
+    keys.number("emphasis", recipe.clickEmphasis, 0, 1000);
+}
+
+void readAugmentation(Section& keys, PlainAugmentation& a) {
+    for (const auto& [key, setting] : {std::pair{"flip_chance", &a.flipChance},
+                                       {"quarter_turn_chance", &a.quarterTurnChance},
+                                       {"scale_chance", &a.scaleChance},
+                                       {"scale", &a.scale},
+                                       {"shift_chance", &a.shiftChance},
+                                       {"shift", &a.shift}})
+        keys.number(key, *setting, 0, 1);
+}
+
+void readValidation(Section& keys, Recipe& recipe) {
+    keys.number("interval", recipe.validationInterval, 0, 1e6);
+    keys.number("overlap", recipe.windows.overlap, 0, 0.9);
+    keys.choice("blend", recipe.windows.blend, oneOf("constant", "gaussian"));
+    keys.choice("keep", recipe.keepsBest, oneOf("last", "best"));
+}
+
+void checkWhole(const Recipe& recipe) {
+    if (recipe.window[0] >= recipe.window[1]) throw Error("model.window must give its lower end first");
+    if (recipe.resizes && (!recipe.patch || recipe.prompting == Prompting::Limn))
+        throw Error(R"(to resize, model.patch must be given, and model.prompts be "deepedit" or "none")");
+    if (!recipe.regions.regions.empty() && recipe.prompting != Prompting::None)
+        throw Error(R"(with regions, model.prompts must be "none")");
+    if (recipe.regions.regions.size() > RegionTerms::mostRegions)
+        throw Error(std::format("there may be {} regions at most", RegionTerms::mostRegions));
+    for (const RegionScheme::Union& region : recipe.regions.regions)
+        for (const std::string& part : region.parts)
+            if (std::ranges::count(recipe.regions.parts, part, &RegionScheme::Part::name) == 0)
+                throw Error(std::format("the region {} has \"{}\", which is not among model.parts", region.name, part));
+}
+
+Recipe recipeFrom(const Json& json, std::string name) {
+    Recipe recipe{.name = std::move(name), .rates = {0.02F, 0.004F}};
+    Section keys(json, "");
+    keys.find("about");
+    keys.choice("data", recipe.generatesScenes, oneOf("dataset", "scenes"));
+    keys.choice("empty_labels", recipe.emptyLabelsAreAbsent, oneOf("auto", "absent"));
+    keys.number("epochs", recipe.epochs, 1, 1e6);
+    keys.number("epoch_steps", recipe.epochSteps, 1, 1e6);
+    keys.number("batch", recipe.batch, 1, 1024);
+    if (keys.find("gpu_batch") != nullptr) keys.number("gpu_batch", recipe.gpuBatch.emplace(), 1, 1024);
+    keys.section("model", [&](Section& inner) { readModelSettings(inner, recipe); });
+    keys.section("optimiser", [&](Section& inner) { readOptimiser(inner, recipe); });
+    keys.section("clicks", [&](Section& inner) { readClicks(inner, recipe); });
+    keys.section("augmentation", [&](Section& inner) { readAugmentation(inner, recipe.augmentation.emplace()); });
+    keys.section("validation", [&](Section& inner) { readValidation(inner, recipe); });
+    keys.refuseOthers();
+    checkWhole(recipe);
+    return recipe;
+}
+
+}  // namespace
+
+std::vector<std::string> builtInRecipeNames() {
+    std::vector<std::string> names;
+    names.reserve(std::size(builtInRecipes));
+    for (const auto& [name, text] : builtInRecipes) names.emplace_back(name);
+    return names;
+}
+
+std::optional<std::string_view> builtInRecipeText(std::string_view name) {
+    for (const auto& [own, text] : builtInRecipes)
+        if (own == name) return text;
+    return std::nullopt;
+}
+
+Recipe builtInRecipe(const std::string& name) { return recipeFrom(Json::parse(builtInRecipeText(name).value()), name); }
+
+Recipe parseRecipe(std::string_view text, const std::filesystem::path& file) {
+    const auto shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
+        if (depth > 16) throw Error("it is nested too deeply");
+        return true;
+    };
+    try {
+        return recipeFrom(Json::parse(text, shallow, true, true), file.filename().string());
+    } catch (const Json::exception& fault) {
+        const std::string what = fault.what();
+        throw Error(file, "is not valid JSON:" + what.substr(what.find(']') + 1) + ".");
+    } catch (const Error& fault) {
+        throw Error(file, std::format("is not a recipe: {}. `limn recipe` prints examples.", fault.what()));
+    }
+}
+
+}  // namespace limn::learn
