@@ -4,9 +4,10 @@ find_package(Qt6 REQUIRED COMPONENTS Widgets)
 add_custom_target(limn_benchmarks)
 add_dependencies(limn_benchmarks limn)
 
-# Makes bench/NAME from programs/NAME.cpp, linked to the given libraries.
+# Makes bench/NAME from NAME.cpp below programs/, linked to the given libraries.
 function(limn_add_bench_program name)
-    add_executable(${name} EXCLUDE_FROM_ALL programs/${name}.cpp)
+    file(GLOB_RECURSE source programs/${name}.cpp)
+    add_executable(${name} EXCLUDE_FROM_ALL ${source})
     limn_defaults(${name})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
     target_link_libraries(${name} PRIVATE ${ARGN})
