@@ -15,8 +15,6 @@ inline constexpr std::uint64_t mostValues = 1ULL << 33;  ///< Voxels times chann
 inline constexpr std::size_t mostFiles = 1'000'000;      ///< In one folder, or in a tree that is searched.
 inline constexpr std::uint64_t largestTextFile = 256 << 20;
 inline constexpr std::uint64_t longestTextHeader = 16 << 20;
-inline constexpr int deepestJson = 64;
-inline constexpr std::size_t mostJsonValues = 5'000'000;
 
 /// Throws Error, naming the file and the limits, if a volume of this size is empty or past one of them.
 void checkVolumeSize(const std::filesystem::path& file, const std::array<int, 3>& size, double channels);

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 #include <string>
 
-namespace limn::io {
+#include "engine/core/json/Json.h"
 
-using Json = nlohmann::ordered_json;
+namespace limn::io {
 
 /// Reads JSON as editors save it: UTF-8, UTF-16 or Latin-1, with a byte-order mark or comments. Throws Error.
 [[nodiscard]] Json readJsonFile(const std::filesystem::path& file);
