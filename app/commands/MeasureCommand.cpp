@@ -5,6 +5,7 @@
 #include "app/cli/ForceOption.h"
 #include "app/cli/ProgressBar.h"
 #include "engine/core/Error.h"
+#include "engine/core/measure/MeasureTable.h"
 #include "engine/core/output/OutputGate.h"
 #include "engine/io/study/Listing.h"
 

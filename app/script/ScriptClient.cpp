@@ -61,7 +61,7 @@ Reply describe(const CaseSummary& item) {
             {"validation", item.validation},
             {"clicks", item.effort.clicks},
             {"seconds", item.effort.seconds},
-            {"doubt", item.doubt ? Reply(item.doubt->value) : Reply()}};
+            {"doubt", item.uncertainty ? Reply(item.uncertainty->value) : Reply()}};
 }
 
 Reply describe(const LabelMeasures& is) {

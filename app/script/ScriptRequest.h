@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/core/engine/Commands.h"
+#include "engine/core/messages/Commands.h"
 
 namespace limn::app {
 

@@ -15,7 +15,7 @@ bool isRanked(const Session& session) { return session.study() && session.study(
 
 QString rankingNote(const Session& session) {
     const auto waiting = std::ranges::count_if(
-        session.cases(), [](const CaseSummary& item) { return item.state != CaseState::Done && !item.doubt; });
+        session.cases(), [](const CaseSummary& item) { return item.state != CaseState::Done && !item.uncertainty; });
     if (!isRanked(session) || waiting == 0) return {};
     return session.newestPromoted() != nullptr ? countOf(waiting, "case") + " not ranked yet."
                                                : "Cases are ranked once the study has a model.";

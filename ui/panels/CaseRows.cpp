@@ -31,8 +31,9 @@ std::pair<QString, QString> iconAndWordOf(const CaseSummary& summary, bool ranke
         case Shown::Done:
             return {"case-done", summary.validation ? "done, held out" : "done"};
         default:
-            return {"case-new",
-                    summary.doubt && ranked ? QString("doubt %1").arg(summary.doubt->value, 0, 'f', 2) : "new"};
+            return {"case-new", summary.uncertainty && ranked
+                                    ? QString("doubt %1").arg(summary.uncertainty->value, 0, 'f', 2)
+                                    : "new"};
     }
 }
 

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/engine/Events.h"
 #include "engine/core/engine/Services.h"
+#include "engine/core/messages/Events.h"
 #include "render/case/ShownCase.h"
 #include "ui/state/Signal.h"
 

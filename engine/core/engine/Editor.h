@@ -7,7 +7,7 @@
 #include <string>
 
 #include "engine/core/edit/Protection.h"
-#include "engine/core/engine/Outlets.h"
+#include "engine/core/messages/Events.h"
 #include "engine/core/study/Study.h"
 
 namespace limn {

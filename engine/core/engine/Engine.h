@@ -3,9 +3,9 @@
 #include <functional>
 #include <memory>
 
-#include "engine/core/engine/Commands.h"
-#include "engine/core/engine/Events.h"
 #include "engine/core/engine/Services.h"
+#include "engine/core/messages/Commands.h"
+#include "engine/core/messages/Events.h"
 
 namespace limn {
 

@@ -22,7 +22,7 @@ Ranking::Ranking(Study& study, const Services& services, Publish publish, Defer 
 void Ranking::refresh(const ModelVersion& version) {
     if (ranker_) return;
     std::map<std::string, int> rankedBy;
-    for (const CaseSummary& item : study_.cases()) rankedBy[item.id] = item.doubt ? item.doubt->version : 0;
+    for (const CaseSummary& item : study_.cases()) rankedBy[item.id] = item.uncertainty ? item.uncertainty->version : 0;
     const auto versionOf = [&](const TrainingCase& item) { return rankedBy[item.id]; };
 
     RankCases order{version.file, study_.unsubmitted()};
@@ -44,13 +44,13 @@ void Ranking::setSuspended(bool suspended) {
 
 void Ranking::hear(const TrainerNews& news, int version) {
     if (const auto* ranked = std::get_if<CaseRanked>(&news)) {
-        study_.setDoubt(ranked->id, {ranked->doubt, version});
+        study_.setUncertainty(ranked->id, {ranked->doubt, version});
         if (++ranked_ % casesBetweenUpdates == 0) changed_();
         return;
     }
     if (const auto* beat = std::get_if<Heartbeat>(&news)) {
         if (std::chrono::duration<double>(beat->stalledSeconds) < services_.trainerPatience) return;
-        study_.setDoubt(beat->caseId, {0, version});  // Or it would come first again.
+        study_.setUncertainty(beat->caseId, {0, version});  // Or it would come first again.
         publish_(Notice{"The ranking of the cases " + beat->describeStall() + ". It goes on after the next submit."});
     } else if (const auto* failure = std::get_if<TrainerFailure>(&news)) {
         publish_(Notice{"The cases could not all be ranked. " + failure->message});

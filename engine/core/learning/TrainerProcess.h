@@ -6,9 +6,9 @@
 #include <optional>
 #include <thread>
 
-#include "engine/core/engine/Outlets.h"
 #include "engine/core/engine/Services.h"
 #include "engine/core/learning/TrainerProtocol.h"
+#include "engine/core/messages/Events.h"
 #include "engine/core/platform/ChildProcess.h"
 
 namespace limn {

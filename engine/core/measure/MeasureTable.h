@@ -3,26 +3,11 @@
 #include <filesystem>
 #include <functional>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "engine/core/study/CaseSummary.h"
-#include "engine/core/volume/Flattened.h"
-#include "engine/core/volume/Image.h"
-#include "engine/core/volume/Label.h"
+#include "engine/core/study/Study.h"
 
 namespace limn {
-
-struct SubmittedCase {
-    CaseSummary summary;
-    std::vector<LabelValue> absentIfEmpty;
-    std::function<std::pair<Image, Flattened>()> read;  ///< From any thread. Throws Error.
-};
-
-/// What there is to measure in a study.
-struct SubmittedWork {
-    std::vector<SubmittedCase> cases;
-};
 
 struct MeasureTable {
     std::string csv;                    ///< As docs/measuring.md describes it.

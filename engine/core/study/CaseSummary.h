@@ -19,10 +19,10 @@ struct Effort {
 };
 
 /// How unsure a version of the model is of its proposal, from 0 to 1.
-struct Doubt {
+struct Uncertainty {
     double value = 0;
     int version = 0;
-    bool operator==(const Doubt&) const = default;
+    bool operator==(const Uncertainty&) const = default;
 };
 
 /// The last time that a case was submitted in Limn.
@@ -40,7 +40,7 @@ struct CaseSummary {
     bool editedSinceSubmit = false;
     int submitOrder = 0;  ///< From 1, in the order in which cases were first submitted; 0 if it never was.
     Effort effort{};
-    std::optional<Doubt> doubt{};
+    std::optional<Uncertainty> uncertainty{};
     bool flagged = false;  ///< Shown in place of its state, which it keeps. Submit & next passes it by.
     std::string comment{};
     std::string failure{};  ///< Why it did not open when that was last tried. Submit & next tries it last.

@@ -9,14 +9,15 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "engine/core/edit/Edit.h"
-#include "engine/core/measure/MeasureTable.h"
 #include "engine/core/platform/FileWatch.h"
 #include "engine/core/study/CaseSummary.h"
 #include "engine/core/training/Training.h"
 #include "engine/core/training/Versions.h"
+#include "engine/core/volume/Flattened.h"
 #include "engine/core/volume/Image.h"
 #include "engine/core/volume/Label.h"
 
@@ -33,6 +34,17 @@ struct StoredCase {
     bool promised = false;                 ///< See Study::promiseSubmit.
     /// While this lives, the study remembers the very image and label that the case was loaded from.
     std::shared_ptr<void> origin{};
+};
+
+struct SubmittedCase {
+    CaseSummary summary;
+    std::vector<LabelValue> absentIfEmpty;
+    std::function<std::pair<Image, Flattened>()> read;  ///< From any thread. Throws Error.
+};
+
+/// What there is to measure in a study.
+struct SubmittedWork {
+    std::vector<SubmittedCase> cases;
 };
 
 /// What a study has found out by itself.
@@ -91,7 +103,7 @@ public:
     [[nodiscard]] virtual std::vector<LabelValue> absentIfEmpty(const std::string& caseId) const = 0;
     virtual void markAbsent(const std::string& caseId, LabelValue label, bool absent) = 0;
     virtual void addEffort(const std::string& caseId, Effort more) = 0;
-    virtual void setDoubt(const std::string& caseId, Doubt doubt) = 0;
+    virtual void setUncertainty(const std::string& caseId, Uncertainty uncertainty) = 0;
     virtual void setFlag(const std::string& caseId, bool on) = 0;
     virtual void setComment(const std::string& caseId, const std::string& text) = 0;
     virtual void setLeastSureFirst(bool on) = 0;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/core/edit/Protection.h"
-#include "engine/core/engine/ToolCommands.h"
+#include "engine/core/tools/ToolCommands.h"
 
 // Turns a hand tool's command into an edit. These throw Error on bad input, and if the tool's own label is locked.
 // What the user draws or points at counts as set by hand. What a filter works out stays open to the model.

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/engine/Outlets.h"
+#include "engine/core/messages/Events.h"
 #include "engine/core/platform/BackgroundThread.h"
 #include "engine/core/study/Study.h"
 

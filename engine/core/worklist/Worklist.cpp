@@ -13,10 +13,10 @@ bool isDone(const CaseSummary& item) { return item.state == CaseState::Done && !
 
 bool isToDo(const CaseSummary& item) { return !isDone(item) && !item.flagged; }
 
-/// Open cases by falling doubt, then those that have none yet, then the done ones.
+/// Open cases by falling uncertainty, then those that have none yet, then the done ones.
 double urgencyOf(const CaseSummary& item) {
     if (isDone(item)) return -2;
-    return item.doubt ? item.doubt->value : -1;
+    return item.uncertainty ? item.uncertainty->value : -1;
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "engine/core/engine/Outlets.h"
+#include "engine/core/messages/Events.h"
 #include "engine/core/study/Study.h"
 
 namespace limn {

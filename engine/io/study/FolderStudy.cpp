@@ -283,7 +283,9 @@ public:
         item.markAbsent(label, absent);
     }
     void addEffort(const std::string& caseId, Effort more) override { store()->addEffort(caseId, more); }
-    void setDoubt(const std::string& caseId, Doubt doubt) override { store()->setDoubt(caseId, doubt); }
+    void setUncertainty(const std::string& caseId, Uncertainty uncertainty) override {
+        store()->setUncertainty(caseId, uncertainty);
+    }
     void setFlag(const std::string& caseId, bool on) override {
         storeWork(caseId, [&] { store_->setFlag(caseId, on); });
     }

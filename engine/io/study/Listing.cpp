@@ -28,7 +28,7 @@ CaseSummary summaryOf(const DatasetCase& item, const CaseProgress& stored) {
             .editedSinceSubmit = done && !stored.promised && stored.editedSinceSubmit,
             .submitOrder = stored.submitOrder,
             .effort = stored.effort,
-            .doubt = stored.doubt,
+            .uncertainty = stored.uncertainty,
             .flagged = stored.flagged,
             .comment = stored.comment,
             .submission = done ? stored.submission : std::nullopt};

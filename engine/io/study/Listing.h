@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "engine/core/measure/MeasureTable.h"
+#include "engine/core/study/Study.h"
 #include "engine/io/dataset/Dataset.h"
 #include "engine/io/study/StudyStore.h"
 

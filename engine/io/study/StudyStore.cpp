@@ -28,7 +28,7 @@ CaseProgress progressIn(const Database::Rows& row) {
             .editedSinceSubmit = number(2) != number(3),
             .submitOrder = number(4),
             .effort = {number(5), row.real(6)},
-            .doubt = row.isNull(7) ? std::nullopt : std::optional(Doubt{row.real(7), number(8)}),
+            .uncertainty = row.isNull(7) ? std::nullopt : std::optional(Uncertainty{row.real(7), number(8)}),
             .flagged = number(9) != 0,
             .promised = !row.isNull(14),
             .comment = row.text(10),
@@ -209,9 +209,9 @@ void StudyStore::addEffort(const std::string& caseId, Effort more) {
                   std::optional(more.seconds), caseId);
 }
 
-void StudyStore::setDoubt(const std::string& caseId, Doubt doubt) {
-    database_.run("UPDATE cases SET doubt = ?, doubt_version = ? WHERE id = ?", std::optional(doubt.value),
-                  doubt.version, caseId);
+void StudyStore::setUncertainty(const std::string& caseId, Uncertainty uncertainty) {
+    database_.run("UPDATE cases SET doubt = ?, doubt_version = ? WHERE id = ?", std::optional(uncertainty.value),
+                  uncertainty.version, caseId);
 }
 
 std::map<std::string, std::map<LabelValue, bool>> StudyStore::marks() const {

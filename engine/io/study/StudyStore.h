@@ -27,7 +27,7 @@ struct CaseProgress {
     bool validation = false, hasEdits = false, editedSinceSubmit = false;
     int submitOrder = 0;
     Effort effort{};
-    std::optional<Doubt> doubt{};
+    std::optional<Uncertainty> uncertainty{};
     bool flagged = false, promised = false;
     std::string comment{};
     std::optional<Submission> submission{};
@@ -88,7 +88,7 @@ public:
     void setFlag(const std::string& caseId, bool on);
     void setComment(const std::string& caseId, const std::string& text);
     void addEffort(const std::string& caseId, Effort more);
-    void setDoubt(const std::string& caseId, Doubt doubt);
+    void setUncertainty(const std::string& caseId, Uncertainty uncertainty);
     /// For each case, the labels that were marked absent (true) or not annotated (false).
     [[nodiscard]] std::map<std::string, std::map<LabelValue, bool>> marks() const;
     void mark(const std::string& caseId, LabelValue label, bool absent);

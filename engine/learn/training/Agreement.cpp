@@ -4,8 +4,8 @@
 #include <format>
 #include <nlohmann/json.hpp>
 
+#include "engine/core/Digest.h"
 #include "engine/core/Error.h"
-#include "engine/learn/training/cache/Digest.h"
 
 namespace limn::learn {
 namespace {

@@ -3,7 +3,7 @@
 #include <format>
 #include <utility>
 
-#include "engine/learn/training/cache/Digest.h"
+#include "engine/core/Digest.h"
 
 namespace limn::learn {
 

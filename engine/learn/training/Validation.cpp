@@ -1,8 +1,8 @@
 #include "engine/learn/training/Validation.h"
 
+#include "engine/core/Digest.h"
 #include "engine/core/platform/Mapping.h"
 #include "engine/learn/training/Corrections.h"
-#include "engine/learn/training/cache/Digest.h"
 
 namespace limn::learn {
 namespace {

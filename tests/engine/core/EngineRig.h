@@ -86,7 +86,9 @@ public:
         Effort& effort = entry(id).effort;
         effort = {effort.clicks + more.clicks, effort.seconds + more.seconds};
     }
-    void setDoubt(const std::string& id, Doubt doubt) override { entry(id).doubt = doubt; }
+    void setUncertainty(const std::string& id, Uncertainty uncertainty) override {
+        entry(id).uncertainty = uncertainty;
+    }
     void setLeastSureFirst(bool on) override { writable().leastSureFirst = on; }
     void setFlag(const std::string& id, bool on) override { entry(id).flagged = on; }
     void setComment(const std::string& id, const std::string& text) override { entry(id).comment = text; }

@@ -246,13 +246,13 @@ private slots:
             study->markAbsent("b", 7, true);
             study->markAbsent("b", 8, times == 0);
             study->addEffort("b", {3, 1.5});
-            study->setDoubt("a", {0.25, 4});
+            study->setUncertainty("a", {0.25, 4});
             study->setLeastSureFirst(true);
         }
         const auto study = openStudy(folder.path());
         QCOMPARE(study->submitted().at(0).absentIfEmpty, std::vector<LabelValue>{7});
         QVERIFY(study->absentIfEmpty("a").empty() && study->info().leastSureFirst);
-        QVERIFY((study->cases()[1].effort == Effort{6, 3}) && (study->cases()[0].doubt == Doubt{0.25, 4}));
+        QVERIFY((study->cases()[1].effort == Effort{6, 3}) && (study->cases()[0].uncertainty == Uncertainty{0.25, 4}));
     }
 };
 

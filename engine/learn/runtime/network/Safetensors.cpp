@@ -11,9 +11,9 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "engine/core/Digest.h"
 #include "engine/core/Error.h"
 #include "engine/core/platform/AtomicFile.h"
-#include "engine/learn/training/cache/Digest.h"
 
 namespace limn::learn {
 namespace {

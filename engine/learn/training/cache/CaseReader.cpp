@@ -6,10 +6,10 @@
 #include <tuple>
 #include <utility>
 
+#include "engine/core/Digest.h"
 #include "engine/core/Error.h"
 #include "engine/core/segmenter/InputCheck.h"
 #include "engine/learn/runtime/data/Prepare.h"
-#include "engine/learn/training/cache/Digest.h"
 
 namespace limn::learn {
 namespace {

@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "engine/core/Digest.h"
 #include "engine/core/Error.h"
 #include "engine/core/platform/FileSystem.h"
-#include "engine/learn/training/cache/Digest.h"
 
 namespace limn::learn {
 namespace {

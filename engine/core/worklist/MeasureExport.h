@@ -2,8 +2,8 @@
 
 #include <atomic>
 
-#include "engine/core/engine/Outlets.h"
 #include "engine/core/measure/MeasureTable.h"
+#include "engine/core/messages/Events.h"
 #include "engine/core/output/OutputGate.h"
 #include "engine/core/platform/BackgroundThread.h"
 

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "engine/core/edit/Prompt.h"
-#include "engine/core/engine/ToolCommands.h"
 #include "engine/core/output/Replace.h"
+#include "engine/core/tools/ToolCommands.h"
 #include "engine/core/volume/Flattened.h"
 #include "engine/core/volume/Label.h"
 

@@ -1,4 +1,4 @@
-#include "engine/core/measure/MeasureExport.h"
+#include "engine/core/worklist/MeasureExport.h"
 
 #include <utility>
 

@@ -1,4 +1,4 @@
-#include "engine/learn/training/cache/Digest.h"
+#include "engine/core/Digest.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -6,7 +6,7 @@
 #include <format>
 #include <fstream>
 
-namespace limn::learn {
+namespace limn {
 namespace {
 
 std::string spelled(XXH128_hash_t hash) { return std::format("{:016x}{:016x}", hash.high64, hash.low64); }
@@ -34,4 +34,4 @@ std::uint64_t checksumOf(std::span<const std::byte> bytes, std::string_view key)
     return XXH3_64bits_withSeed(bytes.data(), bytes.size(), XXH3_64bits(key.data(), key.size()));
 }
 
-}  // namespace limn::learn
+}  // namespace limn

@@ -10,7 +10,7 @@
 #include <vector>
 
 // Hashes that tell contents apart. They are no defence against someone who wants a collision.
-namespace limn::learn {
+namespace limn {
 
 /// 32 hexadecimal digits.
 [[nodiscard]] std::string digestOf(std::string_view text);
@@ -19,4 +19,4 @@ namespace limn::learn {
 
 [[nodiscard]] std::uint64_t checksumOf(std::span<const std::byte> bytes, std::string_view key);
 
-}  // namespace limn::learn
+}  // namespace limn

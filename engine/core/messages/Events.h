@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,8 +14,8 @@
 
 #include "engine/core/edit/Edit.h"
 #include "engine/core/edit/LabelExtents.h"
-#include "engine/core/engine/Commands.h"
 #include "engine/core/measure/LabelMeasures.h"
+#include "engine/core/messages/Commands.h"
 #include "engine/core/study/CaseSummary.h"
 #include "engine/core/training/Training.h"
 #include "engine/core/training/Versions.h"
@@ -140,5 +141,10 @@ struct RequestFailed {
 using Event = std::variant<StudyChanged, CaseChanged, ThumbnailReady, NextCaseReady, LabelsChanged, CaseOpened,
                            MaskChanged, DraftChanged, StorageChanged, SourceChanged, FusionLoaded, Measured,
                            ExportProgressed, LearningChanged, EpochFinished, Notice, RequestDone, RequestFailed>;
+
+/// Sends an event to the client. Only the engine thread calls it.
+using Publish = std::function<void(Event)>;
+/// Queues a job for the engine thread. Any thread may call it.
+using Defer = std::function<void(std::function<void()>)>;
 
 }  // namespace limn
