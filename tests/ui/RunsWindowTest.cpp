@@ -11,6 +11,7 @@
 #include <csignal>
 #include <format>
 #include <fstream>
+#include <source_location>
 
 #include "engine/core/runs/EpochLog.h"
 #include "engine/core/runs/RunEntry.h"
@@ -25,7 +26,16 @@ namespace {
 
 constexpr int caseCount = 4;
 
-void await(const std::function<bool()>& condition) { QVERIFY(QTest::qWaitFor(condition, 120'000)); }
+using Caller = std::source_location;
+
+/// A failure gives the line that waited, and where the runs stood.
+void await(const std::function<bool()>& condition, Caller caller = Caller::current()) {
+    if (QTest::qWaitFor(condition, 120'000)) return;
+    std::string failure = std::format("Line {} waited in vain.", caller.line());
+    for (const RunInfo& run : listRuns())
+        failure += std::format(" {} is {} at {}. {}", run.name(), nameOf(run.state), run.progress, run.message);
+    QFAIL(failure.c_str());
+}
 
 /// The Runs window of a real main window, with the real program, a tiny dataset and a list of runs of its own.
 class RunsRig : public Rig {
@@ -33,6 +43,7 @@ public:
     RunsRig() {
         qputenv("XDG_STATE_HOME", (folder() / "state").c_str());
         qputenv("XDG_CACHE_HOME", (folder() / "cache").c_str());
+        qputenv("LIMN_RUNTIME_DIR", (folder() / "runtime").c_str());
         options.program = Path(QApplication::applicationDirPath().toStdString()) / "../bin/limn";
         options.findCase = io::findCase;
         writeDataset();
@@ -78,13 +89,17 @@ public:
         find<QLineEdit>(field).selectAll();
         QTest::keyClicks(&find(field), QString::fromStdString(text));
     }
-    /// Through the window, so that a button that is hidden or covered is not pressed.
-    void push(const char* name) const {
-        const QWidget& button = find(name);
-        await([&] { return button.isVisible() && button.isEnabled(); });
-        QApplication::sendPostedEvents();
-        QTest::mouseClick(button.window()->windowHandle(), Qt::LeftButton, {},
-                          button.mapTo(button.window(), button.rect().center()));
+    /// Waits until a user could press it. A click sent through the window would let other events in before the
+    /// release, and a change of focus or layout just then would cancel it.
+    void push(const char* name, Caller caller = Caller::current()) const {
+        const auto reachable = [&] {
+            const QWidget& button = find(name);
+            const QWidget* top = button.window();
+            return button.isVisible() && button.isEnabled() &&
+                   top->childAt(button.mapTo(top, button.rect().center())) == &button;
+        };
+        await(reachable, caller);
+        QTest::mouseClick(&find(name), Qt::LeftButton);
     }
     void launch(const std::string& name, int epochs, const std::string& more = "--validation 0.5") const {
         push("New run");
@@ -95,8 +110,8 @@ public:
         type("more", more);
         push("Start");
     }
-    void awaitState(const char* state) const {
-        await([&] { return find("runState").isVisible() && text("runState").startsWith(state); });
+    void awaitState(const char* state, Caller caller = Caller::current()) const {
+        await([&] { return find("runState").isVisible() && text("runState").startsWith(state); }, caller);
     }
     void answer(QMessageBox::StandardButton button) const {
         auto* question = qobject_cast<QMessageBox*>(QApplication::activeModalWidget());
