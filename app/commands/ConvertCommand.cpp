@@ -8,15 +8,16 @@
 #include "app/cli/ForceOption.h"
 #include "app/cli/ProgressBar.h"
 #include "engine/core/Error.h"
+#include "engine/core/Text.h"
 #include "engine/core/output/OutputGate.h"
 #include "engine/core/volume/Scheme.h"
-#include "engine/io/Fingerprint.h"
-#include "engine/io/Text.h"
-#include "engine/io/dataset/Export.h"
+#include "engine/io/convert/Export.h"
 #include "engine/io/dicom/Dicom.h"
+#include "engine/io/file/Fingerprint.h"
+#include "engine/io/image/ImageFiles.h"
+#include "engine/io/image/Unshear.h"
 #include "engine/io/segmentation/LabelTable.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
-#include "engine/io/volume/Unshear.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::app::convert_command {
@@ -64,13 +65,13 @@ void convertImage(const Options& options) {
     io::writeImage(options.out, image);
 }
 
-void keepOnly(const std::vector<std::string>& names, std::vector<io::Segment>& segments) {
+void keepOnly(const std::vector<std::string>& names, std::vector<Segment>& segments) {
     LabelScheme all;
-    for (const io::Segment& segment : segments)
+    for (const Segment& segment : segments)
         all.push_back({.name = segment.name.empty() ? std::format("label {}", segment.value) : segment.name});
     LabelScheme wanted;
     for (const std::string& name : names) wanted.push_back(requireLabel(all, name));
-    std::vector<io::Segment> kept;
+    std::vector<Segment> kept;
     for (std::size_t n = 0; n < segments.size(); ++n)
         if (findLabel(wanted, all[n].name) != nullptr) kept.push_back(std::move(segments[n]));
     segments = std::move(kept);
@@ -78,14 +79,14 @@ void keepOnly(const std::vector<std::string>& names, std::vector<io::Segment>& s
 
 void convertSegmentation(const Options& options) {
     if (options.unshear) throw UsageError("--unshear is for images. Give a label the unsheared image as --like.");
-    if (options.like.empty() && io::lowerCase(options.out.extension()) == ".dcm")
+    if (options.like.empty() && lowerCase(options.out.extension()) == ".dcm")
         throw Error(options.out, "would be a DICOM segmentation, which refers to its series. Name that with --like.");
     std::optional<Image> like;
     if (!options.like.empty()) like = readImage(options.like, options.series);
     const LabelScheme values = options.values.empty() ? LabelScheme() : io::readLabelTable(options.values);
-    io::Segmentation segmentation = io::readSegmentation(options.input, like ? &*like : nullptr,
-                                                         {.names = options.names, .imageFile = options.like},
-                                                         {.image = options.like, .labels = values});
+    Segmentation segmentation = io::readSegmentation(options.input, like ? &*like : nullptr,
+                                                     {.names = options.names, .imageFile = options.like},
+                                                     {.image = options.like, .labels = values});
     if (!options.only.empty()) keepOnly(options.only, segmentation.segments);
     if (!like)
         like = io::holdsSegments(options.input) || fs::is_directory(options.input) ? Image{.grid = segmentation.grid}
@@ -103,7 +104,7 @@ void convertDataset(const Options& options) {
     if (io::isVolumeFile(options.out) || io::takesSegments(options.out))
         throw Error(options.out, "has a file's ending, but a dataset is written as a folder. Name one without it.");
     const io::Dataset dataset = io::readDataset(options.input);
-    for (const std::string& fault : dataset.faults) std::cerr << "warning: " << fault << '\n';
+    for (const Error& fault : dataset.faults) std::cerr << "warning: " << fault.what() << '\n';
     ProgressBar bar("Converting");
     const io::Exported exported =
         io::exportDataset(dataset, layouts.at(options.layout), options.out, [&](double share) { bar.update(share); });

@@ -14,8 +14,8 @@
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/dataset/Dataset.h"
-#include "engine/io/dataset/Scans.h"
-#include "engine/io/volume/VolumeFiles.h"
+#include "engine/io/image/ImageFiles.h"
+#include "engine/io/image/Scans.h"
 
 namespace limn::app::evaluate_command {
 namespace {
@@ -132,7 +132,7 @@ void printTable(const Evaluation& evaluation) {
 int runEvaluate(const Arguments& arguments) {
     const learn::WindowSettings windows = arguments.windows.settings();
     io::Dataset dataset = io::readDataset(arguments.dataset);
-    for (const std::string& fault : dataset.faults) std::cerr << "limn: " << fault << '\n';
+    for (const Error& fault : dataset.faults) std::cerr << "limn: " << fault.what() << '\n';
     std::erase_if(dataset.cases, [](const io::DatasetCase& item) { return item.label.empty(); });
     if (dataset.cases.empty() || dataset.labels.empty())
         throw Error(arguments.dataset, "has no labelled case to score against.");

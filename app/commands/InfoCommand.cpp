@@ -6,10 +6,11 @@
 
 #include "app/cli/CommandSpec.h"
 #include "app/cli/ProgressBar.h"
+#include "engine/core/Text.h"
 #include "engine/core/geometry/Orientation.h"
-#include "engine/io/Text.h"
-#include "engine/io/dataset/Survey.h"
 #include "engine/io/dicom/Dicom.h"
+#include "engine/io/image/ImageFiles.h"
+#include "engine/io/inspect/Survey.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
 
@@ -77,8 +78,8 @@ void describeImage(const Image& image, const Options& options) {
 
 // As the volume that it is or, if DICOM, that it flattens to; and then segment by segment.
 void describeSegmentation(const Options& options) {
-    const io::Segmentation segmentation = io::readSegmentation(options.path, nullptr);
-    const Flattened flat = io::flatten(segmentation, {});
+    const Segmentation segmentation = io::readSegmentation(options.path, nullptr);
+    const Flattened flat = flatten(segmentation, {});
     const auto [low, high] = std::ranges::minmax(flat.mask.voxels);
     Image image =
         io::isVolumeFile(options.path)
@@ -89,7 +90,7 @@ void describeSegmentation(const Options& options) {
     json["overlapping_voxels"] = flat.overlappingVoxels;
     json["segments"] = Json::array();
     if (!options.json) printAsText(image);
-    for (const io::Segment& segment : segmentation.segments) {
+    for (const Segment& segment : segmentation.segments) {
         const std::size_t voxels = voxelCount(segment.voxels);
         json["segments"].push_back(
             {{"name", segment.name}, {"value", segment.value}, {"colour", segment.colour}, {"voxels", voxels}});
@@ -232,7 +233,7 @@ void describePath(const Options& options) {
     const fs::path& path = options.path;
     if (options.series) return describeImage(io::readDicomImage(path, options.series), options);
     if (std::error_code unreadable; fs::is_directory(path, unreadable)) return describeFolder(options);
-    if (io::lowerCase(path.extension()) == ".json") return describeDataset(io::readDataset(path), options);
+    if (lowerCase(path.extension()) == ".json") return describeDataset(io::readDataset(path), options);
     if (io::holdsSegments(path)) return describeSegmentation(options);
     if (io::dicomKindOf(path) == io::DicomKind::Image) return describeSeries(io::DicomScan(path), options);
     if (io::isLabelTable(path)) return describeTable(options);

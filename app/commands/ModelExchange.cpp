@@ -8,7 +8,7 @@
 #include "app/cli/LabelOption.h"
 #include "app/training/ModelName.h"
 #include "engine/core/output/OutputGate.h"
-#include "engine/io/TextFile.h"
+#include "engine/io/file/TextFile.h"
 #include "engine/learn/families/monai/exchange/Exchange.h"
 
 namespace limn::app {

@@ -12,6 +12,8 @@
 #include "engine/core/output/OutputGate.h"
 #include "engine/core/volume/ChannelNames.h"
 #include "engine/io/dataset/Dataset.h"
+#include "engine/io/dicom/Dicom.h"
+#include "engine/io/image/ImageFiles.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
 
@@ -53,7 +55,7 @@ std::string labelNameFor(const fs::path& image) {
 
 /// The cases of a folder in which each of the model's channels has a file. None in any other folder.
 std::vector<io::DatasetCase> casesByChannel(const fs::path& folder, const Options& options,
-                                            std::vector<std::string>& faults) {
+                                            std::vector<Error>& faults) {
     const ModelInfo model = fs::exists(options.model) ? learn::readModelInfo(options.model) : ModelInfo();
     const bool picksByName = !model.inputs.empty() && std::ranges::none_of(model.inputs, [](const InputChannel& input) {
         return canonicalChannelName(input.name).empty();
@@ -69,7 +71,7 @@ std::vector<io::DatasetCase> casesByChannel(const fs::path& folder, const Option
     return {};
 }
 
-std::vector<Job> jobsForFolder(const Options& options, std::vector<std::string>& faults) {
+std::vector<Job> jobsForFolder(const Options& options, std::vector<Error>& faults) {
     if (fs::exists(options.out) ? !fs::is_directory(options.out) : io::isVolumeFile(options.out))
         throw Error(options.out, "names a file, but a folder of images gives a folder. Name a folder for --out.");
     std::vector<Job> jobs;
@@ -91,7 +93,7 @@ Job jobForFile(const Options& options) {
     else if (!io::isWritableVolume(options.out) && !io::takesSegments(options.out))
         throw Error(options.out,
                     std::format("has no ending that Limn writes. Use .seg.nrrd, .dcm, .stl, {}.", io::writtenEndings));
-    std::vector<std::string> ofOtherCases;
+    std::vector<Error> ofOtherCases;
     const fs::path file = fs::absolute(options.input);
     for (const io::DatasetCase& item : casesByChannel(file.parent_path(), options, ofOtherCases))
         if (item.image == file || std::ranges::count(item.moreChannels, file) > 0)
@@ -117,7 +119,7 @@ int run(const Options& options) {
     const learn::WindowSettings windows = options.windows.settings();
     const bool isFolder =
         fs::is_directory(options.input) && !(io::volumesIn(options.input).empty() && io::holdsDicom(options.input));
-    std::vector<std::string> faults;
+    std::vector<Error> faults;
     const std::vector<Job> jobs = isFolder ? jobsForFolder(options, faults) : std::vector{jobForFile(options)};
     std::vector<Output> outputs = admitAll(jobs, options);
     const auto model = app::loadModel(options.model, chooseDevice(options.compute), windows);
@@ -125,7 +127,7 @@ int run(const Options& options) {
         throw Error(options.model, "knows no labels and only answers clicks. Train a model with 'limn train' first.");
 
     ProgressBar bar("Segmenting");
-    for (const std::string& fault : faults) bar.note("limn: " + fault);
+    for (const Error& fault : faults) bar.note(std::string("limn: ") + fault.what());
     std::size_t done = 0, failed = faults.size();
     for (const Job& job : jobs) {
         const auto progress = [&](double share) {

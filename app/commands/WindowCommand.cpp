@@ -5,7 +5,7 @@
 #include "app/Wiring.h"
 #include "engine/core/platform/Process.h"
 #include "engine/io/dataset/FindCase.h"
-#include "engine/io/dicom/Dicom.h"
+#include "engine/io/study/SeriesImport.h"
 #include "engine/io/volume/VolumeFiles.h"
 #include "ui/Application.h"
 

@@ -8,9 +8,9 @@
 #include "engine/core/Error.h"
 #include "engine/core/platform/Process.h"
 #include "engine/core/segmenter/InputCheck.h"
-#include "engine/io/TextFile.h"
 #include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/dataset/Split.h"
+#include "engine/io/file/TextFile.h"
 
 namespace limn::app {
 namespace {
@@ -83,7 +83,7 @@ void requireFitWithParent(const TrainArguments& arguments, learn::Recipe recipe)
 
 void addCases(learn::TrainingJob& job, const TrainArguments& arguments) {
     io::Dataset dataset = io::readDataset(arguments.dataset);
-    for (const std::string& fault : dataset.faults) job.warn(fault);
+    for (const Error& fault : dataset.faults) job.warn(fault.what());
     const fs::path parent = arguments.parent();
     if (!arguments.labels.empty()) {
         LabelScheme labels = labelsFrom(arguments.labels);

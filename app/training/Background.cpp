@@ -9,7 +9,7 @@
 #include "engine/core/learning/Promotion.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/dataset/Split.h"
-#include "engine/io/volume/VolumeFiles.h"
+#include "engine/io/image/ImageFiles.h"
 
 namespace limn::app {
 namespace {

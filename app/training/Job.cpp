@@ -4,7 +4,8 @@
 #include "app/training/Delays.h"
 #include "engine/core/platform/UserFolders.h"
 #include "engine/io/dataset/CaseLabels.h"
-#include "engine/io/dataset/Scans.h"
+#include "engine/io/image/ImageFiles.h"
+#include "engine/io/image/Scans.h"
 #include "engine/io/volume/Units.h"
 #include "engine/io/volume/VolumeFiles.h"
 

@@ -5,6 +5,7 @@
 #include <QPushButton>
 #include <tuple>
 
+#include "engine/io/image/ImageFiles.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
 #include "tests/ui/Rig.h"

@@ -8,6 +8,7 @@
 #include <QMenu>
 #include <QScreen>
 
+#include "engine/io/image/ImageFiles.h"
 #include "engine/io/segmentation/LabelTable.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/study/FolderStudy.h"

@@ -7,7 +7,8 @@
 
 #include "engine/io/dataset/Dataset.h"
 #include "engine/io/dicom/Dicom.h"
-#include "engine/io/volume/VolumeFiles.h"
+#include "engine/io/image/ImageFiles.h"
+#include "engine/io/study/SeriesImport.h"
 #include "tests/engine/io/Scratch.h"
 #include "tests/ui/Rig.h"
 #include "ui/import/SeriesPicker.h"
@@ -126,11 +127,10 @@ private slots:
         QVERIFY(image.voxels == original.voxels && image.grid.matches(original.grid));
         QVERIFY(image.modality == "CT" && image.storedWindow && image.storedWindow == original.storedWindow);
         QVERIFY(!image.warnings.empty() && image.warnings == original.warnings);
-        const io::Segmentation drawn{image.grid, {{.name = "liver", .voxels = {{3, 2, 9}}}}};
+        const Segmentation drawn{image.grid, {{.name = "liver", .voxels = {{3, 2, 9}}}}};
         io::writeDicomSeg(seg, drawn, {image, file});
         VERIFY_HAS(test::contentOf(seg), scan.list().series[0].seriesUid);
-        QVERIFY(io::placedOn(io::readDicomSegmentation(seg), image.grid).segments[0].voxels ==
-                drawn.segments[0].voxels);
+        QVERIFY(placedOn(io::readDicomSegmentation(seg), image.grid).segments[0].voxels == drawn.segments[0].voxels);
 
         test::writeText(study / (picking.cases[0] + ".dicom.json"), "{");
         const Image alone = io::readImage(file);

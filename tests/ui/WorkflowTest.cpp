@@ -237,7 +237,7 @@ private slots:
         Rig rig;
         rig.showStudy();
         const Image image = phantom::make();
-        io::Segmentation segmentation{image.grid};
+        Segmentation segmentation{image.grid};
         // All three hold the voxels 4 and 5.
         for (const auto& [name, from, to] : {std::tuple{"organ", 0, 6}, {"cyst", 4, 6}, {"vein", 4, 9}}) {
             LabelMap mask(image.grid);

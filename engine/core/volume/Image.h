@@ -36,8 +36,12 @@ struct Image {
     std::vector<AcquiredSlice> acquiredSlices{};  ///< In rising order. Empty unless slices were interpolated.
     /// False if the file gives no voxel size. The grid's spacing is then a stand-in, and no millimetres.
     bool hasSpacing = true;
+    bool hasOrientation = true;  ///< False if the file does not say where left and right are.
     /// Where ITK and Limn 0.1 place it, if they overlook its format's handedness or units. Their labels lie there.
     std::optional<Grid> formerGrid{};
+    /// If it was read from DICOM, a few digits that tell its study, frame of reference and series from most others.
+    /// They are too few to look one up by, so a converted file's header may keep them.
+    std::string seriesDigest{};
     std::filesystem::path file{};  ///< Where it, or its first channel, was read from.
     FileWatch
         sources{};  ///< Of all that went into that: its data, its slices, and the files beside it that describe it.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/core/Error.h"
+#include "engine/core/Text.h"
 
 namespace limn {
 namespace {
@@ -57,14 +58,10 @@ Colour colourFor(std::string name, const LabelScheme& scheme) {
 
 std::string inQuotes(std::string_view name) { return '"' + std::string(name) + '"'; }
 
-std::string trimmed(const std::string& name) {
-    constexpr const char* blanks = " \t\r\n";
+std::string requireName(const std::string& name) {
     if (nameKey(name).empty()) throw Error("A label needs a name.");
-    const std::size_t first = name.find_first_not_of(blanks);
-    return name.substr(first, name.find_last_not_of(blanks) - first + 1);
+    return trimmed(name);
 }
-
-bool isBackground(const std::string& name) { return sameName(name, "background"); }
 
 void add(LabelScheme& scheme, const Label& label) {
     if (label.value == 0)
@@ -95,8 +92,8 @@ bool isUnnamed(const Label& label) { return label.name == placeholderName(label.
 
 LabelScheme withLabels(LabelScheme scheme, const LabelScheme& table) {
     for (Label label : table) {
-        label.name = trimmed(label.name);
-        if (!isBackground(label.name)) add(scheme, label);
+        label.name = requireName(label.name);
+        if (!sameName(label.name, "background")) add(scheme, label);
     }
     for (Label& label : scheme)
         if (label.colour == Colour{}) label.colour = colourFor(label.name, scheme);
@@ -104,8 +101,8 @@ LabelScheme withLabels(LabelScheme scheme, const LabelScheme& table) {
 }
 
 LabelScheme withNewLabel(const LabelScheme& scheme, const std::string& name) {
-    if (isBackground(trimmed(name))) throw Error("The background is not a label. Choose another name.");
-    if (const Label* namesake = findLabel(scheme, trimmed(name)))
+    if (sameName(requireName(name), "background")) throw Error("The background is not a label. Choose another name.");
+    if (const Label* namesake = findLabel(scheme, requireName(name)))
         throw Error("There is already a label " + inQuotes(namesake->name) + ".");
     LabelValue value = scheme.empty() ? 0 : std::ranges::max(scheme, {}, &Label::value).value;
     if (value == std::numeric_limits<LabelValue>::max()) value = 0;

@@ -2,10 +2,11 @@
 #include <format>
 #include <map>
 
-#include "engine/io/Limits.h"
-#include "engine/io/Text.h"
+#include "engine/core/Text.h"
 #include "engine/io/dataset/Brats.h"
 #include "engine/io/dataset/Layouts.h"
+#include "engine/io/file/Folders.h"
+#include "engine/io/file/Limits.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -57,10 +58,12 @@ void nameLabels(Dataset& dataset, const BratsNaming& naming, const Cases& cases)
     const auto anyId = [&](const auto& fits) {
         return std::ranges::any_of(cases, [&](const auto& entry) { return fits(lowerCase(entry.first.filename())); });
     };
-    if (anyId([](const std::string& id) { return id.starts_with("brats-ped"); }))
-        return dataset.faults.push_back(
-            dataset.folder.string() +
-            ": holds paediatric BraTS cases, whose labels are not known here. Name them in a dataset.json.");
+    if (anyId([](const std::string& id) { return id.starts_with("brats-ped"); })) {
+        dataset.faults.emplace_back(
+            dataset.folder,
+            "holds paediatric BraTS cases, whose labels are not known here. Name them in a dataset.json.");
+        return;
+    }
     dataset.labels = naming.labels();
     const auto isAfterTreatment = [](const std::string& id) {
         return id.starts_with("brats-gli-") && id[id.size() - 3] == '1';
@@ -90,22 +93,23 @@ bool listBrats(Dataset& dataset, const DatasetSource& source) {
         const auto& channels = files.channels;
         if (files.whole() && files.label.empty() && name.parent_path().filename() == name.filename() &&
             volumesIn(name.parent_path()).size() > channels.size())
-            dataset.faults.push_back(
-                std::format("{}: has no {} file, so it is unlabelled, but its folder has another volume.",
-                            name.string(), naming.label));
+            dataset.faults.emplace_back(
+                name,
+                std::format("has no {} file, so it is unlabelled, but its folder has another volume.", naming.label));
         if (files.whole())
             dataset.cases.push_back({.id = name.filename(),
                                      .image = channels[0],
                                      .label = files.label,
                                      .moreChannels = {channels.begin() + 1, channels.end()}});
         else
-            dataset.faults.push_back(
-                std::format("{}: has no {} file, and is left out.", name.string(),
+            dataset.faults.emplace_back(
+                name,
+                std::format("has no {} file, and is left out.",
                             naming.channels[std::ranges::find_if(channels, &fs::path::empty) - channels.begin()]));
     }
     for (const auto& [name, files] : isNewer ? older : newer)
-        dataset.faults.push_back(name.string() +
-                                 ": is named as in another year of BraTS, whose label values differ, and is left out.");
+        dataset.faults.emplace_back(
+            name, "is named as in another year of BraTS, whose label values differ, and is left out.");
     return true;
 }
 

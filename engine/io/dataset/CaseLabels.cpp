@@ -5,13 +5,12 @@
 #include <map>
 
 #include "engine/core/volume/Scheme.h"
-#include "engine/io/Failures.h"
+#include "engine/core/volume/Segments.h"
+#include "engine/io/file/Failures.h"
 #include "engine/io/segmentation/ImpliedNames.h"
 #include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/segmentation/LabelTable.h"
 #include "engine/io/segmentation/Masks.h"
-#include "engine/io/segmentation/Names.h"
-#include "engine/io/segmentation/OwnNames.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
 
 namespace limn::io {

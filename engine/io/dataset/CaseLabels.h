@@ -3,19 +3,13 @@
 #include <filesystem>
 #include <vector>
 
-#include "engine/core/Error.h"
 #include "engine/core/training/Training.h"
 #include "engine/core/volume/Flattened.h"
 #include "engine/core/volume/Image.h"
+#include "engine/io/segmentation/OwnNames.h"
 
 // A case's label, under the values that its dataset gives the names. Every command reads it through these.
 namespace limn::io {
-
-/// A label holds a value that neither its file nor its dataset names, or that they disagree about.
-class UnnamedValue : public Error {
-public:
-    using Error::Error;
-};
 
 /// For editing, so nothing is dropped: an unnamed value stays, with a note, and so does a removed label's.
 [[nodiscard]] Flattened readCaseLabels(const TrainingCase& item, const Image& on, const LabelScheme& scheme);

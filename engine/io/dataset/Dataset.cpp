@@ -6,17 +6,19 @@
 #include <map>
 #include <utility>
 
+#include "engine/core/Text.h"
 #include "engine/core/volume/Scheme.h"
-#include "engine/io/Failures.h"
-#include "engine/io/Text.h"
 #include "engine/io/dataset/Brats.h"
 #include "engine/io/dataset/FoundLabels.h"
+#include "engine/io/dataset/ImageTracking.h"
 #include "engine/io/dataset/Layouts.h"
 #include "engine/io/dataset/Split.h"
+#include "engine/io/dataset/StoredFacts.h"
+#include "engine/io/dicom/Dicom.h"
+#include "engine/io/file/Failures.h"
+#include "engine/io/file/Folders.h"
 #include "engine/io/segmentation/MaskNames.h"
 #include "engine/io/segmentation/OwnNames.h"
-#include "engine/io/study/ImageTracking.h"
-#include "engine/io/study/StoredFacts.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -80,7 +82,8 @@ Dataset describedBy(DatasetSource& source) {
     if (holdsDicom(dataset.folder))
         throw NoCases(
             given, "holds DICOM, and no study yet. Add its series to a study in the window, or with 'limn convert'.");
-    if (!dataset.faults.empty()) throw Error(given, "has no usable case. " + dataset.faults.front());
+    if (!dataset.faults.empty())
+        throw Error(given, "has no usable case. " + std::string(dataset.faults.front().what()));
     throw NoCases(
         given,
         "holds no volumes. Limn looks in the folder itself, in images or imagesTr, in a folder for each case, "
@@ -114,8 +117,8 @@ void assignIds(Dataset& dataset, const std::map<std::string, std::string>& idsBy
         for (int copy = 2; !owners.emplace(item.id, item.image).second; ++copy)
             item.id = std::format("{}-{}", longer, copy);
         if (sameFolder)
-            dataset.faults.push_back(std::format(R"({}: has the same name as {}, so it is listed as "{}".)",
-                                                 item.image.string(), owner.filename().string(), item.id));
+            dataset.faults.emplace_back(item.image, std::format(R"(has the same name as {}, so it is listed as "{}".)",
+                                                                owner.filename().string(), item.id));
     }
     std::ranges::sort(dataset.cases, {}, &DatasetCase::id);
 }
@@ -126,15 +129,15 @@ void addLabelsIn(const fs::path& folder, Dataset& dataset, fs::path DatasetCase:
         const std::string id = caseIdOf(label);
         const auto item = std::ranges::lower_bound(dataset.cases, id, {}, &DatasetCase::id);
         if (item == dataset.cases.end() || item->id != id) {
-            dataset.faults.push_back(label.string() + ": has no image of the same name.");
+            dataset.faults.emplace_back(label, "has no image of the same name.");
             continue;
         }
         const auto [first, isFirst] = taken.emplace(id, label);
         if (isFirst || label.filename() == finalLabelName(*item)) (*item).*role = label;
         if (!isFirst)
-            dataset.faults.push_back(std::format("{}: labels the same case as {}. Limn uses {}.", label.string(),
-                                                 first->second.filename().string(),
-                                                 ((*item).*role).filename().string()));
+            dataset.faults.emplace_back(
+                label, std::format("labels the same case as {}. Limn uses {}.", first->second.filename().string(),
+                                   ((*item).*role).filename().string()));
     }
 }
 
@@ -182,7 +185,7 @@ Dataset read(const fs::path& given) {
 
 }  // namespace
 
-std::vector<DatasetCase> casesByChannelIn(const fs::path& folder, std::vector<std::string>& faults) {
+std::vector<DatasetCase> casesByChannelIn(const fs::path& folder, std::vector<Error>& faults) {
     Dataset dataset;
     const DatasetSource source{.folder = folder, .volumes = volumesIn(folder)};
     if (!listBrats(dataset, source)) dataset.cases = casesOfNumberedFiles(source.volumes, 0, dataset.faults);

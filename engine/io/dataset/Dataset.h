@@ -9,7 +9,7 @@
 #include "engine/core/Error.h"
 #include "engine/core/training/Training.h"
 #include "engine/core/volume/LabelLegend.h"
-#include "engine/io/dataset/ImageIdentity.h"
+#include "engine/io/image/ImageIdentity.h"
 #include "engine/io/segmentation/LabelTable.h"
 
 namespace limn::io {
@@ -54,8 +54,8 @@ struct DatasetCase {
 struct Dataset {
     std::string name{};
     LabelScheme labels{};
-    std::vector<DatasetCase> cases{};   ///< In name order, with unique ids and absolute paths. Never empty.
-    std::vector<std::string> faults{};  ///< What is wrong with the listing, as sentences. The volumes are not checked.
+    std::vector<DatasetCase> cases{};  ///< In name order, with unique ids and absolute paths. Never empty.
+    std::vector<Error> faults{};       ///< What is wrong with the listing. The volumes are not checked.
     std::filesystem::path folder{};
     std::string layout{};                     ///< For people to read.
     std::vector<std::string> channelNames{};  ///< In the order of each case's channels. Empty if they have none.
@@ -82,19 +82,10 @@ void useLabels(Dataset& dataset, const LabelScheme& labels);
 /// What the dataset around an image file calls its channels, without listing the cases. Empty if it does not say.
 [[nodiscard]] std::vector<std::string> channelNamesOf(const std::filesystem::path& image);
 
-/// The volumes directly in a folder, in name order, without hidden files. Empty if there is no such folder.
-[[nodiscard]] std::vector<std::filesystem::path> volumesIn(const std::filesystem::path& folder);
-
 /// The cases of a folder whose every channel has a file, as nnU-Net and BraTS name them. None in any other folder.
 [[nodiscard]] std::vector<DatasetCase> casesByChannelIn(const std::filesystem::path& folder,
-                                                        std::vector<std::string>& faults);
-/// Looks only at the first few hundred files below a folder.
-[[nodiscard]] bool holdsDicom(const std::filesystem::path& folder);
+                                                        std::vector<Error>& faults);
 
-/// Where submitted labels go, below a study's folder.
-[[nodiscard]] inline std::filesystem::path finalLabelsIn(const std::filesystem::path& folder) {
-    return folder / "labels" / "final";
-}
 /// The name under which a case's label is submitted: its id, and its image's format as a single file.
 [[nodiscard]] std::string finalLabelName(const DatasetCase& item);
 

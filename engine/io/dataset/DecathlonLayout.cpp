@@ -4,8 +4,8 @@
 #include <set>
 
 #include "engine/core/Error.h"
-#include "engine/io/Limits.h"
 #include "engine/io/dataset/Layouts.h"
+#include "engine/io/file/Limits.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -60,8 +60,7 @@ void addSection(Dataset& dataset, const DatasetSource& source, const std::string
     int position = 0;
     for (const auto& listed : entries.items()) {
         const auto fault = [&, at = ++position](const std::string& what) {
-            dataset.faults.push_back(
-                std::format("{}: entry {} of \"{}\" {}.", source.json.string(), at, section, what));
+            dataset.faults.emplace_back(source.json, std::format("entry {} of \"{}\" {}.", at, section, what));
         };
         const Entry entry = entryOf(listed.value());
         std::vector<fs::path> files;

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "engine/core/volume/Scheme.h"
-#include "engine/io/Limits.h"
-#include "engine/io/Parallel.h"
+#include "engine/io/file/Limits.h"
+#include "engine/io/file/Parallel.h"
 #include "engine/io/segmentation/ImpliedNames.h"
 #include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/segmentation/MaskNames.h"
@@ -174,9 +174,10 @@ private:
         for (const Label& own : names)
             if (const Label* listed = disagrees_ ? nullptr : findLabel(table_, own.value);
                 listed != nullptr && findLabel(table_, own.name) == nullptr) {
-                dataset_.faults.push_back(std::format(
-                    R"({}: calls the value {} "{}", where {} has "{}". Limn follows it, and any file like it.)",
-                    file.string(), own.value, own.name, tableFile_.filename().string(), listed->name));
+                dataset_.faults.emplace_back(
+                    file,
+                    std::format(R"(calls the value {} "{}", where {} has "{}". Limn follows it, and any file like it.)",
+                                own.value, own.name, tableFile_.filename().string(), listed->name));
                 disagrees_ = true;
             }
     }
@@ -187,10 +188,11 @@ private:
             if (own[n].names.empty() && !own[n].file.empty()) unnamed.push_back(&dataset_.cases[n]);
         const auto isNamed = [](const FileNames& one) { return !one.names.empty(); };
         if (!unnamed.empty() && std::ranges::any_of(own, isNamed))
-            dataset_.faults.push_back(
-                std::format("{}: names no labels, though other files do. {}, and so are those of any like it. A "
+            dataset_.faults.emplace_back(
+                unnamed.front()->label,
+                std::format("names no labels, though other files do. {}, and so are those of any like it. A "
                             "dataset.json would settle it.",
-                            unnamed.front()->label.string(), outcome));
+                            outcome));
         std::set<LabelValue> values = valuesOfCases(unnamed);
         for (std::size_t n = 0; n < own.size(); ++n)  // Limn leaves a "label N" out of the header.
             if (isNamed(own[n]) && !own[n].ofMasks && wasSavedByLimn(own[n].file))

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/io/dataset/Dataset.h"
-#include "engine/io/dataset/JsonFile.h"
+#include "engine/io/file/JsonFile.h"
 
 // A layout adds its cases and their faults to a dataset, and says whether the folder is of its kind. A case's id may
 // stay empty, for its image's name. readDataset tries each layout in turn, and adds what all share: the names in
@@ -32,7 +32,7 @@ bool listStudy(Dataset& dataset, const DatasetSource& source);
 
 /// Joins NAME_0000, NAME_0001 and so on. With `channels` 0, a case needs as many as most have.
 [[nodiscard]] std::vector<DatasetCase> casesOfNumberedFiles(const std::vector<std::filesystem::path>& files,
-                                                            std::size_t channels, std::vector<std::string>& faults);
+                                                            std::size_t channels, std::vector<Error>& faults);
 /// Adds the cases, each with the label or the masks in that folder that are named after it.
 void addWithLabels(Dataset& dataset, std::vector<DatasetCase> cases, const std::filesystem::path& labels);
 
@@ -44,13 +44,8 @@ bool takeAsMasks(DatasetCase& item, const std::vector<std::filesystem::path>& fi
 [[nodiscard]] bool looksLikeMask(const std::filesystem::path& file);
 /// CASE/segmentations/liver.nii.gz. With `overLabel`, they take the place of a label beside the image.
 void addMasksInCaseFolder(std::vector<DatasetCase>& cases, const std::filesystem::path& folder, bool overLabel,
-                          std::vector<std::string>& faults);
+                          std::vector<Error>& faults);
 /// labels/CASE/liver.nii.gz, and labels/liver/CASE.nii.gz.
 void addMasksInLabelFolder(Dataset& dataset, const std::filesystem::path& labels);
-
-/// The folder's entry of that name in any letter case, or an empty path.
-[[nodiscard]] std::filesystem::path entryNamed(const std::filesystem::path& folder, const std::string& name);
-/// In name order, without hidden ones and the study's `labels`.
-[[nodiscard]] std::vector<std::filesystem::path> foldersIn(const std::filesystem::path& folder);
 
 }  // namespace limn::io

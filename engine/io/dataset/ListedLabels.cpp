@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "engine/core/volume/Scheme.h"
-#include "engine/io/segmentation/Names.h"
+#include "engine/core/volume/Segments.h"
 
 namespace limn::io {
 
@@ -23,9 +23,9 @@ LabelLister::LabelLister(Dataset& dataset, StudyLabels study, const std::filesys
         if (stored != value) aliasesOfTable_.push_back({{}, stored, value});
     }
     if (study_.listed.empty() && !aliasesOfTable_.empty())
-        dataset.faults.push_back(
-            tableFile.string() +
-            ": numbers its labels otherwise than the study. The dataset's files keep the names that it gives them.");
+        dataset.faults.emplace_back(
+            tableFile,
+            "numbers its labels otherwise than the study. The dataset's files keep the names that it gives them.");
     for (LabelRegion& region : dataset.regions)
         for (LabelValue& value : region.values)
             if (const auto alias = std::ranges::find(aliases, value, &LabelAlias::stored); alias != aliases.end())
@@ -46,8 +46,8 @@ void LabelLister::settleNewName(const Label& named, const LabelScheme& table, co
     if (before != nullptr && findLabel(table, before->name) != nullptr) return;
 
     const auto fault = [&](std::string_view outcome) {
-        dataset_.faults.push_back(std::format(R"({}: calls the value {} "{}", where the study has "{}". {})",
-                                              tableFile.string(), named.value, named.name, holder->name, outcome));
+        dataset_.faults.emplace_back(tableFile, std::format(R"(calls the value {} "{}", where the study has "{}". {})",
+                                                            named.value, named.name, holder->name, outcome));
     };
     if (isUnnamed(*holder) || (before != nullptr && !study_.hasWork)) {
         holder->name = named.name;

@@ -3,8 +3,9 @@
 #include <map>
 #include <set>
 
-#include "engine/io/Text.h"
+#include "engine/core/Text.h"
 #include "engine/io/dataset/Layouts.h"
+#include "engine/io/file/Folders.h"
 #include "engine/io/segmentation/MaskNames.h"
 #include "engine/io/segmentation/Masks.h"
 #include "engine/io/segmentation/SlicerSegments.h"
@@ -16,14 +17,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void takeFolder(DatasetCase& item, const fs::path& folder, std::vector<std::string>& faults) {
+void takeFolder(DatasetCase& item, const fs::path& folder, std::vector<Error>& faults) {
     const std::vector<fs::path> files = volumesIn(folder);
     if (files.empty() || wasSavedByLimn(files[0]) || takeAsMasks(item, files)) return;
     if (files.size() == 1)
         item.label = files[0];
     else
-        faults.push_back(std::format("{}: holds {} volumes that are not one mask for each structure. Limn uses none.",
-                                     folder.string(), files.size()));
+        faults.emplace_back(
+            folder,
+            std::format("holds {} volumes that are not one mask for each structure. Limn uses none.", files.size()));
 }
 
 bool liesOnGridOf(const fs::path& mask, const fs::path& image) try {
@@ -68,7 +70,7 @@ bool takeAsMasks(DatasetCase& item, const std::vector<fs::path>& files) {
 }
 
 void addMasksInCaseFolder(std::vector<DatasetCase>& cases, const fs::path& folder, bool overLabel,
-                          std::vector<std::string>& faults) {
+                          std::vector<Error>& faults) {
     for (const fs::path& inner : labelFoldersIn(folder)) {
         const std::vector<fs::path> files = volumesIn(inner);
         if (files.empty() || wasSavedByLimn(files[0])) continue;
@@ -78,11 +80,11 @@ void addMasksInCaseFolder(std::vector<DatasetCase>& cases, const fs::path& folde
             if (item.label.empty())
                 takeFolder(item, inner, faults);
             else if (!overLabel || !item.legend.masks.empty() || files.size() == 1 || !takeAsMasks(item, files))
-                faults.push_back(std::format("{}: is not used, since its case has the label {}.", inner.string(),
-                                             item.label.filename().string()));
+                faults.emplace_back(inner, std::format("is not used, since its case has the label {}.",
+                                                       item.label.filename().string()));
             fits = true;
         }
-        if (!fits) faults.push_back(inner.string() + ": holds labels, but no image beside it has their grid.");
+        if (!fits) faults.emplace_back(inner, "holds labels, but no image beside it has their grid.");
     }
 }
 
@@ -111,9 +113,10 @@ void addMasksInLabelFolder(Dataset& dataset, const fs::path& labels) {
             found->second->label = found->second->legend.masks.front().file;
         }
         if (unused > 0 && !fs::exists(dataset.folder / "datastore_v2.json"))  // A datastore has tags of its own.
-            dataset.faults.push_back(
-                std::format("{}: is named after no structure or unlabelled case, so {} volume(s) in it are not used.",
-                            folder.string(), unused));
+            dataset.faults.emplace_back(
+                folder,
+                std::format("is named after no structure or unlabelled case, so {} volume(s) in it are not used.",
+                            unused));
     }
 }
 

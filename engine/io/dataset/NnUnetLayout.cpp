@@ -6,6 +6,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/io/dataset/Layouts.h"
+#include "engine/io/file/Folders.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -51,26 +52,26 @@ void placeAsInFirstFold(Dataset& dataset, const fs::path& file) {
             if (const auto found = byId.find(textOf(id)); found != byId.end())
                 found->second->validation = validation;
             else
-                dataset.faults.push_back(std::format(R"({}: there is no case "{}".)", file.string(), textOf(id)));
+                dataset.faults.emplace_back(file, std::format(R"(there is no case "{}".)", textOf(id)));
         }
 }
 
 }  // namespace
 
 std::vector<DatasetCase> casesOfNumberedFiles(const std::vector<fs::path>& files, std::size_t channels,
-                                              std::vector<std::string>& faults) {
+                                              std::vector<Error>& faults) {
     std::map<std::string, std::map<std::size_t, fs::path>> byId;
     for (const fs::path& file : files) {
         const std::string id = caseIdOf(file);
         if (!isNumbered(id)) {
-            faults.push_back(file.string() + ": does not end in a channel's number, such as _0000, and is left out.");
+            faults.emplace_back(file, "does not end in a channel's number, such as _0000, and is left out.");
             continue;
         }
         const std::size_t split = id.size() - numberLength;
         if (const auto [first, isNew] = byId[id.substr(0, split)].emplace(std::stoul(id.substr(split + 1)), file);
             !isNew)
-            faults.push_back(std::format("{}: is the same channel as {}, which Limn uses.", file.string(),
-                                         first->second.filename().string()));
+            faults.emplace_back(
+                file, std::format("is the same channel as {}, which Limn uses.", first->second.filename().string()));
     }
     std::map<std::size_t, int> casesByCount;
     for (const auto& [id, numbered] : byId) ++casesByCount[numbered.size()];
@@ -85,10 +86,10 @@ std::vector<DatasetCase> casesOfNumberedFiles(const std::vector<fs::path>& files
         while (numbered.contains(ordered.size())) ordered.push_back(numbered.at(ordered.size()));
         const std::string name = numbered.begin()->second.parent_path() / id;
         if (ordered.size() < channels)
-            faults.push_back(std::format("{}: lacks the channel _{:04}, and is left out.", name, ordered.size()));
+            faults.emplace_back(name, std::format("lacks the channel _{:04}, and is left out.", ordered.size()));
         else if (numbered.size() > channels)
-            faults.push_back(
-                std::format("{}: has {} channels in place of {}, and is left out.", name, numbered.size(), channels));
+            faults.emplace_back(
+                name, std::format("has {} channels in place of {}, and is left out.", numbered.size(), channels));
         else
             cases.push_back({.id = id, .image = ordered[0], .moreChannels = {ordered.begin() + 1, ordered.end()}});
     }
@@ -104,11 +105,11 @@ bool listNnUnet(Dataset& dataset, const DatasetSource& source) {
     addWithLabels(dataset, casesOfNumberedFiles(images, dataset.channelNames.size(), dataset.faults),
                   entryNamed(source.folder, "labelsTr"));
     for (const DatasetCase& item : dataset.cases)
-        if (item.label.empty()) dataset.faults.push_back(item.image.string() + ": has no label in labelsTr.");
+        if (item.label.empty()) dataset.faults.emplace_back(item.image, "has no label in labelsTr.");
     try {
         if (const fs::path splits = splitsOf(source.folder); !splits.empty()) placeAsInFirstFold(dataset, splits);
     } catch (const Error& failure) {
-        dataset.faults.emplace_back(failure.what());
+        dataset.faults.push_back(failure);
     }
     const std::size_t channels = dataset.cases.empty() ? 0 : dataset.cases.front().moreChannels.size() + 1;
     addWithLabels(dataset, casesOfNumberedFiles(volumes("imagesTs"), channels, dataset.faults), {});

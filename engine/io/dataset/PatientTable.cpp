@@ -8,7 +8,7 @@
 #include <span>
 
 #include "engine/core/volume/NameKey.h"
-#include "engine/io/TextFile.h"
+#include "engine/io/file/TextFile.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -134,8 +134,7 @@ std::vector<std::string> readPatientTable(Dataset& dataset, const fs::path& file
     std::vector<std::string> patients(dataset.cases.size());
     const auto doubt = [&](std::size_t place, const char* cause) {
         DatasetCase& item = dataset.cases[place];
-        item.patientProblem = std::format(R"({}: "{}" {}.)", file.string(), item.id, cause);
-        dataset.faults.push_back(item.patientProblem);
+        item.patientProblem = dataset.faults.emplace_back(file, std::format(R"("{}" {}.)", item.id, cause)).what();
     };
     try {
         const PatientTable table(file, dataset.cases);
@@ -143,8 +142,7 @@ std::vector<std::string> readPatientTable(Dataset& dataset, const fs::path& file
         for (const Row& row : table.entries()) {
             const std::string name = table.caseIn(row), patient = table.patientIn(row);
             const std::vector<std::size_t> places = table.casesNamed(name);
-            if (places.empty())
-                dataset.faults.push_back(std::format(R"({}: there is no case "{}".)", file.string(), name));
+            if (places.empty()) dataset.faults.emplace_back(file, std::format(R"(there is no case "{}".)", name));
             if (places.empty() && !patient.empty()) stray = name;
             for (const std::size_t place : places)
                 if (patient.empty())
@@ -160,7 +158,7 @@ std::vector<std::string> readPatientTable(Dataset& dataset, const fs::path& file
                 item.patientProblem = std::format(R"({}: lists "{}", which is no case, but not the case "{}".)",
                                                   file.string(), stray, item.id);
     } catch (const Error& failure) {
-        dataset.faults.emplace_back(failure.what());
+        dataset.faults.push_back(failure);
         for (DatasetCase& item : dataset.cases) item.patientProblem = failure.what();
     }
     return patients;

@@ -4,9 +4,11 @@
 #include <set>
 
 #include "engine/core/Error.h"
-#include "engine/io/Limits.h"
-#include "engine/io/Text.h"
+#include "engine/core/Text.h"
 #include "engine/io/dataset/Layouts.h"
+#include "engine/io/dicom/Dicom.h"
+#include "engine/io/file/Folders.h"
+#include "engine/io/file/Limits.h"
 #include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/segmentation/MaskNames.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
@@ -76,11 +78,11 @@ private:
 
 /// Of several labels that suit a case equally well, none is taken, unless each is the mask of one structure.
 void attach(std::vector<DatasetCase>& cases, const Paths& labels, fs::path DatasetCase::* role, bool beside,
-            std::vector<std::string>& faults) {
+            std::vector<Error>& faults) {
     const Matcher matcher(cases);
     std::map<std::size_t, std::multimap<int, fs::path>> offered;
     const auto hasNoImage = [&](const fs::path& label) {
-        faults.push_back(label.string() + ": is a label, but has no image of the same name.");
+        faults.emplace_back(label, "is a label, but has no image of the same name.");
     };
     for (const fs::path& label : labels) {
         if (const auto match = matcher.find(caseIdOf(label)))
@@ -103,9 +105,8 @@ void attach(std::vector<DatasetCase>& cases, const Paths& labels, fs::path Datas
         if (clear) cases[index].*role = best;
         for (const fs::path& file : all)
             if (!clear || file != best)
-                faults.push_back(std::format("{}: is one of {} labels of {}. Limn uses {}.", file.string(),
-                                             files.size(), idOf(cases[index]),
-                                             clear ? best.filename().string() : "none"));
+                faults.emplace_back(file, std::format("is one of {} labels of {}. Limn uses {}.", files.size(),
+                                                      idOf(cases[index]), clear ? best.filename().string() : "none"));
     }
 }
 
@@ -146,7 +147,7 @@ bool hasNamesInHeader(const fs::path& file) try {
 }
 
 /// A label that Limn saved beside its image is a draft or a proposal, so the case only starts from it.
-std::vector<DatasetCase> casesAmong(const Paths& volumes, std::vector<std::string>& faults, bool oneCase = false) {
+std::vector<DatasetCase> casesAmong(const Paths& volumes, std::vector<Error>& faults, bool oneCase = false) {
     std::set<std::string> imageKeys;
     for (const fs::path& file : volumes)
         if (const Name name(caseIdOf(file)); !name.hasLabelWord) imageKeys.insert(name.key);
@@ -162,7 +163,7 @@ std::vector<DatasetCase> casesAmong(const Paths& volumes, std::vector<std::strin
             (isNamedAsLabel || masks.contains(file) || hasNamesInHeader(file) ? labels : images).push_back(file);
     }
     std::vector<DatasetCase> cases = casesOf(images);
-    std::vector<std::string> harmless;
+    std::vector<Error> harmless;
     attach(cases, labels, &DatasetCase::label, true, faults);
     attach(cases, drafts, &DatasetCase::startLabel, true, harmless);
     return cases;
@@ -204,7 +205,7 @@ bool listFolderPair(Dataset& dataset, const DatasetSource& source) {
     }
     if (images.empty()) return false;
     dataset.layout = "folders";
-    std::vector<std::string> faults;
+    std::vector<Error> faults;
     std::vector<DatasetCase> cases = casesAmong(volumesIn(images), faults);
     if (cases.empty())  // The folder's name says more than its files' do.
         cases = casesOf(volumesIn(images));
@@ -238,7 +239,7 @@ bool listStudy(Dataset& dataset, const DatasetSource& source) {
             std::ignore = readJsonFile(index);
         }
     } catch (const Error& failure) {
-        dataset.faults.emplace_back(failure.what());
+        dataset.faults.push_back(failure);
     }
     return true;
 }

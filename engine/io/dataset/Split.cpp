@@ -9,11 +9,12 @@
 #include <regex>
 
 #include "engine/core/Error.h"
-#include "engine/io/Parallel.h"
-#include "engine/io/Text.h"
+#include "engine/core/Text.h"
 #include "engine/io/dataset/Layouts.h"
 #include "engine/io/dataset/PatientTable.h"
 #include "engine/io/dicom/Dicom.h"
+#include "engine/io/file/Folders.h"
+#include "engine/io/file/Parallel.h"
 
 namespace limn::io {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "engine/core/training/Training.h"
 #include "engine/io/dataset/Dataset.h"
-#include "engine/io/dataset/Scans.h"
+#include "engine/io/image/Scans.h"
 
 // Which cases are held out from training. The cases of one patient stay together, and where they have come apart,
 // training takes them all: a model cannot unlearn a patient.

@@ -10,8 +10,9 @@
 #include "engine/core/platform/Permissions.h"
 #include "engine/io/dataset/Dataset.h"
 #include "engine/io/demo/Anatomy.h"
+#include "engine/io/file/Folders.h"
 #include "engine/io/segmentation/LabelMaps.h"
-#include "engine/io/study/StudyStore.h"
+#include "engine/io/store/StudyStore.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {

@@ -9,7 +9,7 @@
 
 #include "engine/core/study/Series.h"
 #include "engine/core/volume/Image.h"
-#include "engine/io/segmentation/Segments.h"
+#include "engine/core/volume/Segments.h"
 
 // DICOM images, SEG and RTSTRUCT. Any thread may call these. They throw Error, naming the file and the cause but never
 // a patient. Writing replaces a file atomically.
@@ -22,6 +22,8 @@ enum class DicomKind : std::uint8_t {
 };
 /// Judges a file by its content, whatever its name. A folder is None. Never throws.
 [[nodiscard]] DicomKind dicomKindOf(const std::filesystem::path& file);
+/// Looks only at the first few hundred files below a folder.
+[[nodiscard]] bool holdsDicom(const std::filesystem::path& folder);
 
 /// The headers of everything below a folder, sorted into series. A DICOMDIR stands for its folder, and any other file
 /// for its own DICOM series in its folder. Copies share one scan.
@@ -47,9 +49,6 @@ private:
     std::shared_ptr<const Found> found_;
 };
 
-/// A DicomScan for the series picker.
-[[nodiscard]] SeriesSource scanSeries(const std::filesystem::path& path, const ScanProgress& progress);
-
 /// DicomScan(path).read(), or read(number).
 [[nodiscard]] Image readDicomImage(const std::filesystem::path& path, std::optional<int> number = {});
 
@@ -65,10 +64,6 @@ void applyDicomSidecar(Image& image, const std::filesystem::path& file);
 /// Equal for the cases of one patient, and empty without a usable sidecar. It names the patient, so it is neither to be
 /// stored nor shown. Never throws.
 [[nodiscard]] std::string patientOfCase(const std::filesystem::path& volume);
-
-/// For the header of a converted series: a few digits that tell its study, frame of reference and series from most
-/// others, and are too few to look one up by. Empty unless the image was read from DICOM.
-[[nodiscard]] std::string scanDigestOf(const Image& image);
 
 /// The image that a segmentation belongs to, and the file or folder that it was read from.
 struct ImageAndPath {

@@ -7,7 +7,7 @@
 #include <format>
 #include <fstream>
 
-#include "engine/io/Text.h"
+#include "engine/core/Text.h"
 #include "engine/io/dicom/Dicom.h"
 #include "engine/io/dicom/Pixels.h"
 #include "engine/io/dicom/RealWorldValues.h"
@@ -227,8 +227,7 @@ Header readHeader(const fs::path& path) {
     try {
         return headerOf(path);
     } catch (const Error& failure) {
-        const std::string message = failure.what(), prefix = path.string() + ": ";
-        return {.fault = message.starts_with(prefix) ? message.substr(prefix.size()) : message, .damaged = true};
+        return {.fault = failure.cause(), .damaged = true};
     }
 }
 

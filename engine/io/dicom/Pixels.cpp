@@ -10,8 +10,8 @@
 #include <cstring>
 #include <format>
 
-#include "engine/io/Limits.h"
 #include "engine/io/dicom/Codestream.h"
+#include "engine/io/file/Limits.h"
 
 namespace limn::io::dicom {
 namespace {

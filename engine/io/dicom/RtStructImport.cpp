@@ -6,9 +6,9 @@
 #include <map>
 #include <set>
 
-#include "engine/io/Limits.h"
 #include "engine/io/dicom/Contours.h"
 #include "engine/io/dicom/Import.h"
+#include "engine/io/file/Limits.h"
 
 namespace limn::io::dicom {
 namespace {

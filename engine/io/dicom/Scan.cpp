@@ -3,13 +3,13 @@
 #include <map>
 #include <set>
 
-#include "engine/io/Limits.h"
-#include "engine/io/Parallel.h"
 #include "engine/io/dicom/Dicom.h"
 #include "engine/io/dicom/Source.h"
 #include "engine/io/dicom/Toolkit.h"
 #include "engine/io/dicom/Volume.h"
-#include "engine/io/study/StoreFolder.h"
+#include "engine/io/file/Folders.h"
+#include "engine/io/file/Limits.h"
+#include "engine/io/file/Parallel.h"
 
 namespace limn::io {
 namespace {
@@ -253,9 +253,15 @@ std::string DicomScan::addToStudy(int number, const fs::path& study) const {
     return explainingFailures(study, [&] { return addCase(read(number), study); });
 }
 
-SeriesSource scanSeries(const fs::path& path, const ScanProgress& progress) {
-    const DicomScan scan(path, progress);
-    return {scan.list(), std::bind_front(&DicomScan::preview, scan), std::bind_front(&DicomScan::addToStudy, scan)};
+bool holdsDicom(const fs::path& folder) {
+    int looksLeft = 300;
+    std::error_code unreadable;
+    for (fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, unreadable);
+         !unreadable && entry != fs::end(entry) && looksLeft-- > 0; entry.increment(unreadable)) {
+        if (isStoreFolder(entry->path())) entry.disable_recursion_pending();
+        if (dicomKindOf(entry->path()) != DicomKind::None) return true;
+    }
+    return false;
 }
 
 Image readDicomImage(const fs::path& path, std::optional<int> number) {

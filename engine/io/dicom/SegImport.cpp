@@ -6,10 +6,10 @@
 #include <format>
 #include <map>
 
-#include "engine/io/Limits.h"
 #include "engine/io/dicom/Import.h"
 #include "engine/io/dicom/Pixels.h"
 #include "engine/io/dicom/Terminology.h"
+#include "engine/io/file/Limits.h"
 
 namespace limn::io::dicom {
 namespace {

@@ -7,7 +7,7 @@
 #include <span>
 #include <tuple>
 
-#include "engine/io/Text.h"
+#include "engine/core/Text.h"
 
 namespace limn::io::dicom {
 namespace {

@@ -8,14 +8,13 @@
 #include <random>
 #include <regex>
 
+#include "engine/core/Text.h"
 #include "engine/core/volume/NameKey.h"
-#include "engine/io/Fingerprint.h"
-#include "engine/io/Text.h"
-#include "engine/io/TextFile.h"
-#include "engine/io/dataset/Dataset.h"
-#include "engine/io/dataset/JsonFile.h"
 #include "engine/io/dicom/Sorting.h"
 #include "engine/io/dicom/Toolkit.h"
+#include "engine/io/file/Fingerprint.h"
+#include "engine/io/file/JsonFile.h"
+#include "engine/io/file/TextFile.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -167,19 +166,6 @@ void keepLossyCompression(Source& source, const Group& group) {
             source.attributes[DcmTag(tag).getTagName()] = value;
 }
 
-void refuseOtherLayouts(const fs::path& study) {
-    fs::path image;
-    try {
-        image = readDataset(study).cases.front().image;
-    } catch (const Error&) {
-        return;  // It has no case yet.
-    }
-    if (!fs::equivalent(image.parent_path(), study) && isVolumeFile(image))
-        throw Error(
-            study,
-            "is a dataset with a layout of its own. Add the series to a plain folder of volumes, or to an empty one.");
-}
-
 }  // namespace
 
 bool contradict(const std::string& a, const std::string& b) {
@@ -220,6 +206,9 @@ void keepSource(Image& image, const Group& group) {
     if (!group.stack.onLattice || std::ssize(source.images) != image.grid.size[2])
         for (const SourceImage& slice : source.images)
             image.acquiredSlices.push_back({slice.k, slice.first, slice.last});
+    if (const std::string frame = source.attribute("FrameOfReferenceUID"); !frame.empty())
+        image.seriesDigest = std::format("{},{},{}", digestOfUid(source.attribute("StudyInstanceUID")),
+                                         digestOfUid(frame), digestOfUid(source.seriesUid));
     const std::string header = std::string(headerMark) + printed(source);
     const auto bytes = std::as_bytes(std::span(header));
     image.sourceHeader.assign(bytes.begin(), bytes.end());
@@ -232,7 +221,6 @@ std::optional<Source> sourceOf(const ImageAndPath& of) {
 }
 
 std::string addCase(const Image& image, const fs::path& study) {
-    refuseOtherLayouts(study);
     const Source source = sourceInHeader(image).value();
     const std::string content = fingerprintOf(image);
     std::string id = caseIdFor(image, source, content, study);
@@ -270,14 +258,6 @@ std::filesystem::path sidecarOf(const std::filesystem::path& volume) {
 std::string patientOfCase(const std::filesystem::path& volume) {
     const auto origin = dicom::originIn(sidecarOf(volume));
     return origin ? dicom::patientOf(origin->source) : "";
-}
-
-std::string scanDigestOf(const Image& image) {
-    const auto source = dicom::sourceInHeader(image);
-    if (!source || source->attribute("FrameOfReferenceUID").empty()) return {};
-    return std::format("{},{},{}", dicom::digestOfUid(source->attribute("StudyInstanceUID")),
-                       dicom::digestOfUid(source->attribute("FrameOfReferenceUID")),
-                       dicom::digestOfUid(source->seriesUid));
 }
 
 void applyDicomSidecar(Image& image, const std::filesystem::path& file) {

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <optional>
 
-#include "engine/io/Limits.h"
+#include "engine/io/file/Limits.h"
 
 namespace limn::io::dicom {
 namespace {

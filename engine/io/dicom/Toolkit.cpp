@@ -13,7 +13,7 @@
 #include <mutex>
 #include <ranges>
 
-#include "engine/io/Text.h"
+#include "engine/core/Text.h"
 
 namespace limn::io::dicom {
 namespace {

@@ -12,8 +12,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/io/Failures.h"
 #include "engine/io/dicom/Stack.h"
+#include "engine/io/file/Failures.h"
 
 // DCMTK's data sets, in the standard library's terms.
 namespace limn::io::dicom {

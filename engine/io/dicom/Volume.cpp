@@ -6,11 +6,11 @@
 #include <format>
 #include <map>
 
-#include "engine/io/Limits.h"
-#include "engine/io/Parallel.h"
 #include "engine/io/dicom/Pixels.h"
 #include "engine/io/dicom/RealWorldValues.h"
-#include "engine/io/volume/Buffer.h"
+#include "engine/io/file/Buffer.h"
+#include "engine/io/file/Limits.h"
+#include "engine/io/file/Parallel.h"
 #include "engine/io/volume/Unmeasured.h"
 #include "engine/io/volume/ValueRange.h"
 

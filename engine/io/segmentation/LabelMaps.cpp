@@ -6,12 +6,12 @@
 #include <map>
 
 #include "engine/core/Error.h"
+#include "engine/core/Text.h"
 #include "engine/core/json/JsonText.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/core/volume/Spans.h"
-#include "engine/io/Limits.h"
-#include "engine/io/Text.h"
-#include "engine/io/dataset/JsonFile.h"
+#include "engine/io/file/JsonFile.h"
+#include "engine/io/file/Limits.h"
 #include "engine/io/segmentation/LabelTable.h"
 
 namespace limn::io {

@@ -8,11 +8,11 @@
 #include <sstream>
 
 #include "engine/core/Error.h"
+#include "engine/core/Text.h"
 #include "engine/core/volume/Scheme.h"
-#include "engine/io/Limits.h"
-#include "engine/io/Text.h"
-#include "engine/io/TextFile.h"
-#include "engine/io/dataset/JsonFile.h"
+#include "engine/io/file/JsonFile.h"
+#include "engine/io/file/Limits.h"
+#include "engine/io/file/TextFile.h"
 
 namespace limn::io {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <format>
 
-#include "engine/io/Failures.h"
-#include "engine/io/Limits.h"
-#include "engine/io/dataset/Dataset.h"
+#include "engine/io/file/Failures.h"
+#include "engine/io/file/Limits.h"
 #include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/segmentation/MaskNames.h"
+#include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
 

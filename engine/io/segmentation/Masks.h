@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/core/volume/LabelLegend.h"
-#include "engine/io/segmentation/Segments.h"
+#include "engine/core/volume/Segments.h"
 
 // A segmentation as one file for each structure.
 namespace limn::io {

@@ -9,17 +9,15 @@
 #include <tuple>
 
 #include "engine/core/Error.h"
+#include "engine/core/Text.h"
 #include "engine/core/volume/Scheme.h"
-#include "engine/io/Text.h"
-#include "engine/io/dataset/CaseLabels.h"
-#include "engine/io/dataset/Dataset.h"
-#include "engine/io/dataset/JsonFile.h"
+#include "engine/core/volume/Segments.h"
+#include "engine/io/file/JsonFile.h"
 #include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/segmentation/LabelTable.h"
 #include "engine/io/segmentation/MaskNames.h"
-#include "engine/io/segmentation/Names.h"
 #include "engine/io/segmentation/SlicerSegments.h"
-#include "engine/io/study/StoredFacts.h"
+#include "engine/io/segmentation/StudyNames.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {

@@ -2,10 +2,17 @@
 
 #include <filesystem>
 
+#include "engine/core/Error.h"
 #include "engine/core/volume/Label.h"
 
 // These throw Error if a header or a table is damaged.
 namespace limn::io {
+
+/// A label holds a value that neither its file nor its dataset names, or that they disagree about.
+class UnnamedValue : public Error {
+public:
+    using Error::Error;
+};
 
 /// The key, in dataset.json and in each label's header, whose value tells that Limn exported them together.
 inline constexpr const char* exportStampKey = "limn_export";

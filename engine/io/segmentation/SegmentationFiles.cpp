@@ -3,21 +3,20 @@
 #include <algorithm>
 #include <format>
 
+#include "engine/core/Text.h"
+#include "engine/core/geometry/IndexMap.h"
 #include "engine/core/volume/Scheme.h"
-#include "engine/io/Limits.h"
-#include "engine/io/Text.h"
-#include "engine/io/dataset/Dataset.h"
+#include "engine/core/volume/Segments.h"
 #include "engine/io/dicom/Dicom.h"
+#include "engine/io/file/Limits.h"
 #include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/segmentation/LabelTable.h"
 #include "engine/io/segmentation/MaskNames.h"
 #include "engine/io/segmentation/Masks.h"
-#include "engine/io/segmentation/Names.h"
 #include "engine/io/segmentation/OwnNames.h"
 #include "engine/io/segmentation/SlicerSegments.h"
 #include "engine/io/segmentation/Stl.h"
 #include "engine/io/volume/Formats.h"
-#include "engine/io/volume/IndexMap.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "engine/core/volume/Image.h"
+#include "engine/core/volume/Segments.h"
 #include "engine/io/segmentation/ImpliedNames.h"
-#include "engine/io/segmentation/Segments.h"
 
 // Segmentations in every format: label maps, folders of masks, .seg.nrrd, DICOM SEG and RTSTRUCT; out only, STL and
 // label tables. Any thread may call these. They throw Error, naming the file and the cause. Writing is atomic.

@@ -6,9 +6,9 @@
 #include <set>
 #include <sstream>
 
-#include "engine/io/Limits.h"
-#include "engine/io/Text.h"
-#include "engine/io/segmentation/Layers.h"
+#include "engine/core/Text.h"
+#include "engine/core/volume/Segments.h"
+#include "engine/io/file/Limits.h"
 #include "engine/io/volume/Formats.h"
 #include "engine/io/volume/ItkHeader.h"
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "engine/io/segmentation/Segments.h"
+#include "engine/core/volume/Segments.h"
 
 // 3D Slicer's .seg.nrrd: a NRRD whose header names the segments, with a layer more wherever they overlap.
 namespace limn::io {

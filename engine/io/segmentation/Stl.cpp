@@ -6,8 +6,8 @@
 #include <ostream>
 
 #include "engine/core/Error.h"
+#include "engine/core/geometry/IndexMap.h"
 #include "engine/core/platform/AtomicFile.h"
-#include "engine/io/volume/IndexMap.h"
 #include "engine/io/volume/OutgoingVolume.h"
 
 // Marching cubes. A cube's corners are voxels; bit n of a corner's number is its step along axis n.

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "engine/io/segmentation/Segments.h"
+#include "engine/core/volume/Segments.h"
 
 namespace limn::io {
 

@@ -6,10 +6,11 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/platform/AtomicFile.h"
-#include "engine/io/Fingerprint.h"
 #include "engine/io/dataset/CaseLabels.h"
-#include "engine/io/dataset/Scans.h"
-#include "engine/io/study/ImageTracking.h"
+#include "engine/io/dataset/ImageTracking.h"
+#include "engine/io/file/Fingerprint.h"
+#include "engine/io/image/ImageFiles.h"
+#include "engine/io/image/Scans.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -99,7 +100,7 @@ StoredCase readImageOfCase(DatasetCase& item, const fs::path& finalLabel,
     item.identity = now;
     if (isDrawnOnAnother(item.label, item, now)) {
         item.staleLabel = std::exchange(item.label, {});
-        loaded.image.warnings.push_back(faultOfStaleLabel(item.staleLabel, item.image));
+        loaded.image.warnings.emplace_back(faultOfStaleLabel(item.staleLabel, item.image).what());
     }
     return loaded;
 }

@@ -8,20 +8,21 @@
 #include "engine/core/Error.h"
 #include "engine/core/output/OutputPaths.h"
 #include "engine/core/volume/Scheme.h"
-#include "engine/io/Fingerprint.h"
+#include "engine/io/dataset/ImageTracking.h"
 #include "engine/io/dataset/Split.h"
+#include "engine/io/dataset/StoredFacts.h"
+#include "engine/io/file/Fingerprint.h"
+#include "engine/io/file/Folders.h"
 #include "engine/io/segmentation/LabelMaps.h"
+#include "engine/io/store/Drafts.h"
+#include "engine/io/store/Encoding.h"
+#include "engine/io/store/StoreFolder.h"
+#include "engine/io/store/VersionFiles.h"
 #include "engine/io/study/CaseFiles.h"
-#include "engine/io/study/Drafts.h"
-#include "engine/io/study/Encoding.h"
-#include "engine/io/study/ImageTracking.h"
 #include "engine/io/study/Listing.h"
 #include "engine/io/study/Renaming.h"
-#include "engine/io/study/StoreFolder.h"
-#include "engine/io/study/StoredFacts.h"
 #include "engine/io/study/StudySplit.h"
 #include "engine/io/study/ThumbnailFile.h"
-#include "engine/io/study/VersionFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -378,9 +379,10 @@ private:
         for (const fs::path& about :
              {patientTableIn(listed.folder), finalLabelsIn(listed.folder), listed.folder / "dataset.json"}) {
             std::vector<std::string> fresh;
-            for (const std::string& fault : listed.faults)
-                if (!about.empty() && fault.starts_with(about.string()) && toldFaults_.insert(fault).second)
-                    fresh.push_back(fault);
+            for (const Error& fault : listed.faults)
+                if (const fs::path file = fault.file();
+                    !about.empty() && (file == about || file.parent_path() == about))
+                    if (toldFaults_.insert(fault.what()).second) fresh.emplace_back(fault.what());
             if (fresh.size() > 1) fresh.front() += std::format(" 'limn info' lists {} more.", fresh.size() - 1);
             if (!fresh.empty()) news_.notices.push_back(fresh.front());
         }

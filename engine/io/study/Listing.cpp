@@ -2,11 +2,11 @@
 
 #include <format>
 
-#include "engine/io/Fingerprint.h"
-#include "engine/io/Parallel.h"
-#include "engine/io/dataset/Scans.h"
+#include "engine/io/dataset/ImageTracking.h"
+#include "engine/io/file/Fingerprint.h"
+#include "engine/io/file/Parallel.h"
+#include "engine/io/image/Scans.h"
 #include "engine/io/study/CaseFiles.h"
-#include "engine/io/study/ImageTracking.h"
 
 namespace limn::io {
 namespace {
@@ -92,7 +92,7 @@ SubmittedWork submittedWorkOf(const Dataset& dataset, const StudyStore* store) {
         if (item.label.empty() && item.staleLabel.empty()) continue;
         const auto read = [item, scheme] {
             if (item.label.empty() || labelHasGoneStale(item))
-                throw Error(faultOfStaleLabel(item.label.empty() ? item.staleLabel : item.label, item.image));
+                throw faultOfStaleLabel(item.label.empty() ? item.staleLabel : item.label, item.image);
             Image image = readImageOf(item);
             Flattened found = readTruthOf(item, image, *scheme);
             return std::pair(std::move(image), std::move(found));

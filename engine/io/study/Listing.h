@@ -4,7 +4,7 @@
 
 #include "engine/core/study/Study.h"
 #include "engine/io/dataset/Dataset.h"
-#include "engine/io/study/StudyStore.h"
+#include "engine/io/store/StudyStore.h"
 
 // What the files and the store together say about a study's cases.
 namespace limn::io {

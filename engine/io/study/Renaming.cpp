@@ -5,10 +5,10 @@
 #include <set>
 
 #include "engine/core/platform/AtomicFile.h"
-#include "engine/io/Fingerprint.h"
+#include "engine/io/dataset/ImageTracking.h"
 #include "engine/io/dicom/Dicom.h"
+#include "engine/io/file/Fingerprint.h"
 #include "engine/io/segmentation/LabelTable.h"
-#include "engine/io/study/ImageTracking.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "engine/io/dataset/Dataset.h"
-#include "engine/io/study/StudyStore.h"
+#include "engine/io/store/StudyStore.h"
 
 namespace limn::io {
 

@@ -7,7 +7,7 @@
 
 #include "engine/core/platform/FileWatch.h"
 #include "engine/io/dataset/Dataset.h"
-#include "engine/io/study/StudyStore.h"
+#include "engine/io/store/StudyStore.h"
 
 namespace limn::io {
 

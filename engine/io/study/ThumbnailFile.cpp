@@ -8,7 +8,7 @@
 #include "engine/core/platform/FileWatch.h"
 #include "engine/core/platform/Permissions.h"
 #include "engine/core/study/Thumbnails.h"
-#include "engine/io/Fingerprint.h"
+#include "engine/io/file/Fingerprint.h"
 #include "engine/io/study/CaseFiles.h"
 
 namespace limn::io {

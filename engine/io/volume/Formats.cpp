@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <format>
 
+#include "engine/core/Text.h"
 #include "engine/core/platform/AtomicFile.h"
-#include "engine/io/Text.h"
+#include "engine/io/file/Folders.h"
 #include "engine/io/volume/Units.h"
 #include "engine/io/volume/VolumeFiles.h"
 
@@ -99,6 +100,15 @@ std::string caseIdOf(const fs::path& file) {
     const Format* format = formatOf(file);
     const std::string name = file.filename();
     return format == nullptr ? file.stem().string() : name.substr(0, name.size() - format->ending.size());
+}
+
+std::vector<fs::path> volumesIn(const fs::path& folder) {
+    std::vector<fs::path> volumes = entriesIn(folder, [](const fs::directory_entry& entry) {
+        std::error_code unreadable;
+        return isVolumeFile(entry.path()) && !entry.is_directory(unreadable);
+    });
+    if (std::ranges::any_of(volumes, isSurelyVolume)) std::erase_if(volumes, std::not_fn(isSurelyVolume));
+    return volumes;
 }
 
 }  // namespace limn::io

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "engine/io/Failures.h"
+#include "engine/io/file/Failures.h"
 #include "engine/io/volume/OutgoingVolume.h"
 #include "engine/io/volume/StoredVolume.h"
 

@@ -6,7 +6,7 @@
 #include <ranges>
 
 #include "engine/core/Error.h"
-#include "engine/io/Limits.h"
+#include "engine/io/file/Limits.h"
 
 namespace limn::io {
 namespace {

@@ -10,8 +10,8 @@
 #include <cstring>
 #include <optional>
 
-#include "engine/io/Parallel.h"
-#include "engine/io/volume/ByteStream.h"
+#include "engine/io/file/ByteStream.h"
+#include "engine/io/file/Parallel.h"
 
 // A deflate stream copies from the 32 KB before it, so a part from its middle seems to need all that comes earlier.
 // But it can be inflated twice, after two made-up windows. A byte that is the same both times is right already; for any

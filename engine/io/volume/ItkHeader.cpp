@@ -17,9 +17,9 @@
 #include <mutex>
 
 #include "engine/core/Error.h"
-#include "engine/io/Limits.h"
-#include "engine/io/Text.h"
-#include "engine/io/volume/ByteStream.h"
+#include "engine/core/Text.h"
+#include "engine/io/file/ByteStream.h"
+#include "engine/io/file/Limits.h"
 
 namespace limn::io {
 namespace {

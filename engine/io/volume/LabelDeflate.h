@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/core/volume/LabelMap.h"
-#include "engine/io/volume/ByteStream.h"
+#include "engine/io/file/ByteStream.h"
 
 namespace limn::io {
 

@@ -3,8 +3,8 @@
 #include <sstream>
 
 #include "engine/core/Error.h"
+#include "engine/core/Text.h"
 #include "engine/core/output/OutputPaths.h"
-#include "engine/io/Text.h"
 #include "engine/io/volume/Formats.h"
 #include "engine/io/volume/ItkHeader.h"
 #include "engine/io/volume/Units.h"

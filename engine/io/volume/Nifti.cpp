@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "engine/core/Error.h"
-#include "engine/io/Limits.h"
-#include "engine/io/Text.h"
+#include "engine/core/Text.h"
+#include "engine/io/file/Limits.h"
 #include "engine/io/volume/Analyze.h"
 #include "engine/io/volume/Formats.h"
 #include "engine/io/volume/RawHeader.h"

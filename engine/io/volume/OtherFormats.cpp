@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "engine/io/Text.h"
+#include "engine/core/Text.h"
 #include "engine/io/volume/Formats.h"
 #include "engine/io/volume/ItkHeader.h"
 #include "engine/io/volume/RawHeader.h"

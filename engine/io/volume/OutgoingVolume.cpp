@@ -70,14 +70,4 @@ std::ostream& operator<<(std::ostream& stream, const Buffer& buffer) {
     return stream.write(reinterpret_cast<const char*>(buffer.bytes().data()), std::ssize(buffer.bytes()));
 }
 
-void writeFile(const std::filesystem::path& file, const std::function<void(std::ostream&)>& fill) {
-    errno = 0;
-    std::ofstream stream(file, std::ios::binary);
-    if (stream) {
-        fill(stream);
-        stream.close();
-    }
-    if (!stream) throw std::filesystem::filesystem_error("", file, {errno == 0 ? EIO : errno, std::generic_category()});
-}
-
 }  // namespace limn::io

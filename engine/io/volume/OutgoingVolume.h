@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "engine/core/volume/LabelMap.h"
-#include "engine/io/volume/ByteStream.h"
+#include "engine/io/file/ByteStream.h"
 #include "engine/io/volume/StoredVolume.h"
 
 namespace limn::io {
@@ -38,8 +38,5 @@ void setVoxels(OutgoingVolume& volume, std::span<const float> values);
 void setVoxels(OutgoingVolume& volume, std::span<const LabelValue> values);
 
 std::ostream& operator<<(std::ostream& stream, const Buffer& buffer);
-
-/// Creates a file and fills it. Throws std::filesystem::filesystem_error unless every byte was taken.
-void writeFile(const std::filesystem::path& file, const std::function<void(std::ostream&)>& fill);
 
 }  // namespace limn::io

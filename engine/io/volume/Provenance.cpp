@@ -11,9 +11,8 @@
 #include <utility>
 
 #include "engine/core/Error.h"
-#include "engine/io/Limits.h"
-#include "engine/io/dicom/Dicom.h"
-#include "engine/io/volume/ByteStream.h"
+#include "engine/io/file/ByteStream.h"
+#include "engine/io/file/Limits.h"
 #include "engine/io/volume/Formats.h"
 #include "engine/io/volume/Unmeasured.h"
 
@@ -132,7 +131,7 @@ HeaderFields provenanceOf(const Image& image) {
     if (!slices.empty()) fields["acquired"] = slices.dump();
     if (!fields.empty()) fields["grid"] = packedGrid(image.grid);
     if (!image.modality.empty()) fields["modality"] = image.modality;
-    if (std::string digest = scanDigestOf(image); !digest.empty()) fields["scan"] = std::move(digest);
+    if (!image.seriesDigest.empty()) fields["scan"] = image.seriesDigest;
     return fields;
 }
 

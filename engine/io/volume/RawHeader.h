@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstring>
 
-#include "engine/io/volume/ByteStream.h"
+#include "engine/io/file/ByteStream.h"
 
 namespace limn::io {
 

@@ -9,9 +9,9 @@
 #include <numbers>
 
 #include "engine/core/Error.h"
-#include "engine/io/Limits.h"
-#include "engine/io/volume/ByteStream.h"
-#include "engine/io/volume/IndexMap.h"
+#include "engine/core/geometry/IndexMap.h"
+#include "engine/io/file/ByteStream.h"
+#include "engine/io/file/Limits.h"
 #include "engine/io/volume/Inflate.h"
 
 namespace limn::io {

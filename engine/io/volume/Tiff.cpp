@@ -3,8 +3,8 @@
 #include <format>
 #include <fstream>
 
-#include "engine/io/Limits.h"
-#include "engine/io/Text.h"
+#include "engine/core/Text.h"
+#include "engine/io/file/Limits.h"
 #include "engine/io/volume/Formats.h"
 #include "engine/io/volume/ItkHeader.h"
 #include "engine/io/volume/Units.h"

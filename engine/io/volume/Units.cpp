@@ -6,8 +6,8 @@
 #include <regex>
 
 #include "engine/core/Error.h"
-#include "engine/io/Text.h"
-#include "engine/io/dataset/JsonFile.h"
+#include "engine/core/Text.h"
+#include "engine/io/file/JsonFile.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "engine/core/Error.h"
-#include "engine/io/Parallel.h"
-#include "engine/io/segmentation/Segments.h"
+#include "engine/core/volume/Segments.h"
+#include "engine/io/file/Parallel.h"
 #include "engine/io/volume/ValueRange.h"
 
 namespace limn::io {

@@ -5,14 +5,12 @@
 #include <format>
 
 #include "engine/core/Error.h"
-#include "engine/core/geometry/Orientation.h"
+#include "engine/core/geometry/IndexMap.h"
 #include "engine/core/output/OutputPaths.h"
 #include "engine/core/volume/ChannelNames.h"
-#include "engine/io/Limits.h"
-#include "engine/io/dataset/JsonFile.h"
-#include "engine/io/dicom/Dicom.h"
+#include "engine/io/file/JsonFile.h"
+#include "engine/io/volume/AxisOrder.h"
 #include "engine/io/volume/Formats.h"
-#include "engine/io/volume/IndexMap.h"
 #include "engine/io/volume/Provenance.h"
 #include "engine/io/volume/RawHeader.h"
 #include "engine/io/volume/Units.h"
@@ -45,11 +43,10 @@ std::string modalityBeside(const fs::path& volume) {
     }
 }
 
-std::vector<fs::path> sourcesOf(const StoredVolume& volume) {
+std::vector<fs::path> sourcesOf(const StoredVolume& volume, const fs::path& sidecar) {
     const fs::path folder = fs::absolute(volume.file).parent_path();
     std::vector<fs::path> files = spacingFilesOf(volume.file);
-    files.insert(files.end(),
-                 {volume.file, volume.dataFile, sidecarOf(volume.file), folder / (caseIdOf(volume.file) + ".mat")});
+    files.insert(files.end(), {volume.file, volume.dataFile, sidecar, folder / (caseIdOf(volume.file) + ".mat")});
     if (volume.readAll && volume.scattered) files.insert(files.end(), fs::directory_iterator(folder), {});
     return files;
 }
@@ -112,10 +109,6 @@ LabelMap decodeLabels(StoredVolume volume) {
     return labels;
 }
 
-bool sameButForOrder(const Grid& a, const Grid& b) {
-    return a.matches(b) || Orientation(a).uprightGrid().matches(Orientation(b).uprightGrid());
-}
-
 /// A former grid that is also a reordering of the true one may be meant as such, unless Limn saved the label.
 StoredVolume readLabelHeader(const fs::path& file, const Image* of) {
     StoredVolume volume = readHeader(file);
@@ -123,37 +116,6 @@ StoredVolume readLabelHeader(const fs::path& file, const Image* of) {
         (!sameButForOrder(of->grid, volume.grid) || wasSavedByLimn(file)))
         volume.grid = of->grid;
     return volume;
-}
-
-template <class Value>
-std::vector<Value> reordered(std::vector<Value> values, const Grid& own, const Grid& onto) {
-    if (onto.matches(own)) return values;
-    const Orientation from(own), to(onto);
-    const auto size = to.uprightGrid().size;
-    std::vector<Value> result(values.size());
-    for (std::size_t first = 0; first < values.size(); first += onto.voxelCount())
-        for (int k = 0; k < size[2]; ++k)
-            for (int j = 0; j < size[1]; ++j)
-                for (int i = 0; i < size[0]; ++i)
-                    result[first + to.fileOffset({i, j, k})] = values[first + from.fileOffset({i, j, k})];
-    return result;
-}
-
-void addChannels(Image& image, const fs::path& file) {
-    Image more = readImage(file);
-    if (!sameButForOrder(image.grid, more.grid))
-        throw Error(file, std::format("is on another grid than its case's first channel. It has {}; that has {}.",
-                                      describe(more.grid), describe(image.grid)));
-    checkVolumeSize(file, image.grid.size, image.channels + more.channels);
-    const std::vector<float> voxels = reordered(std::move(more.voxels), more.grid, image.grid);
-    image.voxels.insert(image.voxels.end(), voxels.begin(), voxels.end());
-    image.channels += more.channels;
-    image.unmeasured = united(image.unmeasured, movedTo(more.unmeasured, more.grid, image.grid));
-    if (more.modality != image.modality) image.modality.clear();
-    image.min = std::min(image.min, more.min);
-    image.max = std::max(image.max, more.max);
-    for (const std::string& warning : more.warnings)
-        if (std::ranges::count(image.warnings, warning) == 0) image.warnings.push_back(warning);
 }
 
 template <class Value>
@@ -181,23 +143,14 @@ bool wasSavedByLimn(const fs::path& label) {
     }
 }
 
-Image readImage(const fs::path& file) {
+Image readVolume(const fs::path& file, const fs::path& sidecar) {
     return explainingFailures(file, [&] {
-        if (fs::is_directory(file) || dicomKindOf(file) != DicomKind::None) return readDicomImage(file);
         StoredVolume volume = readHeader(file);
-        FileWatch sources(sourcesOf(volume));
+        FileWatch sources(sourcesOf(volume, sidecar));
         Image image = decodeImage(std::move(volume));
         image.sources = std::move(sources);
-        applyDicomSidecar(image, file);
         return image;
     });
-}
-
-Image readChannels(const fs::path& first, const std::vector<fs::path>& more, const std::vector<std::string>& names) {
-    Image image = readImage(first);
-    for (const fs::path& file : more) addChannels(image, file);
-    if (std::ssize(names) == image.channels) image.channelNames = names;
-    return image;
 }
 
 Image readGeometry(const fs::path& file) {

@@ -24,16 +24,15 @@ inline constexpr std::string_view limnsOwnLabels = "Labels saved by Limn";
 [[nodiscard]] bool isSurelyVolume(const std::filesystem::path& file);
 /// Those of the volume files that Limn reads, such as ".nii.gz".
 [[nodiscard]] std::vector<std::string> volumeEndings();
+/// The volumes directly in a folder, in name order, without hidden files. Empty if there is no such folder.
+[[nodiscard]] std::vector<std::filesystem::path> volumesIn(const std::filesystem::path& folder);
 /// Judges by the first bytes.
 [[nodiscard]] bool wasSavedByLimn(const std::filesystem::path& label);
 /// The file's name without its ending: "ct07" for ct07.nii.gz and for ct07.seg.nrrd.
 [[nodiscard]] std::string caseIdOf(const std::filesystem::path& file);
 
-/// A fourth axis, or the components of a vector, become channels. Also takes a DICOM file or folder.
-[[nodiscard]] Image readImage(const std::filesystem::path& file);
-/// The channels of each file in turn. Files in another axis order than the first are reordered.
-[[nodiscard]] Image readChannels(const std::filesystem::path& first, const std::vector<std::filesystem::path>& more,
-                                 const std::vector<std::string>& names = {});
+/// A fourth axis, or the components of a vector, become channels. `sidecar` is watched with the image's own `sources`.
+[[nodiscard]] Image readVolume(const std::filesystem::path& file, const std::filesystem::path& sidecar);
 /// From the header alone: the grid, the number of channels and the warnings.
 [[nodiscard]] Image readGeometry(const std::filesystem::path& file);
 /// On the image's grid. A file in another axis order is reordered; one on another grid is refused.

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "engine/io/dataset/Dataset.h"
+#include "engine/io/image/ImageFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
 #include "tests/bench/programs/Program.h"
 

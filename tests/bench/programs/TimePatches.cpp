@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/core/geometry/Orientation.h"
+#include "engine/io/image/ImageFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
 #include "engine/learn/runtime/network/Inputs.h"
 #include "engine/learn/training/Augmenter.h"

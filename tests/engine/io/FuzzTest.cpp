@@ -2,6 +2,7 @@
 
 #include "engine/io/dataset/Dataset.h"
 #include "engine/io/dicom/Dicom.h"
+#include "engine/io/image/ImageFiles.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
 #include "tests/engine/io/SomeSeries.h"

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "engine/io/volume/ByteStream.h"
+#include "engine/io/file/ByteStream.h"
 #include "engine/io/volume/Inflate.h"
 #include "tests/engine/io/Scratch.h"
 

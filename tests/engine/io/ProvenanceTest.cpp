@@ -3,7 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/io/dicom/Dicom.h"
-#include "engine/io/volume/Unshear.h"
+#include "engine/io/image/ImageFiles.h"
+#include "engine/io/image/Unshear.h"
 #include "engine/io/volume/VolumeFiles.h"
 #include "tests/engine/io/SomeSeries.h"
 

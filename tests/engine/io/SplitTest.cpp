@@ -1,7 +1,7 @@
 #include <format>
 
-#include "engine/io/Fingerprint.h"
 #include "engine/io/dataset/Split.h"
+#include "engine/io/file/Fingerprint.h"
 #include "engine/io/study/FolderStudy.h"
 #include "engine/io/volume/VolumeFiles.h"
 #include "tests/engine/io/Scratch.h"
@@ -198,7 +198,7 @@ private slots:
         addImages(folder.path(), {"ä", "b", "c"});
         writeText(folder / "Patients.CSV", text);
         const Dataset dataset = readDataset(folder.path());
-        QCOMPARE(dataset.faults, std::vector<std::string>());
+        QVERIFY(dataset.faults.empty());
         QVERIFY(std::ranges::equal(dataset.cases, std::array{"p 1", "c", "p 1"}, {}, &DatasetCase::patient));
     }
 
@@ -213,8 +213,8 @@ private slots:
               std::pair("case,Patient No,Subject ID\na,1,x\nb,2,x\n", "they disagree")}) {
             writeText(folder / "patients.csv", text);
             const Dataset dataset = readDataset(folder.path());
-            VERIFY_HAS(dataset.faults.at(0), "patients.csv");
-            VERIFY_HAS(dataset.faults.at(0), fault);
+            VERIFY_HAS(dataset.faults.at(0).what(), "patients.csv");
+            VERIFY_HAS(dataset.faults.at(0).what(), fault);
         }
     }
 

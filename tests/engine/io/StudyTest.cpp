@@ -4,12 +4,13 @@
 
 #include <format>
 
+#include "engine/io/convert/Export.h"
 #include "engine/io/dataset/Dataset.h"
-#include "engine/io/dataset/Export.h"
 #include "engine/io/dicom/Dicom.h"
+#include "engine/io/image/ImageFiles.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
-#include "engine/io/study/Database.h"
-#include "engine/io/study/Encoding.h"
+#include "engine/io/store/Database.h"
+#include "engine/io/store/Encoding.h"
 #include "engine/io/study/FolderStudy.h"
 #include "engine/io/volume/VolumeFiles.h"
 #include "tests/engine/io/SomeSeries.h"

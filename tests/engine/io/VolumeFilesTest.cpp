@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "engine/core/platform/AtomicFile.h"
+#include "engine/io/image/ImageFiles.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/volume/ValueRange.h"
 #include "engine/io/volume/VolumeFiles.h"

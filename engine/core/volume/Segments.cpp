@@ -1,0 +1,182 @@
+#include "engine/core/volume/Segments.h"
+
+#include <algorithm>
+#include <format>
+#include <functional>
+#include <map>
+
+#include "engine/core/Error.h"
+#include "engine/core/Text.h"
+#include "engine/core/volume/Scheme.h"
+
+namespace limn {
+namespace {
+
+/// The voxels that more than one of these spans hold.
+std::size_t heldTwice(Spans spans) {
+    std::ranges::sort(spans);
+    Spans twice;
+    Span reach{-1, 0, 0};
+    for (const Span span : spans) {
+        if (span.row == reach.row && span.begin < reach.end)
+            append(twice, {span.row, span.begin, std::min(span.end, reach.end)});
+        if (span.row != reach.row || span.end > reach.end) reach = span;
+    }
+    return voxelCount(twice);
+}
+
+template <class Sets, class SpansOf>
+Spans allOf(const Sets& sets, const SpansOf& spansIn) {
+    Spans all;
+    for (const auto& set : sets) {
+        const Spans& spans = std::invoke(spansIn, set);
+        all.insert(all.end(), spans.begin(), spans.end());
+    }
+    return all;
+}
+
+struct Merged {
+    LabelValue value = 0;
+    Spans voxels{};
+    std::size_t size = 0;
+};
+
+std::string firstOverlapAmong(const std::vector<Merged>& merged, const LabelScheme& labels) {
+    for (auto one = merged.begin(); one != merged.end(); ++one)
+        for (auto other = one + 1; other != merged.end(); ++other)
+            if (!intersected(one->voxels, other->voxels).empty())
+                return std::format(R"("{}" and "{}")", findLabel(labels, one->value)->name,
+                                   findLabel(labels, other->value)->name);
+    return {};
+}
+
+/// One for each label, in the order of the file.
+std::vector<Merged> mergedByLabel(const std::vector<Segment>& segments, const LabelScheme& labels, Flattened& result) {
+    std::vector<Merged> merged;
+    for (std::size_t n = 0; n < segments.size(); ++n) {
+        if (segments[n].voxels.empty()) continue;
+        const Label* label = findLabel(result.labels, labels[n].name);
+        if (label == nullptr) {
+            result.notes.push_back(std::format(R"(The {} voxels of the segment "{}" are left unlabelled.)",
+                                               voxelCount(segments[n].voxels), labels[n].name));
+            continue;
+        }
+        auto same = std::ranges::find(merged, label->value, &Merged::value);
+        if (same == merged.end())
+            same = merged.insert(same, {.value = label->value});
+        else
+            result.notes.push_back(std::format(R"(Two segments are called "{}", and become one label.)", label->name));
+        same->voxels = united(same->voxels, segments[n].voxels);
+        same->size = voxelCount(same->voxels);
+    }
+    return merged;
+}
+
+}  // namespace
+
+LabelScheme labelsOf(const std::vector<Segment>& segments, const LabelScheme& scheme) {
+    const bool noneIsNamed = std::ranges::all_of(segments, [](const Segment& one) { return one.name.empty(); });
+    LabelScheme labels;
+    for (const Segment& segment : segments) {
+        const Label* byValue = noneIsNamed ? findLabel(scheme, segment.value) : nullptr;
+        std::string name = byValue != nullptr ? byValue->name : trimmed(segment.name);
+        if (name.empty()) name = std::format("label {}", segment.value != 0 ? segment.value : labels.size() + 1);
+        labels.push_back({name, segment.value, segment.colour, false, segment.terminology});
+    }
+    return labels;
+}
+
+bool keepTheirValues(const LabelScheme& names, const LabelScheme& scheme) {
+    return std::ranges::all_of(names, [&](const Label& own) {
+        const Label* known = findLabel(scheme, own.name);
+        return known != nullptr && known->value == own.value;
+    });
+}
+
+LabelScheme withNames(LabelScheme scheme, const LabelScheme& labels) {
+    const auto isNew = [&](const Label& label) {
+        return !sameName(label.name, "background") && findLabel(scheme, label.name) == nullptr;
+    };
+    for (const Label& label : labels)
+        if (isNew(label) && label.value != 0 && findLabel(scheme, label.value) == nullptr) scheme.push_back(label);
+    if (scheme.size() > mostLabels) throw Error(std::format("There can be at most {} labels.", mostLabels));
+    for (const Label& label : labels) {
+        if (!isNew(label)) continue;
+        scheme = withNewLabel(scheme, label.name);
+        if (label.colour != Label().colour) scheme.back().colour = label.colour;
+    }
+    for (const Label& label : labels)
+        if (const Label* own = label.terminology.empty() ? nullptr : findLabel(scheme, label.name);
+            own != nullptr && own->terminology.empty())
+            scheme[own - scheme.data()].terminology = label.terminology;
+    return withLabels(std::move(scheme), {});
+}
+
+Segmentation segmentsOf(const LabelMap& mask, const LabelScheme& scheme) {
+    std::map<LabelValue, Spans> byValue;
+    for (int row = 0; row < mask.grid.size[1] * mask.grid.size[2]; ++row)
+        forEachValue(mask, {row, 0, mask.grid.size[0]}, [&](Span span, LabelValue value) {
+            if (value != 0) byValue[value].push_back(span);
+        });
+    Segmentation result{.grid = mask.grid};
+    for (const Label& label : scheme) {
+        auto found = byValue.extract(label.value);
+        result.segments.push_back(
+            {label.name, label.value, label.colour, found ? std::move(found.mapped()) : Spans(), label.terminology});
+    }
+    for (auto& [value, voxels] : byValue) result.segments.push_back({.value = value, .voxels = std::move(voxels)});
+    return result;
+}
+
+Flattened flatten(const Segmentation& segmentation, const LabelScheme& scheme, Overlap overlap) {
+    const LabelScheme labels = labelsOf(segmentation.segments, scheme);
+    Flattened result{.mask = {}, .labels = withNames(scheme, labels), .notes = segmentation.notes};
+    std::vector<Merged> merged = mergedByLabel(segmentation.segments, labels, result);
+    result.overlappingVoxels = heldTwice(allOf(merged, &Merged::voxels));
+    if (result.overlappingVoxels > 0) {
+        const std::string count = std::format("{} voxels are in more than one segment", result.overlappingVoxels);
+        if (overlap == Overlap::Refuse)
+            throw Error(
+                std::format("{}, but a label map has one label a voxel: {} overlap. Say with the option "
+                            R"("overlap" which keeps such a voxel: smaller, first or last.)",
+                            count, firstOverlapAmong(merged, result.labels)));
+        const char* keeper = overlap == Overlap::Smaller ? "smallest" : (overlap == Overlap::First ? "first" : "last");
+        result.notes.push_back(std::format("{}. Each goes to the {} of those that overlap there.", count, keeper));
+    }
+
+    if (overlap == Overlap::First) std::ranges::reverse(merged);
+    if (overlap == Overlap::Smaller) std::ranges::stable_sort(merged, std::greater(), &Merged::size);
+    result.mask = LabelMap(segmentation.grid);
+    for (const Merged& label : merged) {
+        paint(result.mask, label.voxels, label.value);
+        result.outlined.push_back(label.value);
+    }
+    return result;
+}
+
+bool overlaps(const Segmentation& segmentation) {
+    return heldTwice(allOf(segmentation.segments, &Segment::voxels)) > 0;
+}
+
+std::vector<std::vector<std::size_t>> layersOf(const Segmentation& segmentation) {
+    const bool oneIsEnough = !overlaps(segmentation);
+    std::vector<std::vector<std::size_t>> layers(1);
+    std::vector<Spans> taken(1);
+    for (std::size_t n = 0; n < segmentation.segments.size(); ++n) {
+        const Spans& voxels = segmentation.segments[n].voxels;
+        const std::size_t layer =
+            std::ranges::find_if(taken, [&](const Spans& held) { return intersected(voxels, held).empty(); }) -
+            taken.begin();
+        layers.resize(std::max(layers.size(), layer + 1));
+        taken.resize(layers.size());
+        layers[layer].push_back(n);
+        if (!oneIsEnough) taken[layer] = united(taken[layer], voxels);
+    }
+    return layers;
+}
+
+void paint(LabelMap& mask, const Spans& voxels, LabelValue value) {
+    for (const Span span : voxels) std::fill_n(&mask.voxels[span.offset(mask.grid)], span.length(), value);
+}
+
+}  // namespace limn
