@@ -242,7 +242,7 @@ private slots:
         for (const auto& [name, from, to] : {std::tuple{"organ", 0, 6}, {"cyst", 4, 6}, {"vein", 4, 9}}) {
             LabelMap mask(image.grid);
             std::fill(mask.voxels.begin() + from, mask.voxels.begin() + to, 1);
-            segmentation.segments.push_back(io::segmentsOf(mask, {{name, 1}}).segments.front());
+            segmentation.segments.push_back(segmentsOf(mask, {{name, 1}}).segments.front());
         }
         io::writeSegmentation(rig.outside("three.seg.nrrd"), segmentation, image);
 
