@@ -18,8 +18,8 @@
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/study/FolderStudy.h"
 #include "engine/io/volume/VolumeFiles.h"
+#include "engine/learn/Families.h"
 #include "engine/learn/Serve.h"
-#include "engine/learn/families/monai/exchange/Exchange.h"
 #include "engine/learn/runtime/device/GpuFit.h"
 
 namespace limn::app {
@@ -39,7 +39,10 @@ std::vector<std::string> importModel(const Path& source, const std::string& labe
     const Path above = source.parent_path().parent_path();
     const bool inBundle = source.stem() == "model" && source.parent_path().filename() == "models" &&
                           std::filesystem::exists(above / "configs");
-    return learn::importModel(inBundle ? above : source, out, {.labels = labelsFrom(entries)}, io::readTextFile);
+    const auto [model, notes] =
+        learn::importModel(inBundle ? above : source, {.labels = labelsFrom(entries)}, io::readTextFile);
+    learn::writeModel(out, model);
+    return notes;
 }
 
 std::string annotatorName() {

@@ -2,15 +2,14 @@
 #include <format>
 #include <iostream>
 #include <memory>
-#include <nlohmann/json.hpp>
 
 #include "app/Wiring.h"
 #include "app/commands/ModelExchange.h"
+#include "engine/core/json/Json.h"
+#include "engine/learn/Families.h"
 
 namespace limn::app::model_command {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 struct Arguments {
     std::filesystem::path model;
@@ -83,8 +82,8 @@ CommandSpec describeInfo() {
             .options = {{"MODEL", &arguments->model, "A model file (default: the starter model)"},
                         {"--json", &arguments->json, "Print JSON"}},
             .run = [arguments] {
-                const std::string description =
-                    learn::describeModel(arguments->model.empty() ? starterModelPath() : arguments->model);
+                const std::string description = learn::describeModel(
+                    arguments->model.empty() ? starterModelPath() : arguments->model, learn::allParts());
                 if (arguments->json)
                     std::cout << description << '\n';
                 else

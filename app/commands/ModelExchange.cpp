@@ -9,7 +9,7 @@
 #include "app/training/ModelName.h"
 #include "engine/core/output/OutputGate.h"
 #include "engine/io/file/TextFile.h"
-#include "engine/learn/families/monai/exchange/Exchange.h"
+#include "engine/learn/Families.h"
 
 namespace limn::app {
 namespace {
@@ -44,10 +44,9 @@ std::vector<double> numbersIn(const std::string& text, const std::string& option
 }
 
 learn::ImportSettings settingsOf(const ImportArguments& given) {
-    learn::ImportSettings settings{
-        .labels = labelsFrom(given.labels),
-        .prompting = learn::valueNamed<learn::Prompting>(learn::promptingNames, given.prompts),
-        .licence = given.licence};
+    learn::ImportSettings settings{.labels = labelsFrom(given.labels),
+                                   .prompts = learn::partNamed(learn::allParts().promptsOrNone(), given.prompts),
+                                   .licence = given.licence};
     if (!given.intensity.empty())
         settings.intensity = given.intensity == "nonzero" ? learn::Intensity::Nonzero : learn::Intensity::PerScan;
     if (!given.window.empty()) {
@@ -70,7 +69,7 @@ int importFrom(const ImportArguments& arguments) {
     requireModelName(arguments.out);
     Output out = OutputGate("model import", replacing(arguments.force))
                      .admit(arguments.out, arguments.source, OutputKind::Model);
-    const learn::ImportedModel imported = learn::readForeignModel(arguments.source, settings, io::readTextFile);
+    const learn::ImportedModel imported = learn::importModel(arguments.source, settings, io::readTextFile);
     for (const std::string& note : imported.notes) std::cerr << "warning: " << note << '\n';
     out.write([&] { learn::writeModel(arguments.out, imported.model); });
     if (!out.notice().empty()) std::cerr << out.notice() << '\n';
@@ -86,9 +85,8 @@ int exportTo(const ExportArguments& arguments) {
     Output out =
         OutputGate("model export", replacing(arguments.force)).admit(arguments.out, arguments.model, OutputKind::Model);
     const learn::Model model = learn::readModel(arguments.model);
-    learn::requireExportName(model, arguments.out);
-    std::string usage;
-    out.write([&] { usage = learn::exportModel(model, arguments.out); });
+    const auto [usage, write] = learn::prepareExport(model, arguments.out);
+    out.write(write);
     if (!out.notice().empty()) std::cerr << out.notice() << '\n';
     std::cout << std::format("Saved {}. {}\n", arguments.out.string(), usage);
     return 0;

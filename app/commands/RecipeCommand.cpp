@@ -1,33 +1,34 @@
 #include <format>
 #include <iostream>
-#include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "app/cli/CommandSpec.h"
-#include "engine/learn/training/recipe/Recipe.h"
+#include "engine/core/json/Json.h"
+#include "engine/learn/Families.h"
 
 namespace limn::app::recipe_command {
 namespace {
 
 int print(const std::string& name) {
     if (!name.empty()) {
-        std::cout << *learn::builtInRecipeText(name);
+        std::cout << learn::allParts().builtIn.at(name);
         return 0;
     }
-    for (const std::string& known : learn::builtInRecipeNames())
-        std::cout << std::format("{:<10}{}\n", known,
-                                 nlohmann::json::parse(*learn::builtInRecipeText(known)).value("about", ""));
+    for (const auto& [known, text] : learn::allParts().builtIn)
+        std::cout << std::format("{:<10}{}\n", known, parseJson(text).value("about", ""));
     return 0;
 }
 
 CommandSpec describe() {
     const auto name = std::make_shared<std::string>();
+    const auto names = std::views::keys(learn::allParts().builtIn);
     return {.name = "recipe",
             .summary = "List the training recipes, or print one to copy and edit",
             .example = "limn recipe brats > mine.json",
             .options = {{.name = "NAME",
                          .target = name.get(),
                          .help = "The one to print",
-                         .choices = learn::builtInRecipeNames()}},
+                         .choices = {names.begin(), names.end()}}},
             .run = [name] { return print(*name); }};
 }
 

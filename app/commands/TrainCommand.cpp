@@ -3,6 +3,7 @@
 #include "app/cli/ForceOption.h"
 #include "app/training/Foreground.h"
 #include "engine/core/Error.h"
+#include "engine/learn/Families.h"
 
 namespace limn::app::train_command {
 namespace {
@@ -14,9 +15,9 @@ int train(TrainArguments arguments) {
         throw Error(arguments.checkpoint(), "does not exist, so there is nothing to resume.");
     if (arguments.resume) arguments = withOptionsOfCheckpoint(arguments);
     const learn::Recipe recipe = recipeOf(arguments);
-    if (recipe.generatesScenes != arguments.dataset.empty())
-        throw UsageError(recipe.generatesScenes ? "The starter recipe generates its own data, so it takes no DATASET."
-                                                : "DATASET is required.");
+    if ((recipe.generator != nullptr) != arguments.dataset.empty())
+        throw UsageError(recipe.generator ? "The starter recipe generates its own data, so it takes no DATASET."
+                                          : "DATASET is required.");
     trainInForeground(arguments, recipe);
     return 0;
 }
@@ -54,7 +55,7 @@ CommandSpec describe() {
               .target = &arguments->network,
               .help = "In place of the recipe's",
               .valueName = "NAME",
-              .choices = {learn::networkNames.begin(), learn::networkNames.end()}},
+              .choices = learn::namesOf(learn::allParts().networks)},
              {.name = "--lr",
               .target = &arguments->rate,
               .help = "The peak learning rate",

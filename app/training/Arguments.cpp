@@ -11,6 +11,7 @@
 #include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/dataset/Split.h"
 #include "engine/io/file/TextFile.h"
+#include "engine/learn/Families.h"
 
 namespace limn::app {
 namespace {
@@ -44,15 +45,17 @@ std::string lastingOptionsOf(const TrainArguments& arguments) {
 
 learn::Recipe namedRecipe(const TrainArguments& arguments) {
     const std::string& name = arguments.recipe;
+    const learn::RecipeTexts& builtIn = learn::allParts().builtIn;
     if (name.empty() && arguments.resume)
-        if (const std::string own = learn::readModelInfo(arguments.checkpoint()).recipe; !learn::builtInRecipeText(own))
+        if (const std::string own = learn::readModelInfo(arguments.checkpoint()).recipe; !builtIn.contains(own))
             throw Error(arguments.checkpoint(), "was trained by the recipe " + own + ". Give it again with --recipe.");
     if (name.empty())
-        return arguments.parent().empty() ? learn::builtInRecipe("study") : learn::recipeToContinue(arguments.parent());
-    if (learn::builtInRecipeText(name)) return learn::builtInRecipe(name);
-    if (fs::exists(name)) return learn::parseRecipe(io::readTextFile(name), name);
+        return arguments.parent().empty() ? learn::builtInRecipe("study")
+                                          : learn::recipeToContinue(learn::readModel(arguments.parent()));
+    if (builtIn.contains(name)) return learn::builtInRecipe(name);
+    if (fs::exists(name)) return learn::parseRecipe(io::readTextFile(name), name, learn::allParts());
     std::string names;
-    for (const std::string& known : learn::builtInRecipeNames()) names += known + ", ";
+    for (const auto& [known, text] : builtIn) names += known + ", ";
     throw UsageError(std::format("--recipe takes {}or a file, and there is no \"{}\".", names, name));
 }
 
@@ -60,8 +63,7 @@ learn::Recipe namedRecipe(const TrainArguments& arguments) {
 void requireFitWithParent(const TrainArguments& arguments, learn::Recipe recipe) {
     const fs::path file = arguments.parent();
     const learn::Model parent = learn::readModel(file);
-    const learn::NetworkKind kind = parent.plan.architecture.kind;
-    if (!arguments.network.empty() && recipe.network != kind)
+    if (!arguments.network.empty() && recipe.network != parent.plan.architecture.network)
         throw Error(file, "is not a " + arguments.network + ". Leave --network out to go on from it.");
     if (arguments.resume && !arguments.init.empty() && fs::exists(arguments.init) &&
         fs::weakly_canonical(arguments.init) != fs::weakly_canonical(arguments.out) &&
@@ -70,15 +72,7 @@ void requireFitWithParent(const TrainArguments& arguments, learn::Recipe recipe)
     if (arguments.resume && recipe.name == parent.info.recipe) return;
 
     if (arguments.windows.settings().roi) recipe.patch.reset();
-    std::string key = learn::unmetSetting(recipe, learn::recipeToContinue(file), parent.plan);
-    // All but the network is planned anew for a model that starts from the starter.
-    if (parent.info.classAgnostic()) key = recipe.network == kind ? "" : "model.network";
-    if (recipe.generatesScenes && !parent.info.classAgnostic()) key = "data";
-    if (!key.empty())
-        throw Error(file,
-                    std::format("keeps its own network and preprocessing, so the {} of the recipe {} cannot apply. "
-                                "Leave that or --recipe out, or train a new model.",
-                                key, recipe.name));
+    learn::requireFit(recipe, learn::recipeToContinue(parent), parent, file);
 }
 
 void addCases(learn::TrainingJob& job, const TrainArguments& arguments) {
@@ -156,10 +150,10 @@ TrainArguments withOptionsOfCheckpoint(TrainArguments arguments) {
 
 learn::Recipe recipeOf(const TrainArguments& arguments) {
     learn::Recipe recipe = namedRecipe(arguments);
-    if (const auto network = learn::valueNamed<learn::NetworkKind>(learn::networkNames, arguments.network)) {
-        if (recipe.generatesScenes)
+    if (const auto* network = learn::partNamed(learn::allParts().networks, arguments.network)) {
+        if (recipe.generator)
             throw UsageError("The starter model has a network of its own, so --network cannot be given.");
-        recipe.network = *network;
+        recipe.network = network;
     }
     if (!arguments.parent().empty()) requireFitWithParent(arguments, recipe);
     if (arguments.rate) recipe.setRate(static_cast<float>(*arguments.rate));
@@ -173,7 +167,7 @@ learn::Recipe recipeOf(const TrainArguments& arguments) {
 void applyArguments(const TrainArguments& arguments, const learn::Recipe& recipe, learn::TrainingJob& job) {
     job.recipe = recipe;
     applyOptions(job, arguments);
-    if (!recipe.generatesScenes) addCases(job, arguments);
+    if (!recipe.generator) addCases(job, arguments);
 }
 
 Plateau plateauFor(const TrainArguments& arguments, const learn::Trainer& trainer) {

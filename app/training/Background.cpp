@@ -10,6 +10,7 @@
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/dataset/Split.h"
 #include "engine/io/image/ImageFiles.h"
+#include "engine/learn/Families.h"
 
 namespace limn::app {
 namespace {
@@ -97,7 +98,7 @@ void learnInBackground(const StartTraining& order, ResourceShare& tenancy, const
     setLabels(job, order.labels, io::channelNamesOf(order.cases.empty() ? fs::path() : order.cases.front().image));
     job.cases = io::withoutHeldOutCopies(order.cases);
     job.startFrom = order.startFrom;
-    if (!order.startFrom.empty()) job.recipe = learn::recipeToContinue(order.startFrom);
+    if (!order.startFrom.empty()) job.recipe = learn::recipeToContinue(learn::readModel(order.startFrom));
     job.validationTimeShare = 0.15;
     job.validationClicks = validationClicks;
     job.thrift = order.thrift;

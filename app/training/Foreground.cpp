@@ -252,8 +252,8 @@ void trainInForeground(const TrainArguments& arguments, const learn::Recipe& rec
     if (ranks.rank() > 0) return trainAsFollower(arguments, recipe, tenancy, ranks);
 
     TrainingOutputs outputs = admitOutputs(arguments);
-    RunRecord record({recipe.generatesScenes ? fs::path() : fs::absolute(arguments.dataset),
-                      fs::absolute(arguments.out), processArguments(), tenancy.device().name, arguments.resume});
+    RunRecord record({recipe.generator ? fs::path() : fs::absolute(arguments.dataset), fs::absolute(arguments.out),
+                      processArguments(), tenancy.device().name, arguments.resume});
     try {
         record.end(ForegroundRun(arguments, recipe, tenancy, ranks, record, std::move(outputs)).carryOut());
     } catch (const std::exception& failure) {

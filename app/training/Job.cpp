@@ -8,6 +8,7 @@
 #include "engine/io/image/Scans.h"
 #include "engine/io/volume/Units.h"
 #include "engine/io/volume/VolumeFiles.h"
+#include "engine/learn/Families.h"
 
 namespace limn::app {
 namespace {
@@ -37,7 +38,9 @@ learn::TrainingJob makeJob(const learn::Device& device, StallMonitor& pulse) {
         pulse.note(stage, caseId);
         delays.before(work);
     };
-    return {.device = device,
+    return {.recipe = learn::builtInRecipe("study"),
+            .parts = learn::allParts(),
+            .device = device,
             .starter = starterModelPath(),
             .cache = {.folder = caseCacheFolder()},
             .markOf = io::scanOf,

@@ -6,10 +6,11 @@ limn_add_layer(limn_learn)
 target_link_libraries(limn_learn PUBLIC limn_core PRIVATE torch OpenMP::OpenMP_CXX)
 target_compile_definitions(limn_learn PRIVATE AT_PER_OPERATOR_HEADERS)
 
-# No GPU code is in the exchange with MONAI, and a machine with a GPU may lack its library.
+# No GPU code is in the exchange with other tools, and a machine with a GPU may lack its library.
 if(LIMN_PART STREQUAL "learn")
-    file(GLOB exchange families/monai/exchange/*.cpp)
+    file(GLOB exchange families/*/exchange/*.cpp)
     set_source_files_properties(${exchange} PROPERTIES HEADER_FILE_ONLY ON)
+    target_compile_definitions(limn_learn PRIVATE LIMN_WITHOUT_EXCHANGE)
 else()
     find_package(yaml-cpp REQUIRED)
     target_link_libraries(limn_learn PRIVATE yaml-cpp::yaml-cpp)
@@ -19,18 +20,23 @@ set_source_files_properties(runtime/ranks/ProcessGroup.cpp PROPERTIES
     COMPILE_OPTIONS "-idirafter;${CMAKE_CURRENT_SOURCE_DIR}/runtime/ranks/stand-ins"
     COMPILE_DEFINITIONS "USE_C10D_GLOO;$<$<BOOL:${LIMN_CUDA}>:USE_C10D_NCCL>")
 
-file(GLOB recipe_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/recipes/*.json)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recipe_files})
-foreach(file ${recipe_files})
-    cmake_path(GET file STEM name)
-    file(READ ${file} text)
-    string(APPEND recipes "{\"${name}\", R\"json(${text})json\"},")
+file(GLOB families RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/families CONFIGURE_DEPENDS families/*/recipes)
+list(TRANSFORM families REPLACE /recipes "")
+foreach(family ${families})
+    file(GLOB files CONFIGURE_DEPENDS families/${family}/recipes/*.json)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+    set(recipes "")
+    foreach(file ${files})
+        cmake_path(GET file STEM name)
+        file(READ ${file} text)
+        string(APPEND recipes "{\"${name}\", R\"json(${text})json\"},")
+    endforeach()
+    configure_file(families/Recipes.cpp.in ${family}Recipes.cpp @ONLY)
+    target_sources(limn_learn PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${family}Recipes.cpp)
 endforeach()
-configure_file(training/recipe/BuiltIn.h.in training/recipe/BuiltIn.h @ONLY)
-set_source_files_properties(training/recipe/RecipeFile.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR})
 
 # Loops over voxels vectorise only if sums may be reordered and errno is left alone. NaN and infinity keep their meaning.
-set_source_files_properties(runtime/kernels/LaunchCpu.cpp runtime/data/Area.cpp runtime/data/Prepare.cpp runtime/inference/Change.cpp runtime/inference/ToScan.cpp families/limn/starter/Canvas.cpp families/limn/starter/Scanner.cpp PROPERTIES
+set_source_files_properties(runtime/kernels/LaunchCpu.cpp runtime/data/Area.cpp runtime/model/Prepare.cpp runtime/inference/Change.cpp runtime/inference/ToScan.cpp families/limn/starter/SceneVolume.cpp families/limn/starter/Scanner.cpp PROPERTIES
     SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math;-fassociative-math;-fno-signed-zeros")
 
 if(LIMN_CUDA)

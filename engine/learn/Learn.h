@@ -61,8 +61,6 @@ using Notify = std::function<void(const std::string&)>;
 /// Says of an image how unsure the model is: 1 less the Dice that it expects of its own proposal.
 [[nodiscard]] std::function<double(const Image&)> loadDoubt(const std::filesystem::path& file, const Device& device);
 [[nodiscard]] ModelInfo readModelInfo(const std::filesystem::path& file);
-/// All of a model file's metadata, with its parameter count, as a JSON object.
-[[nodiscard]] std::string describeModel(const std::filesystem::path& file);
 
 /// The voxels that lie nearer, along the image's intensities, to `inside` than to `outside`.
 [[nodiscard]] Region growFromSeeds(const Image& image, const std::vector<VoxelIndex>& inside,

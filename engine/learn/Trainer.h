@@ -15,8 +15,10 @@
 #include "engine/core/training/Training.h"
 #include "engine/core/training/Versions.h"
 #include "engine/learn/Learn.h"
-#include "engine/learn/runtime/data/Planner.h"
+#include "engine/learn/runtime/device/StageClock.h"
+#include "engine/learn/runtime/model/ModelParts.h"
 #include "engine/learn/runtime/ranks/ProcessGroup.h"
+#include "engine/learn/training/planner/Planner.h"
 #include "engine/learn/training/recipe/Recipe.h"
 
 // Training, as the other layers see it.
@@ -47,22 +49,9 @@ struct TrainingSample {
     std::vector<Click> clicks{};
 };
 
-struct TraceSpan {
-    std::string_view name;
-    Stage stage = Stage::Wait;
-    int lane = 0;                   ///< 0 is the device, and the others are loader threads.
-    double start = 0, seconds = 0;  ///< Since the trainer was made.
-};
-
-/// Any of these may be empty.
-struct Watchers {
-    std::function<void(Stage, std::string_view work, const std::string& caseId)> entered{};
-    std::function<void()> readingBox{};                          ///< On a loader thread.
-    std::function<void(const std::vector<TraceSpan>&)> trace{};  ///< After each epoch.
-};
-
 struct TrainingJob {
-    Recipe recipe = builtInRecipe("study");
+    Recipe recipe{};
+    ModelParts parts{};  ///< What the model files below may be made of.
     Device device{};
     std::uint64_t seed = 0;
     LabelScheme labels{};

@@ -3,8 +3,8 @@
 
 #include "engine/core/Error.h"
 #include "engine/learn/grow/Geodesic.h"
-#include "engine/learn/runtime/data/Prepare.h"
 #include "engine/learn/runtime/inference/ToScan.h"
+#include "engine/learn/runtime/model/Prepare.h"
 
 namespace limn::learn {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "engine/core/Digest.h"
 #include "engine/core/Error.h"
+#include "engine/learn/runtime/model/ModelFile.h"
 
 namespace limn::learn {
 namespace {

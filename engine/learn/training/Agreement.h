@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "engine/learn/Trainer.h"
-#include "engine/learn/training/CasePatches.h"
 #include "engine/learn/training/Validation.h"
+#include "engine/learn/training/patches/CasePatches.h"
 
 // What the ranks of a training share out, and what they tell each other between steps.
 namespace limn::learn {

@@ -1,6 +1,6 @@
 #include "engine/learn/training/Bookmark.h"
 
-#include "engine/learn/training/Tape.h"
+#include "engine/learn/training/prompts/PackedNumbers.h"
 
 namespace limn::learn {
 
@@ -8,13 +8,16 @@ Bookmark Bookmark::read(const Model& checkpoint, const std::filesystem::path& fi
     const auto stored = checkpoint.trainingState.find("bookmark");
     if (stored == checkpoint.trainingState.end()) throw Error(file, "is a model, but not a checkpoint.");
     try {
-        Tape tape(stored->second);
+        PackedNumbers numbers(stored->second);
         constexpr std::int64_t many = 1LL << 60;
         const Bookmark read{
-            tape.take(),     tape.take(1 << 30),
-            tape.take(many), {tape.takeReal(), tape.takeReal(), tape.take(many), tape.take<int>(), tape.takeReal()},
-            tape.take(many), tape.take(),
-            tape.takeReal()};
+            numbers.take(),
+            numbers.take(1 << 30),
+            numbers.take(many),
+            {numbers.takeReal(), numbers.takeReal(), numbers.take(many), numbers.take<int>(), numbers.takeReal()},
+            numbers.take(many),
+            numbers.take(),
+            numbers.takeReal()};
         for (const double number : {read.position.epochsDone, read.position.progress, read.position.seconds})
             if (!(number >= 0 && number < 2e9)) throw Error("its state is damaged");
         return read;
@@ -24,19 +27,19 @@ Bookmark Bookmark::read(const Model& checkpoint, const std::filesystem::path& fi
 }
 
 void Bookmark::write(Model& checkpoint) const {
-    Tape tape;
-    tape.put(seed);
-    tape.put(epochs);
-    tape.put(stepsIntoEpoch);
-    tape.putReal(position.epochsDone);
-    tape.putReal(position.progress);
-    tape.put(position.steps);
-    tape.put(position.epochs);
-    tape.putReal(position.seconds);
-    tape.put(nextPatch);
-    tape.put(patchDigest);
-    tape.putReal(bestDice);
-    checkpoint.trainingState["bookmark"] = tape.floats();
+    PackedNumbers numbers;
+    numbers.put(seed);
+    numbers.put(epochs);
+    numbers.put(stepsIntoEpoch);
+    numbers.putReal(position.epochsDone);
+    numbers.putReal(position.progress);
+    numbers.put(position.steps);
+    numbers.put(position.epochs);
+    numbers.putReal(position.seconds);
+    numbers.put(nextPatch);
+    numbers.put(patchDigest);
+    numbers.putReal(bestDice);
+    checkpoint.trainingState["bookmark"] = numbers.floats();
 }
 
 }  // namespace limn::learn

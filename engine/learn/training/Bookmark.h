@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/learn/runtime/network/Model.h"
+#include "engine/learn/runtime/model/Model.h"
 #include "engine/learn/training/Schedule.h"
 
 namespace limn::learn {

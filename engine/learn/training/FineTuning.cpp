@@ -37,9 +37,9 @@ std::vector<ClassRegion> regionsFor(const Model& parent, const Plan& planned, co
 
 void fitToLabels(Plan& plan, const Model& parent, const Plan& planned, const TrainingJob& job) {
     plan.architecture.classes = planned.architecture.classes;
-    if (plan.backgroundChannel == parent.plan.architecture.classes - 1)
-        plan.backgroundChannel = plan.architecture.classes - 1;
-    plan.backgroundChannel = std::min(plan.backgroundChannel, plan.architecture.classes - 1);
+    int& background = plan.architecture.backgroundChannel;
+    const int last = plan.architecture.classes - 1;
+    background = background == parent.plan.architecture.classes - 1 ? last : std::min(background, last);
     if (!plan.regions.empty()) plan.regions = regionsFor(parent, planned, job);
     plan.architecture.regions = static_cast<int>(plan.regions.size());
 
@@ -83,8 +83,7 @@ void followParent(Model& model, const Model& parent, const TrainingJob& job) {
     const Plan planned = std::exchange(model.plan, parent.plan);
     Plan& plan = model.plan;
     // Any other model's preprocessing was chosen by its makers, and not planned.
-    const bool wasPlanned =
-        plan.architecture.prompting == Prompting::Limn && !job.recipe.spacingMm && !job.recipe.intensity;
+    const bool wasPlanned = plan.architecture.prompts->planned && !job.recipe.spacingMm && !job.recipe.intensity;
     bool replansIntensity = false;
     try {
         model.info.inputs = inheritedInputs(parent.info, model.info.inputs);

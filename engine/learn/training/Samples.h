@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/learn/Trainer.h"
-#include "engine/learn/runtime/network/Model.h"
-#include "engine/learn/training/InteractionSampler.h"
+#include "engine/learn/runtime/model/Model.h"
+#include "engine/learn/training/prompts/InteractionSampler.h"
 #include "engine/learn/training/recipe/Recipe.h"
 
 namespace limn::learn {

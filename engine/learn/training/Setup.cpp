@@ -8,19 +8,14 @@
 #include "engine/core/segmenter/InputCheck.h"
 #include "engine/core/segmenter/InputProfile.h"
 #include "engine/core/volume/Scheme.h"
-#include "engine/learn/runtime/data/Planner.h"
 #include "engine/learn/runtime/data/Random.h"
 #include "engine/learn/runtime/inference/Predictor.h"
+#include "engine/learn/runtime/model/ModelFile.h"
 #include "engine/learn/training/FineTuning.h"
+#include "engine/learn/training/planner/Planner.h"
 
 namespace limn::learn {
 namespace {
-
-Plan starterPlan() {
-    return {.architecture = {2, 2, {{32, 1, 1}, {64, 2, 1}, {96, 2, 1}, {128, 2, 0}}},
-            .patch = {48, 48, 48},
-            .intensity = Intensity::Relative};
-}
 
 // From cases spread over the list; a few dozen tell as much as all of them. Faults are reported when cases are cached.
 std::vector<Fingerprint> survey(const TrainingJob& job, CaseReader& reader, StageClock& clock) {
@@ -29,15 +24,15 @@ std::vector<Fingerprint> survey(const TrainingJob& job, CaseReader& reader, Stag
     const std::size_t stride = job.cases.size() / enough + 1;
     std::vector<Fingerprint> prints;
     std::string firstFault;
-    using Clock = std::chrono::steady_clock;
+    using std::chrono::steady_clock;
     // Ranks must come to the same plan, so they cannot go by the clock.
-    const Clock::time_point enoughTime = job.deadline && job.team->size() == 1
-                                             ? Clock::now() + (*job.deadline - Clock::now()) / 4
-                                             : Clock::time_point::max();
+    const steady_clock::time_point enoughTime = job.deadline && job.team->size() == 1
+                                                    ? steady_clock::now() + (*job.deadline - steady_clock::now()) / 4
+                                                    : steady_clock::time_point::max();
     for (std::size_t first = 0; first < stride && prints.empty(); ++first)
         for (std::size_t index = first; index < job.cases.size(); index += stride) {
             if (job.cases[index].validation) continue;
-            if (!prints.empty() && Clock::now() > enoughTime) break;
+            if (!prints.empty() && steady_clock::now() > enoughTime) break;
             clock.enter(Stage::Wait, Work::readingCases, job.cases[index].id);
             try {
                 prints.push_back(reader.survey(job.cases[index]));
@@ -51,7 +46,7 @@ std::vector<Fingerprint> survey(const TrainingJob& job, CaseReader& reader, Stag
 }
 
 Model resumed(const TrainingJob& job) {
-    Model model = readModel(job.resumeFrom);
+    Model model = readModel(job.resumeFrom, job.parts);
     if (!sameForTraining(model.info.labels, job.labels))
         throw Error(job.resumeFrom, "is a checkpoint of other labels. Start again without --resume.");
     return model;
@@ -77,6 +72,13 @@ void requireCtForWindow(const Recipe& recipe, const std::vector<InputChannel>& i
         recipe.name, objection.what()));
 }
 
+void requireRepeatableOnGpu(const Architecture& architecture) {
+    if (std::ranges::count(architecture.graph().operations, Operation::Kind::Trilinear, &Operation::kind) > 0)
+        throw Error(
+            std::format("A {} cannot be trained with --deterministic on a GPU: its enlargement has no such gradient.",
+                        architecture.network->name));
+}
+
 // Its weights fit only a network of its own widths.
 void takeWidths(const Architecture& starter, Architecture& architecture) {
     if (starter.levels[0].width == architecture.levels[0].width) return;
@@ -99,14 +101,13 @@ void planFromCases(Model& model, const std::vector<Fingerprint>& prints, const s
     else
         requireCtForWindow(job.recipe, model.info.inputs);
 
-    if (const auto& roi = job.windows.roi;
-        roi && (job.recipe.patch || plan.architecture.prompting != Prompting::Limn)) {
+    if (const auto& roi = job.windows.roi; roi && (job.recipe.patch || !plan.architecture.prompts->planned)) {
         checkWindow(plan.architecture, *roi);
         plan.patch = {(*roi)[0], (*roi)[1], (*roi)[2]};
     }
     if (!inherits)
-        plan.clickReach =
-            plan.architecture.prompting == Prompting::Limn ? clickReachFor(plan.patch) : Plan::leastClickReach;
+        plan.architecture.clickReach =
+            plan.architecture.prompts->showsMask ? clickReachFor(plan.patch) : Architecture::leastClickReach;
     if (plan.intensity != Intensity::Fixed && plan.intensity != Intensity::Window)
         for (InputChannel& input : model.info.inputs) input.range.reset();
     if (job.recipe.intensity == Intensity::PerScan && plan.intensity == Intensity::PerScan)
@@ -118,38 +119,37 @@ void planFromCases(Model& model, const std::vector<Fingerprint>& prints, const s
 
 }  // namespace
 
-std::vector<float> weightsLike(const Model& model, const std::filesystem::path& other) {
-    Model heir{model.info, model.plan, std::vector<float>(model.weights.size())};
-    inheritWeights(heir, readModel(other));
-    return std::move(heir.weights);
+std::vector<float> weightsLike(const Model& model, const Model& other) {
+    Model child{model.info, model.plan, std::vector<float>(model.weights.size())};
+    inheritWeights(child, other);
+    return std::move(child.weights);
 }
 
 Model firstModel(const TrainingJob& job, CaseReader& reader, StageClock& clock) {
     if (!job.resumeFrom.empty()) return resumed(job);
-    const bool starter = job.recipe.generatesScenes;
+    const PatchGenerator* generator = job.recipe.generator;
+    const bool starter = generator != nullptr;
     const int labelCount = static_cast<int>(job.labels.size());
     if (!starter && (labelCount == 0 || labelCount >= outsideScan))
         throw Error(std::format("A model learns from 1 to {} labels, and there are {}.", outsideScan - 1, labelCount));
 
     std::optional<Model> parent;
-    if (!job.startFrom.empty()) parent = readModel(job.startFrom);
+    if (!job.startFrom.empty()) parent = readModel(job.startFrom, job.parts);
     Model model{{.recipe = job.recipe.name, .labels = job.labels}, {}, {}};
     if (starter) {
-        model.plan = starterPlan();
-        model.info.licence = "Apache-2.0";
+        model.plan = generator->plan();
+        model.info.licence = generator->licence;
     } else {
         planFromCases(model, survey(job, reader, clock), parent, job);
     }
 
     model.weights = model.plan.architecture.randomWeights(Random(job.seed).bits());
     if (!parent && !starter && !job.starter.empty()) {
-        parent = readModel(job.starter);
+        parent = readModel(job.starter, job.parts);
         if (parent->plan.architecture.levels[0].width != model.plan.architecture.levels[0].width) parent.reset();
     }
-    if (parent && parent->plan.architecture.kind != model.plan.architecture.kind) parent.reset();
-    if (job.deterministic && job.device.isCuda() && model.plan.architecture.kind == NetworkKind::SegResNet)
-        throw Error(
-            "A SegResNet cannot be trained with --deterministic on a GPU: its enlargement has no such gradient.");
+    if (parent && parent->plan.architecture.network != model.plan.architecture.network) parent.reset();
+    if (job.deterministic && job.device.isCuda()) requireRepeatableOnGpu(model.plan.architecture);
     if (parent) {
         inheritWeights(model, *parent);
         // The starter sets no terms for what is learned from it; other models may.

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/learn/Trainer.h"
-#include "engine/learn/runtime/network/Model.h"
-#include "engine/learn/training/StageClock.h"
+#include "engine/learn/runtime/device/StageClock.h"
+#include "engine/learn/runtime/model/Model.h"
 #include "engine/learn/training/cache/CaseReader.h"
 
 namespace limn::learn {
@@ -11,6 +11,6 @@ namespace limn::learn {
 [[nodiscard]] Model firstModel(const TrainingJob& job, CaseReader& reader, StageClock& clock);
 
 /// The weights of another model of the same plan, with its labels matched to this one's by name.
-[[nodiscard]] std::vector<float> weightsLike(const Model& model, const std::filesystem::path& other);
+[[nodiscard]] std::vector<float> weightsLike(const Model& model, const Model& other);
 
 }  // namespace limn::learn

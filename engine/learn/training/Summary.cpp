@@ -24,9 +24,7 @@ std::string describeTraining(const Model& model, const Device& device, std::size
                              std::size_t validationCases, const CacheUse& cache) {
     const Plan& plan = model.plan;
     const std::string kind =
-        plan.architecture.kind == NetworkKind::Folded
-            ? ""
-            : std::format("{} of ", networkNames[static_cast<std::size_t>(plan.architecture.kind)]);
+        plan.architecture.network->sizedToDevice() ? "" : std::format("{} of ", plan.architecture.network->name);
     const std::string network =
         std::format("{}{:.2f} M parameters, patches of {} x {} x {}", kind,
                     static_cast<double>(model.weights.size()) / 1e6, plan.patch.x, plan.patch.y, plan.patch.z);

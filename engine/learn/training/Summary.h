@@ -3,7 +3,7 @@
 #include <string>
 
 #include "engine/learn/Trainer.h"
-#include "engine/learn/runtime/network/Model.h"
+#include "engine/learn/runtime/model/Model.h"
 
 // What a training says about itself.
 namespace limn::learn {

@@ -5,17 +5,17 @@
 #include <string_view>
 
 #include "engine/core/Error.h"
-#include "engine/learn/families/limn/starter/ScenePatches.h"
 #include "engine/learn/runtime/device/OutOfMemory.h"
+#include "engine/learn/runtime/model/ModelFile.h"
 #include "engine/learn/training/Agreement.h"
 #include "engine/learn/training/Bookmark.h"
-#include "engine/learn/training/CasePatches.h"
-#include "engine/learn/training/Learner.h"
 #include "engine/learn/training/Samples.h"
 #include "engine/learn/training/Setup.h"
 #include "engine/learn/training/Summary.h"
 #include "engine/learn/training/Validation.h"
 #include "engine/learn/training/cache/CaseCache.h"
+#include "engine/learn/training/patches/CasePatches.h"
+#include "engine/learn/training/step/Learner.h"
 
 namespace limn::learn {
 namespace {
@@ -56,7 +56,7 @@ public:
                  {.seed = ownSeed(),
                   .augmentation = augmentationFor(model_.plan, recipe_.augmentation),
                   .read = [this](const CopyBox& box) { readBox(box); }}),
-          scenes_(job_.device, model_.plan.patch, Random(ownSeed(), model_.info.steps).bits()),
+          generated_(generatedPatches(Random(ownSeed(), model_.info.steps).bits())),
           learner_(model_, recipe_, job_.device, ownSeed(), job_.team) {
         waitForOthers();
         requireSameJob(team_, job_, model_);
@@ -119,7 +119,7 @@ public:
 
     [[nodiscard]] Scorecard score(const std::filesystem::path& file, const Scorecard& known) {
         if (sharedWith(scores_, known).size() == validation_.size()) return sharedWith(known, scores_);
-        const DeviceArray<float> weights(job_.device, weightsLike(model_, file));
+        const DeviceArray<float> weights(job_.device, weightsLike(model_, readModel(file, job_.parts)));
         Scorecard scores = validation_.score(weights.data(), clock_, Clock::time_point::max(), known).cases;
         clock_.enter(Stage::Save);
         return scores;
@@ -131,10 +131,10 @@ public:
 
     [[nodiscard]] std::vector<TrainingSample> samples(int count) {
         if (!starter() && cases_.size() == 0) return {};
-        ScenePatches scenes(job_.device, model_.plan.patch, job_.seed);
+        const std::unique_ptr<PatchSource> generated = generatedPatches(job_.seed);
         const std::int64_t serial = cases_.serial();
-        std::vector<TrainingSample> drawn = drawSamples(starter() ? static_cast<PatchSource&>(scenes) : cases_, model_,
-                                                        curriculumFor(model_.plan, recipe_), job_, count);
+        std::vector<TrainingSample> drawn =
+            drawSamples(generated ? *generated : cases_, model_, curriculumFor(model_.plan, recipe_), job_, count);
         cases_.seek(serial);
         return drawn;
     }
@@ -159,7 +159,10 @@ public:
 private:
     friend Trainer;
 
-    [[nodiscard]] bool starter() const { return recipe_.generatesScenes; }
+    [[nodiscard]] bool starter() const { return recipe_.generator != nullptr; }
+    [[nodiscard]] std::unique_ptr<PatchSource> generatedPatches(std::uint64_t seed) const {
+        return starter() ? recipe_.generator->patches(job_.device, model_.plan.patch, seed) : nullptr;
+    }
     [[nodiscard]] std::uint64_t ownSeed() const { return bookmark_.seed + (std::uint64_t{1} << 40) * team_.rank(); }
     [[nodiscard]] std::int64_t trainingCases() const { return std::ssize(cases_) + elsewhere_.training; }
     [[nodiscard]] std::size_t heldOutCases() const { return validation_.size() + elsewhere_.validation; }
@@ -180,8 +183,7 @@ private:
     }
 
     void step() {
-        learner_.step(starter() ? static_cast<PatchSource&>(scenes_) : cases_,
-                      schedule_.pace(recipe_.slope, recipe_.ratesForSteps), clock_);
+        learner_.step(generated_ ? *generated_ : cases_, schedule_.pace(recipe_.slope, recipe_.ratesForSteps), clock_);
         ++model_.info.steps;
         if (!job_.yields) return;
         if (lastStep_) lastStep_->wait();
@@ -309,7 +311,7 @@ private:
     Validation validation_;
     std::optional<CaseCache> cache_;
     CasePatches cases_;
-    ScenePatches scenes_;
+    std::unique_ptr<PatchSource> generated_;  ///< In place of the cases' patches, if the recipe says so.
     Learner learner_;
 
     std::optional<Moment> lastStep_;

@@ -2,7 +2,7 @@
 
 #include "engine/core/Digest.h"
 #include "engine/core/platform/Mapping.h"
-#include "engine/learn/training/Corrections.h"
+#include "engine/learn/training/prompts/Corrections.h"
 
 namespace limn::learn {
 namespace {
@@ -51,7 +51,7 @@ Validation::Validation(const Model& model, const Device& device, const WindowSet
     : labels_(model.info.labels),
       plan_(model.plan),
       device_(device),
-      clicks_(model.plan.architecture.prompting == Prompting::None ? 0 : clicks),
+      clicks_(model.plan.architecture.prompts->takesPrompts() ? clicks : 0),
       predictor_(model, device, windows) {}
 
 void Validation::add(const std::string& id, const CachedCase& cached, const ClassSet& unannotated) {

@@ -6,9 +6,9 @@
 
 #include "engine/core/training/Versions.h"
 #include "engine/learn/runtime/data/CachedCase.h"
+#include "engine/learn/runtime/device/StageClock.h"
 #include "engine/learn/runtime/inference/Predictor.h"
 #include "engine/learn/runtime/kernels/ClassSet.h"
-#include "engine/learn/training/StageClock.h"
 
 namespace limn::learn {
 

@@ -5,11 +5,12 @@
 #include <fstream>
 #include <iostream>
 
-#include "engine/learn/runtime/network/Inputs.h"
+#include "engine/learn/Families.h"
+#include "engine/learn/runtime/model/Inputs.h"
 #include "engine/learn/runtime/network/Network.h"
-#include "engine/learn/training/Loss.h"
-#include "engine/learn/training/Optimiser.h"
-#include "engine/learn/training/RegionLoss.h"
+#include "engine/learn/training/optimisation/Loss.h"
+#include "engine/learn/training/optimisation/Optimiser.h"
+#include "engine/learn/training/optimisation/RegionLoss.h"
 
 namespace limn::learn {
 namespace {

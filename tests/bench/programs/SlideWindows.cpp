@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/core/Error.h"
+#include "engine/learn/Families.h"
 #include "engine/learn/runtime/inference/Predictor.h"
 #include "engine/learn/runtime/kernels/Launch.h"
 #include "tests/bench/programs/Program.h"

@@ -9,10 +9,11 @@
 #include "engine/core/geometry/Orientation.h"
 #include "engine/io/image/ImageFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
-#include "engine/learn/runtime/network/Inputs.h"
-#include "engine/learn/training/Augmenter.h"
-#include "engine/learn/training/CasePatches.h"
+#include "engine/learn/families/limn/FoldedUnet.h"
+#include "engine/learn/runtime/model/Inputs.h"
+#include "engine/learn/training/augmentation/Augmenter.h"
 #include "engine/learn/training/cache/CaseCache.h"
+#include "engine/learn/training/patches/CasePatches.h"
 #include "tests/bench/programs/Program.h"
 
 namespace limn::learn {
@@ -44,7 +45,8 @@ void measure(const Arguments& arguments) {
             [&](const TrainingCase& /*only*/) { return LabelledImage{image, io::readLabels(arguments.at(1), image)}; },
         .warn = [](const std::string& warning) { std::cerr << warning << '\n'; }};
     const Size3 size{std::stoi(arguments.at(2)), std::stoi(arguments.at(3)), std::stoi(arguments.at(4))};
-    const Model model{{.labels = job.labels}, {{}, size, Orientation(image.grid).uprightGrid().spacingMm}, {}};
+    const Model model{
+        {.labels = job.labels}, {foldedArchitecture(1, 2), size, Orientation(image.grid).uprightGrid().spacingMm}, {}};
 
     StageClock clock(job.device);
     CaseReader reader(job);

@@ -2,9 +2,10 @@
 #include <complex>
 #include <numbers>
 
-#include "engine/learn/runtime/data/Prepare.h"
-#include "engine/learn/training/Augmenter.h"
-#include "engine/learn/training/CasePatches.h"
+#include "engine/learn/families/limn/FoldedUnet.h"
+#include "engine/learn/runtime/model/Prepare.h"
+#include "engine/learn/training/augmentation/Augmenter.h"
+#include "engine/learn/training/patches/CasePatches.h"
 #include "tests/engine/learn/Numbers.h"
 
 using namespace limn;
@@ -55,7 +56,7 @@ Patch cut(const Framing& framing, Size3 size) {
     const int channels = framing.source->view().channels;
     Patch patch{std::vector<float>(channels * size.voxels()), std::vector<std::uint8_t>(size.voxels())};
     StageClock clock(cpu);
-    Augmenter({.architecture = {}, .patch = size}, channels, cpu)
+    Augmenter({.architecture = foldedArchitecture(1, 2), .patch = size}, channels, cpu)
         .cut(framing, patch.image.data(), patch.parts.data(), clock);
     return patch;
 }
@@ -83,8 +84,9 @@ Spectrum fourier(Spectrum values, Size3 size, double sign) {
 }
 
 Model modelOf(const std::string& first, const std::string& second, Intensity intensity = Intensity::PerScan) {
-    return {
-        {.labels = {{first, 1}, {second, 2}}}, {.architecture = {}, .patch = {16, 16, 16}, .intensity = intensity}, {}};
+    return {{.labels = {{first, 1}, {second, 2}}},
+            {.architecture = foldedArchitecture(1, 2), .patch = {16, 16, 16}, .intensity = intensity},
+            {}};
 }
 
 // Two cubes, side by side along an axis.
@@ -156,7 +158,7 @@ private slots:
             scan.voxels.push_back(
                 static_cast<float>(400 + 380 * std::sin(0.2 * at.x + 0.1 * at.y) * std::cos(0.15 * at.z)));
         });
-        const Plan plan;
+        const Plan plan{foldedArchitecture(1, 2), {}};
         const Volume volume{size, 1, prepareImage(scan, plan, plannedLattice(scan.grid, plan), 1),
                             std::vector<std::uint8_t>(size.voxels())};
         const CachedCase cached = volume.cached(Tier::Device, zeroLevel(scan, 0, plan, 1));

@@ -3,11 +3,13 @@
 #include <sstream>
 #include <thread>
 
-#include "engine/learn/training/CasePatches.h"
+#include "engine/learn/Families.h"
+#include "engine/learn/families/limn/FoldedUnet.h"
 #include "engine/learn/training/Schedule.h"
 #include "engine/learn/training/Validation.h"
 #include "engine/learn/training/cache/CaseCache.h"
-#include "engine/learn/training/cache/Prefetcher.h"
+#include "engine/learn/training/patches/CasePatches.h"
+#include "engine/learn/training/patches/Prefetcher.h"
 #include "tests/engine/io/Scratch.h"
 
 using namespace limn;
@@ -36,7 +38,11 @@ struct Rig {
     Scratch scratch;
     int loads = 0, side = 16;
     std::string warnings;
-    TrainingJob job{.device = chooseDevice("cpu", 1), .labels = {{"ball", 1}}, .epochs = 1};
+    TrainingJob job{.recipe = builtInRecipe("study"),
+                    .parts = allParts(),
+                    .device = chooseDevice("cpu", 1),
+                    .labels = {{"ball", 1}},
+                    .epochs = 1};
 
     explicit Rig(int count = 4) {
         for (int index = 0; index < count; ++index) job.cases.push_back(write(std::to_string(index), index));
@@ -65,7 +71,7 @@ struct Rig {
         return contentOf(scratch / "model");
     }
     [[nodiscard]] Model model(Size3 patch = {16, 16, 16}) const {
-        const Architecture architecture{1, 2, {{8, 1, 0}}};
+        const Architecture architecture = foldedArchitecture(1, 2, {{8, 1, 0}});
         return {{.labels = job.labels}, {architecture, patch}, architecture.randomWeights(1)};
     }
 };

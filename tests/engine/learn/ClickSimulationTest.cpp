@@ -1,12 +1,13 @@
 #include <QTest>
 #include <queue>
 
+#include "engine/learn/families/limn/FoldedUnet.h"
+#include "engine/learn/families/monai/deepedit/DeepEditClicks.h"
 #include "engine/learn/grow/Geodesic.h"
 #include "engine/learn/runtime/kernels/Damage.h"
 #include "engine/learn/runtime/kernels/Launch.h"
-#include "engine/learn/runtime/network/Inputs.h"
-#include "engine/learn/training/ClickSimulator.h"
-#include "engine/learn/training/StockClicks.h"
+#include "engine/learn/runtime/model/Inputs.h"
+#include "engine/learn/training/prompts/ClickSimulator.h"
 #include "tests/engine/learn/Numbers.h"
 
 using namespace limn::learn;
@@ -101,7 +102,7 @@ private slots:
             mask[at] =
                 x == 11 && z == 0 ? 1 : 0;  // All 125 voxels are missed, and 12 are too few to count as confused.
         }
-        StockClicks user(Device{}, size, 3);
+        DeepEditClicks user(Device{}, size, 3);
         constexpr int draws = 400;
         std::array<int, 12> slices{};
         int centres = 0, whole = 0;
@@ -262,7 +263,7 @@ private slots:
         const std::vector<std::uint8_t> mask = randomClasses(size.voxels(), 2, 3);
         const std::vector<Click> clicks{{2, 1, 1, 2}, {8, 1, 1, 2}, {-2, 0, 0, 0}, {15, 5, 5, Click::none}};
         const std::vector<float> inputs =
-            inputsFor({{1, 3, {}}, size}, {size, image.data(), mask.data(), clicks.data(), 4});
+            inputsFor({foldedArchitecture(1, 3), size}, {size, image.data(), mask.data(), clicks.data(), 4});
         const auto at = [&](int channel, int x, int y, int z) {
             return inputs[channel * size.voxels() + size.offset(x, y, z)];
         };
@@ -286,8 +287,9 @@ private slots:
         const auto seen = [&](float gain, float offset) {
             std::vector<float> image = uniformNoise(size.voxels(), 1);
             for (float& value : image) value = value * gain + offset;
-            return inputsFor({.architecture = {2, 2, {}}, .patch = size, .intensity = Intensity::Relative},
-                             {size, image.data(), nullptr, &click, 1});
+            return inputsFor(
+                {.architecture = foldedArchitecture(2, 2), .patch = size, .intensity = Intensity::Relative},
+                {size, image.data(), nullptr, &click, 1});
         };
         QCOMPARE_LT(largestGap(seen(30, -1000), seen(1, 0)), 1e-3);
         QCOMPARE_LT(largestGap(seen(1e6F, 3e6F), seen(1, 0)), 1e-3);

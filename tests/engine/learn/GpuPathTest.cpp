@@ -4,12 +4,16 @@
 
 #include "engine/core/platform/Process.h"
 #include "engine/core/score/Scores.h"
+#include "engine/learn/Families.h"
 #include "engine/learn/Serve.h"
 #include "engine/learn/Trainer.h"
+#include "engine/learn/families/limn/FoldedUnet.h"
+#include "engine/learn/families/monai/deepedit/DeepEditPrompts.h"
+#include "engine/learn/families/monai/networks/Networks.h"
 #include "engine/learn/runtime/data/Random.h"
 #include "engine/learn/runtime/inference/CheckedNetwork.h"
-#include "engine/learn/runtime/network/Inputs.h"
-#include "engine/learn/training/Optimiser.h"
+#include "engine/learn/runtime/model/Inputs.h"
+#include "engine/learn/training/optimisation/Optimiser.h"
 #include "tests/engine/core/EngineRig.h"
 #include "tests/gpu/stand-in/Ballast.h"
 #include "tests/gpu/stand-in/ScaledBudget.h"
@@ -44,8 +48,11 @@ LabelledImage egg(std::array<int, 3> size, Vec3 radii = {0.2F, 0.2F, 0.2F}, floa
 
 /// Weights set by hand: the first label wins where the image is above its mean, and the others nowhere.
 Model thresholdModel(int labelCount, Size3 patch, bool resized = false) {
-    Model model{
-        {}, {.architecture = {1, labelCount + 1, {{8, 1, 1}, {16, 1, 0}}}, .patch = patch, .resized = resized}, {}};
+    Model model{{},
+                {.architecture = foldedArchitecture(1, labelCount + 1, {{8, 1, 1}, {16, 1, 0}}),
+                 .patch = patch,
+                 .resized = resized},
+                {}};
     model.plan.spacingMm = {2, 2, 2};
     for (int value = 1; value <= labelCount; ++value)
         model.info.labels.push_back({"label " + std::to_string(value), static_cast<LabelValue>(value)});
@@ -75,7 +82,9 @@ double diceOf(const Region& advice, const LabelMap& truth) {
 }
 
 TrainingJob jobOn(const Device& device, int side, std::vector<std::string>& warnings) {
-    TrainingJob job{.device = device,
+    TrainingJob job{.recipe = builtInRecipe("study"),
+                    .parts = allParts(),
+                    .device = device,
                     .labels = {{"egg", 1}},
                     .cases = {{"0", {}, {}}, {"2", {}, {}}, {"1", {}, {}, true}},
                     .epochs = 1};
@@ -168,9 +177,9 @@ private slots:
 
     void theOptimiserTakesFewLaunchesAndTheCpusStep_data() {
         QTest::addColumn<Architecture>("architecture");
-        const Architecture own{1, 3, budgetOf({.cudaIndex = 0}).levels};
+        const Architecture own = foldedArchitecture(1, 3, budgetOf({.cudaIndex = 0}).levels);
         QTest::newRow("a card's plan") << own;
-        QTest::newRow("SegResNet") << stockArchitecture(own, NetworkKind::SegResNet);
+        QTest::newRow("SegResNet") << stockArchitecture(own, segResNet);
     }
     void theOptimiserTakesFewLaunchesAndTheCpusStep() {
         QFETCH(Architecture, architecture);
@@ -210,7 +219,7 @@ private slots:
         trainer.saveModel(file);
         const Plan plan = readModel(file).plan;
         QCOMPARE(plan.architecture.levels.size(), 5U);
-        QCOMPARE(plan.clickReach, 16);
+        QCOMPARE(plan.architecture.clickReach, 16);
 
         // A click fills as much of this patch as one with a reach of 8 fills of 48^3: 2 pi r^3 / 15.
         const DeviceArray<float> image(cpu, plan.patch.voxels()), inputs(cpu, 4 * plan.patch.voxels());
@@ -264,7 +273,7 @@ private slots:
         const Device device = gpu.device();
         const Size3 size{32, 32, 32};
         Architecture architecture = thresholdModel(1, size).plan.architecture;
-        architecture.prompting = Prompting::DeepEdit;
+        architecture.prompts = &deepEditPrompts;
         std::vector<float> weights(architecture.parameterCount()),
             inputs = egg({32, 32, 32}, {0.3F, 0.3F, 0.3F}, 0.2F).image.voxels;
         const Layer shortcut = architecture.layers().back();

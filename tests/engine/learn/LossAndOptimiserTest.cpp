@@ -2,8 +2,9 @@
 #include <numeric>
 
 #include "engine/core/Error.h"
-#include "engine/learn/training/Loss.h"
-#include "engine/learn/training/Optimiser.h"
+#include "engine/learn/families/limn/FoldedUnet.h"
+#include "engine/learn/training/optimisation/Loss.h"
+#include "engine/learn/training/optimisation/Optimiser.h"
 #include "tests/engine/learn/Numbers.h"
 
 using namespace limn;
@@ -67,7 +68,7 @@ double plainLoss(const Sample& sample, const std::vector<double>& logits) {
 }
 
 // Its "up" layer is taller than it is wide, and the other hidden layers are wider.
-const Architecture small{1, 2, {{6, 1, 0}, {4, 0, 0}}};
+const Architecture small = foldedArchitecture(1, 2, {{6, 1, 0}, {4, 0, 0}});
 
 std::vector<float> stepped(Optimiser& optimiser, std::vector<float> gradient, Rates rates) {
     for (float& value : gradient) value *= *optimiser.lossScale();

@@ -4,8 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/core/Error.h"
+#include "engine/learn/Families.h"
+#include "engine/learn/families/limn/FoldedUnet.h"
 #include "engine/learn/runtime/inference/Predictor.h"
-#include "engine/learn/runtime/network/Safetensors.h"
+#include "engine/learn/runtime/weights/Safetensors.h"
 #include "tests/engine/learn/Numbers.h"
 
 using namespace limn;
@@ -16,7 +18,7 @@ namespace {
 
 Model modelOf(const LabelScheme& labels, unsigned seed) {
     Model model{{.id = "0123", .recipe = "study", .labels = labels},
-                {{1, static_cast<int>(labels.size()) + 1, {{8, 1, 1}, {8, 0, 0}}}, {8, 6, 4}},
+                {foldedArchitecture(1, static_cast<int>(labels.size()) + 1, {{8, 1, 1}, {8, 0, 0}}), {8, 6, 4}},
                 {}};
     model.weights = uniformNoise(model.plan.architecture.parameterCount(), seed, -0.2F, 0.2F);
     return model;
@@ -59,7 +61,7 @@ private slots:
         model.info.ancestry = {"first", "second"};
         model.plan = {model.plan.architecture, {16, 8, 4}, {0.7, 0.8, 5}, Intensity::Fixed, -30.1F, 75.3F};
         model.info.inputs = {{"CT venös", "CT", Units::Hounsfield, ValueRange{1234.5F, -20}}};
-        model.plan.clickReach = 21;
+        model.plan.architecture.clickReach = 21;
         model.plan.robust = model.plan.keepsSpacing = true;
         model.plan.rescaling = {-1, 1, false};
         model.trainingState = {{"momentum", {1, -2}}};
@@ -69,8 +71,8 @@ private slots:
             const auto& [info, plan] = std::tie(of.info, of.plan);
             return std::tie(info.id, info.recipe, info.labels, info.imageChannels, info.steps, info.dice, info.licence,
                             info.ancestry, plan.architecture, plan.patch, plan.spacingMm, plan.intensity, plan.centre,
-                            plan.spread, info.inputs, plan.clickReach, plan.robust, plan.keepsSpacing, plan.rescaling,
-                            of.weights, of.trainingState);
+                            plan.spread, info.inputs, plan.robust, plan.keepsSpacing, plan.rescaling, of.weights,
+                            of.trainingState);
         };
         QVERIFY(fields(readModel(file_)) == fields(model));
     }
@@ -133,7 +135,7 @@ private slots:
         checkpoint.trainingState = {{"momentum", uniformNoise(model_.weights.size(), 2)}};
         checkpoint.trainingOptions = R"({"lr":0.5})";
         writeModel(file_, checkpoint);
-        const std::string whole = bytesOf(file_), described = describeModel(file_);
+        const std::string whole = bytesOf(file_), described = describeModel(file_, allParts());
         const std::size_t headerEnd = whole.size() - 2 * sizeof(float) * model_.weights.size();
         std::mt19937 random(1);
         for (int trial = 0; trial < 400; ++trial) {
@@ -143,14 +145,14 @@ private slots:
             overwrite(bytes);
             if (refusal().contains("a model.safetensors")) continue;
             QCOMPARE_LT(at, headerEnd);
-            QVERIFY(describeModel(file_) == described &&
+            QVERIFY(describeModel(file_, allParts()) == described &&
                     readModel(file_).trainingOptions == checkpoint.trainingOptions);
         }
     }
 
     void aClickReachMustMakeSense() {
         Safetensors content = readSafetensors(file_);
-        QCOMPARE(readModel(file_).plan.clickReach, 8);
+        QCOMPARE(readModel(file_).plan.architecture.clickReach, 8);
         for (const nlohmann::json& reach : nlohmann::json{0, -8, 7, 9.5, 100000, "9"}) {
             nlohmann::json description = nlohmann::json::parse(content.metadata["limn"]);
             description["architecture"]["click_reach"] = reach;
@@ -183,10 +185,10 @@ private slots:
             }
     }
 
-    void anHeirAnswersAlikeForLabelsOfTheSameName() {
+    void aChildAnswersAlikeForLabelsOfTheSameName() {
         const Model parent = modelOf({{"liver", 1}, {"left kidney", 2}, {"dropped", 3}}, 1);
-        Model heir = modelOf({{"Left_Kidney", 1}, {"new", 2}, {"liver", 9}}, 2);
-        inheritWeights(heir, parent);
+        Model child = modelOf({{"Left_Kidney", 1}, {"new", 2}, {"liver", 9}}, 2);
+        inheritWeights(child, parent);
 
         const Size3 size = parent.plan.patch;
         const auto logits = [&](const Model& model, std::uint8_t liver, std::uint8_t kidney) {
@@ -200,7 +202,7 @@ private slots:
                 byClass.emplace_back(first, first + size.voxels());
             return byClass;
         };
-        const auto before = logits(parent, 1, 2), after = logits(heir, 3, 1);
+        const auto before = logits(parent, 1, 2), after = logits(child, 3, 1);
         const double rounding = 0.03;
         QCOMPARE_GT(largestGap(before[1], before[2]), 10 * rounding);
         QCOMPARE_LT(largestGap(after[0], before[0]), rounding);

@@ -11,7 +11,10 @@
 #include <QTemporaryDir>
 #include <QTest>
 
+#include "engine/learn/Families.h"
 #include "engine/learn/Trainer.h"
+#include "engine/learn/families/limn/FoldedUnet.h"
+#include "engine/learn/families/monai/networks/Networks.h"
 #include "engine/learn/runtime/device/DeviceArray.h"
 #include "engine/learn/runtime/device/Runtime.h"
 #include "engine/learn/runtime/kernels/Fold.h"
@@ -26,7 +29,7 @@ using namespace limn::test;
 namespace {
 
 const Device cpu;
-const Architecture threeLevels{1, 2, {{8, 1, 1}, {16, 2, 1}, {24, 1, 0}}};
+const Architecture threeLevels = foldedArchitecture(1, 2, {{8, 1, 1}, {16, 2, 1}, {24, 1, 0}});
 
 /// Notes every operator that LibTorch runs while it lives, on any thread.
 class Recorder {
@@ -249,10 +252,10 @@ private slots:
         QFETCH(QString, changes);
         Recipe recipe = builtInRecipe(changes.isEmpty() ? "study" : changes.toStdString());
         if (!changes.isEmpty()) {
-            recipe.network = changes == "brats" ? NetworkKind::SegResNet : NetworkKind::Folded;
+            recipe.network = changes == "brats" ? &segResNet : &foldedUnet;
             recipe.patch = {16, 16, 16};
             recipe.window = {0, 9};
-            recipe.stockClickChance = 1;
+            recipe.inStepClickChance = 1;
         }
         Trainer trainer({.recipe = recipe,
                          .labels = {{"edema", 1}, {"necrotic", 2}, {"enhancing", 3}},

@@ -2,11 +2,12 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/segmenter/InputProfile.h"
+#include "engine/learn/families/limn/FoldedUnet.h"
 #include "engine/learn/runtime/data/Pieces.h"
-#include "engine/learn/runtime/data/Planner.h"
-#include "engine/learn/runtime/data/Prepare.h"
 #include "engine/learn/runtime/inference/Segmenters.h"
 #include "engine/learn/runtime/inference/ToScan.h"
+#include "engine/learn/runtime/model/Prepare.h"
+#include "engine/learn/training/planner/Planner.h"
 #include "tests/engine/core/Scenes.h"
 #include "tests/engine/learn/Numbers.h"
 
@@ -29,7 +30,9 @@ Image imageOf(const LabelMap& mask) {
 
 /// A real network whose logit for the lesion is its input.
 std::unique_ptr<Segmenter> echo(const std::array<double, 3>& spacingMm) {
-    Model model{{.labels = lesion}, {{1, 2, {{8, 0, 0}}}, {24, 24, 16}, spacingMm, Intensity::Fixed, 3.5F, 7}, {}};
+    Model model{{.labels = lesion},
+                {foldedArchitecture(1, 2, {{8, 0, 0}}), {24, 24, 16}, spacingMm, Intensity::Fixed, 3.5F, 7},
+                {}};
     model.weights.resize(model.plan.architecture.parameterCount());
     const Layer shortcut = model.plan.architecture.layers().back();
     for (int corner = 0; corner < 8; ++corner)
@@ -225,13 +228,14 @@ private slots:
 
     void aClickReachesFurtherInALargerPatch() {
         const auto reachOn = [](const Budget& budget) {
-            return planFor({abdomen({1, 1, 1}, 100)}, 1, budget).clickReach;
+            return planFor({abdomen({1, 1, 1}, 100)}, 1, budget).architecture.clickReach;
         };
         QCOMPARE(reachOn(budgetOf({})), 8);
         QCOMPARE(reachOn(budgetOf({.cudaIndex = 0})), 21);
         const Budget small{1e4, 16 * 16 * 16, {{8, 1, 1}, {16, 1, 0}}};
         const Plan plan = planFor({abdomen({1, 1, 1}, 100)}, 1, small);
-        QVERIFY(plan.clickReach == 8 && plan.patch == Size3(16, 16, 16) && plan.architecture.levels == small.levels);
+        QVERIFY(plan.architecture.clickReach == 8 && plan.patch == Size3(16, 16, 16) &&
+                plan.architecture.levels == small.levels);
     }
 
     void aFewExtremeVoxelsLeaveTheNormalisationAlone() {
@@ -240,7 +244,8 @@ private slots:
         std::ranges::copy(std::array{32500.F, -32767.F, 1e9F, 32000.F}, spoiled.voxels.begin());
         for (const Intensity intensity : {Intensity::PerScan, Intensity::Nonzero}) {
             const auto prepared = [&](const Image& image, bool robust) {
-                const Plan plan{.architecture = {}, .patch = {}, .intensity = intensity, .robust = robust};
+                const Plan plan{
+                    .architecture = foldedArchitecture(1, 2), .patch = {}, .intensity = intensity, .robust = robust};
                 const std::vector<float> values = prepareChannel(image, 0, plan, plannedLattice(image, plan), 1);
                 return std::vector(values.begin() + 4, values.end());
             };

@@ -1,8 +1,10 @@
 #include <QTest>
 #include <future>
 
+#include "engine/learn/families/limn/FoldedUnet.h"
+#include "engine/learn/families/monai/networks/Networks.h"
 #include "engine/learn/training/Agreement.h"
-#include "engine/learn/training/Learner.h"
+#include "engine/learn/training/step/Learner.h"
 #include "tests/engine/learn/Numbers.h"
 
 using namespace limn;
@@ -15,7 +17,7 @@ const Device cpu;
 constexpr Size3 patch{16, 16, 16};
 
 Model smallModel() {
-    Model model{{.labels = {{"a", 1}}}, {{1, 2, {{32, 1, 1}, {64, 1, 0}}}, patch}, {}};
+    Model model{{.labels = {{"a", 1}}}, {foldedArchitecture(1, 2, {{32, 1, 1}, {64, 1, 0}}), patch}, {}};
     model.weights = uniformNoise(model.plan.architecture.parameterCount(), 1, -0.03F, 0.03F);
     return model;
 }
@@ -76,8 +78,8 @@ private slots:
     }
 
     void bucketsCoverEachWeightOnceAndStartDuringThePass() {
-        for (const NetworkKind kind : {NetworkKind::SegResNet, NetworkKind::Unet}) {
-            const Architecture architecture = stockArchitecture({.prompting = Prompting::None}, kind);
+        for (const NetworkType* type : {&segResNet, &unet}) {
+            const Architecture architecture = stockArchitecture({.prompts = &noPrompts}, *type);
             const std::vector<float> inputs = uniformNoise(32 * 32 * 32, 1);
             std::vector<float> gradient(architecture.parameterCount()), logits(2 * inputs.size());
             Network network(architecture, cpu);

@@ -2,6 +2,7 @@
 #include <numeric>
 #include <random>
 
+#include "engine/learn/families/limn/FoldedUnet.h"
 #include "engine/learn/runtime/device/OutOfMemory.h"
 #include "engine/learn/runtime/inference/Predictor.h"
 #include "engine/learn/runtime/inference/Runs.h"
@@ -116,7 +117,7 @@ double bestAtSixteen(int batch) { return 1 + 2.0 / batch + batch / 128.0; }
 
 Model randomModel() {
     Model model{.info = {.labels = {{"a", 7}, {"b", 300}}},
-                .plan = {.architecture = {1, 3, {{16, 1, 1}, {32, 1, 0}}}, .patch = {16, 16, 16}},
+                .plan = {.architecture = foldedArchitecture(1, 3, {{16, 1, 1}, {32, 1, 0}}), .patch = {16, 16, 16}},
                 .weights = {}};
     for (std::uint32_t at = 0; at < model.plan.architecture.parameterCount(); ++at)
         model.weights.push_back(0.06F * randomNormal(2, at));

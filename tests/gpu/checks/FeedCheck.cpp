@@ -3,9 +3,10 @@
 #include <format>
 
 #include "engine/core/Error.h"
-#include "engine/learn/training/Augmenter.h"
-#include "engine/learn/training/CasePatches.h"
+#include "engine/learn/families/limn/FoldedUnet.h"
+#include "engine/learn/training/augmentation/Augmenter.h"
 #include "engine/learn/training/cache/CaseCache.h"
+#include "engine/learn/training/patches/CasePatches.h"
 
 namespace limn::learn {
 namespace {
@@ -26,7 +27,7 @@ std::vector<float> patchesFrom(const Device& device, CacheRoom room, Tier tier) 
                           .labels = {{"none", 1}},
                           .cache = {.folder = std::filesystem::temp_directory_path()},
                           .load = waves};
-    const Model model{{.labels = job.labels}, {{}, {24, 16, 16}}, {}};
+    const Model model{{.labels = job.labels}, {foldedArchitecture(1, 2), {24, 16, 16}}, {}};
     StageClock clock(device);
     CaseReader reader(job);
     const CachedCase cached = CaseCache(job, model, reader, room).admit({}, clock).value();

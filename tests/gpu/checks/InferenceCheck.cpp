@@ -4,6 +4,9 @@
 #include <future>
 #include <iostream>
 
+#include "engine/learn/Families.h"
+#include "engine/learn/families/limn/FoldedUnet.h"
+#include "engine/learn/families/monai/networks/Networks.h"
 #include "engine/learn/runtime/data/Random.h"
 #include "engine/learn/runtime/device/DeviceArray.h"
 #include "engine/learn/runtime/device/OutOfMemory.h"
@@ -14,7 +17,7 @@
 namespace limn::learn {
 namespace {
 
-const Architecture smallFolded{1, 3, {{32, 1, 1}, {64, 1, 0}}};
+const Architecture smallFolded = foldedArchitecture(1, 3, {{32, 1, 1}, {64, 1, 0}});
 
 /// A network with noise for its weights and its inputs.
 class Pass {
@@ -55,12 +58,11 @@ private:
 }  // namespace
 
 void checkInference(const Device& device, const Device& reference) {
-    using enum NetworkKind;
-    for (const NetworkKind kind : {Folded, DynUnet, SegResNet, Unet}) {
+    for (const NetworkType* type : allParts().networks) {
         // Only a real card runs other code than its reference, and MONAI's networks are large.
-        if (kind != Folded && kind != Unet && !isRealGpu(device)) continue;
-        const Architecture architecture = kind == Folded ? smallFolded : stockArchitecture(smallFolded, kind);
-        std::cout << std::format("A pass of a {} in float32\n", networkNames[static_cast<std::size_t>(kind)]);
+        if (type != &foldedUnet && type != &unet && !isRealGpu(device)) continue;
+        const Architecture architecture = stockArchitecture(smallFolded, *type);
+        std::cout << std::format("A pass of a {} in float32\n", type->name);
         Pass found(architecture, device, Network::Precision::Float32);
         Pass expected(architecture, reference, Network::Precision::Float32);
         const std::vector<float> logits = found.logits();

@@ -4,8 +4,9 @@
 #include <iostream>
 
 #include "engine/core/Error.h"
-#include "engine/learn/training/CasePatches.h"
-#include "engine/learn/training/Learner.h"
+#include "engine/learn/families/limn/FoldedUnet.h"
+#include "engine/learn/training/patches/CasePatches.h"
+#include "engine/learn/training/step/Learner.h"
 
 namespace limn::learn {
 namespace {
@@ -28,8 +29,9 @@ CachedCase ball(const Device& device, int side) {
 }
 
 Outcome stepOn(const Device& device, int side) {
-    Model model{
-        {.labels = {{"core", 1}, {"rim", 2}}}, {{1, 3, {{32, 1, 1}, {64, 1, 1}, {96, 1, 0}}}, {side, side, side}}, {}};
+    Model model{{.labels = {{"core", 1}, {"rim", 2}}},
+                {foldedArchitecture(1, 3, {{32, 1, 1}, {64, 1, 1}, {96, 1, 0}}), {side, side, side}},
+                {}};
     model.weights = model.plan.architecture.randomWeights(1);
     // A new network's output layer is zero, and would hide the rest from the loss.
     Random random(1);

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "engine/core/Error.h"
+#include "engine/learn/Families.h"
 #include "engine/learn/Trainer.h"
 #include "engine/learn/runtime/kernels/Kernel.h"
 
@@ -25,7 +26,9 @@ LabelledImage noisyBall(const TrainingCase& labelled) {
 }
 
 DicePair scoreWith(const Device& device, const CacheSettings& cache) {
-    Trainer trainer({.device = device,
+    Trainer trainer({.recipe = builtInRecipe("study"),
+                     .parts = allParts(),
+                     .device = device,
                      .labels = {{"ball", 1}},
                      .cases = {{"0", {}, {}}, {"3", {}, {}}, {"2", {}, {}, true}},
                      .epochs = 1,

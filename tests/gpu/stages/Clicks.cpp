@@ -3,8 +3,11 @@
 #include "engine/core/edit/ClickRules.h"
 #include "engine/core/score/Scores.h"
 #include "engine/core/volume/Scheme.h"
+#include "engine/learn/Families.h"
+#include "engine/learn/families/monai/deepedit/DeepEditPrompts.h"
+#include "engine/learn/families/monai/networks/Networks.h"
 #include "engine/learn/runtime/data/Random.h"
-#include "engine/learn/runtime/network/Model.h"
+#include "engine/learn/runtime/model/Model.h"
 #include "tests/gpu/stages/Stages.h"
 #include "tests/gpu/stand-in/Ballast.h"
 
@@ -88,7 +91,7 @@ void deepEditStage(const Device& device, const Json& settings) {
     const Label label = RawCases(settings.at("scan").get<std::string>()).labels().back();
     const int side = isRealGpu(device) ? 128 : 32;
     Model model{{.recipe = "import", .labels = {label}},
-                {.architecture = stockArchitecture({.prompting = Prompting::DeepEdit}, NetworkKind::DynUnet),
+                {.architecture = stockArchitecture({.prompts = &deepEditPrompts}, dynUnet),
                  .patch = {side, side, side},
                  .intensity = Intensity::Window,
                  .centre = -175,
@@ -105,7 +108,7 @@ void deepEditStage(const Device& device, const Json& settings) {
     };
     const std::string top = std::format("upsamples.{}.conv_block", model.plan.architecture.levels.size() - 2);
     connect("input_block.conv2.conv", 0, {});
-    connect("input_block.conv3.conv", 0, 1 + model.plan.guidanceChannel(1));
+    connect("input_block.conv3.conv", 0, 1 + model.plan.architecture.guidanceChannel(1));
     connect(top + ".conv1.conv", 0, model.plan.architecture.levels[0].width);
     connect(top + ".conv2.conv", 0, 0);
     connect(layers.back().name, 0, {});

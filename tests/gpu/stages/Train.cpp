@@ -5,6 +5,7 @@
 
 #include "engine/core/platform/Nvml.h"
 #include "engine/core/training/EpochJson.h"
+#include "engine/learn/Families.h"
 #include "tests/gpu/stages/Stages.h"
 #include "tests/gpu/stand-in/Ballast.h"
 #include "tests/gpu/stand-in/ScaledBudget.h"
@@ -55,7 +56,11 @@ private:
 
 TrainingJob jobFor(const Device& device, const Json& settings) {
     const auto cases = std::make_shared<RawCases>(settings.at("cases").get<std::string>());
-    TrainingJob job{.device = device, .labels = cases->labels(), .cases = cases->cases()};
+    TrainingJob job{.recipe = builtInRecipe("study"),
+                    .parts = allParts(),
+                    .device = device,
+                    .labels = cases->labels(),
+                    .cases = cases->cases()};
     job.load = [cases](const TrainingCase& labelled) { return cases->read(labelled.id); };
     job.warn = [](const std::string& warning) { print({{"warning", warning}}); };
     job.proceed = [](double /*share*/) { return true; };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/learn/runtime/data/Planner.h"
+#include "engine/learn/training/planner/Planner.h"
 
 namespace limn::learn {
 

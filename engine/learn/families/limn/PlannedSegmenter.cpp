@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "engine/core/Error.h"
-#include "engine/learn/runtime/data/Prepare.h"
 #include "engine/learn/runtime/inference/Change.h"
 #include "engine/learn/runtime/inference/Segmenters.h"
 #include "engine/learn/runtime/inference/ToLabels.h"
+#include "engine/learn/runtime/model/Prepare.h"
 
 namespace limn::learn {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "engine/core/Error.h"
 #include "engine/learn/families/limn/Viewfinder.h"
-#include "engine/learn/runtime/data/Prepare.h"
 #include "engine/learn/runtime/inference/Predictor.h"
 #include "engine/learn/runtime/inference/Segmenters.h"
+#include "engine/learn/runtime/model/Prepare.h"
 
 namespace limn::learn {
 namespace {

@@ -8,10 +8,10 @@ namespace limn::learn {
 
 CheckedNetwork::CheckedNetwork(const Architecture& architecture, const Device& device)
     : architecture_(architecture), device_(device) {
-    // A CPU gains too little to move one of DeepEdit's uncertain outlines for, or to run a window twice.
+    // A CPU gains too little to run a window twice.
     const bool tries = device.isCuda() && gpuAt(device.cudaIndex).precision() != Precision::Float32 &&
-                       architecture.prompting != Prompting::Limn;
-    const bool exact = architecture.prompting == Prompting::DeepEdit;
+                       architecture.prompts->precision != PromptEncoding::Precision::Mixed;
+    const bool exact = architecture.prompts->precision == PromptEncoding::Precision::Float32OnCpu;
     if (tries || !exact) mixed_ = std::make_unique<Network>(architecture, device, Network::Precision::Mixed);
     if (tries || exact) exact_ = std::make_unique<Network>(architecture, device, Network::Precision::Float32);
 }

@@ -132,8 +132,8 @@ WindowNetwork Predictor::windowNetwork(std::vector<Click> clicks) {
         }
         network_.predict(inputs.data(), static_cast<int>(windows), batch.size, batch.logits);
     };
-    return {plan_.architecture.outputs(),
-            plan_.architecture.prompting == Prompting::Limn ? Padding::Edge : Padding::Zero, run};
+    return {plan_.architecture.outputs(), plan_.architecture.prompts->padsWithEdge ? Padding::Edge : Padding::Zero,
+            run};
 }
 
 BatchTuner Predictor::tunerFor(Size3 window) const {

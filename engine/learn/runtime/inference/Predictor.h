@@ -7,7 +7,7 @@
 #include "engine/learn/runtime/inference/CheckedNetwork.h"
 #include "engine/learn/runtime/inference/Logits.h"
 #include "engine/learn/runtime/inference/SlidingWindow.h"
-#include "engine/learn/runtime/network/Inputs.h"
+#include "engine/learn/runtime/model/Inputs.h"
 
 namespace limn::learn {
 

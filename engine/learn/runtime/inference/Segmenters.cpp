@@ -1,6 +1,7 @@
 #include "engine/learn/runtime/inference/Segmenters.h"
 
 #include "engine/core/segmenter/InputCheck.h"
+#include "engine/learn/Families.h"
 #include "engine/learn/runtime/device/OutOfMemory.h"
 
 namespace limn::learn {

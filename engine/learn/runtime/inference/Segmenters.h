@@ -6,7 +6,7 @@
 #include "engine/learn/Learn.h"
 #include "engine/learn/runtime/data/SamplingGrid.h"
 #include "engine/learn/runtime/kernels/Clicks.h"
-#include "engine/learn/runtime/network/Model.h"
+#include "engine/learn/runtime/model/Model.h"
 
 namespace limn::learn {
 

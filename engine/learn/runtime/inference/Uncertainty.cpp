@@ -1,8 +1,9 @@
 #include "engine/core/segmenter/InputCheck.h"
+#include "engine/learn/Families.h"
 #include "engine/learn/Learn.h"
-#include "engine/learn/runtime/data/Prepare.h"
 #include "engine/learn/runtime/inference/Predictor.h"
 #include "engine/learn/runtime/kernels/Launch.h"
+#include "engine/learn/runtime/model/Prepare.h"
 
 namespace limn::learn {
 namespace {

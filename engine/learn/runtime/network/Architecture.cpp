@@ -8,16 +8,21 @@
 namespace limn::learn {
 
 int Architecture::inputs() const {
-    if (prompting == Prompting::None) return imageInputs;
-    return imageInputs + classes + (prompting == Prompting::Limn ? classes - 1 : 0);
+    return imageInputs + (prompts->takesPrompts() ? classes : 0) + (prompts->showsMask ? classes - 1 : 0);
 }
 
 Triple Architecture::granule() const {
-    if (kind == NetworkKind::Folded) return {2, 2, 2};
+    if (network->layout == NetworkType::Layout::Cells) return {2, 2, 2};
     Triple product = ones;
     for (const Level& level : levels)
         for (int axis = 0; axis < 3; ++axis) product[axis] *= level.stride[axis];
     return product;
+}
+
+Graph Architecture::graph() const {
+    GraphBuilder builder(norm);
+    network->build(builder, *this);
+    return builder.finish();
 }
 
 std::vector<float> Architecture::randomWeights(std::uint32_t seed) const {
@@ -31,13 +36,10 @@ std::vector<float> Architecture::randomWeights(std::uint32_t seed) const {
     return weights;
 }
 
-Architecture stockArchitecture(Architecture like, NetworkKind kind) {
-    like.kind = kind;
-    like.norm = kind == NetworkKind::SegResNet ? Norm::Group : Norm::Instance;
-    if (kind == NetworkKind::DynUnet)
-        like.levels = {{32, 1, 0, ones}, {64, 1}, {128, 1}, {256, 1}, {320, 1}, {320, 1, 0, {2, 2, 1}}};
-    if (kind == NetworkKind::SegResNet) like.levels = {{16, 1, 1, ones}, {32, 2, 1}, {64, 2, 1}, {128, 4, 0}};
-    if (kind == NetworkKind::Unet) like.levels = {{16, 2}, {32, 2}, {64, 2}, {128, 2}, {256, 2, 0, ones}};
+Architecture stockArchitecture(Architecture like, const NetworkType& network) {
+    like.network = &network;
+    like.norm = network.stockNorm;
+    if (!network.sizedToDevice()) like.levels = network.stockLevels;
     return like;
 }
 

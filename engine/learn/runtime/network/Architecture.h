@@ -1,41 +1,24 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 #include <vector>
 
-#include "engine/learn/runtime/network/Graph.h"
+#include "engine/learn/runtime/network/GraphBuilder.h"
+#include "engine/learn/runtime/network/PromptEncoding.h"
 
 namespace limn::learn {
 
-/// Limn's own network, and three of MONAI's.
-enum class NetworkKind : std::uint8_t { Folded, DynUnet, SegResNet, Unet };
-inline constexpr std::array<std::string_view, 4> networkNames{"folded-unet", "dynunet", "segresnet", "unet"};
-
-/// The inputs that follow the image.
-enum class Prompting : std::uint8_t {
-    Limn,      ///< A guidance channel for each class, and a mask channel for each label.
-    DeepEdit,  ///< A guidance channel for each class.
-    None,
-};
-inline constexpr std::array<std::string_view, 3> promptingNames{"limn", "deepedit", "none"};
-
-enum class Norm : std::uint8_t {
-    Instance,
-    AffineInstance,
-    Group,   ///< Eight groups, affine.
-    Frozen,  ///< A batch norm whose statistics are folded into its scale and shift.
-};
-inline constexpr std::array<std::string_view, 4> normNames{"instance", "affine-instance", "group", "frozen-batch"};
+struct NetworkType;
 
 /// A network's shape. Graph.h says what follows from it.
 struct Architecture {
+    static constexpr int leastClickReach = 8;
+
     struct Level {
         int width = 0;
         int encoders = 0, decoders = 0;  ///< Residual blocks on the way down, and on the way up.
-        Triple stride{2, 2, 2};          ///< On the way in. Only a DynUNet and a UNet have a choice.
+        Triple stride{2, 2, 2};          ///< On the way in.
         Triple kernel{3, 3, 3};
         bool operator==(const Level&) const = default;
     };
@@ -43,14 +26,19 @@ struct Architecture {
     int imageInputs = 1;
     int classes = 2;  ///< With the background.
     std::vector<Level> levels{};
-    NetworkKind kind = NetworkKind::Folded;
-    Prompting prompting = Prompting::Limn;
+    const NetworkType* network = nullptr;
+    const PromptEncoding* prompts = nullptr;
     int regions = 0;  ///< If any, each output says whether a voxel is in one of them, and classes have no output.
     Norm norm = Norm::Instance;
-    bool upBias = false;  ///< Whether a DynUNet's transposed convolutions have one.
+    bool upBias = false;        ///< Whether transposed convolutions have one, where the network leaves that open.
+    int backgroundChannel = 0;  ///< Among the guidance channels. The labels' are in order around it.
+    int clickReach = leastClickReach;  ///< The radius of a click's guidance in voxels, where the prompts show a mask.
 
     [[nodiscard]] int inputs() const;
     [[nodiscard]] int outputs() const { return regions > 0 ? regions : classes; }
+    [[nodiscard]] int guidanceChannel(int target) const {
+        return target == 0 ? backgroundChannel : target - (target <= backgroundChannel ? 1 : 0);
+    }
     /// What a window's lengths must be multiples of, along x, y and z.
     [[nodiscard]] Triple granule() const;
 
@@ -61,15 +49,28 @@ struct Architecture {
     bool operator==(const Architecture&) const = default;
 };
 
-/// The same inputs and outputs on one of MONAI's networks, as DeepEdit and the brain-tumour tutorial configure it.
-[[nodiscard]] Architecture stockArchitecture(Architecture like, NetworkKind kind);
+/// One of a family's networks.
+struct NetworkType {
+    enum class Layout : std::uint8_t {
+        Ras,    ///< Its axes run right, anterior and superior, and the last is the fastest.
+        Cells,  ///< Each 2x2x2 cell of voxels is eight channels. It pads its own levels, so any even size will do.
+    };
 
-/// The value that one of the lists of names above has for a name.
-template <class Enum, std::size_t Count>
-[[nodiscard]] std::optional<Enum> valueNamed(const std::array<std::string_view, Count>& names, std::string_view name) {
-    for (std::size_t index = 0; index < Count; ++index)
-        if (names[index] == name) return static_cast<Enum>(index);
-    return std::nullopt;
-}
+    std::string_view name;  ///< In model files and recipes.
+    void (*build)(GraphBuilder&, const Architecture&);
+    Layout layout = Layout::Ras;
+    bool hasNorms = true;
+    bool hasStrides = true;  ///< Whether each level gives its own stride and kernel.
+    /// Those of a new model. With none, the planner chooses levels that suit the device.
+    std::vector<Architecture::Level> stockLevels{};
+    Norm stockNorm = Norm::Instance;
+    /// Throws Error, with a cause that names no file, for a shape that it cannot have. Optional.
+    void (*check)(const Architecture&) = nullptr;
+
+    [[nodiscard]] bool sizedToDevice() const { return stockLevels.empty(); }
+};
+
+/// The same inputs and outputs on that network, as a new model has it.
+[[nodiscard]] Architecture stockArchitecture(Architecture like, const NetworkType& network);
 
 }  // namespace limn::learn

@@ -56,9 +56,9 @@ struct Network::State {
         return parameter;
     }
 
-    /// To the network's own layout. MONAI's axes run right, anterior and superior, and the last is the fastest.
+    /// To the network's own layout.
     [[nodiscard]] at::Tensor inward(const float* values, int samples, int channels) const {
-        const bool folds = architecture.kind == NetworkKind::Folded;
+        const bool folds = architecture.network->layout == NetworkType::Layout::Cells;
         const at::TensorOptions floats = flat.options().dtype(at::kFloat);
         const at::Tensor cells = folds ? at::empty({samples, size.z / 2, size.y / 2, size.x / 2, 8 * channels}, floats)
                                        : at::empty({samples, size.x, size.y, size.z, channels}, floats);
@@ -72,7 +72,7 @@ struct Network::State {
     void outward(const at::Tensor& result, float* values) const {
         const at::Tensor cells = result.detach().permute({0, 2, 3, 4, 1}).to(at::kFloat).contiguous();
         const auto samples = static_cast<int>(cells.size(0));
-        if (architecture.kind == NetworkKind::Folded)
+        if (architecture.network->layout == NetworkType::Layout::Cells)
             launch(device, Unfold{cells.data_ptr<float>(), values, samples, architecture.outputs(), size});
         else
             launch(device, FromRas{cells.data_ptr<float>(), values, samples, architecture.outputs(), size});

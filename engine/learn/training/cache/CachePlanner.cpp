@@ -6,8 +6,8 @@
 #include "engine/learn/runtime/device/Memory.h"
 #include "engine/learn/runtime/device/OutOfMemory.h"
 #include "engine/learn/runtime/inference/Predictor.h"
-#include "engine/learn/training/CasePatches.h"
-#include "engine/learn/training/Learner.h"
+#include "engine/learn/training/patches/CasePatches.h"
+#include "engine/learn/training/step/Learner.h"
 
 namespace limn::learn {
 namespace {
@@ -54,10 +54,11 @@ std::uint64_t roomForCases(const Device& device, std::uint64_t freeBytes, std::u
 std::uint64_t fitStep(const TrainingJob& job, Model& model, Recipe& recipe) {
     const Size3& patch = model.plan.patch;
     for (int times = 1; times < job.thrift; ++times) shrink(model.plan, recipe.batch);
-    if (recipe.generatesScenes || (!job.device.isCuda() && (job.cache.rate || job.cache.deviceBytes))) return 0;
+    if (recipe.generator != nullptr || (!job.device.isCuda() && (job.cache.rate || job.cache.deviceBytes))) return 0;
 
-    // On the CPU a trial of one of MONAI's networks may take a minute, and a count of its features is near enough.
-    if (!job.device.isCuda() && model.plan.architecture.kind != NetworkKind::Folded)
+    // On the CPU a trial of a network that is not sized to it may take a minute, and a count of its features is near
+    // enough.
+    if (!job.device.isCuda() && !model.plan.architecture.network->sizedToDevice())
         return recipe.batch * static_cast<std::uint64_t>(3 * bytesForWindow(model.plan.architecture, patch));
 
     std::uint64_t bytes = 0;

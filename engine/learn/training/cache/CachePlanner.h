@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "engine/learn/Trainer.h"
-#include "engine/learn/runtime/network/Model.h"
+#include "engine/learn/runtime/model/Model.h"
 #include "engine/learn/training/recipe/Recipe.h"
 
 namespace limn::learn {

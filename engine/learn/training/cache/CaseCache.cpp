@@ -6,7 +6,7 @@
 #include "engine/core/Error.h"
 #include "engine/learn/runtime/device/Memory.h"
 #include "engine/learn/runtime/device/OutOfMemory.h"
-#include "engine/learn/training/cache/Prefetcher.h"
+#include "engine/learn/training/patches/Prefetcher.h"
 
 namespace limn::learn {
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "engine/learn/runtime/data/CachedCase.h"
-#include "engine/learn/training/StageClock.h"
+#include "engine/learn/runtime/device/StageClock.h"
 #include "engine/learn/training/cache/CachePlanner.h"
 #include "engine/learn/training/cache/CaseReader.h"
 

@@ -9,7 +9,7 @@
 #include "engine/core/Digest.h"
 #include "engine/core/Error.h"
 #include "engine/core/segmenter/InputCheck.h"
-#include "engine/learn/runtime/data/Prepare.h"
+#include "engine/learn/runtime/model/Prepare.h"
 
 namespace limn::learn {
 namespace {
@@ -116,7 +116,7 @@ std::string settingsOf(const Model& model, const TrainingCase& labelled) {
     const auto add = [&](const auto&... values) { (packer(values), ...); };
     add(model.info.imageChannels, model.info.inputs, plan.spacingMm, plan.keepsSpacing, plan.needsSpacing,
         plan.resized ? plan.patch : Size3{}, plan.intensity, plan.centre, plan.spread, plan.clip, plan.robust, ends.low,
-        ends.high, ends.afterResampling, labelled.ignored.value_or(0), plan.architecture.prompting == Prompting::Limn);
+        ends.high, ends.afterResampling, labelled.ignored.value_or(0), plan.architecture.prompts->softClips);
     return std::format("case {}", checksumOf(packer.bytes, {}));
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "engine/learn/Trainer.h"
-#include "engine/learn/runtime/data/Planner.h"
 #include "engine/learn/runtime/kernels/Patch.h"
 #include "engine/learn/training/cache/DiskCache.h"
+#include "engine/learn/training/planner/Planner.h"
 
 namespace limn::learn {
 

@@ -43,11 +43,33 @@ void choosePaints(std::vector<ClassRegion>& regions) {
 Size3 fittedPatch(Triple wanted, const Architecture& architecture) {
     const Triple granule = architecture.granule();
     // A norm learns nothing from a single voxel, so the deepest level is left at least two across.
-    const int least = architecture.kind == NetworkKind::Folded ? 1 : 2;
+    const int least = architecture.network->hasNorms ? 2 : 1;
     Size3 patch;
     for (int axis = 0; axis < 3; ++axis)
         patch[axis] = granule[axis] * std::max(least, (wanted[axis] + granule[axis] / 2) / granule[axis]);
     return patch;
+}
+
+std::string unmetSetting(const Recipe& recipe, const Recipe& usual, const Model& parent) {
+    const Plan& plan = parent.plan;
+    // All but the network is planned anew for a model that starts from a class-agnostic one.
+    if (parent.info.classAgnostic()) return recipe.network == plan.architecture.network ? "" : "model.network";
+    if (recipe.generator != nullptr) return "data";
+    const auto unmet = [&](auto setting, const auto& planned) {
+        return recipe.*setting != usual.*setting && recipe.*setting != planned;
+    };
+    if (recipe.namesNetwork && unmet(&Recipe::network, plan.architecture.network)) return "model.network";
+    if (recipe.namesPrompts && unmet(&Recipe::prompts, plan.architecture.prompts)) return "model.prompts";
+    if (recipe.resizes && unmet(&Recipe::resizes, plan.resized)) return "model.sampling";
+    if (recipe.spacingMm && unmet(&Recipe::spacingMm, plan.spacingMm)) return "model.spacing_mm";
+    if (recipe.patch && recipe.patch != usual.patch && fittedPatch(*recipe.patch, plan.architecture) != plan.patch)
+        return "model.patch";
+    if (recipe.intensity && unmet(&Recipe::intensity, plan.intensity)) return "model.intensity";
+    if (recipe.intensity == Intensity::Window &&
+        unmet(&Recipe::window, std::array{plan.centre, plan.centre + plan.spread}))
+        return "model.window";
+    if (!recipe.regions.regions.empty() && plan.regions.empty()) return "model.regions";
+    return {};
 }
 
 }  // namespace
@@ -58,17 +80,6 @@ void Recipe::setRate(float rate) {
     else
         rates.others = rate;
     ratesForSteps = 0;
-}
-
-Recipe recipeToContinue(const std::filesystem::path& model) {
-    const auto [info, plan, weights, state, options] = readModel(model);
-    if (!info.classAgnostic() && builtInRecipeText(info.recipe)) return builtInRecipe(info.recipe);
-    if (plan.architecture.prompting == Prompting::Limn) return builtInRecipe("study");
-    if (plan.architecture.prompting == Prompting::DeepEdit) return builtInRecipe("deepedit");
-    const Recipe brats = builtInRecipe("brats");
-    const bool sameRegions = std::ranges::is_permutation(plan.regions, brats.regions.regions, {}, &ClassRegion::name,
-                                                         &RegionScheme::Union::name);
-    return sameRegions ? brats : builtInRecipe("finetune");
 }
 
 std::vector<ClassRegion> regionsOf(const RegionScheme& scheme, const LabelScheme& labels) {
@@ -101,31 +112,21 @@ std::vector<ClassRegion> regionsOf(const RegionScheme& scheme, const LabelScheme
     return regions;
 }
 
-std::string unmetSetting(const Recipe& recipe, const Recipe& usual, const Plan& plan) {
-    const auto unmet = [&](auto setting, const auto& planned) {
-        return recipe.*setting != usual.*setting && recipe.*setting != planned;
-    };
-    if (recipe.namesNetwork && unmet(&Recipe::network, plan.architecture.kind)) return "model.network";
-    if (recipe.namesPrompts && unmet(&Recipe::prompting, plan.architecture.prompting)) return "model.prompts";
-    if (recipe.resizes && unmet(&Recipe::resizes, plan.resized)) return "model.sampling";
-    if (recipe.spacingMm && unmet(&Recipe::spacingMm, plan.spacingMm)) return "model.spacing_mm";
-    if (recipe.patch && recipe.patch != usual.patch && fittedPatch(*recipe.patch, plan.architecture) != plan.patch)
-        return "model.patch";
-    if (recipe.intensity && unmet(&Recipe::intensity, plan.intensity)) return "model.intensity";
-    if (recipe.intensity == Intensity::Window &&
-        unmet(&Recipe::window, std::array{plan.centre, plan.centre + plan.spread}))
-        return "model.window";
-    if (!recipe.regions.regions.empty() && plan.regions.empty()) return "model.regions";
-    return {};
+void requireFit(const Recipe& recipe, const Recipe& usual, const Model& parent, const std::filesystem::path& file) {
+    if (const std::string key = unmetSetting(recipe, usual, parent); !key.empty())
+        throw Error(file,
+                    std::format("keeps its own network and preprocessing, so the {} of the recipe {} cannot apply. "
+                                "Leave that or --recipe out, or train a new model.",
+                                key, recipe.name));
 }
 
 void applyRecipe(const Recipe& recipe, const LabelScheme& labels, Plan& plan) {
     Architecture& architecture = plan.architecture;
-    architecture.prompting = recipe.prompting;
-    if (recipe.network != NetworkKind::Folded) architecture = stockArchitecture(architecture, recipe.network);
+    architecture = stockArchitecture(architecture, *recipe.network);
+    architecture.prompts = recipe.prompts;
     plan.regions = regionsOf(recipe.regions, labels);
     architecture.regions = static_cast<int>(plan.regions.size());
-    plan.backgroundChannel = recipe.prompting == Prompting::DeepEdit ? architecture.classes - 1 : 0;
+    architecture.backgroundChannel = recipe.prompts->backgroundLast ? architecture.classes - 1 : 0;
 
     plan.resized = recipe.resizes;
     plan.spacingMm = recipe.resizes ? std::array{1.0, 1.0, 1.0} : recipe.spacingMm.value_or(plan.spacingMm);

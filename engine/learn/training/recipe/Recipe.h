@@ -9,11 +9,12 @@
 #include <vector>
 
 #include "engine/learn/Learn.h"
-#include "engine/learn/runtime/network/Model.h"
+#include "engine/learn/runtime/model/Model.h"
+#include "engine/learn/training/augmentation/Augmentation.h"
 
 namespace limn::learn {
 
-/// The clicks and masks that a model with Limn's own prompts learns from.
+/// The clicks and masks that a model learns from, if its prompts show a mask.
 struct Curriculum {
     // How a new patch starts. These shares add up to at most 1; the rest start with clicks on an empty mask.
     float automatic = 0;  ///< No mask and no click.
@@ -37,12 +38,6 @@ struct Rates {
 
 enum class Slope : std::uint8_t { Trapezoid, Cosine, Constant };
 
-/// In place of the augmentation that Limn would choose. A reach goes either way.
-struct PlainAugmentation {
-    float flipChance = 0, quarterTurnChance = 0;
-    float scaleChance = 0, scale = 0, shiftChance = 0, shift = 0;
-};
-
 /// How a recipe's regions follow from a dataset's labels.
 struct RegionScheme {
     struct Part {
@@ -57,14 +52,22 @@ struct RegionScheme {
     std::vector<Union> regions{};
 };
 
-/// A kind of training, as a file in resources/recipes or a user's copy describes it. docs/recipes.md has the keys.
+/// A family's way to learn a class-agnostic model from data that it makes up, with no dataset.
+struct PatchGenerator {
+    std::string_view name;  ///< In recipes.
+    std::string_view licence;
+    Plan (*plan)();
+    std::unique_ptr<PatchSource> (*patches)(const Device&, Size3 patch, std::uint64_t seed);
+};
+
+/// A kind of training, as one of a family's files or a user's copy describes it. docs/recipes.md has the keys.
 struct Recipe {
     std::string name{};
-    bool generatesScenes = false;  ///< And learns the class-agnostic model from them, with no dataset.
+    const PatchGenerator* generator = nullptr;  ///< Null if it learns from a dataset.
 
     // A new model. One that is fine-tuned keeps its own. What is not set is planned from the cases.
-    NetworkKind network = NetworkKind::Folded;
-    Prompting prompting = Prompting::Limn;
+    const NetworkType* network = nullptr;
+    const PromptEncoding* prompts = nullptr;
     bool namesNetwork = false, namesPrompts = false;  ///< Whether its file gives those two.
     std::optional<Triple> patch{};
     bool resizes = false;
@@ -80,8 +83,8 @@ struct Recipe {
     int ratesForSteps = 0;  ///< If any, a training of fewer steps raises the rates in proportion.
     Slope slope = Slope::Trapezoid;
     Curriculum curriculum{};
-    float clickEmphasis = 0;     ///< See LossTerms.
-    float stockClickChance = 0;  ///< That a step of a model with DeepEdit's prompts has clicks.
+    float clickEmphasis = 0;      ///< See LossTerms.
+    float inStepClickChance = 0;  ///< That a step has clicks, if the prompts come with a SimulatedUser.
     std::optional<PlainAugmentation> augmentation{};
     float averageSteps = 1;  ///< The saved weights are a running average over about this many steps.
     int epochs = 50;
@@ -95,20 +98,11 @@ struct Recipe {
     void setRate(float rate);
 };
 
-[[nodiscard]] std::vector<std::string> builtInRecipeNames();
-/// The file's text. Nothing if there is none of that name.
-[[nodiscard]] std::optional<std::string_view> builtInRecipeText(std::string_view name);
-[[nodiscard]] Recipe builtInRecipe(const std::string& name);
-/// Throws Error, naming the file and the key.
-[[nodiscard]] Recipe parseRecipe(std::string_view text, const std::filesystem::path& file);
-/// The built-in recipe that suits a model or a checkpoint. Throws Error if it cannot be read.
-[[nodiscard]] Recipe recipeToContinue(const std::filesystem::path& model);
-
 /// Throws Error, saying which part is missing, unless the labels have them all.
 [[nodiscard]] std::vector<ClassRegion> regionsOf(const RegionScheme& scheme, const LabelScheme& labels);
-/// The key of a setting that the recipe asks for and the plan lacks, such as "model.patch". Empty if there is none.
-/// What it has in common with `usual`, the recipe that suits that model, is not asked for.
-[[nodiscard]] std::string unmetSetting(const Recipe& recipe, const Recipe& usual, const Plan& plan);
+/// A model keeps its network and preprocessing. Throws Error, naming its file and the key, if the recipe asks for
+/// others. What it has in common with `usual`, the recipe that suits that model, is not asked for.
+void requireFit(const Recipe& recipe, const Recipe& usual, const Model& parent, const std::filesystem::path& file);
 /// Gives a plan what the recipe fixes.
 void applyRecipe(const Recipe& recipe, const LabelScheme& labels, Plan& plan);
 

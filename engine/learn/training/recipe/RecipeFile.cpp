@@ -1,18 +1,16 @@
+#include "engine/learn/training/recipe/RecipeFile.h"
+
 #include <algorithm>
 #include <cctype>
 #include <format>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "engine/core/Error.h"
+#include "engine/core/json/Json.h"
 #include "engine/learn/runtime/kernels/RegionLoss.h"
-#include "engine/learn/training/recipe/BuiltIn.h"
-#include "engine/learn/training/recipe/Recipe.h"
 
 namespace limn::learn {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 std::string plain(std::string text) {
     std::erase_if(text, [](unsigned char letter) { return std::isspace(letter) != 0; });
@@ -61,6 +59,19 @@ public:
         for (const std::string_view name : names) listed += std::format("{}\"{}\"", listed.empty() ? "" : ", ", name);
         if (found == names.end()) throw fault(key, "one of " + listed);
         setting = static_cast<Setting>(found - names.begin());
+    }
+
+    /// Chooses the first unless the key is given, and returns whether it is. A null part has the name `null`.
+    template <class Part>
+    bool part(std::string_view key, const Part*& setting, const std::vector<const Part*>& parts,
+              std::string_view null = {}) {
+        std::vector<std::string_view> names(parts.size());
+        std::ranges::transform(parts, names.begin(),
+                               [&](const Part* one) { return one == nullptr ? null : one->name; });
+        std::size_t place = 0;
+        choice(key, place, names);
+        setting = parts[place];
+        return find(key) != nullptr;
     }
 
     template <class Read>
@@ -115,11 +126,9 @@ constexpr auto oneOf(Names... names) {
     return std::array{std::string_view(names)...};
 }
 
-void readModelSettings(Section& keys, Recipe& recipe) {
-    keys.choice("network", recipe.network, networkNames);
-    keys.choice("prompts", recipe.prompting, promptingNames);
-    recipe.namesNetwork = keys.find("network") != nullptr;
-    recipe.namesPrompts = keys.find("prompts") != nullptr;
+void readModelSettings(Section& keys, const ModelParts& parts, Recipe& recipe) {
+    recipe.namesNetwork = keys.part("network", recipe.network, parts.networks);
+    recipe.namesPrompts = keys.part("prompts", recipe.prompts, parts.promptsOrNone());
     keys.numbers("patch", recipe.patch, 8, 1024);
     keys.choice("sampling", recipe.resizes, oneOf("spacing", "resize"));
     keys.numbers("spacing_mm", recipe.spacingMm, 1e-3, 1e3);
@@ -145,7 +154,7 @@ void readOptimiser(Section& keys, Recipe& recipe) {
     keys.number("average_steps", recipe.averageSteps, 1, 1e6);
 }
 
-void readClicks(Section& keys, Recipe& recipe) {
+void readClicks(Section& keys, const ModelParts& parts, Recipe& recipe) {
     Curriculum& c = recipe.curriculum;
     for (const auto& [key, share] : {std::pair{"automatic", &c.automatic},
                                      {"damaged", &c.damaged},
@@ -153,9 +162,10 @@ void readClicks(Section& keys, Recipe& recipe) {
                                      {"slipped", &c.slipped},
                                      {"gross", &c.gross},
                                      {"continued", &c.continued},
-                                     {"forgotten", &c.forgotten},
-                                     {"deepedit", &recipe.stockClickChance}})
+                                     {"forgotten", &c.forgotten}})
         keys.number(key, *share, 0, 1);
+    for (const PromptEncoding* prompts : parts.prompts)
+        if (prompts->simulatedUser != nullptr) keys.number(prompts->name, recipe.inStepClickChance, 0, 1);
     keys.number("emphasis", recipe.clickEmphasis, 0, 1000);
 }
 
@@ -176,11 +186,15 @@ void readValidation(Section& keys, Recipe& recipe) {
     keys.choice("keep", recipe.keepsBest, oneOf("last", "best"));
 }
 
-void checkWhole(const Recipe& recipe) {
+void checkWhole(const Recipe& recipe, const ModelParts& parts) {
     if (recipe.window[0] >= recipe.window[1]) throw Error("model.window must give its lower end first");
-    if (recipe.resizes && (!recipe.patch || recipe.prompting == Prompting::Limn))
-        throw Error(R"(to resize, model.patch must be given, and model.prompts be "deepedit" or "none")");
-    if (!recipe.regions.regions.empty() && recipe.prompting != Prompting::None)
+    if (recipe.resizes && (!recipe.patch || recipe.prompts->showsMask)) {
+        std::string maskless;
+        for (const PromptEncoding* prompts : parts.prompts)
+            if (!prompts->showsMask) maskless += std::format(R"("{}" or )", prompts->name);
+        throw Error(std::format(R"(to resize, model.patch must be given, and model.prompts be {}"none")", maskless));
+    }
+    if (!recipe.regions.regions.empty() && recipe.prompts->takesPrompts())
         throw Error(R"(with regions, model.prompts must be "none")");
     if (recipe.regions.regions.size() > RegionTerms::mostRegions)
         throw Error(std::format("there may be {} regions at most", RegionTerms::mostRegions));
@@ -190,53 +204,42 @@ void checkWhole(const Recipe& recipe) {
                 throw Error(std::format("the region {} has \"{}\", which is not among model.parts", region.name, part));
 }
 
-Recipe recipeFrom(const Json& json, std::string name) {
-    Recipe recipe{.name = std::move(name), .rates = {0.02F, 0.004F}};
+Recipe recipeFrom(const Json& json, std::string name, const RecipeParts& parts) {
+    Recipe recipe{.name = std::move(name),
+                  .network = parts.networks.front(),
+                  .prompts = parts.prompts.front(),
+                  .rates = {0.02F, 0.004F}};
     Section keys(json, "");
     keys.find("about");
-    keys.choice("data", recipe.generatesScenes, oneOf("dataset", "scenes"));
+    std::vector<const PatchGenerator*> generators = parts.generators;
+    generators.insert(generators.begin(), nullptr);
+    keys.part("data", recipe.generator, generators, "dataset");
     keys.choice("empty_labels", recipe.emptyLabelsAreAbsent, oneOf("auto", "absent"));
     keys.number("epochs", recipe.epochs, 1, 1e6);
     keys.number("epoch_steps", recipe.epochSteps, 1, 1e6);
     keys.number("batch", recipe.batch, 1, 1024);
     if (keys.find("gpu_batch") != nullptr) keys.number("gpu_batch", recipe.gpuBatch.emplace(), 1, 1024);
-    keys.section("model", [&](Section& inner) { readModelSettings(inner, recipe); });
+    keys.section("model", [&](Section& inner) { readModelSettings(inner, parts, recipe); });
     keys.section("optimiser", [&](Section& inner) { readOptimiser(inner, recipe); });
-    keys.section("clicks", [&](Section& inner) { readClicks(inner, recipe); });
+    keys.section("clicks", [&](Section& inner) { readClicks(inner, parts, recipe); });
     keys.section("augmentation", [&](Section& inner) { readAugmentation(inner, recipe.augmentation.emplace()); });
     keys.section("validation", [&](Section& inner) { readValidation(inner, recipe); });
     keys.refuseOthers();
-    checkWhole(recipe);
+    checkWhole(recipe, parts);
     return recipe;
 }
 
 }  // namespace
 
-std::vector<std::string> builtInRecipeNames() {
-    std::vector<std::string> names;
-    names.reserve(std::size(builtInRecipes));
-    for (const auto& [name, text] : builtInRecipes) names.emplace_back(name);
-    return names;
-}
-
-std::optional<std::string_view> builtInRecipeText(std::string_view name) {
-    for (const auto& [own, text] : builtInRecipes)
-        if (own == name) return text;
-    return std::nullopt;
-}
-
-Recipe builtInRecipe(const std::string& name) { return recipeFrom(Json::parse(builtInRecipeText(name).value()), name); }
-
-Recipe parseRecipe(std::string_view text, const std::filesystem::path& file) {
-    const auto shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
-        if (depth > 16) throw Error("it is nested too deeply");
-        return true;
-    };
+Recipe parseRecipe(std::string_view text, const std::filesystem::path& file, const RecipeParts& parts) {
+    Json json;
     try {
-        return recipeFrom(Json::parse(text, shallow, true, true), file.filename().string());
-    } catch (const Json::exception& fault) {
-        const std::string what = fault.what();
-        throw Error(file, "is not valid JSON:" + what.substr(what.find(']') + 1) + ".");
+        json = parseJson(text, RepeatedKey::TakeLast);
+    } catch (const Error& fault) {
+        throw Error(file, fault.what());
+    }
+    try {
+        return recipeFrom(json, file.filename().string(), parts);
     } catch (const Error& fault) {
         throw Error(file, std::format("is not a recipe: {}. `limn recipe` prints examples.", fault.what()));
     }

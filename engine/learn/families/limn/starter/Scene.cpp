@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/learn/families/limn/starter/Palette.h"
 #include "engine/learn/families/limn/starter/Shapes.h"
+#include "engine/learn/families/limn/starter/TissueSampler.h"
 
 namespace limn::learn {
 namespace {
@@ -17,11 +17,11 @@ class Composer {
 public:
     explicit Composer(std::uint64_t seed)
         : random_(seed),
-          palette_(random_),
-          canvas_(side, palette_.fat(), random_),
+          tissues_(random_),
+          volume_(side, tissues_.fat(), random_),
           scale_(random_.logUniform(0.55F, 1.6F)),
           fatPlanes_(random_.logUniform(0.4F, 2.5F)),
-          crowd_(canvas_.size.centre()),
+          crowd_(volume_.size.centre()),
           crowdReach_(std::min(45.F, size(24, 38))) {}
 
     Scene compose() {
@@ -33,17 +33,17 @@ public:
         else
             jumble();
 
-        scan(canvas_.values, canvas_.size, palette_.modality, palette_.noise, random_);
-        Scene scene{canvas_.size, std::vector<std::int16_t>(canvas_.values.size()), std::move(canvas_.parts),
-                    std::move(subjects_), palette_.noise * stepsPerUnit};
-        std::ranges::transform(canvas_.values, scene.image.begin(), [](float value) {
+        scan(volume_.values, volume_.size, tissues_.modality, tissues_.noise, random_);
+        Scene scene{volume_.size, std::vector<std::int16_t>(volume_.values.size()), std::move(volume_.parts),
+                    std::move(subjects_), tissues_.noise * stepsPerUnit};
+        std::ranges::transform(volume_.values, scene.image.begin(), [](float value) {
             return static_cast<std::int16_t>(bounded(value * stepsPerUnit, -32000, 32000));
         });
         return scene;
     }
 
 private:
-    [[nodiscard]] bool pet() const { return palette_.modality == Modality::Pet; }
+    [[nodiscard]] bool pet() const { return tissues_.modality == Modality::Pet; }
     float size(float low, float high) { return scale_ * random_.logUniform(low, high); }
     Placement moulded() {
         return {Kind::Moulded, random_.chance(0.35F) ? 0 : std::min(3.F, fatPlanes_ * random_.logUniform(0.4F, 1.5F))};
@@ -57,15 +57,15 @@ private:
     Vec3 anywhere() { return crowd_ + random_.inCube(crowdReach_); }
     Vec3 freeSpot() {
         Vec3 best = anywhere();
-        for (int attempt = 0; attempt < 12 && canvas_.clearanceAt(best) < 5; ++attempt)
-            if (const Vec3 other = anywhere(); canvas_.clearanceAt(other) > canvas_.clearanceAt(best)) best = other;
+        for (int attempt = 0; attempt < 12 && volume_.clearanceAt(best) < 5; ++attempt)
+            if (const Vec3 other = anywhere(); volume_.clearanceAt(other) > volume_.clearanceAt(best)) best = other;
         return best;
     }
     Vec3 alongBody() { return Vec3{0, 0, 1} + random_.inCube(0.2F); }
 
     std::uint8_t add(const Shape& shape, const Tissue& tissue, Placement placement, float weight) {
         lastPart_ = std::min<int>(lastPart_ + 1, outsideScan - 1);
-        canvas_.paint(shape, tissue, lastPart_, placement);
+        volume_.paint(shape, tissue, lastPart_, placement);
         // PET shows little of anything that is not hot.
         if (pet()) weight = std::max(tissue.value, tissue.rim) > 250 ? weight : 0;
         if (weight > 0) subjects_.push_back({lastPart_, weight});
@@ -78,7 +78,7 @@ private:
         const Vec3 centre = crowd_ + Vec3{std::cos(angle), std::sin(angle), 0} * offset;
         const Vec3 radii{radius * random_.uniform(1, 1.4F), radius, radius * random_.logUniform(3, 20)};
         const float fat = size(2, 12);
-        canvas_.enclose(centre, radii, fat, muscleWidth, palette_.muscle(), ++lastPart_, palette_.gas);
+        volume_.enclose(centre, radii, fat, muscleWidth, tissues_.muscle(), ++lastPart_, tissues_.gas);
     }
 
     void spine() {
@@ -86,16 +86,16 @@ private:
                     disc = height * random_.uniform(0.2F, 0.45F);
         const Axes axes = random_.rotation(0.35F);
         const Vec3 middle = freeSpot();
-        const Tissue bone = palette_.bone();
+        const Tissue bone = tissues_.bone();
         for (int level = -4; level <= 4; ++level) {
             const Vec3 centre = middle + axes.z * (static_cast<float>(level) * (height + disc));
             add(shapes::vertebra(random_, centre, axes, radius, height), bone, {Kind::Moulded, 0.4F}, 0.4F);
         }
         const Vec3 reach = axes.z * (4.5F * (height + disc)), canal = middle + axes.y * (1.15F * radius);
-        Tissue discs = palette_.muscle();
-        discs.value += palette_.contrast * random_.uniform(0, 45);
+        Tissue discs = tissues_.muscle();
+        discs.value += tissues_.contrast * random_.uniform(0, 45);
         add({.rods = {{middle - reach, middle + reach, 0.88F * radius, 0.88F * radius}}}, discs, {}, 0);
-        add({.rods = {{canal - reach, canal + reach, 0.4F * radius, 0.4F * radius}}}, palette_.fluidSac(), {}, 0.1F);
+        add({.rods = {{canal - reach, canal + reach, 0.4F * radius, 0.4F * radius}}}, tissues_.fluidSac(), {}, 0.1F);
         for (const float way : {-1.F, 1.F}) {
             // The great vessels lie against the spine, and muscles beside and behind it.
             const Vec3 front =
@@ -107,7 +107,7 @@ private:
     }
 
     void vessel(Vec3 through, Vec3 heading, float radius, float curl, float weight) {
-        const Tissue blood = palette_.vessel();
+        const Tissue blood = tissues_.vessel();
         const Shape shape = shapes::tube(random_, through, heading, radius, random_.uniform(70, 220), curl);
         add(shape, blood, moulded(), weight);
         repeat(0, 2, [&] {
@@ -119,7 +119,7 @@ private:
     void muscle(Vec3 through, Vec3 heading, float radius) {
         Shape shape = shapes::tube(random_, through, heading, radius, random_.uniform(50, 160), 0.08F);
         shape.undulation = std::min(radius / 6, 1.5F);
-        const Tissue tissue = palette_.muscle();
+        const Tissue tissue = tissues_.muscle();
         add(shape, tissue, moulded(), 0.15F);
     }
 
@@ -127,21 +127,21 @@ private:
         const Vec3 centre = freeSpot();
         const Shape shape =
             random_.chance(0.3F) ? shapes::bean(random_, centre, radius) : shapes::lobed(random_, centre, radius, 0.4F);
-        const Tissue tissue = palette_.solidOrgan();
+        const Tissue tissue = tissues_.solidOrgan();
         const std::uint8_t organ = add(shape, tissue, moulded(), weight);
         if (radius < 12) return;
         const Placement inside{Kind::Within, 0, organ};
-        const Tissue blood = palette_.vessel();
+        const Tissue blood = tissues_.vessel();
         repeat(0, 3, [&] {
             const Vec3 root = centre + random_.inCube(radius / 2);
-            canvas_.paint(shapes::tree(random_, root, random_.uniform(0.04F, 0.1F) * radius, radius), blood, 0, inside);
+            volume_.paint(shapes::tree(random_, root, random_.uniform(0.04F, 0.1F) * radius, radius), blood, 0, inside);
         });
         repeat(-2, 4, [&] {
             const Vec3 at = centre + random_.inCube(0.6F * radius);
             const float lesionRadius = random_.logUniform(1.5F, radius / 3);
-            if (canvas_.partAt(at) != organ) return;
+            if (volume_.partAt(at) != organ) return;
             const Shape lesion = shapes::ovoid(random_, at, lesionRadius);
-            const std::uint8_t part = add(lesion, palette_.tumour(tissue.value, lesionRadius), inside, 0.6F);
+            const std::uint8_t part = add(lesion, tissues_.tumour(tissue.value, lesionRadius), inside, 0.6F);
             for (Scene::Subject& subject : subjects_)
                 if (subject.part == organ) subject.contents.push_back(part);
         });
@@ -151,16 +151,16 @@ private:
         const Vec3 centre = freeSpot();
         const Shape shape = holdsFluid && random_.chance(0.6F) ? shapes::ovoid(random_, centre, radius)
                                                                : shapes::pouch(random_, centre, radius);
-        const Tissue tissue = holdsFluid ? palette_.fluidSac() : palette_.gut(centre.y - radius, radius);
+        const Tissue tissue = holdsFluid ? tissues_.fluidSac() : tissues_.gut(centre.y - radius, radius);
         add(shape, tissue, moulded(), 1.5F);
     }
 
     void mass(float radius, float weight) {
         const Vec3 centre = anywhere();
-        const float around = canvas_.values[canvas_.size.nearest(centre)];
-        if (canvas_.partAt(centre) == 0 && canvas_.clearanceAt(centre) < 0) return;
+        const float around = volume_.values[volume_.size.nearest(centre)];
+        if (volume_.partAt(centre) == 0 && volume_.clearanceAt(centre) < 0) return;
         const bool softTissue =
-            canvas_.partAt(centre) == 0 || std::abs(around) > 250 * palette_.contrast || random_.chance(0.5F);
+            volume_.partAt(centre) == 0 || std::abs(around) > 250 * tissues_.contrast || random_.chance(0.5F);
         const Shape shape =
             random_.chance(0.4F) ? shapes::ovoid(random_, centre, radius) : shapes::lobed(random_, centre, radius, 1);
         // A mass pushes a thin, broken layer of fat ahead of it.
@@ -169,9 +169,9 @@ private:
             const float width = random_.uniform(0.3F, 1.2F);
             for (Shape::Lump& lump : halo.lumps)
                 lump = {lump.centre + random_.inCube(1), lump.radii + Vec3{width, width, width}, lump.axes};
-            canvas_.paint(halo, palette_.fat(), 0, {Kind::Over});
+            volume_.paint(halo, tissues_.fat(), 0, {Kind::Over});
         }
-        add(shape, palette_.tumour(softTissue ? palette_.muscle().value : around, radius), {Kind::Over}, weight);
+        add(shape, tissues_.tumour(softTissue ? tissues_.muscle().value : around, radius), {Kind::Over}, weight);
     }
 
     void trunk() {
@@ -183,7 +183,7 @@ private:
         repeat(0, 4, [&] {
             const Vec3 through = freeSpot(), heading = random_.direction();
             const Shape rib = shapes::tube(random_, through, heading, size(1.5F, 3.5F), 70, 0.12F);
-            add(rib, palette_.bone(), {Kind::Over}, 0.2F);
+            add(rib, tissues_.bone(), {Kind::Over}, 0.2F);
         });
         repeat(0, 2, [&] {
             const Vec3 through = freeSpot(), heading = alongBody();
@@ -192,7 +192,7 @@ private:
         repeat(1, 2, [&] {
             const float radius = size(8, 16);
             const Shape shape = shapes::bean(random_, freeSpot(), radius);
-            const Tissue tissue = random_.chance(0.6F) ? palette_.rimmedOrgan(radius) : palette_.solidOrgan();
+            const Tissue tissue = random_.chance(0.6F) ? tissues_.rimmedOrgan(radius) : tissues_.solidOrgan();
             add(shape, tissue, moulded(), 1.5F);
         });
         repeat(1, 2, [&] { hollowOrgan(size(5, 17), true); });
@@ -202,14 +202,14 @@ private:
         if (random_.chance(0.3F)) {
             const Vec3 centre = freeSpot();
             const Shape lung = shapes::lobed(random_, centre, size(20, 40), 0.2F);
-            const Tissue air{.value = 0.85F * palette_.gas, .grain = 25, .blotchShare = 0.03F, .blotchScale = 0};
+            const Tissue air{.value = 0.85F * tissues_.gas, .grain = 25, .blotchShare = 0.03F, .blotchScale = 0};
             add(lung, air, {Kind::Moulded, 0}, 0.5F);
         }
         repeat(4, 14, [&] {
             const Vec3 through = freeSpot(), heading = random_.direction();
             const float radius = size(2.5F, 8);
             const Shape loop = shapes::tube(random_, through, heading, radius, random_.uniform(25, 90), 0.55F);
-            const Tissue tissue = palette_.gut(through.y - radius, radius);
+            const Tissue tissue = tissues_.gut(through.y - radius, radius);
             add(loop, tissue, moulded(), 0.1F);
         });
         repeat(-2, 10, [&] {
@@ -222,7 +222,7 @@ private:
         repeat(1, 5, [&] {
             const Vec3 root = freeSpot();
             const Shape branches = shapes::tree(random_, root, size(0.7F, 1.8F), 35);
-            add(branches, palette_.vessel(), {}, 0);
+            add(branches, tissues_.vessel(), {}, 0);
         });
         repeat(pet() ? 2 : -2, pet() ? 5 : 2, [&] { mass(size(3, 18), 1.2F); });
     }
@@ -233,7 +233,7 @@ private:
         repeat(1, 2, [&] {
             const Vec3 through = freeSpot(), heading = alongBody();
             const Shape shaft = shapes::tube(random_, through, heading, size(4, 10), 200, 0.04F);
-            Tissue bone = palette_.bone();
+            Tissue bone = tissues_.bone();
             bone.rimWidth *= 2;
             add(shaft, bone, {}, 0.5F);
         });
@@ -258,14 +258,14 @@ private:
                                 : kind < 0.65F ? shapes::bean(random_, centre, radius)
                                 : kind < 0.8F  ? shapes::pouch(random_, centre, radius)
                                                : shapes::tube(random_, centre, heading, 1 + radius / 3, 80, curl);
-            const Tissue tissue = palette_.anything(radius);
+            const Tissue tissue = tissues_.anything(radius);
             add(shape, tissue, radius < 10 && random_.chance(0.5F) ? Placement{Kind::Over} : moulded(), 1);
         });
     }
 
     Random random_;
-    Palette palette_;
-    Canvas canvas_;
+    TissueSampler tissues_;
+    SceneVolume volume_;
     float scale_, fatPlanes_;
     Vec3 crowd_;
     float crowdReach_;

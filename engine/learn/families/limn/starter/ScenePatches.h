@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "engine/learn/families/limn/starter/Scene.h"
-#include "engine/learn/training/PatchSource.h"
+#include "engine/learn/training/augmentation/PatchSource.h"
 
 namespace limn::learn {
 

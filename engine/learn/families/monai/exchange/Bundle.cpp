@@ -1,10 +1,10 @@
 #include "engine/learn/families/monai/exchange/Bundle.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "engine/core/Error.h"
+#include "engine/core/json/Json.h"
 #include "engine/core/volume/ChannelNames.h"
 #include "engine/learn/families/monai/exchange/BundleTransforms.h"
 #include "engine/learn/families/monai/exchange/Yaml.h"
@@ -13,24 +13,14 @@ namespace limn::learn {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
 
 bool isBackground(const std::string& name) { return findLabel({{"background"}, {"bg"}}, name) != nullptr; }
-
-Json valuesIn(const fs::path& file, const std::string& text) {
-    constexpr int deepest = 64;
-    const auto shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
-        if (depth > deepest) throw Error("is nested too deeply.");
-        return true;
-    };
-    return file.extension() == ".json" ? Json::parse(text, shallow, true, true) : jsonOfYaml(text, deepest);
-}
 
 template <class Read>
 void withValues(const fs::path& file, const TextReader& readText, const Read& read) {
     const std::string text = readText(file);
     try {
-        read(valuesIn(file, text));
+        read(file.extension() == ".json" ? parseJson(text, RepeatedKey::TakeLast) : jsonOfYaml(text));
     } catch (const Json::exception& fault) {
         const std::string what = fault.what();
         throw Error(file, "is not as a bundle has it:" + what.substr(what.find(']') + 1) +
@@ -42,7 +32,7 @@ void withValues(const fs::path& file, const TextReader& readText, const Read& re
 
 // What leaves no trace in the weights, and would make the answers wrong without a word.
 void readNetworkSettings(const BundleConfig& config, const BundleConfig::Component& network,
-                         const ImportSettings& given, ImportSettings& settings) {
+                         const ImportSettings& given, BundleSettings& settings) {
     const std::string& name = network.name;
     const auto field = [&](const std::string& key) -> const Json& { return config.field(*network.settings, key); };
     if (name == "UNet" && given.strides.empty()) try {
@@ -71,7 +61,7 @@ void readNetworkSettings(const BundleConfig& config, const BundleConfig::Compone
         refuseUnless(name == "UNet" ? "norm" : "norm_name", {"instance", "batch"});
 }
 
-void readInferer(const BundleConfig& config, const Json& inferer, const ImportSettings& given, ImportSettings& settings,
+void readInferer(const BundleConfig& config, const Json& inferer, const ImportSettings& given, BundleSettings& settings,
                  std::vector<std::string>& notes) try {
     if (!given.patch) settings.patch = config.three<int>(config.field(inferer, "roi_size"));
     const Json& overlap = config.field(inferer, "overlap");
@@ -82,10 +72,10 @@ void readInferer(const BundleConfig& config, const Json& inferer, const ImportSe
     throw Error("gives its SlidingWindowInferer a roi_size that is no plain value. Give it with --roi.");
 }
 
-void readConfig(const Json& root, const ImportSettings& given, ImportSettings& settings,
+void readConfig(const Json& root, const ImportSettings& given, BundleSettings& settings,
                 std::vector<std::string>& notes) {
     const BundleConfig config(root);
-    settings.prompting = Prompting::None;
+    settings.prompts = &noPrompts;
     settings.resizes = false;
     if (const Json& names = config.field(root, "label_names"); names.is_object()) {
         settings.labels.clear();

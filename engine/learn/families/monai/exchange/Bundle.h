@@ -1,12 +1,12 @@
 #pragma once
 
-#include "engine/learn/families/monai/exchange/Exchange.h"
+#include "engine/learn/families/monai/exchange/BundleSettings.h"
 
 namespace limn::learn {
 
 struct Bundle {
     std::filesystem::path weights;
-    ImportSettings settings{};
+    BundleSettings settings{};
 };
 
 /// Reads what a MONAI bundle's JSON and YAML files say in plain values. Their Python expressions are never evaluated.

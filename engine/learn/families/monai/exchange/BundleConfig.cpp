@@ -10,7 +10,7 @@
 namespace limn::learn {
 namespace {
 
-BundleConfig::Component componentOf(const BundleConfig::Json& settings) {
+BundleConfig::Component componentOf(const Json& settings) {
     const std::string target = settings.at("_target_");
     return {target.starts_with("monai.") ? target.substr(target.rfind('.') + 1) : target, &settings};
 }
@@ -24,7 +24,7 @@ BundleConfig::BundleConfig(const Json& root) : root_(root) {
     findComponents(root);
 }
 
-const BundleConfig::Json* BundleConfig::referredTo(std::string text) const {
+const Json* BundleConfig::referredTo(std::string text) const {
     std::erase_if(text, [](unsigned char letter) { return std::isspace(letter) != 0; });
     if (text.starts_with('$')) text.erase(0, 1);
     if (!text.starts_with('@') && !text.starts_with('%')) return nullptr;
@@ -33,14 +33,14 @@ const BundleConfig::Json* BundleConfig::referredTo(std::string text) const {
     return root_.contains(path) ? &root_[path] : nullptr;
 }
 
-const BundleConfig::Json& BundleConfig::followed(const Json& value) const {
+const Json& BundleConfig::followed(const Json& value) const {
     const Json* found = &value;
     for (int hops = 0; hops < 8 && found->is_string(); ++hops)
         if (const Json* target = referredTo(*found)) found = target;
     return *found;
 }
 
-const BundleConfig::Json& BundleConfig::field(const Json& object, const std::string& key) const {
+const Json& BundleConfig::field(const Json& object, const std::string& key) const {
     static const Json nothing;
     return object.contains(key) ? followed(object[key]) : nothing;
 }
@@ -56,7 +56,7 @@ void BundleConfig::findComponents(const Json& value) {
     for (const Json& inner : value) findComponents(inner);
 }
 
-std::vector<const BundleConfig::Json*> BundleConfig::sectionsNamed(const std::string& prefix) const {
+std::vector<const Json*> BundleConfig::sectionsNamed(const std::string& prefix) const {
     const std::regex named(prefix + ".*(process|trans).*");
     std::vector<std::string> keys;
     std::string texts;
@@ -64,7 +64,7 @@ std::vector<const BundleConfig::Json*> BundleConfig::sectionsNamed(const std::st
         if (std::regex_match(item.key().substr(0, 100), named) &&
             (item.value().is_structured() || item.value().is_string())) {
             keys.push_back(item.key());
-            texts += item.value().dump(-1, ' ', false, Json::error_handler_t::replace);
+            texts += dumpJson(item.value());
         }
     std::vector<const Json*> sections;
     for (const std::string& key : keys)

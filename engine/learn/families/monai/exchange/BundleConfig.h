@@ -1,9 +1,10 @@
 #pragma once
 
 #include <array>
-#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
+
+#include "engine/core/json/Json.h"
 
 namespace limn::learn {
 
@@ -11,8 +12,6 @@ namespace limn::learn {
 /// Faults are thrown as Error, without the file's name.
 class BundleConfig {
 public:
-    using Json = nlohmann::ordered_json;
-
     /// An object with a `_target_`.
     struct Component {
         std::string name;  ///< Of its class. One that is not MONAI's keeps its module.

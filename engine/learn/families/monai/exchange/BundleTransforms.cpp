@@ -5,6 +5,7 @@
 #include <regex>
 
 #include "engine/core/Error.h"
+#include "engine/learn/families/monai/deepedit/DeepEditPrompts.h"
 
 namespace limn::learn {
 namespace {
@@ -12,8 +13,6 @@ namespace {
 // One transform and its arguments.
 class Step {
 public:
-    using Json = BundleConfig::Json;
-
     Step(const BundleConfig& config, BundleConfig::Component component)
         : config_(config), component_(std::move(component)) {}
 
@@ -67,11 +66,11 @@ constexpr std::string_view withThoseArguments = " with those arguments", afterTh
 
 class TransformReader {
 public:
-    TransformReader(const BundleConfig& config, const ImportSettings& given, ImportSettings& settings)
+    TransformReader(const BundleConfig& config, const ImportSettings& given, BundleSettings& settings)
         : config_(config), given_(given), settings_(settings) {}
 
     void readBefore(const Step& step) {
-        if (step["keys"] == "label" || step["keys"] == Step::Json::array({"label"})) return;
+        if (step["keys"] == "label" || step["keys"] == Json::array({"label"})) return;
         if (step.onlyCarries())
             return step.require(step.firstOf("dtype").find("int") == std::string::npos, withThoseArguments);
         if (step.is({"ScaleIntensityRange", "NormalizeIntensity", "ScaleIntensity"}))
@@ -91,7 +90,7 @@ public:
                               "AddGuidanceSignalDeepEdit", "DiscardAddGuidance"}) ||
                      step.name().ends_with("OrientationGuidanceMultipleLabelDeepEditd"));
         step.require(!step.has("sigma") || step["sigma"] == 3, withThoseArguments);
-        settings_.prompting = Prompting::DeepEdit;
+        settings_.prompts = &deepEditPrompts;
     }
 
     void readAfter(const Step& step) {
@@ -132,7 +131,7 @@ private:
         if (overridden) return;
         step.requireEnabled();
         (this->*read)(step);
-    } catch (const Step::Json::exception&) {
+    } catch (const Json::exception&) {
         throw Error(std::format("has the transform {}, whose arguments are not plain values. Give them with {}.",
                                 step.name(), flags));
     }
@@ -203,13 +202,13 @@ private:
 
     const BundleConfig& config_;
     const ImportSettings& given_;
-    ImportSettings& settings_;
+    BundleSettings& settings_;
     bool oriented_ = false, resampled_ = false;
 };
 
 }  // namespace
 
-void readTransforms(const BundleConfig& config, const ImportSettings& given, ImportSettings& settings,
+void readTransforms(const BundleConfig& config, const ImportSettings& given, BundleSettings& settings,
                     std::vector<std::string>& notes) {
     TransformReader reader(config, given, settings);
     for (const BundleConfig::Component& step : config.preprocessing()) reader.readBefore({config, step});

@@ -1,99 +1,27 @@
-#include <ATen/ops/from_blob.h>
-#include <torch/csrc/jit/api/module.h>
-
-#include <algorithm>
-#include <cstring>
-#include <format>
-#include <fstream>
-#include <sstream>
-
 #include "engine/core/Error.h"
-#include "engine/core/platform/AtomicFile.h"
 #include "engine/core/volume/NameKey.h"
 #include "engine/learn/families/monai/exchange/Exchange.h"
 #include "engine/learn/families/monai/exchange/MonaiKeys.h"
-#include "engine/learn/runtime/network/Description.h"
-#include "engine/learn/runtime/network/Safetensors.h"
+#include "engine/learn/runtime/weights/Safetensors.h"
 
 namespace limn::learn {
-namespace {
 
-std::string attributeFor(std::string key) {
-    std::ranges::replace(key, '.', '_');
-    return key;
-}
-
-std::string expressionFor(const Operation& operation, const Graph& graph) {
-    if (operation.kind == Operation::Kind::Relu) return std::format("torch.relu(v{})", operation.from);
-    if (operation.kind == Operation::Kind::Add) return std::format("v{} + v{}", operation.from, operation.other);
-    if (operation.kind == Operation::Kind::Nearest)
-        return std::format("torch.upsample_nearest3d(v{}, v{}.shape[2:], None)", operation.from, operation.other);
-    const Layer& layer = graph.layers[operation.layer];
-    return std::format("torch.conv3d(v{0}, self.{1}_weight, self.{1}_bias, {2}, {3})", operation.from,
-                       attributeFor(layer.name), operation.stride[0], layer.kernel[0] / 2);
-}
-
-// Channels that the caller leaves out are zeros: no clicks and no mask.
-std::string scriptFor(const Architecture& architecture) {
-    const Graph graph = architecture.graph();
-    std::string script = std::format(
-        "def forward(self, x: Tensor) -> Tensor:\n"
-        "    n, c, d, h, w = x.shape\n"
-        "    x = torch.cat([x, x.new_zeros([n, {} - c, d, h, w])], 1).reshape([n, -1, d // 2, 2, h // 2, 2, w // 2, "
-        "2])\n"
-        "    v0 = x.permute([0, 1, 3, 5, 7, 2, 4, 6]).reshape([n, -1, d // 2, h // 2, w // 2])\n",
-        architecture.inputs());
-    for (std::size_t index = 0; index < graph.operations.size(); ++index)
-        script += std::format("    v{} = {}\n", index + 1, expressionFor(graph.operations[index], graph));
-    return script + std::format(
-                        "    cells = v{}.reshape([n, -1, 2, 2, 2, d // 2, h // 2, w // 2])\n"
-                        "    return cells.permute([0, 1, 5, 2, 6, 3, 7, 4]).reshape([n, -1, d, h, w])\n",
-                        graph.operations.size());
-}
-
-void writeTorchScript(const std::filesystem::path& file, const Model& model, StateDict& tensors) {
-    torch::jit::Module module("Limn");
-    module.register_attribute("training", c10::BoolType::get(), false);
-    for (auto& [key, tensor] : tensors)
-        module.register_parameter(attributeFor(key), at::from_blob(tensor.values.data(), tensor.shape), false);
-    module.define(scriptFor(model.plan.architecture));
-    std::ostringstream archive;
-    module.save(archive, {{"limn.json",
-                           describe(model).dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace)}});
-    writeAtomically(file, [&](const std::filesystem::path& temporary) {
-        if (!(std::ofstream(temporary, std::ios::binary) << archive.view() << std::flush))
-            throw Error(file, std::string("cannot be written (") + std::strerror(errno) + ").");
-    });
-}
-
-}  // namespace
-
-void requireExportName(const Model& model, const std::filesystem::path& out) {
-    const bool own = model.plan.architecture.kind == NetworkKind::Folded;
+Export exportForMonai(const Model& model, const std::filesystem::path& out) {
     const std::string ending = nameKey(out.extension().string());
-    if (ending == ".pt" || ending == ".pth" || ending == (own ? ".ts" : ".safetensors")) return;
-    throw Error(out, own ? "would not be what its ending says: Limn's own network is exported only as TorchScript. "
-                           "End its name in .pt, .pth or .ts."
-                         : "would not be what its ending says: this network is exported only as a state dict. "
-                           "End its name in .pt, .pth or .safetensors.");
-}
-
-std::string exportModel(const Model& model, const std::filesystem::path& out) {
-    requireExportName(model, out);
-    const Architecture& architecture = model.plan.architecture;
-    StateDict tensors = stateDictOf(architecture, model.weights);
-    if (architecture.kind == NetworkKind::Folded) {
-        writeTorchScript(out, model, tensors);
-        return "It is TorchScript, for torch.jit.load, and takes (batch, channel, superior, posterior, left).";
-    }
-    const std::map<std::string, std::string> aliases = completeForMonai(architecture, tensors);
-    if (nameKey(out.extension().string()) == ".safetensors") {
+    if (ending != ".pt" && ending != ".pth" && ending != ".safetensors")
+        throw Error(out,
+                    "would not be what its ending says: this network is exported only as a state dict. "
+                    "End its name in .pt, .pth or .safetensors.");
+    const auto write = [&model, out, ending] {
+        StateDict tensors = stateDictOf(model.plan.architecture, model.weights);
+        const std::map<std::string, std::string> aliases = completeForMonai(model.plan.architecture, tensors);
+        if (ending != ".safetensors") return writeTorchFile(out, tensors, aliases);
         for (const auto& [alias, key] : aliases) tensors[alias] = tensors.at(key);
         writeSafetensors(out, {{{"format", "pt"}}, std::move(tensors)}, false);
-    } else {
-        writeTorchFile(out, tensors, aliases);
-    }
-    return "It is the state dict of this network of monai.networks.nets:\n" + monaiConstructor(architecture);
+    };
+    return {
+        "It is the state dict of this network of monai.networks.nets:\n" + monaiConstructor(model.plan.architecture),
+        write};
 }
 
 }  // namespace limn::learn

@@ -6,11 +6,15 @@
 #include "engine/core/Error.h"
 #include "engine/core/segmenter/InputProfile.h"
 #include "engine/core/volume/Scheme.h"
+#include "engine/learn/families/monai/deepedit/DeepEditPrompts.h"
 #include "engine/learn/families/monai/exchange/Bundle.h"
+#include "engine/learn/families/monai/exchange/Exchange.h"
 #include "engine/learn/families/monai/exchange/MonaiKeys.h"
-#include "engine/learn/runtime/network/Description.h"
-#include "engine/learn/runtime/network/Safetensors.h"
-#include "engine/learn/training/recipe/Recipe.h"
+#include "engine/learn/families/monai/networks/Networks.h"
+#include "engine/learn/families/monai/recipes/Recipes.h"
+#include "engine/learn/runtime/model/Description.h"
+#include "engine/learn/runtime/model/ModelFile.h"
+#include "engine/learn/runtime/weights/Safetensors.h"
 
 namespace limn::learn {
 namespace {
@@ -31,12 +35,12 @@ TensorReaders openWeights(const fs::path& file) {
     return readers;
 }
 
-ImportSettings overridden(ImportSettings settings, const ImportSettings& by) {
+BundleSettings overridden(BundleSettings settings, const ImportSettings& by) {
     if (!by.labels.empty()) {
         settings.labels = by.labels;
         for (auto& [output, value] : settings.outputValues) value = 0;
     }
-    if (by.prompting) settings.prompting = by.prompting;
+    if (by.prompts != nullptr) settings.prompts = by.prompts;
     if (by.intensity) settings.intensity = by.intensity;
     if (by.window) settings.window = by.window;
     if (by.spacingMm) settings.spacingMm = by.spacingMm;
@@ -71,7 +75,7 @@ LabelScheme assumedLabels(const Architecture& found, bool deepEdit, Notes& notes
 std::vector<ClassRegion> tumourRegions(LabelScheme& labels, Notes& notes) {
     std::vector<ClassRegion> regions;
     try {
-        if (labels.size() == 3) regions = regionsOf(builtInRecipe("brats").regions, labels);
+        if (labels.size() == 3) regions = regionsOf(builtInRecipe("brats", monaiParts()).regions, labels);
     } catch (const Error&) {
         return {};
     }
@@ -87,7 +91,7 @@ std::vector<ClassRegion> tumourRegions(LabelScheme& labels, Notes& notes) {
     return regions;
 }
 
-std::vector<ClassRegion> regionsFor(LabelScheme& labels, bool listsBackground, const ImportSettings& settings,
+std::vector<ClassRegion> regionsFor(LabelScheme& labels, bool listsBackground, const BundleSettings& settings,
                                     Notes& notes) {
     std::vector<ClassRegion> regions = tumourRegions(labels, notes);
     if (!settings.sigmoid.value_or(!regions.empty() || !listsBackground))
@@ -101,14 +105,14 @@ std::vector<ClassRegion> regionsFor(LabelScheme& labels, bool listsBackground, c
     return regions;
 }
 
-void nameChannels(const ImportSettings& settings, Model& model, Notes& notes) {
+void nameChannels(const BundleSettings& settings, Model& model, Notes& notes) {
     Architecture& architecture = model.plan.architecture;
     const int inputs = architecture.imageInputs, outputs = architecture.classes;
-    const bool likely = architecture.kind == NetworkKind::DynUnet && inputs > outputs && outputs > 1 &&
+    const bool likely = architecture.network == &dynUnet && inputs > outputs && outputs > 1 &&
                         std::ranges::count_if(settings.labels, &Label::value) != outputs;
-    architecture.prompting = settings.prompting.value_or(likely ? Prompting::DeepEdit : Prompting::None);
-    const bool deepEdit = architecture.prompting == Prompting::DeepEdit;
-    if (deepEdit && inputs - outputs != 1 && !settings.prompting)
+    architecture.prompts = settings.prompts != nullptr ? settings.prompts : (likely ? &deepEditPrompts : &noPrompts);
+    const bool deepEdit = architecture.prompts == &deepEditPrompts;
+    if (deepEdit && inputs - outputs != 1 && settings.prompts == nullptr)
         notes.push_back(std::format("It is taken to be DeepEdit with {} image channels. If not, give --prompts none.",
                                     inputs - outputs));
     if (deepEdit && inputs <= outputs)
@@ -116,9 +120,9 @@ void nameChannels(const ImportSettings& settings, Model& model, Notes& notes) {
 
     LabelScheme labels = settings.labels.empty() ? assumedLabels(architecture, deepEdit, notes) : settings.labels;
     if (deepEdit)
-        model.plan.backgroundChannel = static_cast<int>(std::ranges::find(labels, 0, &Label::value) - labels.begin());
+        architecture.backgroundChannel = static_cast<int>(std::ranges::find(labels, 0, &Label::value) - labels.begin());
     const bool listsBackground = std::erase_if(labels, [](const Label& label) { return label.value == 0; }) > 0;
-    if (deepEdit && model.plan.backgroundChannel < std::ssize(labels))
+    if (deepEdit && architecture.backgroundChannel < std::ssize(labels))
         notes.emplace_back(
             "Its click channels are taken in the order of the labels, where the background is usually last.");
     if (withLabels({}, labels).size() != labels.size()) throw Error("a label is given twice");
@@ -149,7 +153,7 @@ void applyOutputValues(const std::vector<std::pair<int, LabelValue>>& outputValu
     if (withLabels({}, model.info.labels).size() != model.info.labels.size()) throw Error("a label is given twice");
 }
 
-void describeInputs(const ImportSettings& settings, Model& model) {
+void describeInputs(const BundleSettings& settings, Model& model) {
     const Plan& plan = model.plan;
     std::vector<InputChannel>& inputs = model.info.inputs = settings.inputs;
     if (std::ssize(inputs) != model.info.imageChannels) inputs.assign(model.info.imageChannels, {});
@@ -173,7 +177,7 @@ void setNorm(const std::optional<Norm>& affineNorm, Architecture& architecture, 
 }
 
 void setStrides(const std::vector<Triple>& strides, Architecture& architecture, Notes& notes) {
-    if (architecture.kind != NetworkKind::Unet) return;
+    if (architecture.network != &unet) return;
     if (strides.empty()) {
         notes.emplace_back("A UNet's weights do not tell its strides. All are taken to be 2; --strides changes that.");
         return;
@@ -185,11 +189,11 @@ void setStrides(const std::vector<Triple>& strides, Architecture& architecture, 
         architecture.levels[level].stride = strides[level];
 }
 
-void setPreprocessing(const ImportSettings& settings, Plan& plan, Notes& notes) {
-    const bool deepEdit = plan.architecture.prompting == Prompting::DeepEdit;
+void setPreprocessing(const BundleSettings& settings, Plan& plan, Notes& notes) {
+    const bool deepEdit = plan.architecture.prompts == &deepEditPrompts;
     const bool brain = !plan.regions.empty() && plan.architecture.imageInputs == 4;
-    const Recipe usual =
-        deepEdit || brain ? builtInRecipe(deepEdit ? "deepedit" : "brats") : Recipe{.patch = Triple{96, 96, 96}};
+    const Recipe usual = deepEdit || brain ? builtInRecipe(deepEdit ? "deepedit" : "brats", monaiParts())
+                                           : Recipe{.patch = Triple{96, 96, 96}};
 
     plan.resized = settings.resizes.value_or(usual.resizes);
     plan.spacingMm = settings.spacingMm.value_or(plan.spacingMm);
@@ -221,7 +225,7 @@ void setPreprocessing(const ImportSettings& settings, Plan& plan, Notes& notes) 
     }
 }
 
-Model modelOf(const fs::path& file, const ImportSettings& settings, Notes& notes) {
+Model modelOf(const fs::path& file, const BundleSettings& settings, Notes& notes) {
     const FoundNetwork found = findNetwork(openWeights(file), notes);
     Model model{{.recipe = "import", .licence = settings.licence}, {found.architecture, {}}, {}};
     if (found.architecture.classes > outsideScan) throw Error("it has too many outputs");
@@ -235,40 +239,28 @@ Model modelOf(const fs::path& file, const ImportSettings& settings, Notes& notes
     applyOutputValues(settings.outputValues, model);
     setPreprocessing(settings, model.plan, notes);
     describeInputs(settings, model);
-    std::ignore = modelDescribed(describe(model));  // What could not be read back is not written.
+    std::ignore = modelDescribed(describe(model), monaiParts());  // What could not be read back is not written.
     model.weights = flatWeights(model.plan.architecture, found.tensors);
-    refuseStrangers(model.plan.architecture, found.tensors);
+    refuseUnusedTensors(model.plan.architecture, found.tensors);
     model.info.id = idOf(model.weights);
     return model;
 }
 
 }  // namespace
 
-bool isLimnModel(const fs::path& file) try {
-    return readSafetensors(file).metadata.contains("limn");
-} catch (const Error&) {
-    return false;
-}
-
-ImportedModel readForeignModel(const fs::path& source, const ImportSettings& given, const TextReader& readText) {
+std::optional<ImportedModel> importFromMonai(const fs::path& source, const ImportSettings& given,
+                                             const TextReader& readText) {
     ImportedModel imported;
     const Bundle bundle =
         fs::is_directory(source) ? readBundle(source, given, readText, imported.notes) : Bundle{source};
     try {
         imported.model = modelOf(bundle.weights, overridden(bundle.settings, given), imported.notes);
     } catch (const Error& fault) {
+        if (fault.file() == bundle.weights) throw;
         const std::string cause = fault.what();
-        if (cause.starts_with(bundle.weights.string() + ": ")) throw;
         throw Error(bundle.weights, "cannot be imported: " + cause + (cause.ends_with('.') ? "" : "."));
     }
     return imported;
-}
-
-Notes importModel(const fs::path& source, const fs::path& out, const ImportSettings& given,
-                  const TextReader& readText) {
-    ImportedModel imported = readForeignModel(source, given, readText);
-    writeModel(out, imported.model);
-    return std::move(imported.notes);
 }
 
 }  // namespace limn::learn

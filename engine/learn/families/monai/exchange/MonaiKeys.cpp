@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/core/Error.h"
+#include "engine/learn/families/monai/networks/Networks.h"
 
 namespace limn::learn {
 namespace {
@@ -16,17 +17,17 @@ constexpr int mostLevels = 8, mostBlocks = 16;
 
 /// The keys of each network's first convolution.
 constexpr auto firstKeys =
-    std::to_array<std::pair<std::string_view, NetworkKind>>({{"input_block.conv1.conv.weight", NetworkKind::DynUnet},
-                                                             {"convInit.conv.weight", NetworkKind::SegResNet},
-                                                             {"model.0.conv.unit0.conv.weight", NetworkKind::Unet},
-                                                             {"model.0.conv.weight", NetworkKind::Unet}});
+    std::to_array<std::pair<std::string_view, const NetworkType*>>({{"input_block.conv1.conv.weight", &dynUnet},
+                                                                    {"convInit.conv.weight", &segResNet},
+                                                                    {"model.0.conv.unit0.conv.weight", &unet},
+                                                                    {"model.0.conv.weight", &unet}});
 
-std::pair<std::string, NetworkKind> findPrefix(const TensorReaders& readers, std::vector<std::string>& notes) {
-    std::vector<std::pair<std::string, NetworkKind>> found;
+std::pair<std::string, const NetworkType*> findPrefix(const TensorReaders& readers, std::vector<std::string>& notes) {
+    std::vector<std::pair<std::string, const NetworkType*>> found;
     for (const auto& [key, reader] : readers)
-        for (const auto& [first, kind] : firstKeys)
+        for (const auto& [first, network] : firstKeys)
             if (key == first || key.ends_with("." + std::string(first)))
-                found.emplace_back(key.substr(0, key.size() - first.size()), kind);
+                found.emplace_back(key.substr(0, key.size() - first.size()), network);
     if (found.empty())
         throw Error("it holds no DynUNet, SegResNet or UNet" +
                     (readers.empty() ? ", nor any weights by name" : ". One of its keys is " + readers.begin()->first));
@@ -187,24 +188,23 @@ std::string listed(std::span<const Level> levels, const Read& read) {
 }  // namespace
 
 FoundNetwork findNetwork(const TensorReaders& readers, std::vector<std::string>& notes) {
-    const auto [prefix, kind] = findPrefix(readers, notes);
+    const auto [prefix, network] = findPrefix(readers, notes);
     TensorReaders own;
     for (const auto& [key, reader] : readers)
         if (key.starts_with(prefix)) own[key.substr(prefix.size())] = reader;
-    if (kind == NetworkKind::DynUnet) own = withoutAliases(std::move(own), notes);
+    if (network == &dynUnet) own = withoutAliases(std::move(own), notes);
 
     FoundNetwork found;
     for (const auto& [key, read] : own)
         if (!key.ends_with("num_batches_tracked")) found.tensors[key] = read();
-    found.architecture =
-        (kind == NetworkKind::DynUnet ? dynUnetOf : (kind == NetworkKind::Unet ? unetOf : segResNetOf))(found.tensors);
-    found.architecture.kind = kind;
-    found.architecture.prompting = Prompting::None;
+    found.architecture = (network == &dynUnet ? dynUnetOf : (network == &unet ? unetOf : segResNetOf))(found.tensors);
+    found.architecture.network = network;
+    found.architecture.prompts = &noPrompts;
     foldStatistics(found.tensors);
     return found;
 }
 
-void refuseStrangers(const Architecture& architecture, const StateDict& tensors) {
+void refuseUnusedTensors(const Architecture& architecture, const StateDict& tensors) {
     std::set<std::string> known;
     for (const Layer& layer : architecture.layers()) {
         known.insert(layer.name + ".weight");
@@ -212,8 +212,8 @@ void refuseStrangers(const Architecture& architecture, const StateDict& tensors)
     }
     for (const auto& [key, tensor] : tensors)
         if (!known.contains(key))
-            throw Error(std::format("{} has no place in the {} that its other keys describe", key,
-                                    networkNames[static_cast<std::size_t>(architecture.kind)]));
+            throw Error(
+                std::format("{} has no place in the {} that its other keys describe", key, architecture.network->name));
 }
 
 std::map<std::string, std::string> completeForMonai(const Architecture& architecture, StateDict& tensors) {
@@ -223,7 +223,7 @@ std::map<std::string, std::string> completeForMonai(const Architecture& architec
             tensors[layer.name + ".running_var"] = {{layer.out}, std::vector<float>(layer.out, 1 - normEpsilon)};
         }
     std::map<std::string, std::string> aliases;
-    if (architecture.kind != NetworkKind::DynUnet) return aliases;
+    if (architecture.network != &dynUnet) return aliases;
     for (const auto& [alias, name] : blockAliases(static_cast<int>(architecture.levels.size())))
         for (const auto& [key, tensor] : tensors)
             if (key.starts_with(name)) aliases[alias + key.substr(name.size())] = key;
@@ -238,13 +238,13 @@ std::string monaiConstructor(const Architecture& architecture) {
         std::format("spatial_dims=3, in_channels={}, out_channels={}", architecture.inputs(), architecture.outputs());
     const char* norm = norms.at(static_cast<std::size_t>(architecture.norm));
     const auto truth = [](bool value) { return value ? "True" : "False"; };
-    if (architecture.kind == NetworkKind::DynUnet)
+    if (architecture.network == &dynUnet)
         return std::format(
             "DynUNet({}, kernel_size={}, strides={}, upsample_kernel_size={}, filters={}, norm_name={}, res_block={}, "
             "trans_bias={})",
             ends, listed(all, &Level::kernel), listed(all, &Level::stride), listed(all.subspan(1), &Level::stride),
             listed(all, &Level::width), norm, truth(all[0].encoders > 0), truth(architecture.upBias));
-    if (architecture.kind == NetworkKind::SegResNet)
+    if (architecture.network == &segResNet)
         return std::format("SegResNet({}, init_filters={}, blocks_down={}, blocks_up={}, norm={})", ends, all[0].width,
                            listed(all, &Level::encoders),
                            listed(std::vector(upper.rbegin(), upper.rend()), &Level::decoders), norm);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/learn/families/monai/exchange/TorchFile.h"
+#include "engine/learn/runtime/weights/TorchFile.h"
 
 // Between MONAI's state dicts and Limn's architectures. These throw Error with a cause that does not name the file.
 namespace limn::learn {
@@ -17,7 +17,7 @@ struct FoundNetwork {
 /// Finds a network among a file's tensors, however it is wrapped, and works its shape out from theirs.
 [[nodiscard]] FoundNetwork findNetwork(const TensorReaders& readers, std::vector<std::string>& notes);
 /// Throws Error for the first tensor that the architecture has no place for.
-void refuseStrangers(const Architecture& architecture, const StateDict& tensors);
+void refuseUnusedTensors(const Architecture& architecture, const StateDict& tensors);
 
 /// Adds what a strict load wants beyond the layers' own tensors, and returns the keys that repeat another.
 [[nodiscard]] std::map<std::string, std::string> completeForMonai(const Architecture& architecture, StateDict& tensors);

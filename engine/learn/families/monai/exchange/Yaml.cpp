@@ -12,21 +12,19 @@ namespace {
 
 class YamlValues {
 public:
-    using Value = nlohmann::ordered_json;
-
     /// An alias can repeat a large value many times, or lead to itself.
-    Value of(const YAML::Node& node, int levelsLeft) {
+    Json of(const YAML::Node& node, int levelsLeft) {
         if (levelsLeft < 0) throw Error("is nested too deeply.");
         spend(node.IsScalar() ? node.Scalar().size() : 0);
         if (node.IsScalar()) return ofScalar(node);
         if (node.IsMap()) return ofMap(node, levelsLeft - 1);
-        Value list = node.IsSequence() ? Value::array() : Value();
+        Json list = node.IsSequence() ? Json::array() : Json();
         for (const YAML::Node& item : node) list.push_back(of(item, levelsLeft - 1));
         return list;
     }
 
 private:
-    static Value ofScalar(const YAML::Node& node) {
+    static Json ofScalar(const YAML::Node& node) {
         if (node.Tag() == "!" || node.Tag().ends_with(":str")) return node.Scalar();  // Quoted.
         if (std::int64_t whole = 0; YAML::convert<std::int64_t>::decode(node, whole)) return whole;
         if (double real = 0; YAML::convert<double>::decode(node, real)) return real;
@@ -36,19 +34,19 @@ private:
     }
 
     // As in PyYAML, merged keys come first, and give way to the map's own and to those of an earlier merged map.
-    Value ofMap(const YAML::Node& node, int levelsLeft) {
-        Value map = Value::object(), own = Value::object();
+    Json ofMap(const YAML::Node& node, int levelsLeft) {
+        Json map = Json::object(), own = Json::object();
         for (const auto& item : node) {
             const std::string key = item.first.Scalar();
             spend(key.size());
-            Value value = of(item.second, levelsLeft);
+            Json value = of(item.second, levelsLeft);
             if (key != "<<") {
                 own[key] = std::move(value);
                 continue;
             }
-            const Value merged = value.is_array() ? value : Value::array({value});
+            const Json merged = value.is_array() ? value : Json::array({value});
             for (std::size_t left = merged.size(); left > 0; --left) {
-                const Value& other = merged[left - 1];
+                const Json& other = merged[left - 1];
                 if (!other.is_object()) throw YAML::ParserException(item.first.Mark(), "only maps can be merged");
                 map.update(other);
             }
@@ -78,11 +76,11 @@ void requireOneDocument(const std::string& text) {
 
 }  // namespace
 
-nlohmann::ordered_json jsonOfYaml(const std::string& text, int deepest) try {
+Json jsonOfYaml(const std::string& text) try {
     // Before a last line break, yaml-cpp takes the end of the text for a closing quote.
     const std::string trimmed = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
     requireOneDocument(trimmed);
-    return YamlValues().of(YAML::Load(trimmed), deepest);
+    return YamlValues().of(YAML::Load(trimmed), deepestJson);
 } catch (const YAML::Exception& fault) {
     throw Error("is not YAML: " + fault.msg + ", in line " + std::to_string(fault.mark.line + 1) + ".");
 }

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
 #include <string>
+
+#include "engine/core/json/Json.h"
 
 namespace limn::learn {
 
 /// The same values as JSON, with aliases and merge keys written out. Throws Error, without a file's name.
-[[nodiscard]] nlohmann::ordered_json jsonOfYaml(const std::string& text, int deepest);
+[[nodiscard]] Json jsonOfYaml(const std::string& text);
 
 }  // namespace limn::learn

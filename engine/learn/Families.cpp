@@ -1,0 +1,68 @@
+#include "engine/learn/Families.h"
+
+#include <algorithm>
+
+#include "engine/core/Error.h"
+#include "engine/learn/Learn.h"
+#include "engine/learn/families/limn/Limn.h"
+#include "engine/learn/families/monai/Monai.h"
+
+namespace limn::learn {
+namespace {
+
+// The first gives the default network and prompts. The last takes whatever no other claims.
+const std::vector<Family>& families() {
+    static const std::vector<Family> all{
+        limnFamily(),
+        monaiFamily(),
+    };
+    return all;
+}
+
+/// The first answer that a family gives.
+template <class Function, class... Arguments>
+auto askFamilies(Function Family::* question, const Arguments&... arguments) {
+    decltype((Family{}.*question)(arguments...)) answer{};
+    for (const Family& family : families())
+        if (!answer && family.*question != nullptr) answer = (family.*question)(arguments...);
+    return answer;
+}
+
+}  // namespace
+
+const RecipeParts& allParts() {
+    static const RecipeParts parts = [] {
+        RecipeParts all;
+        const auto append = [](auto& to, const auto& more) { std::ranges::copy(more, std::inserter(to, to.end())); };
+        for (const Family& family : families()) {
+            append(all.networks, family.parts.networks);
+            append(all.prompts, family.parts.prompts);
+            append(all.generators, family.parts.generators);
+            append(all.builtIn, family.parts.builtIn);
+        }
+        return all;
+    }();
+    return parts;
+}
+
+ModelInfo readModelInfo(const std::filesystem::path& file) { return readModel(file).info; }
+
+Recipe recipeToContinue(const Model& model) {
+    const bool own = !model.info.classAgnostic() && allParts().builtIn.contains(model.info.recipe);
+    return builtInRecipe(own ? model.info.recipe : askFamilies(&Family::recipeFor, model.plan).value());
+}
+
+ImportedModel importModel(const std::filesystem::path& source, const ImportSettings& given,
+                          const TextReader& readText) {
+    return askFamilies(&Family::importModel, source, given, readText).value();
+}
+
+Export prepareExport(const Model& model, const std::filesystem::path& out) {
+    for (const Family& family : families())
+        if (family.exportModel != nullptr &&
+            std::ranges::count(family.parts.networks, model.plan.architecture.network) > 0)
+            return family.exportModel(model, out);
+    throw Error(out, "cannot be written: this network has no format to be exported to.");
+}
+
+}  // namespace limn::learn

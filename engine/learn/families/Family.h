@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+
+#include "engine/learn/training/recipe/RecipeFile.h"
+
+namespace limn::learn {
+
+/// What the user says of another tool's weights. Axes run right, anterior and superior.
+struct ImportSettings {
+    LabelScheme labels{};  ///< In the network's order. The background, if it is listed, has the value 0.
+    const PromptEncoding* prompts = nullptr;
+    std::optional<Intensity> intensity{};
+    std::optional<std::array<float, 2>> window{};  ///< Its ends in the scan's units.
+    std::optional<std::array<double, 3>> spacingMm{};
+    std::optional<Triple> patch{};
+    std::optional<bool> resizes{};
+    std::vector<Triple> strides{};
+    std::string licence{};
+};
+
+using TextReader = std::function<std::string(const std::filesystem::path&)>;
+
+struct ImportedModel {
+    Model model{};
+    std::vector<std::string> notes{};  ///< Sentences on what had to be assumed.
+};
+
+struct Export {
+    std::string usage;            ///< How to use the file.
+    std::function<void()> write;  ///< The model must outlive it.
+};
+
+/// All that the rest of the program knows of a family of models. A function that it has no use for is null. Those that
+/// can return nothing do so for what is not the family's own, and the next family is then asked.
+struct Family {
+    RecipeParts parts;
+    /// The built-in recipe with which a model is trained further.
+    std::optional<std::string> (*recipeFor)(const Plan&) = nullptr;
+    /// Throws Error, naming the file and the cause.
+    std::optional<ImportedModel> (*importModel)(const std::filesystem::path&, const ImportSettings&,
+                                                const TextReader&) = nullptr;
+    /// For a model of one of its networks. Throws Error unless the name's ending is that of a format that it writes.
+    Export (*exportModel)(const Model&, const std::filesystem::path& out) = nullptr;
+};
+
+}  // namespace limn::learn

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engine/learn/runtime/network/Architecture.h"
+
+namespace limn::learn {
+
+/// A residual U-Net that works at half the resolution of its input. Each 2x2x2 cell goes in as eight channels and comes
+/// out as eight, so the outline is as fine as the input for an eighth of the arithmetic.
+extern const NetworkType foldedUnet;
+
+/// That network with Limn's prompts.
+[[nodiscard]] Architecture foldedArchitecture(int imageInputs, int classes,
+                                              std::vector<Architecture::Level> levels = {});
+
+}  // namespace limn::learn

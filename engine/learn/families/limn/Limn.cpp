@@ -1,0 +1,40 @@
+#include "engine/learn/families/limn/Limn.h"
+
+#include "engine/learn/families/limn/FoldedUnet.h"
+#include "engine/learn/families/limn/LimnPrompts.h"
+#include "engine/learn/families/limn/exchange/TorchScript.h"
+#include "engine/learn/families/limn/starter/ScenePatches.h"
+
+namespace limn::learn {
+namespace {
+
+Plan starterPlan() {
+    return {.architecture = foldedArchitecture(2, 2, {{32, 1, 1}, {64, 2, 1}, {96, 2, 1}, {128, 2, 0}}),
+            .patch = {48, 48, 48},
+            .intensity = Intensity::Relative};
+}
+
+std::unique_ptr<PatchSource> scenePatches(const Device& device, Size3 patch, std::uint64_t seed) {
+    return std::make_unique<ScenePatches>(device, patch, seed);
+}
+
+constexpr PatchGenerator scenes{
+    .name = "scenes", .licence = "Apache-2.0", .plan = starterPlan, .patches = scenePatches};
+
+std::optional<std::string> limnRecipeFor(const Plan& plan) {
+    return plan.architecture.prompts == &limnPrompts ? std::optional("study") : std::nullopt;
+}
+
+}  // namespace
+
+Family limnFamily() {
+    return {
+        .parts = {{{&foldedUnet}, {&limnPrompts}}, {&scenes}, limnRecipes()},
+        .recipeFor = limnRecipeFor,
+#ifndef LIMN_WITHOUT_EXCHANGE
+        .exportModel = exportTorchScript,
+#endif
+    };
+}
+
+}  // namespace limn::learn

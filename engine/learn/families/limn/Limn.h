@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/learn/families/Family.h"
+
+namespace limn::learn {
+
+/// Limn's own network and prompts, and the starter model, which learns from generated scenes.
+[[nodiscard]] Family limnFamily();
+[[nodiscard]] RecipeTexts limnRecipes();  ///< CMake writes this.
+
+}  // namespace limn::learn

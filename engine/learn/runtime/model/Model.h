@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/core/segmenter/ModelInfo.h"
+#include "engine/learn/runtime/kernels/Kernel.h"
+#include "engine/learn/runtime/network/Architecture.h"
+
+namespace limn::learn {
+
+enum class Intensity : std::uint8_t {
+    Fixed,     ///< One centre and spread for every scan: CT.
+    PerScan,   ///< Each channel's own mean and deviation: MR and PET.
+    Relative,  ///< Measured in each window, from the object: a class-agnostic model.
+    Window,    ///< As Fixed, but clipped and otherwise linear.
+    Nonzero,   ///< Each channel's own mean and deviation, of and for the voxels that are not zero.
+};
+
+/// An output that says whether a voxel has any of several classes. Where such regions overlap, the smallest wins.
+struct ClassRegion {
+    std::string name{};
+    std::vector<int> classes{};
+    int paints = 0;  ///< The class of a voxel where it wins.
+    bool operator==(const ClassRegion&) const = default;
+};
+
+/// Stretches each scan's normalised values, so that its least and its greatest become these.
+struct Rescaling {
+    float low = 0, high = 1;
+    bool afterResampling = true;  ///< Whether those two are looked for on the network's grid, or on the scan's.
+    bool operator==(const Rescaling&) const = default;
+};
+
+/// How scans are brought to a network, and which network it is. Axes are upright.
+struct Plan {
+    Architecture architecture;
+    Size3 patch;
+    std::array<double, 3> spacingMm{1, 1, 1};  ///< Unused by a class-agnostic model, which zooms.
+    Intensity intensity = Intensity::PerScan;
+    float centre = 0, spread = 1;
+    std::array<float, 2> clip{0, 1};  ///< A window's ends, in spreads from the centre.
+    bool resized = false;             ///< Every scan is squeezed into one patch, whatever its spacing.
+    std::vector<ClassRegion> regions{};
+    bool robust = false;        ///< A few extreme voxels have no say in a scan's own mean and deviation.
+    bool keepsSpacing = false;  ///< Every scan keeps its own, in place of `spacingMm`.
+    std::optional<Rescaling> rescaling{};
+    bool needsSpacing = false;  ///< `spacingMm` is in true millimetres, so a scan must give its voxel size.
+
+    [[nodiscard]] Vec3 spacing() const {
+        return {static_cast<float>(spacingMm[0]), static_cast<float>(spacingMm[1]), static_cast<float>(spacingMm[2])};
+    }
+};
+
+struct Model {
+    ModelInfo info;  ///< Its labels, in order, are the classes from 1 on.
+    Plan plan;
+    std::vector<float> weights;  ///< Flat, as Architecture::layers lays them out.
+    /// In a checkpoint, what the training needs to carry on.
+    std::map<std::string, std::vector<float>> trainingState{};
+    std::string trainingOptions{};  ///< Likewise: see TrainingJob::options.
+};
+
+/// Copies what another model has learned into this one: layers of the same shape, and the inputs and outputs of the
+/// labels that both know by name.
+void inheritWeights(Model& child, const Model& from);
+
+}  // namespace limn::learn

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+
+#include "engine/learn/runtime/model/Model.h"
+#include "engine/learn/runtime/model/ModelParts.h"
+
+namespace limn::learn {
+
+/// Throws Error, naming the file, unless it is a whole, undamaged model of these parts, in a format version that this
+/// program knows.
+[[nodiscard]] Model readModel(const std::filesystem::path& file, const ModelParts& parts);
+/// All of the file's metadata, with its parameter count, as a JSON object.
+[[nodiscard]] std::string describeModel(const std::filesystem::path& file, const ModelParts& parts);
+/// Whether it needs no import. Never throws.
+[[nodiscard]] bool isLimnModel(const std::filesystem::path& file);
+/// Replaces the file atomically. `compact` stores the weights as float16.
+void writeModel(const std::filesystem::path& file, const Model& model, bool compact = false);
+
+/// Equal weights get equal ids on any machine, so that a repeated training gives the very same file.
+[[nodiscard]] std::string idOf(const std::vector<float>& weights);
+
+}  // namespace limn::learn

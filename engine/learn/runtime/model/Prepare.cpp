@@ -1,0 +1,211 @@
+#include "engine/learn/runtime/model/Prepare.h"
+
+#include <cmath>
+#include <format>
+#include <limits>
+
+#include "engine/core/Error.h"
+#include "engine/core/platform/ThreadLimit.h"
+#include "engine/core/segmenter/InputCheck.h"
+#include "engine/core/segmenter/InputProfile.h"
+#include "engine/learn/runtime/data/Area.h"
+#include "engine/learn/runtime/data/Pieces.h"
+#include "engine/learn/runtime/kernels/Artefacts.h"
+#include "engine/learn/runtime/kernels/Patch.h"
+
+namespace limn::learn {
+namespace {
+
+using Fences = std::array<float, 2>;
+constexpr Fences noFences{std::numeric_limits<float>::lowest(), std::numeric_limits<float>::max()};
+
+// Half as far again beyond the bulk of the values. A blank background is no part of that, or it could be all of it.
+Fences fencesOf(std::vector<float> values) {
+    if (values.empty()) return noFences;
+    const float median = quantileOf(values, 0.5);
+    std::erase(values, median);
+    if (values.empty()) return noFences;
+    const float low = std::min(quantileOf(values, 0.01), median), high = std::max(quantileOf(values, 0.99), median);
+    return {low - (high - low) / 2, high + (high - low) / 2};
+}
+
+// From an even spread of voxels, so that a click on a large scan does not have to read all of it.
+std::vector<float> spreadOf(const Image& image, int channel, int threads) {
+    const Grid upright = Orientation(image.grid).uprightGrid();
+    const SamplingGrid spread = SamplingGrid::stretched(
+        upright, {std::min(upright.size[0], 32), std::min(upright.size[1], 32), std::min(upright.size[2], 32)});
+    return sampleImage(image, channel, spread, 1, threads);
+}
+
+Moments nonzeroMoments(std::span<const float> values, Fences fences) {
+    const auto fenced = [&](float value) { return bounded(value, fences[0], fences[1]); };
+    double count = 0, sum = 0, squares = 0;
+    for (const float value : values) count += value != 0 ? 1 : 0, sum += value != 0 ? fenced(value) : 0;
+    const double mean = sum / std::max(count, 1.0);
+    for (const float value : values) squares += value != 0 ? (fenced(value) - mean) * (fenced(value) - mean) : 0;
+    return {mean, squares > 0 ? std::sqrt(squares / count) : 1};
+}
+
+std::vector<float> resized(const Image& image, int channel, const Plan& plan, int threads) {
+    const Orientation orientation(image.grid);
+    AreaResize::Source source{image.channel(channel).data() + orientation.fileOffset({}),
+                              {orientation.fileStride(0), orientation.fileStride(1), orientation.fileStride(2)}};
+    if (plan.intensity == Intensity::Window) {
+        source.low = plan.centre + plan.clip[0] * plan.spread;
+        source.high = plan.centre + plan.clip[1] * plan.spread;
+    }
+    const std::array<int, 3> size = orientation.uprightGrid().size;
+    const AreaResize resize({size[0], size[1], size[2]}, plan.patch);
+    std::vector<float> values(plan.patch.voxels());
+#pragma omp parallel for num_threads(threadsAllowed(threads)) schedule(static)
+    for (int z = 0; z < plan.patch.z; ++z) {
+        std::vector<float> scratch;
+        for (int y = 0; y < plan.patch.y; ++y) resize.row(source, y, z, scratch, &values[plan.patch.offset(0, y, z)]);
+    }
+    return values;
+}
+
+Moments scaleOf(const Image& image, int channel, const Plan& plan, int threads) {
+    if (plan.intensity == Intensity::Fixed || plan.intensity == Intensity::Window) return {plan.centre, plan.spread};
+    std::vector<float> spread = spreadOf(image, channel, threads);
+    if (plan.intensity == Intensity::Nonzero)
+        return nonzeroMoments(image.channel(channel), plan.robust ? fencesOf(std::move(spread)) : noFences);
+    const Moments found = plan.robust ? robustMomentsOf(std::move(spread)) : momentsOf(spread);
+    return {found.mean, found.deviation > 0 ? found.deviation : 0.5};
+}
+
+std::vector<float> resampled(const Image& image, int channel, const Plan& plan, const SamplingGrid& lattice,
+                             int threads) {
+    return plan.resized ? resized(image, channel, plan, threads)
+                        : sampleImage(image, channel, lattice, plannedTaps, threads);
+}
+
+void normalise(std::span<float> values, const Plan& plan, Moments scale) {
+    const auto centre = static_cast<float>(scale.mean), perUnit = static_cast<float>(1 / scale.deviation);
+    if (plan.intensity == Intensity::Window)
+        for (float& value : values) value = bounded((value - centre) * perUnit, plan.clip[0], plan.clip[1]);
+    else if (plan.intensity == Intensity::Nonzero)
+        for (float& value : values) value = value == 0 ? 0 : (value - centre) * perUnit;
+    else if (plan.architecture.prompts->softClips)
+        for (float& value : values) value = tame((value - centre) * perUnit);
+    else
+        for (float& value : values) value = (value - centre) * perUnit;
+}
+
+// A row at a time, so that a large scan is not copied.
+Fences normalisedExtremes(std::span<const float> values, const Plan& plan, Moments scale) {
+    constexpr std::size_t rowLength = 4096;
+    Fences extremes{noFences[1], noFences[0]};
+    for (std::size_t first = 0; first < values.size(); first += rowLength) {
+        const std::span<const float> part = values.subspan(first, std::min(rowLength, values.size() - first));
+        std::vector<float> row(part.begin(), part.end());
+        normalise(row, plan, scale);
+        const auto [least, greatest] = std::ranges::minmax(row);
+        extremes = {std::min(extremes[0], least), std::max(extremes[1], greatest)};
+    }
+    return extremes;
+}
+
+}  // namespace
+
+SamplingGrid plannedLattice(const Grid& grid, const Plan& plan) {
+    const Grid upright = Orientation(grid).uprightGrid();
+    const SamplingGrid lattice =
+        plan.resized ? SamplingGrid::stretched(upright, plan.patch)
+                     : SamplingGrid::over(upright, plan.keepsSpacing ? upright.spacingMm : plan.spacingMm);
+    if (lattice.size.voxels() > 1'000'000'000)
+        throw Error(
+            std::format("At the model's spacing of {:.3g} mm this scan would be {} x {} x {} voxels. "
+                        "Check the scan's spacing, and that the model was made for scans of its kind.",
+                        plan.spacingMm[0], lattice.size.x, lattice.size.y, lattice.size.z));
+    return lattice;
+}
+
+SamplingGrid plannedLattice(const Image& image, const Plan& plan) {
+    if (image.channels != plan.architecture.imageInputs)
+        throw Error(std::format("The image has {} channels, and the model takes {}.", image.channels,
+                                plan.architecture.imageInputs));
+    if (plan.needsSpacing && !image.hasSpacing)
+        throw ForeignScan(
+            "The scan gives no voxel size, so it cannot be brought to the model's scale. A JSON file of the same name "
+            R"(beside it can give one, with the slices' first: {"spacing": [2, 0.5, 0.5]}.)");
+    return plannedLattice(image.grid, plan);
+}
+
+std::vector<float> prepareChannel(const Image& image, int channel, const Plan& plan, const SamplingGrid& lattice,
+                                  int threads) {
+    const Moments scale = scaleOf(image, channel, plan, threads);
+    std::vector<float> values = resampled(image, channel, plan, lattice, threads);
+    normalise(values, plan, scale);
+    if (!plan.rescaling) return values;
+
+    const auto [low, high, afterResampling] = *plan.rescaling;
+    const auto [least, greatest] =
+        afterResampling ? normalisedExtremes(resampled(image, channel, plan, plannedLattice(image.grid, plan), threads),
+                                             plan, scale)
+                        : normalisedExtremes(image.channel(channel), plan, scale);
+    const float gain = greatest > least ? (high - low) / (greatest - least) : 0;
+    for (float& value : values) value = low + (value - least) * gain;
+    return values;
+}
+
+std::vector<std::int16_t> prepareImage(const Image& image, const Plan& plan, const SamplingGrid& lattice, int threads) {
+    std::vector<std::int16_t> prepared(image.channels * lattice.size.voxels());
+    for (int channel = 0; channel < image.channels; ++channel) {
+        const std::vector<float> values = prepareChannel(image, channel, plan, lattice, threads);
+        std::int16_t* out = prepared.data() + channel * values.size();
+        for (std::size_t index = 0; index < values.size(); ++index) {
+            const float steps = bounded(values[index] * intensitySteps, -32767, 32767);
+            out[index] = static_cast<std::int16_t>(steps + std::copysign(0.5F, steps));
+        }
+    }
+    return prepared;
+}
+
+float zeroLevel(const Image& image, int channel, const Plan& plan, int threads) {
+    const Moments scale = scaleOf(image, channel, plan, threads);
+    return static_cast<float>(-scale.mean / scale.deviation);
+}
+
+std::vector<std::uint8_t> classesByName(const LabelScheme& caseLabels, const LabelScheme& modelLabels) {
+    std::vector<std::uint8_t> classes;
+    for (const Label& label : caseLabels)
+        if (const Label* known = findLabel(modelLabels, label.name)) {
+            classes.resize(std::max<std::size_t>(classes.size(), label.value + 1));
+            classes[label.value] = static_cast<std::uint8_t>(known - modelLabels.data() + 1);
+        }
+    return classes;
+}
+
+int countLostPieces(const LabelMap& truth, const std::vector<std::uint8_t>& classOf, const SamplingGrid& lattice,
+                    const std::vector<std::uint8_t>& kept, int threads) {
+    const Grid upright = Orientation(truth.grid).uprightGrid();
+    const SamplingGrid native = SamplingGrid::over(upright, upright.spacingMm);
+    int lost = 0;
+    forEachPiece(sampleClasses(truth, classOf, native, 1, threads), native.size,
+                 [&](std::uint8_t label, const std::vector<Size3>& piece) {
+                     const auto survives = [&](Size3 voxel) {
+                         const Size3 point = lattice.nearest({voxel.x, voxel.y, voxel.z});
+                         return kept[lattice.size.nearest(vec(point.x, point.y, point.z))] == label;
+                     };
+                     lost += std::ranges::none_of(piece, survives) ? 1 : 0;
+                 });
+    return lost;
+}
+
+Moments momentsOf(const std::vector<float>& values) {
+    const double count = std::max(1.0, static_cast<double>(values.size()));
+    double sum = 0, squares = 0;
+    for (const float value : values) sum += value;
+    const double mean = sum / count;
+    for (const float value : values) squares += (value - mean) * (value - mean);
+    return {mean, std::sqrt(squares / count)};
+}
+
+Moments robustMomentsOf(std::vector<float> values) {
+    const auto [low, high] = fencesOf(values);
+    for (float& value : values) value = bounded(value, low, high);
+    return momentsOf(values);
+}
+
+}  // namespace limn::learn
