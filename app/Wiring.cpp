@@ -7,7 +7,7 @@
 
 #include "app/cli/LabelOption.h"
 #include "engine/core/Error.h"
-#include "engine/core/platform/ClaimBoard.h"
+#include "engine/core/platform/ClaimRegistry.h"
 #include "engine/core/platform/CpuBudget.h"
 #include "engine/core/platform/Process.h"
 #include "engine/core/platform/UserFolders.h"
@@ -46,8 +46,8 @@ std::vector<std::string> importModel(const Path& source, const std::string& labe
 }
 
 std::string annotatorName() {
-    if (const char* given = std::getenv("LIMN_ANNOTATOR"); given != nullptr && *given != '\0') return given;
-    return accountName();
+    const std::string given = environmentVariable("LIMN_ANNOTATOR");
+    return given.empty() ? accountName() : given;
 }
 
 }  // namespace
@@ -69,7 +69,7 @@ bool leavesGpuOpen(const ComputeOptions& options) {
 
 learn::Device chooseDevice(const ComputeOptions& options) {
     if (!leavesGpuOpen(options)) return chooseDevice(options, std::nullopt);
-    const std::optional<GpuSample> gpu = freestGpu(Nvml().sample(), ClaimBoard().others());
+    const std::optional<GpuSample> gpu = freestGpu(Nvml().sample(), ClaimRegistry().others());
     return chooseDevice(options, gpu ? gpu->cudaIndex : std::nullopt);
 }
 
@@ -122,8 +122,8 @@ Services makeServices(const learn::Device& device, const std::filesystem::path& 
     learn::serveFrom(device, services);
     services.starterModel = starterModelPath();
     services.chosenModel = chosenModel;
-    services.trainerCommand = {executablePath(),       "trainer",   "--device",
-                               deviceArgument(device), "--threads", std::to_string(device.threads)};
+    services.trainer.command = {executablePath(),       "trainer",   "--device",
+                                deviceArgument(device), "--threads", std::to_string(device.threads)};
     services.annotator = annotatorName();
     services.preloadsNextCase = true;
     return services;

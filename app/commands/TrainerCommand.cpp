@@ -4,10 +4,14 @@
 #include <thread>
 #include <utility>
 
-#include "app/training/Background.h"
+#include "app/training/Job.h"
 #include "engine/core/Error.h"
+#include "engine/io/dataset/Split.h"
+#include "engine/io/image/ImageFiles.h"
+#include "engine/learn/Families.h"
 #include "engine/learn/runtime/device/Fallback.h"
 #include "engine/learn/runtime/device/OutOfMemory.h"
+#include "engine/learn/training/BackgroundTraining.h"
 
 // The engine's child process, which works for no longer than its standard input stays open.
 namespace limn::app::trainer_command {
@@ -54,33 +58,60 @@ private:
 };
 
 // Learning that is slow is better than none. The next trainer tries the GPU again.
-std::unique_ptr<ResourceShare> takeDevice(TrainerOrder& order, ComputeOptions compute) {
-    auto* start = std::get_if<StartTraining>(&order);
+learn::ResourceShare takeDevice(StartTraining* start, ComputeOptions compute) {
     std::string why = "It has failed on the GPU several times.";
     if (compute.device == "cpu" || start == nullptr || !start->avoidsGpu) try {
-            return std::make_unique<ResourceShare>(compute, false);
-        } catch (const Error& fault) {
-            why = fault.what();
+            return shareMachine(compute);
+        } catch (const learn::GpuUnavailable& fault) {
+            why = fault.problem();
         }
     compute.device = "cpu";
     if (start != nullptr) {
-        start->thrift = 0;  // It was the GPU's memory that was short.
-        tell(TrainerWarning{"Learning uses the CPU for now. " + why.substr(0, why.find(" Try --device"))});
+        start->memoryRetries = 0;  // It was the GPU's memory that was short.
+        tell(TrainerWarning{"Learning uses the CPU for now. " + why});
     }
-    return std::make_unique<ResourceShare>(compute, false);
+    return shareMachine(compute);
+}
+
+void train(const StartTraining& order, learn::ResourceShare& resources, StallMonitor& monitor, Inbox& inbox) {
+    learn::TrainingJob job = makeJob(resources.device(), monitor);
+    if (!order.startFrom.empty()) job.recipe = learn::recipeToContinue(learn::readModel(order.startFrom));
+    setLabels(job, order.labels, io::channelNamesOf(order.cases.empty() ? "" : order.cases.front().image));
+    job.cases = io::withoutHeldOutCopies(order.cases);
+    job.proceed = [&](double /*share*/) { return resources.adjust(), !inbox.closed(); };
+    const auto explainAndTell = [&](TrainerNews news) {
+        if (auto* epoch = std::get_if<EpochReport>(&news)) resources.explain(*epoch);
+        tell(news);
+    };
+    learn::learnInBackground(std::move(job), order, explainAndTell, [&] { return inbox.take(); });
+}
+
+void rank(const RankCases& order, learn::ResourceShare& resources, StallMonitor& monitor, Inbox& inbox) {
+    const auto uncertaintyOf = learn::loadDoubt(order.model, resources.device());
+    for (const TrainingCase& item : order.cases) {
+        if (inbox.closed()) return;
+        resources.adjust();
+        monitor.note(Stage::Validate, item.id);
+        try {
+            const Image image = io::readChannels(item.image, item.moreChannels, io::channelNamesOf(item.image));
+            tell(CaseRanked{item.id, uncertaintyOf(image)});
+        } catch (const Error&) {
+            tell(CaseRanked{item.id, 0});  // It goes last, and whoever opens it hears why.
+        }
+    }
 }
 
 void work(TrainerOrder order, const ComputeOptions& compute) {
     const auto inbox = std::make_shared<Inbox>();
     std::cin.tie(nullptr);
     std::thread([inbox] { inbox->fill(); }).detach();
-    StallMonitor pulse(tell);
-    const std::unique_ptr<ResourceShare> tenancy = takeDevice(order, compute);
-    const TrainerLink link{tell, [&] { return inbox->take(); }, [&] { return inbox->closed(); }, pulse};
-    if (const auto* rank = std::get_if<RankCases>(&order))
-        rankCases(*rank, *tenancy, link);
+    StallMonitor monitor(tell);
+    auto* start = std::get_if<StartTraining>(&order);
+    learn::ResourceShare resources = takeDevice(start, compute);
+    if (start != nullptr)
+        train(*start, resources, monitor, *inbox);
     else
-        learnInBackground(std::get<StartTraining>(order), *tenancy, link);
+        rank(std::get<RankCases>(order), resources, monitor, *inbox);
     tell(TrainerDone{1 + inbox->taken()});
 }
 

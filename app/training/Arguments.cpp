@@ -110,7 +110,7 @@ void applyOptions(learn::TrainingJob& job, const TrainArguments& arguments) {
         job.epochs = job.recipe.epochs;
     job.windows = job.recipe.windows;
     job.deterministic = arguments.deterministic;
-    job.stopsAt = [](const Error& fault) {
+    job.source.stopsAt = [](const Error& fault) {
         return dynamic_cast<const ForeignScan*>(&fault) != nullptr ||
                dynamic_cast<const io::UnnamedValue*>(&fault) != nullptr;
     };
@@ -168,12 +168,6 @@ void applyArguments(const TrainArguments& arguments, const learn::Recipe& recipe
     job.recipe = recipe;
     applyOptions(job, arguments);
     if (!recipe.generator) addCases(job, arguments);
-}
-
-Plateau plateauFor(const TrainArguments& arguments, const learn::Trainer& trainer) {
-    Plateau plateau(arguments.patience.value_or(std::numeric_limits<int>::max()), 0.001);
-    if (const auto dice = trainer.startingDice()) plateau.add(*dice);
-    return plateau;
 }
 
 }  // namespace limn::app

@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "app/cli/WindowOptions.h"
-#include "engine/core/learning/Plateau.h"
-#include "engine/learn/Trainer.h"
+#include "engine/learn/training/TrainingJob.h"
 
 namespace limn::app {
 
@@ -25,6 +24,7 @@ struct TrainArguments {
     bool fresh = false, resume = false, deterministic = false, force = false;
     WindowOptions windows;
     ComputeOptions compute;
+    learn::Watchers watchers;  ///< No option sets these. They let a test program follow or slow down the stages.
 
     [[nodiscard]] std::filesystem::path checkpoint() const { return out.string() + ".checkpoint"; }
     /// The model or the checkpoint that the training starts from, if any.
@@ -40,8 +40,5 @@ struct TrainArguments {
 
 /// Gives a job the recipe, the cases and the options. Faults of the dataset go to its `warn`.
 void applyArguments(const TrainArguments& arguments, const learn::Recipe& recipe, learn::TrainingJob& job);
-
-/// When to stop early. It is the same on every rank.
-[[nodiscard]] Plateau plateauFor(const TrainArguments& arguments, const learn::Trainer& trainer);
 
 }  // namespace limn::app

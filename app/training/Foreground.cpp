@@ -3,29 +3,29 @@
 #include <format>
 #include <fstream>
 #include <iostream>
+#include <nlohmann/json.hpp>
 #include <utility>
 
-#include "app/Wiring.h"
 #include "app/cli/ProgressBar.h"
-#include "app/training/Follower.h"
 #include "app/training/Job.h"
 #include "app/training/ModelName.h"
-#include "app/training/ResourceShare.h"
+#include "app/training/Ranks.h"
 #include "app/training/SampleSheet.h"
 #include "app/training/TraceFile.h"
 #include "engine/core/Error.h"
-#include "engine/core/learning/TrainerProtocol.h"
 #include "engine/core/output/OutputGate.h"
 #include "engine/core/platform/FileSystem.h"
 #include "engine/core/platform/Permissions.h"
 #include "engine/core/platform/Process.h"
+#include "engine/core/platform/StopSignals.h"
 #include "engine/core/runs/RunRecord.h"
+#include "engine/core/training/EpochJson.h"
+#include "engine/learn/training/TrainingLoop.h"
 
 namespace limn::app {
 namespace {
 
 namespace fs = std::filesystem;
-using Clock = std::chrono::steady_clock;
 
 // Better to hear now than after the first epoch.
 void checkWritable(const fs::path& model) try {
@@ -60,30 +60,24 @@ TrainingOutputs admitOutputs(const TrainArguments& arguments) {
 
 class ForegroundRun {
 public:
-    ForegroundRun(const TrainArguments& arguments, const learn::Recipe& recipe, ResourceShare& tenancy, Ranks& ranks,
-                  RunRecord& record, TrainingOutputs outputs)
+    ForegroundRun(const TrainArguments& arguments, const learn::Recipe& recipe, learn::ResourceShare& resources,
+                  Ranks& ranks, RunRecord& record, TrainingOutputs outputs)
         : arguments_(arguments),
           recipe_(recipe),
-          tenancy_(tenancy),
+          resources_(resources),
           ranks_(ranks),
           record_(record),
           outputs_(std::move(outputs)) {}
 
     [[nodiscard]] RunEnding carryOut() {
         learn::TrainingJob job = prepareJob();
-        if (ranks_.size() > 1) pulse_.allowForRanks();
-        pulse_.note(Stage::Sync);
-        job.team = ranks_.join(tenancy_.device(),
-                               [this](const std::string& message) { record_.end(RunEnding::Failed, message); });
-        pulse_.note(Stage::Wait);
-        try {
-            train(std::move(job));
-        } catch (const std::exception& failure) {
-            ranks_.giveUp(failure.what());
-            throw;
-        }
-        pulse_.note(Stage::Sync);
-        ranks_.leave();
+        ranks_.train(
+            resources_.device(), monitor_,
+            [&](std::shared_ptr<learn::ProcessGroup> group) {
+                job.group = std::move(group);
+                train(std::move(job));
+            },
+            [this](const std::string& message) { record_.end(RunEnding::Failed, message); });
         return stopped_ ? RunEnding::Stopped : RunEnding::Finished;
     }
 
@@ -100,7 +94,7 @@ private:
             return;
         }
         if (trainer.finished()) return bar_.note("Stopped before the first step.");
-        bar_.note(std::format("On {}{}: {}.", tenancy_.device().name,
+        bar_.note(std::format("On {}{}: {}.", resources_.device().name,
                               ranks_.size() > 1 ? std::format(", in {} ranks", ranks_.size()) : "", trainer.summary()));
         if (const std::size_t cases = trainer.partlyLabelledCases();
             cases > 0 && arguments_.emptyLabels != "unannotated")
@@ -112,7 +106,10 @@ private:
             bar_.note(std::format("Before the first step, Dice is {:.3f}.", *dice));
         if (outputs_.sheet)
             outputs_.sheet->write([&] { writeSampleSheet(arguments_.sheet, trainer.samples(samplesOnSheet)); });
-        runEpochs(trainer);
+        learn::runEpochs(trainer, {.plateau = learn::dicePlateau(trainer, arguments_.patience),
+                                   .save = [&] { save(trainer); },
+                                   .report = [this](EpochReport epoch) { publish(std::move(epoch)); }});
+        if (!trainer.finished()) bar_.note("Stopped early: the validation Dice no longer rises.");
         stopped_ = trainer.stopped();
         printResult(trainer);
     }
@@ -125,11 +122,11 @@ private:
     }
 
     learn::TrainingJob prepareJob() {
-        learn::TrainingJob job = makeJob(tenancy_.device(), pulse_);
+        learn::TrainingJob job = makeJob(resources_.device(), monitor_, arguments_.watchers);
         job.warn = [this](const std::string& warning) { warn(warning); };
         job.pause = [this] { return pause(); };
         job.proceed = [this](double share) {
-            tenancy_.adjust();
+            resources_.adjust();
             record_.setProgress(share);
             bar_.update(share, detail_);
             return !record_.stopRequested();
@@ -141,7 +138,7 @@ private:
         if (!log_) throw Error(arguments_.log, "cannot be written. Check that its folder exists.");
         closeToOthers(arguments_.log);
         if (!outputs_.trace) return job;
-        write(*outputs_.trace, [this] { trace_.emplace(arguments_.trace, tenancy_.device().name); });
+        write(*outputs_.trace, [this] { trace_.emplace(arguments_.trace, resources_.device().name); });
         closeToOthers(arguments_.trace);
         job.watchers.trace = [this](const auto& spans) {
             if (!trace_ || trace_->add(spans)) return;
@@ -155,51 +152,34 @@ private:
         if (!record_.pauseRequested()) return false;
         bar_.note("Paused.");
         for (const bool paused : {true, false}) {
-            tenancy_.setPaused(paused);
-            pulse_.setPaused(paused);
+            resources_.setPaused(paused);
+            monitor_.setPaused(paused);
             if (paused) record_.waitWhilePaused();
         }
         return true;
     }
 
-    void runEpochs(learn::Trainer& trainer) {
-        Plateau plateau = plateauFor(arguments_, trainer);
-        Clock::time_point saved;
-        while (!trainer.finished() && !plateau.reached()) {
-            publish(trainer.runEpoch([&](const EpochReport& soFar) {
-                if (soFar.dice) plateau.add(*soFar.dice);
-                if (!trainer.finished() && !plateau.reached() && !trainer.setRecord() &&
-                    Clock::now() - saved < std::chrono::seconds(15))
-                    return;
-                save(trainer);
-                saved = Clock::now();
-            }));
-        }
-        if (!trainer.finished()) bar_.note("Stopped early: the validation Dice no longer rises.");
-    }
-
     void save(learn::Trainer& trainer) {
-        const bool hasOwnModel = fs::exists(arguments_.out) && (arguments_.resume || outputs_.model.written());
         write(outputs_.model, [&] {
-            if (trainer.worthKeeping() || !hasOwnModel) trainer.saveModel(arguments_.out);
+            trainer.keepModel(arguments_.out);
             trainer.saveCheckpoint(arguments_.checkpoint());
         });
     }
 
     void publish(EpochReport report) {
-        tenancy_.explain(report, ranks_.onThisMachine());
+        resources_.explain(report, ranks_.onThisMachine());
         record_.add(report);
         detail_ = std::format("epoch {:>3}  {:5.1f} s  loss {:.3f}{}", report.epoch, report.seconds, report.loss,
                               report.dice ? std::format("  Dice {:.3f}", *report.dice) : "");
         if (report.dice) lastDice_ = recipe_.keepsBest ? std::max(lastDice_, report.dice) : report.dice;
-        // Verdicts that differ only in their figures would flood the terminal.
-        std::string kind = report.verdict;
+        // Sentences that differ only in their figures would flood the terminal.
+        std::string kind = report.bottleneck;
         std::erase_if(kind, [](char letter) { return letter >= '0' && letter <= '9'; });
-        if (std::exchange(verdictKind_, kind) != kind)
-            bar_.note(std::format("Epoch {}: {}", report.epoch, report.verdict));
+        if (std::exchange(bottleneckKind_, kind) != kind)
+            bar_.note(std::format("Epoch {}: {}", report.epoch, report.bottleneck));
 
         report.worst.clear();  // A case's name may be a patient's.
-        if (log_.is_open() && !(log_ << encodeNews(report) << '\n' << std::flush)) {
+        if (log_.is_open() && !(log_ << packEpoch(report).dump() << '\n' << std::flush)) {
             warn(arguments_.log.string() + " cannot be written any more. Training goes on.");
             log_.close();
         }
@@ -212,15 +192,16 @@ private:
                             "--init is still the better one.",
                             *start, *lastDice_));
         bar_.clear();
-        const ModelInfo kept = trainer.worthKeeping() ? trainer.info() : learn::readModelInfo(arguments_.out);
+        const ModelInfo kept = trainer.keptIn(arguments_.out);
+        const std::int64_t steps = trainer.info().steps;
         std::cout << std::format("Saved {} after {} steps{}.{}\n", arguments_.out.string(), kept.steps,
-                                 trainer.worthKeeping() ? "" : std::format(", the best of {}", trainer.info().steps),
+                                 kept.steps == steps ? "" : std::format(", the best of {}", steps),
                                  stopped_ ? " It was stopped, and --resume carries on." : "");
         for (const auto& [label, dice] : kept.dice)
             std::cout << std::format("Validation Dice, {}: {:.3f}\n", label, dice);
     }
 
-    // On the pulse's thread, which must leave the progress bar alone.
+    // On the monitor's thread, which must leave the progress bar alone.
     void noteStall(const Heartbeat& beat) {
         ranks_.heed(beat);
         const bool stalled = beat.stage != Stage::Sync && beat.stalledSeconds >= Heartbeat::secondsToReport;
@@ -230,32 +211,51 @@ private:
 
     const TrainArguments& arguments_;
     const learn::Recipe& recipe_;
-    ResourceShare& tenancy_;
+    learn::ResourceShare& resources_;
     Ranks& ranks_;
     RunRecord& record_;
     TrainingOutputs outputs_;
     ProgressBar bar_{"Training"};
-    std::string detail_ = "preparing", verdictKind_;
+    std::string detail_ = "preparing", bottleneckKind_;
     std::ofstream log_;
     std::optional<TraceFile> trace_;
     std::optional<double> lastDice_;
     bool stalled_ = false, stopped_ = false;
-    StallMonitor pulse_{[this](const Heartbeat& beat) { noteStall(beat); }};
+    StallMonitor monitor_{[this](const Heartbeat& beat) { noteStall(beat); }};
 };
+
+// A rank other than the first writes nothing, and says only what concerns its own cases.
+void trainAsFollower(const TrainArguments& arguments, const learn::Recipe& recipe, learn::ResourceShare& resources,
+                     Ranks& ranks) {
+    catchStopSignals();
+    StallMonitor monitor([&](const Heartbeat& beat) { ranks.heed(beat); });
+    ranks.train(resources.device(), monitor, [&](std::shared_ptr<learn::ProcessGroup> group) {
+        learn::TrainingJob job = makeJob(resources.device(), monitor, arguments.watchers);
+        job.group = std::move(group);
+        job.warn = [](const std::string& /*saidByRankZero*/) {};
+        applyArguments(arguments, recipe, job);
+        job.warn = [&](const std::string& warning) {
+            std::cerr << std::format("\nWarning, rank {}: {}\n", ranks.rank(), warning);
+        };
+        job.proceed = [&](double /*share*/) { return resources.adjust(), !stopSignalCaught(); };
+        learn::Trainer trainer(std::move(job));
+        learn::runEpochs(trainer, {.plateau = learn::dicePlateau(trainer, arguments.patience)});
+    });
+}
 
 }  // namespace
 
 void trainInForeground(const TrainArguments& arguments, const learn::Recipe& recipe) {
     const bool repeatable = arguments.deterministic || ((arguments.seed || arguments.resume) && !arguments.seconds);
     Ranks ranks(arguments);
-    ResourceShare tenancy(ranks.shareOf(arguments.compute), repeatable);
-    if (ranks.rank() > 0) return trainAsFollower(arguments, recipe, tenancy, ranks);
+    learn::ResourceShare resources = shareMachine(ranks.shareOf(arguments.compute), repeatable);
+    if (ranks.rank() > 0) return trainAsFollower(arguments, recipe, resources, ranks);
 
     TrainingOutputs outputs = admitOutputs(arguments);
     RunRecord record({recipe.generator ? fs::path() : fs::absolute(arguments.dataset), fs::absolute(arguments.out),
-                      processArguments(), tenancy.device().name, arguments.resume});
+                      processArguments(), resources.device().name, arguments.resume});
     try {
-        record.end(ForegroundRun(arguments, recipe, tenancy, ranks, record, std::move(outputs)).carryOut());
+        record.end(ForegroundRun(arguments, recipe, resources, ranks, record, std::move(outputs)).carryOut());
     } catch (const std::exception& failure) {
         record.end(RunEnding::Failed, failure.what());
         throw;

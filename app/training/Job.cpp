@@ -1,7 +1,6 @@
 #include "app/training/Job.h"
 
 #include "app/Wiring.h"
-#include "app/training/Delays.h"
 #include "engine/core/platform/UserFolders.h"
 #include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/image/ImageFiles.h"
@@ -32,32 +31,36 @@ std::vector<std::filesystem::path> filesOfCase(const TrainingCase& labelled) {
 
 }  // namespace
 
-learn::TrainingJob makeJob(const learn::Device& device, StallMonitor& pulse) {
-    const Delays delays;
-    const auto entered = [delays, &pulse](Stage stage, std::string_view work, const std::string& caseId) {
-        pulse.note(stage, caseId);
-        delays.before(work);
+learn::ResourceShare shareMachine(const ComputeOptions& options, bool repeatable) {
+    return learn::ResourceShare({options.threads.value_or(usableCores()), leavesGpuOpen(options), repeatable,
+                                 [&](std::optional<int> gpu) { return chooseDevice(options, gpu); }});
+}
+
+learn::TrainingJob makeJob(const learn::Device& device, StallMonitor& monitor, learn::Watchers watchers) {
+    watchers.entered = [&monitor, next = watchers.entered](Stage stage, std::string_view work, const std::string& id) {
+        monitor.note(stage, id);
+        if (next) next(stage, work, id);
     };
     return {.recipe = learn::builtInRecipe("study"),
             .parts = learn::allParts(),
             .device = device,
             .starter = starterModelPath(),
             .cache = {.folder = caseCacheFolder()},
-            .markOf = io::scanOf,
-            .watchers = {entered, [delays] { delays.before(Work::readingBoxes); }}};
+            .source = {.markOf = io::scanOf},
+            .watchers = std::move(watchers)};
 }
 
 void setLabels(learn::TrainingJob& job, const LabelScheme& labels, const std::vector<std::string>& channelNames) {
     job.labels = labels;
-    job.channelNames = channelNames;
-    job.load = [labels, channelNames](const TrainingCase& labelled) {
+    job.source.channelNames = channelNames;
+    job.source.load = [labels, channelNames](const TrainingCase& labelled) {
         Image image = io::readChannels(labelled.image, labelled.moreChannels, channelNames);
         io::rememberScan(labelled, image);
         LabelMap truth = io::readTruth(labelled, image, labels).mask;
         return learn::LabelledImage{std::move(image), std::move(truth)};
     };
     // A prepared case is kept under its files' content, which does not say how their values were renamed.
-    job.filesOf = [labels](const TrainingCase& labelled) {
+    job.source.filesOf = [labels](const TrainingCase& labelled) {
         return io::keepsItsValues(labelled, labels) ? filesOfCase(labelled) : std::vector<std::filesystem::path>();
     };
 }

@@ -16,13 +16,8 @@ namespace {
 // Set for the ranks that rank 0 has started. It speaks for them.
 constexpr const char* startedByLimn = "LIMN_LOCAL_RANKS";
 
-std::string variable(const char* name) {
-    const char* value = std::getenv(name);
-    return value == nullptr ? "" : value;
-}
-
 int numberIn(const char* name, int low, int high, std::optional<int> otherwise = std::nullopt) {
-    const std::string text = variable(name);
+    const std::string text = environmentVariable(name);
     if (text.empty() && otherwise) return *otherwise;
     int number = low - 1;
     const char* end = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
@@ -36,7 +31,7 @@ int numberIn(const char* name, int low, int high, std::optional<int> otherwise =
 Ranks::Ranks(const TrainArguments& arguments) {
     learn::Membership& m = membership_;
     m.patience = std::chrono::milliseconds(std::lround(1000 * arguments.rankTimeout));
-    if (variable("RANK").empty() || variable("MASTER_ADDR").empty()) {
+    if (environmentVariable("RANK").empty() || environmentVariable("MASTER_ADDR").empty()) {
         m.size = m.localSize = arguments.ranks.value_or(1);
         startsOthers_ = true;
         return;
@@ -45,10 +40,10 @@ Ranks::Ranks(const TrainArguments& arguments) {
     m.rank = numberIn("RANK", 0, m.size - 1);
     m.localRank = numberIn("LOCAL_RANK", 0, m.size - 1, 0);
     m.localSize = numberIn("LOCAL_WORLD_SIZE", 1, m.size, 1);
-    m.host = variable("MASTER_ADDR");
+    m.host = environmentVariable("MASTER_ADDR");
     m.port = numberIn("MASTER_PORT", 1, 65535);
-    m.launcherHostsStore = variable("TORCHELASTIC_USE_AGENT_STORE") == "True";
-    m.attempt = variable("TORCHELASTIC_RESTART_COUNT");
+    m.launcherHostsStore = environmentVariable("TORCHELASTIC_USE_AGENT_STORE") == "True";
+    m.attempt = environmentVariable("TORCHELASTIC_RESTART_COUNT");
     if (arguments.ranks.value_or(m.size) != m.size)
         throw UsageError(std::format("The launcher has started {} ranks. Leave --ranks out.", m.size));
 }
@@ -68,30 +63,47 @@ ComputeOptions Ranks::shareOf(ComputeOptions options) const {
     } catch (const Error& fault) {
         if (learn::gpuIsPresent())
             std::cerr << std::format("limn: Rank {} runs on the CPU. {}\n", rank(), fault.what());
-        options.device = "cpu";  // The team refuses a mix.
+        options.device = "cpu";  // The group refuses a mix.
     }
     return options;
 }
 
-std::shared_ptr<learn::ProcessGroup> Ranks::join(const learn::Device& device,
-                                                 std::function<void(const std::string&)> beforeDying) {
+void Ranks::train(const learn::Device& device, StallMonitor& monitor,
+                  const std::function<void(std::shared_ptr<learn::ProcessGroup>)>& work,
+                  std::function<void(const std::string&)> beforeDying) {
     beforeDying_ = std::move(beforeDying);
-    const auto listening = [this](learn::ProcessGroup& team, int port) {
-        if (startsOthers_) startOthers(team, port);
+    if (size() > 1) monitor.allowForRanks();
+    monitor.note(Stage::Sync);
+    join(device);
+    try {
+        monitor.note(Stage::Wait);
+        work(group_);
+        monitor.note(Stage::Sync);
+        group_->leave();
+    } catch (const std::exception& failure) {
+        giveUp(failure.what());
+        throw;
+    }
+    for (Child& child : children_) child.ended.get_future().wait_for(membership_.patience);
+}
+
+void Ranks::join(const learn::Device& device) {
+    const auto listening = [this](learn::ProcessGroup& group, int port) {
+        if (startsOthers_) startOthers(group, port);
     };
     const auto lost = [this](const std::string& sentence) {
         die(sentence + " --resume carries on from the last checkpoint.");
     };
     try {
-        const std::shared_ptr<learn::ProcessGroup> team = learn::joinTeam(membership_, device, {listening, lost});
+        const std::shared_ptr<learn::ProcessGroup> group = learn::joinRanks(membership_, device, {listening, lost});
         const std::scoped_lock lock(mutex_);
-        return team_ = team;
+        group_ = group;
     } catch (const Error& fault) {
         die(fault.what());
     }
 }
 
-void Ranks::startOthers(learn::ProcessGroup& team, int port) {
+void Ranks::startOthers(learn::ProcessGroup& group, int port) {
     for (int other = 1; other < size(); ++other) {
         std::vector<std::string> command{"env",
                                          "-u",
@@ -109,8 +121,8 @@ void Ranks::startOthers(learn::ProcessGroup& team, int port) {
         command.push_back(executablePath());
         std::ranges::copy(processArguments(), std::back_inserter(command));
         Child& child = children_.emplace_back();
-        const auto ended = [&team, &child, other](ChildProcess::Ending ending) {
-            team.noteEnd(other, ending.description());
+        const auto ended = [&group, &child, other](ChildProcess::Ending ending) {
+            group.noteEnd(other, ending.description());
             child.ended.set_value();
         };
         child.process = std::make_unique<ChildProcess>(
@@ -125,23 +137,18 @@ void Ranks::heed(const Heartbeat& beat) {
 
 void Ranks::giveUp(const std::string& cause) {
     std::unique_lock lock(mutex_);
-    const std::shared_ptr<learn::ProcessGroup> team = team_;
+    const std::shared_ptr<learn::ProcessGroup> group = group_;
     lock.unlock();
-    if (size() == 1 || !team) return;
-    team->abandon(cause);
+    if (size() == 1 || !group) return;
+    group->abandon(cause);
     die(std::format("Rank {} gave up: {}", rank(), cause));
-}
-
-void Ranks::leave() {
-    team_->leave();
-    for (Child& child : children_) child.ended.get_future().wait_for(membership_.patience);
 }
 
 // Nothing is unwound, since another thread may be waiting for a dead rank. Every file is whole at all times.
 void Ranks::die(const std::string& message) {
     mutex_.lock();
     if (beforeDying_) beforeDying_(message);
-    if (variable(startedByLimn).empty()) std::cerr << "\nlimn: " + message + "\n";
+    if (environmentVariable(startedByLimn).empty()) std::cerr << "\nlimn: " + message + "\n";
     std::_Exit(1);
 }
 

@@ -26,15 +26,13 @@ public:
     /// This rank's own device, and its share of the cores.
     [[nodiscard]] ComputeOptions shareOf(ComputeOptions options) const;
 
-    /// Waits for the others. `beforeDying` gets the message with which the process is about to end.
-    [[nodiscard]] std::shared_ptr<learn::ProcessGroup> join(const learn::Device& device,
-                                                            std::function<void(const std::string&)> beforeDying = {});
+    /// Meets the others, does the work, and waits for their end. If any rank fails, all end their processes, and
+    /// `beforeDying` gets the message.
+    void train(const learn::Device& device, StallMonitor& monitor,
+               const std::function<void(std::shared_ptr<learn::ProcessGroup>)>& work,
+               std::function<void(const std::string&)> beforeDying = {});
     /// Gives up if this rank has been stuck for too long on work of its own.
     void heed(const Heartbeat& beat);
-    /// Tells the others and ends the process. It returns only if there are none.
-    void giveUp(const std::string& cause);
-    /// Waits for the others' end.
-    void leave();
 
 private:
     struct Child {
@@ -42,15 +40,18 @@ private:
         std::unique_ptr<ChildProcess> process;
     };
 
-    void startOthers(learn::ProcessGroup& team, int port);
+    void join(const learn::Device& device);
+    void startOthers(learn::ProcessGroup& group, int port);
+    /// Tells the others and ends the process. It returns only if there are none.
+    void giveUp(const std::string& cause);
     [[noreturn]] void die(const std::string& message);
 
     learn::Membership membership_;
     bool startsOthers_ = false;
     std::function<void(const std::string&)> beforeDying_;
     std::mutex mutex_;
-    std::shared_ptr<learn::ProcessGroup> team_;
-    std::list<Child> children_;  ///< After the team, which hears of their ends.
+    std::shared_ptr<learn::ProcessGroup> group_;
+    std::list<Child> children_;  ///< After the group, which hears of their ends.
 };
 
 }  // namespace limn::app

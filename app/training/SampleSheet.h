@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "engine/learn/Trainer.h"
+#include "engine/learn/training/Samples.h"
 
 namespace limn::app {
 

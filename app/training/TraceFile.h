@@ -4,7 +4,7 @@
 #include <fstream>
 #include <set>
 
-#include "engine/learn/Trainer.h"
+#include "engine/learn/runtime/device/StageClock.h"
 
 namespace limn::app {
 

@@ -9,9 +9,10 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/Error.h"
 #include "engine/core/segmenter/Segmenter.h"
 
-// Inference, as the other layers see it: no LibTorch type appears here. Trainer.h is the other half.
+// Inference, as the other layers see it: no LibTorch type appears here.
 namespace limn::learn {
 
 struct Device {
@@ -21,6 +22,17 @@ struct Device {
     std::string reason{};  ///< Why a GPU is not in use, where `auto` fell back to the CPU.
 
     [[nodiscard]] bool isCuda() const { return cudaIndex >= 0; }
+};
+
+class GpuUnavailable : public Error {
+public:
+    explicit GpuUnavailable(const std::string& problem)
+        : Error(problem + " Try --device cpu."), length_(problem.size()) {}
+    /// The message without its advice.
+    [[nodiscard]] std::string problem() const { return {what(), length_}; }
+
+private:
+    std::size_t length_;
 };
 
 /// `request` is auto, cpu, cuda or cuda:N. A GPU counts only if a real convolution runs on it.

@@ -14,13 +14,13 @@ def test_learning_goes_on_without_the_gpu(limn, tmp_path, avoids_gpu, cause):
     order = {
         "order": "start",
         "labels": [{"name": name, "value": value, "colour": [0, 0, 0]} for name, value in Balls.labels().items()],
-        "cases": [{"id": "c", "image": str(image), "label": str(label), "validation": False, "absent_if_empty": []}],
-        "version_folder": str(tmp_path),
-        "first_version": 1,
-        "start_from": "",
+        "cases": [{"id": "c", "image": str(image), "label": str(label), "validation": False, "absentIfEmpty": []}],
+        "versionFolder": str(tmp_path),
+        "firstVersion": 1,
+        "startFrom": "",
         "promoted": [],
-        "thrift": 0,
-        "avoids_gpu": avoids_gpu,
+        "memoryRetries": 0,
+        "avoidsGpu": avoids_gpu,
     }
     command = [limn.path, "trainer", "--device", "cuda:99", "--threads", "1"]
     with subprocess.Popen(command, env=limn.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as trainer:

@@ -272,7 +272,7 @@ private slots:
         Rig rig;
         rig.showStudy();
         startLearning(rig);
-        EpochReport epoch{.seconds = 4, .stageSeconds = {1, 0, 0.5, 0, 2.5}, .verdict = "The <b>disk</b> is slow."};
+        EpochReport epoch{.seconds = 4, .stageSeconds = {1, 0, 0.5, 0, 2.5}, .bottleneck = "The <b>disk</b> is slow."};
         epoch.work = {{"blur", Stage::Augment, "GPU", 0.5}, {"read from disk", Stage::Wait, "loader threads", 3}};
         epoch.cache = {.device = {61, 2 * gigabyte}, .disk = {139, 0}, .hitRate = 0.3};
         for (const int number : {1, 2, 3, 4, 5, 3}) {  // A restart goes back to its checkpoint.

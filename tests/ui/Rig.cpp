@@ -78,8 +78,8 @@ Rig::Rig() {
     services.growFromSeeds = [](const Image& image, const auto& inside, const auto& /*outside*/) {
         return alike(image, inside.front());
     };
-    services.trainerCommand = {"/bin/cat", trainerNews_.fileName().toStdString()};
-    QVERIFY(::mkfifo(services.trainerCommand.back().c_str(), 0600) == 0);
+    services.trainer.command = {"/bin/cat", trainerNews_.fileName().toStdString()};
+    QVERIFY(::mkfifo(services.trainer.command.back().c_str(), 0600) == 0);
     QVERIFY(trainerNews_.open(QIODevice::ReadWrite | QIODevice::Unbuffered));
 }
 

@@ -140,7 +140,7 @@ private:
     void showEpochs() {
         const EpochReport last = epochs_.empty() ? EpochReport{} : epochs_.back();
         summary_->setText(state());
-        for (QLabel* label : {verdict_, wholeVerdict_}) label->setText(toQt(last.verdict));
+        for (QLabel* label : {verdict_, wholeVerdict_}) label->setText(toQt(last.bottleneck));
         verdict_->setToolTip(plainTip(verdict_->text()));
         breakdown_->setEpoch(last);
         for (auto [plot, chart] :

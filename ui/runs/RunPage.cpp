@@ -137,8 +137,8 @@ QWidget* makeRunPage(RunBoard& board) {
         times->setChart(epochTimeChart(*run->epochs));
         const EpochReport last = run->epochs->empty() ? EpochReport() : run->epochs->back();
         breakdown->setEpoch(last);
-        verdict->setText(toQt(last.verdict));
-        verdict->setVisible(!last.verdict.empty());
+        verdict->setText(toQt(last.bottleneck));
+        verdict->setVisible(!last.bottleneck.empty());
     });
     return page;
 }

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/learning/TrainerSettings.h"
 #include "engine/core/segmenter/Segmenter.h"
 #include "engine/core/volume/Flattened.h"
 #include "engine/core/volume/Label.h"
@@ -43,10 +44,8 @@ struct Services {
     std::function<std::vector<std::string>()> takeNotices;
 
     Path starterModel;
-    Path chosenModel;                         ///< If set, used in place of a study's live model.
-    std::vector<std::string> trainerCommand;  ///< A program that speaks TrainerProtocol.h, and its arguments.
-    std::chrono::milliseconds trainerPatience = std::chrono::seconds(45);  ///< With a stall or a silence.
-    std::uint64_t versionBudgetBytes = 1'000'000'000;                      ///< For each study.
+    Path chosenModel;  ///< If set, used in place of a study's live model.
+    TrainerSettings trainer;
 
     std::string annotator;  ///< Who submits the cases.
     /// Reads and proposes the next case in the background, and writes the submitted label behind it.

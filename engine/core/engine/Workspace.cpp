@@ -46,10 +46,10 @@ RequestDone Workspace::carryOut(const Command& command) {
     std::shared_ptr<void> resuming;
     if (computes || isOneOf<OpenStudy, OpenCase, OpenNextCase, Submit>(command)) {
         resuming = {nullptr, [this](void* /*nothing*/) {
-                        suspendBackground(false);
+                        if (learning_) learning_->setSuspended(false);
                         preloader_.setSuspended(false);
                     }};
-        suspendBackground(true);
+        if (learning_) learning_->setSuspended(true);
         preloader_.setSuspended(computes);
     }
     if (computes || isHandTool(command) || isOneOf<RemovePrompt, Undo, Redo, Submit>(command))

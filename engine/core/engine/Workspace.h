@@ -7,7 +7,6 @@
 
 #include "engine/core/engine/Editor.h"
 #include "engine/core/learning/Learning.h"
-#include "engine/core/learning/Ranking.h"
 #include "engine/core/segmenter/Models.h"
 #include "engine/core/study/EffortMeter.h"
 #include "engine/core/tools/HandTools.h"
@@ -119,12 +118,7 @@ private:
     void handle(const SetCaseOrder& command);
     void handle(const QueryStatus& command);
     [[nodiscard]] std::unique_ptr<Learning> learningFor(Study& study);
-    void suspendBackground(bool suspended);
-    void rankCases();
-    void adoptNewestVersion();
     void learnFrom(const TrainingCase& submitted);
-    [[nodiscard]] std::string modelName(std::optional<int> version) const;
-    [[nodiscard]] std::string modelAtHand() const;
     void publishLearning();
 
     Services services_;
@@ -136,14 +130,12 @@ private:
     std::shared_ptr<Study> study_;
     std::unique_ptr<Worklist> worklist_;  ///< These three exist with the study.
     std::unique_ptr<Learning> learning_;
-    std::optional<Ranking> ranking_;
     LabelScheme labels_;
     LabelValue highestRemoved_ = 0;  ///< Of a lone volume's labels, whose voxels an undo may bring back.
 
     std::shared_ptr<Editor> editor_;
-    bool modelHasEdited_ = false;  ///< Since the case opened. From then on it keeps its model version.
-    std::string proposedBy_;       ///< The model whose proposal it last got, since it opened.
-    std::string imageStamp_;       ///< As the client last heard of the open image's file.
+    std::string proposedBy_;  ///< The model whose proposal it last got, since it opened.
+    std::string imageStamp_;  ///< As the client last heard of the open image's file.
     std::string folderProblem_, publishedProblem_;
     EffortMeter effort_;
     RequestDone reply_;

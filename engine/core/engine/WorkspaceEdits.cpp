@@ -31,8 +31,8 @@ void writeMask(const Editor& open, const Study* study, const Services& services,
 void Workspace::handle(const Propose& /*command*/) {
     const Editor& open = editor();
     commit(planProposal(open.draft(), open.image(), labels_, models_.forProposal(open.image(), labels_), rule_));
-    modelHasEdited_ = true;
-    proposedBy_ = modelAtHand();
+    if (learning_) learning_->keepLiveVersion();
+    proposedBy_ = (learning_ ? learning_->liveModelName() : "");
 }
 
 void Workspace::handle(const AddPrompt& command) {
@@ -42,7 +42,7 @@ void Workspace::handle(const AddPrompt& command) {
     Plan plan = planPrompt(open.draft(), open.image(), labels_, prompt, model, rule_);
     reply_.prompt = plan.edit.promptsAdded.front().id;
     commit(std::move(plan));
-    modelHasEdited_ = true;
+    if (learning_) learning_->keepLiveVersion();
 }
 
 void Workspace::handle(const RemovePrompt& command) {

@@ -58,13 +58,9 @@ void Workspace::handle(const OpenStudy& command) {
     study_ = other;
     worklist_ = std::move(list);
     learning_ = std::move(learning);
-    ranking_.emplace(*study_, services_, publish_, defer_, [this] {
-        worklist_->refreshAll();
-        aimPreloader();
-    });
     labels_ = labels;
     worklist_->announce();
-    rankCases();
+    learning_->rank();
     show(std::move(opening), labels);
 }
 
@@ -84,7 +80,7 @@ void Workspace::handle(const OpenNextCase& /*command*/) {
     try {
         if (!next.proposal.valid()) return handle(Propose{});
         commit(next.proposal.get());
-        modelHasEdited_ = true;
+        if (learning_) learning_->keepLiveVersion();
         proposedBy_ = next.proposer;
     } catch (const std::exception& error) {
         publish_(Notice{std::string("This case has no proposal. ") + error.what()});
@@ -176,7 +172,6 @@ void Workspace::leaveStudy() {
     preloader_.drop();
     thumbnailer_.forget();
     learning_.reset();
-    ranking_.reset();
     worklist_.reset();
     editor_.reset();
     study_.reset();
@@ -190,7 +185,6 @@ void Workspace::show(Opening opening, const LabelScheme& labels) {
     storeEffort();
     // It lives to the end, so that the client need not wait while its memory is given back.
     const std::shared_ptr<Editor> left = std::exchange(editor_, std::move(opening.editor));
-    modelHasEdited_ = false;
     proposedBy_.clear();
     imageStamp_ = editor_->imageWatch().stamp();
     effort_ = EffortMeter(EffortMeter::Clock::now());
@@ -198,7 +192,7 @@ void Workspace::show(Opening opening, const LabelScheme& labels) {
     publish_(std::move(opening.event));
     editor_->publishDraft();
     publishStorage();
-    adoptNewestVersion();
+    if (learning_) learning_->caseOpened();
     publishLearning();
     defer_([this] {
         models_.warmUp();
@@ -220,10 +214,8 @@ void Workspace::aimPreloader() {
     const CaseSummary* next = worklist_->nextAfter(editor_->caseId());
     if (next == nullptr || (!preloader_.aimsAt(next->id) && !hasRoomForAnother(editor_->image())))
         return preloader_.drop();
-    const ModelVersion* newest = learning_->newestPromoted();
-    const std::filesystem::path model = models_.hasChosen() || newest == nullptr ? services_.chosenModel : newest->file;
-    preloader_.aim(next->id, linksTo(study_),
-                   {model, modelName(newest != nullptr ? std::optional(newest->id) : std::nullopt), labels_});
+    const auto [file, name] = learning_->nextModel();
+    preloader_.aim(next->id, linksTo(study_), {file, name, labels_});
 }
 
 }  // namespace limn

@@ -30,7 +30,7 @@ void Workspace::handle(const Submit& command) {
         if (!problem.empty()) throw Error("The case cannot be submitted yet. " + problem);
 
     const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-    const std::string model = proposedBy_.empty() ? modelAtHand() : proposedBy_;
+    const std::string model = proposedBy_.empty() ? (learning_ ? learning_->liveModelName() : "") : proposedBy_;
     into.promiseSubmit(submitted->caseId(), {services_.annotator, now.time_since_epoch().count(), model});
     const bool behind = command.openNext && services_.preloadsNextCase && folderProblem_.empty();
     if (!behind) writeLabelNow();

@@ -22,7 +22,7 @@ void Workspace::handle(const RescanStudy& /*command*/) {
     study().rescan();
     worklist_->refreshAll();
     reviewStudyIfPossible();
-    rankCases();
+    learning_->rank();
 }
 
 void Workspace::handle(const AddVolumes& command) {
@@ -32,7 +32,7 @@ void Workspace::handle(const AddVolumes& command) {
     for (const std::string& refusal : refusals) publish_(Notice{refusal});
     worklist_->refreshAll();
     reviewStudyIfPossible();
-    rankCases();
+    learning_->rank();
 }
 
 void Workspace::handle(const SetFlag& command) {
@@ -90,10 +90,7 @@ void Workspace::handle(const ExportMeasures& command) {
 
 void Workspace::reviewStudy(bool learns) {
     if (!study_) return;
-    // A model that was only named for a look at the cases must not cost the study its held-out ones.
-    const Segmenter* model = models_.hasChosen() && !learns ? nullptr : models_.own();
-    const std::set<std::string> none;
-    StudyNews news = study_->review(model != nullptr ? model->info().trainedOn : none);
+    StudyNews news = study_->review(learning_->trainedOn(learns));
     for (std::string& notice : news.notices) publish_(Notice{std::move(notice)});
     if (news.changesLabels) {
         changeLabels(study_->labels());

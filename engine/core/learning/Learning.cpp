@@ -2,191 +2,132 @@
 
 #include <algorithm>
 #include <format>
-#include <ranges>
 #include <utility>
 
-#include "engine/core/Error.h"
-#include "engine/core/Overloaded.h"
+#include "engine/core/OutOfMemory.h"
 #include "engine/core/learning/Promotion.h"
+#include "engine/core/volume/Scheme.h"
 
 namespace limn {
-namespace {
 
-constexpr int mostRestartsInARow = 3, epochsToBeHealthy = 3;
-
-std::shared_ptr<const std::vector<ModelVersion>> shared(std::vector<ModelVersion> versions) {
-    return std::make_shared<const std::vector<ModelVersion>>(std::move(versions));
-}
-
-}  // namespace
-
-Learning::Learning(Study& study, const Services& services, Publish publish, Defer defer, std::function<void()> changed)
+Learning::Learning(Study& study, Models& models, TrainerSettings settings, Publish publish, Defer defer,
+                   std::function<void()> ranked)
     : study_(study),
-      services_(services),
+      models_(models),
+      settings_(std::move(settings)),
       publish_(std::move(publish)),
-      defer_(std::move(defer)),
-      changed_(std::move(changed)),
-      status_{.versions = shared(study.versions())},
-      nextVersion_(status_.versions->empty() ? 1 : status_.versions->back().id + 1) {}
-
-void Learning::turn(bool on) {
-    if (on && trainer_) return;
-    trainer_.reset();
-    stalling_.clear();
-    failuresInARow_ = thrift_ = 0;
-    if (on) {
-        const bool wasOn = status_.isOn();
-        start();
-        if (!wasOn) status_.steps = status_.restarts = 0;
-    } else {
-        status_.state = LearningState::Off;
-    }
-    status_.failure = status_.incident = {};
+      ranking_(study, settings_, publish_, defer, std::move(ranked)),
+      supervisor_(
+          settings_, status_, publish_, std::move(defer), [this] { return makeOrder(); },
+          [this](const TrainerNews& news) { hear(news); }) {
+    setVersions(study.versions());
+    if (!status_.versions->empty()) nextVersion_ = status_.versions->back().id + 1;
 }
 
 void Learning::offer(const TrainingCase& submitted) {
-    stalling_.erase(submitted.id);
-    status_.incident.clear();
-    if (trainer_) {
-        trainer_->send(submitted);
-    } else if (status_.state != LearningState::Off) {
-        failuresInARow_ = 0;
-        startOrFail();
-    }
+    supervisor_.offer(submitted);
+    rank();
 }
 
-void Learning::restart() {
-    if (trainer_ || status_.state == LearningState::WaitingForCases) startOrFail();
+void Learning::rank() {
+    const ModelVersion* newest = status_.newestPromoted();
+    if (newest != nullptr && study_.info().leastSureFirst)
+        ranking_.refresh(*newest);
+    else
+        ranking_.stop();
+}
+
+void Learning::setSuspended(bool suspended) {
+    supervisor_.setSuspended(suspended);
+    ranking_.setSuspended(suspended);
+}
+
+void Learning::caseOpened() {
+    keepsLive_ = false;
+    goLive();
 }
 
 void Learning::useVersion(int id) {
     std::vector<ModelVersion> versions = *status_.versions;
     const auto chosen = std::ranges::find(versions, id, &ModelVersion::id);
     if (chosen == versions.end()) throw Error(std::format("The study keeps no version {} of its model.", id));
-    services_.loadModel(chosen->file);
-    if (!std::exchange(chosen->promoted, true)) chosen->reason = "It was chosen by hand.";
-    chosen->fallenLabel = 0;
-    // The user has overruled the scores that spoke against it, or they would refuse every version that follows it.
-    const LabelScheme labels = study_.labels();
-    for (ModelVersion& earlier : std::ranges::subrange(versions.begin(), chosen))
-        if (badFall(chosen->scores, earlier.scores, earlier.id, labels)) earlier.scores.clear();
-    for (ModelVersion& later : std::ranges::subrange(chosen + 1, versions.end()))
-        if (std::exchange(later.promoted, false)) {
-            later.provisional = false;
-            later.reason = std::format("It was rolled back to version {}.", id);
-        }
+    std::ignore = models_.load(chosen->file);
+    promoteByHand(versions, chosen - versions.begin(), study_.labels());
     study_.putVersions(versions);
-    status_.versions = shared(std::move(versions));
-
-    const bool wasRunning = trainer_.has_value();
-    trainer_.reset();
-    std::error_code none;
-    std::filesystem::remove(checkpointIn(study_.versionFolder()), none);
-    if (wasRunning) startOrFail();
+    setVersions(std::move(versions));
+    supervisor_.whileStopped([&] {
+        std::error_code none;
+        std::filesystem::remove(checkpointIn(study_.versionFolder()), none);
+    });
+    goLive();
+    rank();
 }
 
-void Learning::adopt(const std::filesystem::path& file) {
-    const bool wasRunning = trainer_.has_value();
-    trainer_.reset();  // It would give its next version the same number.
-    const ModelVersion version{.id = nextVersion_,
-                               .file = study_.versionFolder() / std::format("v{}.safetensors", nextVersion_),
-                               .promoted = true,
-                               .reason = "It was imported.",
-                               .bytes = std::filesystem::file_size(file)};
-    std::filesystem::rename(file, version.file);
-    keep(version);
-    useVersion(version.id);
-    if (wasRunning) startOrFail();
+void Learning::importModel(const Path& source, const std::function<void(const Path& out)>& convert,
+                           const std::function<void(LabelScheme)>& setLabels) {
+    if (models_.hasChosen())
+        throw Error("The model that --model names is in use. Start Limn without it to import another.");
+    std::filesystem::create_directories(study_.versionFolder());
+    const Path file = study_.versionFolder() / "imported.safetensors";
+    convert(file);
+    const ModelInfo info = models_.load(file)->info();
+    if (info.classAgnostic()) throw Error(source, "is a starter model, which a study cannot learn on from.");
+
+    LabelScheme labels = study_.labels();
+    for (const Label& label : info.labels)
+        if (findLabel(namedAsIn(labels, info.labels), label.name) == nullptr)
+            labels = findLabel(labels, label.value) == nullptr ? withLabels(labels, {label})
+                                                               : withNewLabel(labels, label.name);
+    setLabels(std::move(labels));
+
+    // The trainer would give its next version the same number.
+    supervisor_.whileStopped([&] {
+        const ModelVersion version{.id = nextVersion_,
+                                   .file = versionFileIn(study_.versionFolder(), nextVersion_),
+                                   .promoted = true,
+                                   .reason = "It was imported.",
+                                   .bytes = std::filesystem::file_size(file)};
+        std::filesystem::rename(file, version.file);
+        keep(version);
+        useVersion(version.id);
+    });
+    caseOpened();  // Whoever imports a model means to use it now.
 }
 
-void Learning::setAside(int id) {
-    std::vector<ModelVersion> versions = *status_.versions;
-    ModelVersion& version = *std::ranges::find(versions, id, &ModelVersion::id);
-    version.promoted = version.provisional = false;
-    version.reason = "Its file could not be read.";
-    status_.versions = shared(std::move(versions));
-    restart();
+Learning::NamedModel Learning::nextModel() const {
+    const ModelVersion* newest = status_.newestPromoted();
+    if (newest == nullptr || models_.hasChosen()) return {models_.chosenFile(), nameOf(std::nullopt)};
+    return {newest->file, nameOf(newest->id)};
 }
 
-void Learning::setSuspended(bool suspended) {
-    if (trainer_) trainer_->setSuspended(suspended);
+// A model that was only named for a look at the cases must not cost the study its held-out ones.
+std::set<std::string> Learning::trainedOn(bool aboutToLearn) {
+    const Segmenter* model = models_.hasChosen() && !aboutToLearn && !status_.isOn() ? nullptr : models_.own();
+    return model != nullptr ? model->info().trainedOn : std::set<std::string>();
 }
 
-void Learning::start() {
-    const ModelVersion* live = newestPromoted();
+StartTraining Learning::makeOrder() const {
+    const ModelVersion* newest = status_.newestPromoted();
     StartTraining order{.labels = study_.labels(),
                         .cases = study_.submitted(),
                         .versionFolder = study_.versionFolder(),
                         .firstVersion = nextVersion_,
-                        .startFrom = live != nullptr ? live->file : services_.chosenModel,
-                        .promoted = *status_.versions,
-                        .thrift = thrift_,
-                        .avoidsGpu = failuresInARow_ >= mostRestartsInARow};
-    std::erase_if(order.cases, [&](const TrainingCase& item) { return stalling_.contains(item.id); });
-    std::erase_if(order.promoted, [](const ModelVersion& version) { return !version.promoted; });
-    if (order.labels.empty() || std::ranges::all_of(order.cases, &TrainingCase::validation)) {
-        status_.state = LearningState::WaitingForCases;
-        return;
-    }
-    trainer_.emplace(services_, defer_, [this](const TrainerNews& news) { hear(news); }).send(order);
-    healthyEpochs_ = 0;
-    status_.state = LearningState::Running;
+                        .startFrom = newest != nullptr ? newest->file : models_.chosenFile()};
+    std::ranges::copy_if(*status_.versions, std::back_inserter(order.promoted), &ModelVersion::promoted);
+    return order;
 }
 
-void Learning::startOrFail() {
-    try {
-        trainer_.reset();
-        status_.failure.clear();
-        start();
-    } catch (const std::exception& error) {
-        fail(error.what());
-    }
-}
-
-void Learning::fail(const std::string& why) {
-    trainer_.reset();
-    status_.state = LearningState::Failed;
-    status_.failure = why;
-    status_.incident.clear();
+std::string Learning::nameOf(std::optional<int> version) const {
+    if (models_.hasChosen()) return models_.chosenFile().filename();
+    return version ? std::format("version {}", *version) : "starter";
 }
 
 void Learning::hear(const TrainerNews& news) {
-    std::visit(Overloaded{[&](const EpochReport& report) {
-                              status_.steps += report.steps;
-                              if (++healthyEpochs_ >= epochsToBeHealthy) failuresInARow_ = 0;
-                              publish_(EpochFinished{report});
-                          },
-                          [&](const ModelVersion& version) { keep(version); }, [](const CaseRanked&) {},
-                          [&](const Heartbeat& beat) { noteStall(beat); },
-                          [&](const TrainerWarning& warning) { publish_(Notice{warning.message}); },
-                          [&](const TrainerDone& done) {
-                              if (done.orders < trainer_->ordersSent()) return startOrFail();
-                              trainer_.reset();
-                              status_.state = LearningState::Resting;
-                          },
-                          [&](const TrainerFailure& failure) { recover(failure); }},
-               news);
-    changed_();
-}
-
-void Learning::noteStall(const Heartbeat& beat) {
-    const std::string stall = "The trainer " + beat.describeStall() + ".";
-    status_.incident = beat.stalledSeconds >= Heartbeat::secondsToReport ? stall : "";
-    if (std::chrono::duration<double>(beat.stalledSeconds) < services_.trainerPatience) return;
-    if (!beat.caseId.empty()) stalling_.insert(beat.caseId);
-    recover({stall + (beat.caseId.empty() ? "" : " That case is left out for now."), TrainerFailure::Cause::Fault});
-}
-
-void Learning::recover(const TrainerFailure& failure) {
-    if (failure.cause == TrainerFailure::Cause::Input) return fail(failure.message);
-    if (++failuresInARow_ > mostRestartsInARow)
-        return fail(failure.message + " Restarting it did not help. Your labels are safe.");
-    const bool smaller = failure.cause == TrainerFailure::Cause::Memory;
-    if (smaller) ++thrift_;
-    ++status_.restarts;
-    status_.incident = failure.message + " It was restarted from its checkpoint" + (smaller ? ", to use less." : ".");
-    publish_(Notice{status_.incident + " Your labels are safe."});
-    startOrFail();
+    if (const auto* version = std::get_if<ModelVersion>(&news)) keep(*version);
+    goLive();
+    // Not at every version: ranking takes the trainer's cores.
+    const bool hasModel = status_.newestPromoted() != nullptr;
+    if (std::exchange(hadModel_, hasModel) != hasModel || status_.state == LearningState::Resting) rank();
 }
 
 void Learning::keep(const ModelVersion& version) {
@@ -195,15 +136,42 @@ void Learning::keep(const ModelVersion& version) {
     try {
         study_.putVersions({version});
         versions.push_back(version);
-        for (const int id : surplusVersions(versions, status_.liveVersion, services_.versionBudgetBytes)) {
+        for (const int id : surplusVersions(versions, status_.liveVersion, settings_.versionBudgetBytes)) {
             if (id == version.id) continue;  // The newest keeps the numbers rising.
             study_.removeVersion(id);
             std::erase_if(versions, [id](const ModelVersion& kept) { return kept.id == id; });
         }
     } catch (const Error& error) {
-        fail(error.what());
+        supervisor_.fail(error.what());
     }
-    status_.versions = shared(std::move(versions));
+    setVersions(std::move(versions));
+}
+
+void Learning::goLive() {
+    if (keepsLive_ || models_.hasChosen()) return;
+    while (const ModelVersion* newest = status_.newestPromoted()) try {
+            if (newest->id != status_.liveVersion) models_.setLive(newest->file);
+            status_.liveVersion = newest->id;
+            return;
+        } catch (const OutOfMemory&) {
+            // The version is sound, so it is tried again at the next chance.
+            return publish_(Notice{std::format(
+                "There is not enough free memory to load version {} of the model, so the one before it stays in use.",
+                newest->id)});
+        } catch (const std::exception& error) {
+            // The promoted version before it takes its place, until the study is opened again.
+            publish_(Notice{std::format("Version {} of the model cannot be used. {}", newest->id, error.what())});
+            std::vector<ModelVersion> versions = *status_.versions;
+            ModelVersion& unreadable = versions[newest - status_.versions->data()];
+            unreadable.promoted = unreadable.provisional = false;
+            unreadable.reason = "Its file could not be read.";
+            setVersions(std::move(versions));
+            restart();
+        }
+}
+
+void Learning::setVersions(std::vector<ModelVersion> versions) {
+    status_.versions = std::make_shared<const std::vector<ModelVersion>>(std::move(versions));
 }
 
 }  // namespace limn

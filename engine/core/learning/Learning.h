@@ -1,61 +1,71 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <set>
-#include <string>
-
-#include "engine/core/learning/TrainerProcess.h"
-#include "engine/core/study/Study.h"
+#include "engine/core/learning/Ranking.h"
+#include "engine/core/learning/TrainerSupervisor.h"
+#include "engine/core/segmenter/Models.h"
 
 namespace limn {
 
-/// Background fine-tuning for one study: keeps its trainer going, and keeps the versions that the trainer publishes.
+/// Background learning in one study. It keeps the versions that the trainer publishes, and decides which is live.
 class Learning {
 public:
-    /// `changed` is called when the trainer's news has changed the status.
-    Learning(Study& study, const Services& services, Publish publish, Defer defer, std::function<void()> changed);
+    using Path = std::filesystem::path;
+
+    /// Starts nothing, and leaves the models alone until a case is opened. `ranked` is called when the study holds new
+    /// uncertainties.
+    Learning(Study& study, Models& models, TrainerSettings settings, Publish publish, Defer defer,
+             std::function<void()> ranked);
 
     /// Throws Error if the trainer cannot be started.
-    void turn(bool on);
-    /// These never throw: a failure becomes the status.
+    void turn(bool on) { supervisor_.turn(on); }
     void offer(const TrainingCase& submitted);
-    void restart();  ///< If the trainer is running or waiting, as when the labels have changed.
-
-    /// Promotes that version and no later one, and forgets what was learned since. Throws Error if it is not kept.
-    void useVersion(int id);
-    /// Moves a model file in as the newest version, and uses it. Throws Error.
-    void adopt(const std::filesystem::path& file);
-    /// Its file cannot be read, so the promoted version before it takes its place, until the study is opened again.
-    void setAside(int id);
-    /// The version that should be live.
-    [[nodiscard]] const ModelVersion* newestPromoted() const { return status_.newestPromoted(); }
-    void setLive(int id) { status_.liveVersion = id; }
-    [[nodiscard]] const LearningChanged& status() const { return status_; }
-
-    /// Gives the cores to a click or back to the trainer.
+    /// When the labels or the split have changed.
+    void restart() { supervisor_.restart(); }
+    /// If the study takes its least sure cases first, ranks them by the newest promoted version.
+    void rank();
+    /// Gives the cores to a click, or back.
     void setSuspended(bool suspended);
 
+    /// The newest promoted version goes live, and so does any later one until keepLiveVersion.
+    void caseOpened();
+    /// A model has edited the open case, so no other may take over in it.
+    void keepLiveVersion() { keepsLive_ = true; }
+    /// Promotes that version and no later one, and forgets what was learned since. Throws Error if it is not kept.
+    void useVersion(int id);
+    /// Makes what `convert` writes of the source the newest version, and live. The study gains its labels through
+    /// `setLabels`. Throws Error.
+    void importModel(const Path& source, const std::function<void(const Path& out)>& convert,
+                     const std::function<void(LabelScheme)>& setLabels);
+
+    [[nodiscard]] const LearningChanged& status() const { return status_; }
+    /// As a Submission records it.
+    [[nodiscard]] std::string liveModelName() const { return nameOf(status_.liveVersion); }
+    struct NamedModel {
+        Path file;  ///< Empty for the starter.
+        std::string name;
+    };
+    /// The one that the next case will get.
+    [[nodiscard]] NamedModel nextModel() const;
+    /// The images whose patients the study may not hold out. Throws Error if the model does not load.
+    [[nodiscard]] std::set<std::string> trainedOn(bool aboutToLearn = false);
+
 private:
-    void start();
-    void startOrFail();
-    void fail(const std::string& why);
+    [[nodiscard]] StartTraining makeOrder() const;
+    [[nodiscard]] std::string nameOf(std::optional<int> version) const;
     void hear(const TrainerNews& news);
-    void noteStall(const Heartbeat& beat);
-    void recover(const TrainerFailure& failure);
     void keep(const ModelVersion& version);
+    void goLive();
+    void setVersions(std::vector<ModelVersion> versions);
 
     Study& study_;
-    const Services& services_;
+    Models& models_;
+    TrainerSettings settings_;
     Publish publish_;
-    Defer defer_;
-    std::function<void()> changed_;
     LearningChanged status_;
     int nextVersion_ = 1;
-    int failuresInARow_ = 0, healthyEpochs_ = 0, thrift_ = 0;
-    std::set<std::string>
-        stalling_;  ///< Cases that the trainer was stuck on. They wait until they are submitted again.
-    std::optional<TrainerProcess> trainer_;
+    bool keepsLive_ = false, hadModel_ = false;
+    Ranking ranking_;
+    TrainerSupervisor supervisor_;
 };
 
 }  // namespace limn

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 #include <ranges>
+#include <utility>
 
 namespace limn {
 namespace {
@@ -29,28 +30,32 @@ DicePair meritOf(Scorecard scores) {
 }
 
 /// One that is being learned and that no held-out case has, so that its progress shows in no score.
-const Label* unscoredLabel(const Scorecard& scores, const Rivals& rivals) {
+const Label* unscoredLabel(const Scorecard& scores, const Baseline& baseline) {
     const std::map<LabelValue, DicePair> scored = meansByLabel(scores);
-    const auto found = std::ranges::find_if(rivals.labels, [&](const Label& label) {
-        return rivals.taught.contains(label.value) && !scored.contains(label.value);
+    const auto found = std::ranges::find_if(baseline.labels, [&](const Label& label) {
+        return baseline.taught.contains(label.value) && !scored.contains(label.value);
     });
-    return found != rivals.labels.end() ? &*found : nullptr;
+    return found != baseline.labels.end() ? &*found : nullptr;
 }
 
 /// Whether the scores are level with the best that the same cases have had.
-bool isLevel(const Scorecard& scores, const Rivals& rivals) {
-    if (falseAlarmsIn(scores) > falseAlarmsIn(rivals.live)) return false;
+bool isLevel(const Scorecard& scores, const Baseline& baseline) {
+    if (falseAlarmsIn(scores) > falseAlarmsIn(baseline.live)) return false;
     const DicePair now = meritOf(scores);
     const auto beats = [&](const Scorecard& other) {
         const DicePair was = meritOf(sharedWith(other, scores));
         return sharedWith(scores, other).size() == scores.size() &&
                std::max(was.alone - now.alone, was.clicked - now.clicked) > noise;
     };
-    return !beats(rivals.live) && std::ranges::none_of(rivals.promoted, beats, &ModelVersion::scores);
+    return !beats(baseline.live) && std::ranges::none_of(baseline.promoted, beats, &ModelVersion::scores);
 }
 
-}  // namespace
+struct Fall {
+    LabelValue label = 0;
+    std::string sentence;
+};
 
+/// A label that has fallen badly since that version, on the cases that both were scored on.
 std::optional<Fall> badFall(const Scorecard& now, const Scorecard& before, int version, const LabelScheme& labels) {
     const Scorecard shared = sharedWith(before, now);
     std::map<LabelValue, DicePair> means = meansByLabel(sharedWith(now, before));
@@ -71,20 +76,22 @@ std::optional<Fall> badFall(const Scorecard& now, const Scorecard& before, int v
     return {};
 }
 
-void judge(ModelVersion& candidate, const Rivals& rivals) {
+}  // namespace
+
+void judge(ModelVersion& candidate, const Baseline& baseline) {
     const auto decide = [&](bool promoted, bool provisional, std::string reason) {
         candidate.promoted = promoted;
         candidate.provisional = provisional;
         candidate.reason = std::move(reason);
     };
-    if (rivals.promoted.empty()) return decide(true, true, "It is the study's first model.");
+    if (baseline.promoted.empty()) return decide(true, true, "It is the study's first model.");
 
     // Wrong labels reach the held-out cases too, where they reward the version that has learned them. So each earlier
     // version also defends the cases that it was scored on.
-    const int live = rivals.promoted.back().id;
-    std::optional<Fall> fall = badFall(candidate.scores, rivals.live, live, rivals.labels);
-    for (const ModelVersion& earlier : std::views::reverse(rivals.promoted))
-        if (!fall) fall = badFall(candidate.scores, earlier.scores, earlier.id, rivals.labels);
+    const int live = baseline.promoted.back().id;
+    std::optional<Fall> fall = badFall(candidate.scores, baseline.live, live, baseline.labels);
+    for (const ModelVersion& earlier : std::views::reverse(baseline.promoted))
+        if (!fall) fall = badFall(candidate.scores, earlier.scores, earlier.id, baseline.labels);
     if (fall) {
         candidate.fallenLabel = fall->label;
         return decide(false, false, fall->sentence);
@@ -92,14 +99,14 @@ void judge(ModelVersion& candidate, const Rivals& rivals) {
     if (!hasCasesToTell(candidate.scores))
         return decide(true, true, "Too few cases are held out to tell whether it is better.");
 
-    const DicePair now = meritOf(candidate.scores), was = meritOf(rivals.live);
+    const DicePair now = meritOf(candidate.scores), was = meritOf(baseline.live);
     const bool better = now.alone > was.alone && now.clicked >= was.clicked;
-    if (const Label* label = unscoredLabel(candidate.scores, rivals);
-        label != nullptr && !better && isLevel(candidate.scores, rivals))
+    if (const Label* label = unscoredLabel(candidate.scores, baseline);
+        label != nullptr && !better && isLevel(candidate.scores, baseline))
         return decide(true, true,
                       std::format("It is level with version {}, and no held-out case has \"{}\" yet to tell more.",
                                   live, label->name));
-    const int alarms = falseAlarmsIn(candidate.scores), liveAlarms = falseAlarmsIn(rivals.live);
+    const int alarms = falseAlarmsIn(candidate.scores), liveAlarms = falseAlarmsIn(baseline.live);
     const std::string ofAlarms =
         alarms + liveAlarms == 0
             ? ""
@@ -108,6 +115,20 @@ void judge(ModelVersion& candidate, const Rivals& rivals) {
         better, false,
         std::format("It {} version {}: Dice {:.3f} against {:.3f}, and with clicks {:.3f} against {:.3f}.{}",
                     better ? "beat" : "did not beat", live, now.alone, was.alone, now.clicked, was.clicked, ofAlarms));
+}
+
+void promoteByHand(std::span<ModelVersion> oldestFirst, std::size_t index, const LabelScheme& labels) {
+    ModelVersion& chosen = oldestFirst[index];
+    if (!std::exchange(chosen.promoted, true)) chosen.reason = "It was chosen by hand.";
+    chosen.fallenLabel = 0;
+    // The user has overruled the scores that spoke against it, or they would refuse every version that follows it.
+    for (ModelVersion& earlier : oldestFirst.first(index))
+        if (badFall(chosen.scores, earlier.scores, earlier.id, labels)) earlier.scores.clear();
+    for (ModelVersion& later : oldestFirst.subspan(index + 1))
+        if (std::exchange(later.promoted, false)) {
+            later.provisional = false;
+            later.reason = std::format("It was rolled back to version {}.", chosen.id);
+        }
 }
 
 }  // namespace limn

@@ -8,24 +8,18 @@
 namespace limn {
 
 /// What a new version is measured against.
-struct Rivals {
+struct Baseline {
     std::span<const ModelVersion> promoted;  ///< Oldest first, each with its scores at the time. The last is live.
     const Scorecard& live;                   ///< The live one's scores on today's held-out cases.
     const LabelScheme& labels;
     std::set<LabelValue> taught{};  ///< The labels that some training case holds.
 };
 
-struct Fall {
-    LabelValue label = 0;
-    std::string sentence;
-};
-
-/// A label that has fallen badly since that version, on the cases that both were scored on.
-[[nodiscard]] std::optional<Fall> badFall(const Scorecard& now, const Scorecard& before, int version,
-                                          const LabelScheme& labels);
-
 /// Decides by its scores whether a version may go live, and fills in `promoted`, `provisional`, `reason` and
 /// `fallenLabel`.
-void judge(ModelVersion& candidate, const Rivals& rivals);
+void judge(ModelVersion& candidate, const Baseline& baseline);
+
+/// Promotes the version at that index, and none of the later ones.
+void promoteByHand(std::span<ModelVersion> oldestFirst, std::size_t index, const LabelScheme& labels);
 
 }  // namespace limn

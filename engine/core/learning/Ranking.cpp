@@ -12,9 +12,10 @@ constexpr int casesBetweenUpdates = 25;
 
 }  // namespace
 
-Ranking::Ranking(Study& study, const Services& services, Publish publish, Defer defer, std::function<void()> changed)
+Ranking::Ranking(Study& study, const TrainerSettings& settings, Publish publish, Defer defer,
+                 std::function<void()> changed)
     : study_(study),
-      services_(services),
+      settings_(settings),
       publish_(std::move(publish)),
       defer_(std::move(defer)),
       changed_(std::move(changed)) {}
@@ -31,7 +32,7 @@ void Ranking::refresh(const ModelVersion& version) {
     order.cases.resize(std::min(order.cases.size(), std::ranges::count(order.cases, 0, versionOf) + rankedAgainAtOnce));
     if (order.cases.empty()) return;
     try {
-        ranker_.emplace(services_, defer_, [this, id = version.id](const TrainerNews& news) { hear(news, id); })
+        ranker_.emplace(settings_, defer_, [this, id = version.id](const TrainerNews& news) { hear(news, id); })
             .send(order);
     } catch (const std::exception& error) {
         hear(TrainerFailure{error.what()}, version.id);
@@ -44,12 +45,12 @@ void Ranking::setSuspended(bool suspended) {
 
 void Ranking::hear(const TrainerNews& news, int version) {
     if (const auto* ranked = std::get_if<CaseRanked>(&news)) {
-        study_.setUncertainty(ranked->id, {ranked->doubt, version});
+        study_.setUncertainty(ranked->id, {ranked->uncertainty, version});
         if (++ranked_ % casesBetweenUpdates == 0) changed_();
         return;
     }
     if (const auto* beat = std::get_if<Heartbeat>(&news)) {
-        if (std::chrono::duration<double>(beat->stalledSeconds) < services_.trainerPatience) return;
+        if (std::chrono::duration<double>(beat->stalledSeconds) < settings_.patience) return;
         study_.setUncertainty(beat->caseId, {0, version});  // Or it would come first again.
         publish_(Notice{"The ranking of the cases " + beat->describeStall() + ". It goes on after the next submit."});
     } else if (const auto* failure = std::get_if<TrainerFailure>(&news)) {

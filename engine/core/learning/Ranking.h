@@ -11,8 +11,8 @@ namespace limn {
 /// Finds out, in a process of its own, how unsure the model is of the cases that are not done.
 class Ranking {
 public:
-    /// `changed` is called when the study holds new doubts.
-    Ranking(Study& study, const Services& services, Publish publish, Defer defer, std::function<void()> changed);
+    /// `changed` is called when the study holds new uncertainties.
+    Ranking(Study& study, const TrainerSettings& settings, Publish publish, Defer defer, std::function<void()> changed);
 
     /// Ranks every case that never was, and some that an older version ranked. Does nothing while it is at work.
     void refresh(const ModelVersion& version);
@@ -23,7 +23,7 @@ private:
     void hear(const TrainerNews& news, int version);
 
     Study& study_;
-    const Services& services_;
+    const TrainerSettings& settings_;
     Publish publish_;
     Defer defer_;
     std::function<void()> changed_;

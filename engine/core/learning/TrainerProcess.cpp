@@ -1,25 +1,26 @@
 #include "engine/core/learning/TrainerProcess.h"
 
-#include <condition_variable>
 #include <format>
 #include <utility>
 
 #include "engine/core/Error.h"
+#include "engine/core/platform/Sleep.h"
 
 namespace limn {
 
 using Cause = TrainerFailure::Cause;
 
-TrainerProcess::TrainerProcess(const Services& services, Defer defer, std::function<void(const TrainerNews&)> hear)
+TrainerProcess::TrainerProcess(const TrainerSettings& settings, Defer defer,
+                               std::function<void(const TrainerNews&)> hear)
     : defer_(std::move(defer)),
       hear_(std::make_shared<decltype(hear)>(std::move(hear))),
       process_(
-          services.trainerCommand, [this](const std::string& line) { receive(line); },
+          settings.command, [this](const std::string& line) { receive(line); },
           [this](ChildProcess::Ending ending) {
               pass(TrainerFailure{"The trainer " + ending.description() + ".",
                                   ending.killed() ? Cause::Memory : Cause::Fault});
           }),
-      watchdog_([this, patience = services.trainerPatience](const std::stop_token& stop) { watch(stop, patience); }) {}
+      watchdog_([this, patience = settings.patience](const std::stop_token& stop) { watch(stop, patience); }) {}
 
 void TrainerProcess::send(const TrainerOrder& order) {
     process_.send(encodeOrder(order));
@@ -62,9 +63,8 @@ void TrainerProcess::receive(const std::string& line) {
 void TrainerProcess::watch(const std::stop_token& stop, std::chrono::milliseconds patience) {
     constexpr std::chrono::milliseconds interval(250);
     constexpr int looksAtASuspension = 4;
-    std::condition_variable_any never;
-    std::unique_lock lock(mutex_);
-    for (int foundSuspended = 0; !never.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); });) {
+    for (int foundSuspended = 0; sleepFor(interval, stop);) {
+        const std::scoped_lock lock(mutex_);
         if (suspended_) continue;
         foundSuspended = process_.isSuspended() ? foundSuspended + 1 : 0;
         if (foundSuspended == looksAtASuspension)

@@ -6,8 +6,8 @@
 #include <optional>
 #include <thread>
 
-#include "engine/core/engine/Services.h"
 #include "engine/core/learning/TrainerProtocol.h"
+#include "engine/core/learning/TrainerSettings.h"
 #include "engine/core/messages/Events.h"
 #include "engine/core/platform/ChildProcess.h"
 
@@ -18,7 +18,7 @@ class TrainerProcess {
 public:
     /// `hear` is called on the engine thread, while this object lives, and may destroy it. Throws Error if the program
     /// cannot be started.
-    TrainerProcess(const Services& services, Defer defer, std::function<void(const TrainerNews&)> hear);
+    TrainerProcess(const TrainerSettings& settings, Defer defer, std::function<void(const TrainerNews&)> hear);
 
     void send(const TrainerOrder& order);
     [[nodiscard]] std::size_t ordersSent() const { return ordersSent_; }

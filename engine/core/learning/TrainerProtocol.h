@@ -21,7 +21,7 @@ struct StartTraining {
     int firstVersion = 1;
     std::filesystem::path startFrom{};     ///< The model to carry on from where there is no checkpoint.
     std::vector<ModelVersion> promoted{};  ///< Oldest first.
-    int thrift = 0;                        ///< How often it has run out of memory.
+    int memoryRetries = 0;                 ///< How often it has run out of memory.
     bool avoidsGpu = false;                ///< It has failed too often, so this time it is to use the CPU.
 };
 /// The other first order, and then the only one: to say how unsure a model is of each case.
@@ -31,13 +31,16 @@ struct RankCases {
 };
 using TrainerOrder = std::variant<StartTraining, RankCases, TrainingCase>;
 
+[[nodiscard]] inline std::filesystem::path versionFileIn(const std::filesystem::path& versionFolder, int id) {
+    return versionFolder / ("v" + std::to_string(id) + ".safetensors");
+}
 [[nodiscard]] inline std::filesystem::path checkpointIn(const std::filesystem::path& versionFolder) {
     return versionFolder / "learning.checkpoint";
 }
 
 struct CaseRanked {
     std::string id;
-    double doubt = 0;
+    double uncertainty = 0;
 };
 /// Something the user should know, such as a case that was left out.
 struct TrainerWarning {
@@ -57,15 +60,11 @@ struct TrainerFailure {
 using TrainerNews =
     std::variant<EpochReport, ModelVersion, CaseRanked, Heartbeat, TrainerWarning, TrainerDone, TrainerFailure>;
 
-/// One line, without its line break. An epoch is written as `limn train --log` documents it.
+/// One line, without its line break.
 [[nodiscard]] std::string encodeOrder(const TrainerOrder& order);
 [[nodiscard]] std::string encodeNews(const TrainerNews& news);
 /// Throw Error on a line that is not part of the protocol.
 [[nodiscard]] TrainerOrder decodeOrder(std::string_view line);
 [[nodiscard]] TrainerNews decodeNews(std::string_view line);
-
-/// As they travel in a version, and as the study store keeps them.
-[[nodiscard]] std::string encodeScores(const Scorecard& scores);
-[[nodiscard]] Scorecard decodeScores(std::string_view text);
 
 }  // namespace limn

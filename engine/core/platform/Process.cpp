@@ -35,11 +35,6 @@ Clock::duration loadingTime() {
     return std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(age));
 }
 
-bool isSet(const char* variable) {
-    const char* value = std::getenv(variable);
-    return value != nullptr && *value != '\0';
-}
-
 }  // namespace
 
 Clock::time_point processStart() {
@@ -70,12 +65,15 @@ std::string accountName() {
     return account != nullptr ? account->pw_name : "user " + std::to_string(::geteuid());
 }
 
-bool hasDisplay() { return isSet("DISPLAY") || isSet("WAYLAND_DISPLAY"); }
+std::string environmentVariable(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
+bool hasDisplay() { return !environmentVariable("DISPLAY").empty() || !environmentVariable("WAYLAND_DISPLAY").empty(); }
 
 std::optional<int> terminalColumns() {
-    const char* terminal = std::getenv("TERM");
-    if (::isatty(STDERR_FILENO) == 0 || (terminal != nullptr && std::string_view(terminal) == "dumb"))
-        return std::nullopt;
+    if (::isatty(STDERR_FILENO) == 0 || environmentVariable("TERM") == "dumb") return std::nullopt;
     winsize size{};
     return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }

@@ -18,6 +18,8 @@ namespace limn {
 [[nodiscard]] std::string thisHost();
 /// The user's login name, or else a name made of the account's number.
 [[nodiscard]] std::string accountName();
+/// Empty if it is not set.
+[[nodiscard]] std::string environmentVariable(const char* name);
 /// Whether an X11 or Wayland display is named in the environment.
 [[nodiscard]] bool hasDisplay();
 /// The width of the terminal that standard error goes to. Nothing if there is none that can draw over a line.

@@ -46,7 +46,7 @@ std::string tableOf(std::span<const RunHistory> runs) {
             table += std::format("{},{}", csvText(run.name), report.epoch);
             for (const Scalar& cell : scalarsOf(report))
                 table += std::isfinite(cell.value) ? std::format(",{}", cell.value) : ",";
-            table += "," + csvText(report.verdict) + "\r\n";
+            table += "," + csvText(report.bottleneck) + "\r\n";
         }
     }
     return table;

@@ -22,6 +22,8 @@ public:
     Models(Loader load, Path starter, Path chosen);
 
     [[nodiscard]] bool hasChosen() const { return !chosenFile_.empty(); }
+    [[nodiscard]] const Path& chosenFile() const { return chosenFile_; }
+    [[nodiscard]] std::unique_ptr<Segmenter> load(const Path& file) const { return load_(file); }
     /// An empty path means none. Throws Error, and keeps the one before, if the file does not load.
     void setLive(const Path& file);
     /// The chosen or the live model; null if there is neither. Throws Error if it does not load.

@@ -120,7 +120,7 @@ std::string healthy(const EpochReport& epoch, const std::optional<GpuSample>& gp
 
 }  // namespace
 
-std::string verdictOn(const EpochReport& epoch, const Circumstances& circumstances) {
+std::string describeBottleneck(const EpochReport& epoch, const Circumstances& circumstances) {
     if (epoch.seconds <= 0) return {};
     std::vector<Cause> causes = slowStages(epoch, circumstances.gpu.has_value());
     for (const auto& cause :

@@ -8,7 +8,7 @@
 
 namespace limn {
 
-/// What a verdict needs to know beyond the report.
+/// What is needed beyond the report.
 struct Circumstances {
     int threadsWanted = 1;           ///< By the run, if it had the machine to itself.
     std::optional<GpuSample> gpu{};  ///< If it trains on one: what was read of it during the steps.
@@ -16,6 +16,6 @@ struct Circumstances {
 };
 
 /// One sentence: what cost the epoch most time, other than the network itself, and what would help.
-[[nodiscard]] std::string verdictOn(const EpochReport& epoch, const Circumstances& circumstances);
+[[nodiscard]] std::string describeBottleneck(const EpochReport& epoch, const Circumstances& circumstances);
 
 }  // namespace limn

@@ -53,7 +53,7 @@ Json packEpoch(const EpochReport& report) {
                        {"own", cpu->own},
                        {"others", cpu->others},
                        {"other_runs", cpu->otherRuns}};
-    if (!report.verdict.empty()) json["verdict"] = packText(report.verdict);
+    if (!report.bottleneck.empty()) json["verdict"] = packText(report.bottleneck);
     for (const CaseDice& item : report.worst) json["worst"].push_back({{"id", packText(item.id)}, {"dice", item.dice}});
     return json;
 }
@@ -65,7 +65,7 @@ EpochReport unpackEpoch(const Json& json) {
                        .seconds = json.at("seconds").get<double>(),
                        .loss = unpackNumber(json, "loss").value_or(std::numeric_limits<double>::quiet_NaN()),
                        .dice = unpackNumber(json, "dice"),
-                       .verdict = unpackText(json.value("verdict", Json("")))};
+                       .bottleneck = unpackText(json.value("verdict", Json("")))};
     for (std::size_t stage = 0; stage < stageNames.size(); ++stage)
         report.stageSeconds[stage] = json.at("stages").value(stageNames[stage], 0.0);
     for (const Json& work : json.value("work", Json::array())) report.work.push_back(unpackWork(work));

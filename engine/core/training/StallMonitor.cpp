@@ -1,15 +1,16 @@
 #include "engine/core/training/StallMonitor.h"
 
-#include <condition_variable>
 #include <ctime>
 #include <format>
 #include <utility>
+
+#include "engine/core/platform/Sleep.h"
 
 namespace limn {
 
 std::string Heartbeat::describeStall() const {
     return std::format("has been stuck for {:.0f} s in \"{}\"{}", stalledSeconds,
-                       stageNames[static_cast<std::size_t>(stage)],
+                       stageNames[static_cast<std::size_t>(std::min(stage, Stage::Save))],
                        caseId.empty() ? "" : ", at the case \"" + caseId + '"');
 }
 
@@ -35,10 +36,8 @@ void StallMonitor::allowForRanks() {
 void StallMonitor::run(const std::stop_token& stop) {
     constexpr double longestStage = 900;
     const double seconds = std::chrono::duration<double>(interval_).count();
-    std::condition_variable_any never;
-    for (std::clock_t cpu = std::clock();;) {
+    for (std::clock_t cpu = std::clock(); sleepFor(interval_, stop);) {
         std::unique_lock lock(mutex_);
-        if (never.wait_for(lock, stop, interval_, [&] { return stop.stop_requested(); })) return;
         const std::clock_t before = std::exchange(cpu, std::clock());
         const bool idle = static_cast<double>(cpu - before) / CLOCKS_PER_SEC < idleShare_ * seconds;
         secondsInStage_ = paused_ ? 0 : secondsInStage_ + seconds;

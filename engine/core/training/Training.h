@@ -75,7 +75,8 @@ struct EpochReport {
     std::vector<Work> work{};
     CacheUse cache{};
     std::optional<CpuLoad> cpu{};
-    std::string verdict{};   ///< One sentence on why the epoch took as long as it did, and what would help.
+    /// One sentence on why the epoch took as long as it did, and what would help. The log calls it the verdict.
+    std::string bottleneck{};
     bool validated = false;  ///< It can be, and still have no Dice, if the held-out cases hold no label.
 
     [[nodiscard]] double secondsIn(Stage stage) const { return stageSeconds[static_cast<std::size_t>(stage)]; }

@@ -3,16 +3,14 @@
 #include <functional>
 #include <optional>
 #include <set>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "engine/core/training/Training.h"
+#include "engine/core/learning/Split.h"
 #include "engine/io/dataset/Dataset.h"
 #include "engine/io/image/Scans.h"
 
-// Which cases are held out from training. The cases of one patient stay together, and where they have come apart,
-// training takes them all: a model cannot unlearn a patient.
+// What the split between training and validation needs to know of a dataset. engine/core/learning decides it.
 namespace limn::io {
 
 /// The part of a name such as sub-07_ses-2 that stands for the patient, or else the whole name.
@@ -22,16 +20,11 @@ namespace limn::io {
 /// Sets each case's patient from that table, or else from its DICOM series and its name.
 void findPatients(Dataset& dataset);
 
-/// The cases of each patient, by their places in the list. Those whose `identity` shows one scan are one patient's.
-[[nodiscard]] std::vector<std::vector<std::size_t>> casesByPatient(std::span<const DatasetCase* const> cases);
+[[nodiscard]] SplitCase forSplit(const DatasetCase& item);
 /// Throws Error if a fault in the table hides the patient of a labelled case.
 void requireKnownPatients(const Dataset& dataset);
-/// Tells the user of held-out cases that have gone to training.
-[[nodiscard]] std::string noticeOfRelease(const std::vector<std::string>& caseIds);
 
-/// The labelled cases. With no `share`, a study or a dataset keeps its own split, and any other holds out a tenth. A
-/// patient's place then follows from the name alone, so new cases move nobody from training to validation. A patient
-/// with an image in `trainedOn` is never held out. Throws Error as requireKnownPatients does, unless the share is 0.
+/// The labelled cases, as splitDataset places them. Throws Error as requireKnownPatients does, unless the share is 0.
 [[nodiscard]] std::vector<TrainingCase> splitForTraining(const Dataset& dataset, std::optional<double> share,
                                                          const std::set<std::string>& trainedOn = {},
                                                          const std::function<void(const std::string&)>& warn = {});

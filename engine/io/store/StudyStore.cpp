@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "engine/core/Error.h"
-#include "engine/core/learning/TrainerProtocol.h"
+#include "engine/core/training/ScoreJson.h"
 #include "engine/io/store/Encoding.h"
 #include "engine/io/store/Schema.h"
 #include "engine/io/store/StoreFolder.h"
@@ -180,10 +180,7 @@ void StudyStore::place(const std::string& caseId, bool heldOut) {
                   caseId, heldOut);
 }
 
-bool StudyStore::needsHeldOutCase() const {
-    return database_.number("SELECT max(position) FROM splits") >=
-           5 * database_.number("SELECT count(*) FROM splits WHERE validation = 1") + 3;
-}
+std::int64_t StudyStore::placesGiven() const { return database_.number("SELECT max(position) FROM splits"); }
 
 std::map<std::string, CaseProgress> StudyStore::progress() const {
     std::map<std::string, CaseProgress> all;

@@ -82,7 +82,7 @@ public:
     [[nodiscard]] std::map<std::string, bool> places() const;
     void place(const std::string& caseId, bool heldOut);
     /// True for the 4th case, the 9th and so on, and for as long as fewer are held out.
-    [[nodiscard]] bool needsHeldOutCase() const;
+    [[nodiscard]] std::int64_t placesGiven() const;
     [[nodiscard]] std::map<std::string, CaseProgress> progress() const;
     [[nodiscard]] CaseProgress progressOf(const std::string& caseId) const;
     void setFlag(const std::string& caseId, bool on);

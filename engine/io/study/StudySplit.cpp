@@ -47,11 +47,24 @@ bool modelKnows(DatasetCase& item, const std::set<std::string>& trainedOn) {
 
 void StudySplit::settle(const std::string& submitted) {
     isSettled_ = false;
-    const std::vector<std::string> released = placeAndRelease(submitted);
+    const std::map<std::string, bool> places = store_.places();
+    std::vector<DatasetCase> departed = departedCases(dataset_, store_, places);
+    std::vector<DatasetCase*> all;
+    std::vector<SplitCase> cases;
+    for (auto* list : {&dataset_.cases, &departed})
+        for (DatasetCase& item : *list) {
+            all.push_back(&item);
+            cases.emplace_back(forSplit(item)).labelled |= item.id == submitted;
+        }
+    const Split changes = extendSplit(cases, places, store_.placesGiven(),
+                                      [&](std::size_t n) { return modelKnows(*all[n], trainedOn_); });
+    store_.transaction([&] {
+        for (const auto& [caseId, heldOut] : changes.heldOut) store_.place(caseId, heldOut);
+    });
     isSettled_ = true;
-    if (released.empty()) return;
+    if (changes.released.empty()) return;
     news_.changesTraining = true;
-    news_.notices.push_back(noticeOfRelease(released));
+    news_.notices.push_back(noticeOfRelease(changes.released));
 }
 
 void StudySplit::noteTrainedOn(const std::set<std::string>& scans) {
@@ -81,49 +94,6 @@ void StudySplit::takePatients(const Dataset& listed) {
         item.patientProblem = now->patientProblem;
     }
     isSettled_ = false;
-}
-
-std::vector<std::string> StudySplit::placeAndRelease(const std::string& submitted) {
-    std::map<std::string, bool> places = store_.places();
-    std::vector<DatasetCase> departed = departedCases(dataset_, store_, places);
-    std::vector<DatasetCase*> cases;
-    for (auto* list : {&dataset_.cases, &departed})
-        for (DatasetCase& item : *list) cases.push_back(&item);
-
-    const auto patients = casesByPatient(cases);
-    std::vector<std::size_t> patientOf(cases.size());
-    std::vector<std::optional<bool>> heldOut(patients.size());
-    const auto decide = [&](std::size_t patient, bool wanted) {
-        heldOut[patient] = wanted && std::ranges::none_of(patients[patient], [&](std::size_t n) {
-                               return modelKnows(*cases[n], trainedOn_);
-                           });
-    };
-    for (std::size_t patient = 0; patient < patients.size(); ++patient) {
-        std::optional<bool> wanted;
-        for (const std::size_t n : patients[patient]) {
-            patientOf[n] = patient;
-            const auto place = places.contains(cases[n]->id) ? places[cases[n]->id] : cases[n]->validation;
-            if (place) wanted = *place && wanted.value_or(true);
-        }
-        if (wanted) decide(patient, *wanted);
-    }
-
-    std::vector<std::string> released;
-    store_.transaction([&] {
-        for (std::size_t n = 0; n < dataset_.cases.size(); ++n)
-            if (const std::string& id = cases[n]->id; places.contains(id) && places[id] && !*heldOut[patientOf[n]]) {
-                store_.place(id, false);
-                released.push_back(id);
-            }
-        for (std::size_t n = 0; n < dataset_.cases.size(); ++n) {
-            const DatasetCase& item = *cases[n];
-            if (places.contains(item.id) || (item.label.empty() && item.id != submitted)) continue;
-            if (!heldOut[patientOf[n]].has_value()) decide(patientOf[n], store_.needsHeldOutCase());
-            store_.place(item.id, *heldOut[patientOf[n]]);
-            if (item.validation.value_or(false) && !*heldOut[patientOf[n]]) released.push_back(item.id);
-        }
-    });
-    return released;
 }
 
 }  // namespace limn::io

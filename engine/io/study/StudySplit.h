@@ -17,9 +17,7 @@ public:
     /// `news` hears of the cases that stop being held out.
     StudySplit(Dataset& dataset, StudyStore& store, StudyNews& news) : dataset_(dataset), store_(store), news_(news) {}
 
-    /// Gives each labelled case that has none, and the case `submitted`, a place: the dataset's own, or else its
-    /// patient's; a new patient is held out whenever that keeps the share near a fifth. A patient who has a case in
-    /// training, or a scan that a model has learned from, is no longer held out.
+    /// Stores what extendSplit decides. The case `submitted` counts as labelled.
     void settle(const std::string& submitted = {});
     void settleIfNeeded() {
         if (!isSettled_) settle();
@@ -34,8 +32,6 @@ public:
     void takePatients(const Dataset& listed);
 
 private:
-    [[nodiscard]] std::vector<std::string> placeAndRelease(const std::string& submitted);
-
     Dataset& dataset_;
     StudyStore& store_;
     StudyNews& news_;

@@ -6,20 +6,21 @@
 
 #include "engine/core/Digest.h"
 #include "engine/core/Error.h"
+#include "engine/core/training/ScoreJson.h"
 #include "engine/learn/runtime/model/ModelFile.h"
 
 namespace limn::learn {
 namespace {
 
 using nlohmann::json;
-using Clock = std::chrono::steady_clock;
+using std::chrono::steady_clock;
 
 // As CBOR, which takes a name that is not UTF-8.
-std::vector<json> gatherValues(ProcessGroup& team, const json& own) {
+std::vector<json> gatherValues(ProcessGroup& group, const json& own) {
     std::string bytes;
     json::to_cbor(own, bytes);
     std::vector<json> all;
-    for (const std::string& theirs : team.gather(bytes)) all.push_back(json::from_cbor(theirs));
+    for (const std::string& theirs : group.gather(bytes)) all.push_back(json::from_cbor(theirs));
     return all;
 }
 
@@ -35,8 +36,8 @@ std::vector<TrainingCase> partOf(const std::vector<TrainingCase>& cases, int ran
     return part;
 }
 
-void requireSameJob(ProcessGroup& team, const TrainingJob& job, const Model& model) {
-    if (team.size() == 1) return;
+void requireSameJob(ProcessGroup& group, const TrainingJob& job, const Model& model) {
+    if (group.size() == 1) return;
     std::string cases;
     for (const TrainingCase& item : job.cases) cases += std::format("{}/{}/", item.id, item.validation);
     const Recipe& recipe = job.recipe;
@@ -45,8 +46,8 @@ void requireSameJob(ProcessGroup& team, const TrainingJob& job, const Model& mod
                    {"other options",
                     {job.epochs.value_or(0), job.deadline.has_value(), recipe.name, recipe.batch, recipe.epochSteps,
                      recipe.rates.muon, recipe.rates.others, recipe.validationInterval, job.options}}};
-    const std::vector<json> all = gatherValues(team, own);
-    for (int rank = 1; rank < team.size(); ++rank)
+    const std::vector<json> all = gatherValues(group, own);
+    for (int rank = 1; rank < group.size(); ++rank)
         for (const auto& item : all[0].items())
             if (all[rank][item.key()] != item.value())
                 throw Error(std::format(
@@ -54,12 +55,13 @@ void requireSameJob(ProcessGroup& team, const TrainingJob& job, const Model& mod
                     item.key()));
 }
 
-CaseCounts pool(ProcessGroup& team, CasePatches& cases, std::size_t validationCases, std::set<std::string>& trainedOn) {
-    if (team.size() == 1) return {};
+CaseCounts pool(ProcessGroup& group, CasePatches& cases, std::size_t validationCases,
+                std::set<std::string>& trainedOn) {
+    if (group.size() == 1) return {};
     std::set<std::string> ids;
     std::size_t heldOut = 0;
     for (const json& rank :
-         gatherValues(team, {cases.ids(), validationCases, cases.taught().bits, cases.mirrors(), trainedOn})) {
+         gatherValues(group, {cases.ids(), validationCases, cases.taught().bits, cases.mirrors(), trainedOn})) {
         ids.merge(rank[0].get<std::set<std::string>>());
         heldOut += rank[1].get<std::size_t>();
         cases.heed({rank[2].get<decltype(ClassSet::bits)>()}, rank[3]);
@@ -68,35 +70,27 @@ CaseCounts pool(ProcessGroup& team, CasePatches& cases, std::size_t validationCa
     return {std::ssize(ids) - std::ssize(cases), heldOut - validationCases};
 }
 
-Validation::Score pooled(ProcessGroup& team, const Validation::Score& own) {
-    if (team.size() == 1) return own;
-    json cases = json::array();
-    for (const CaseScore& item : own.cases) {
-        json labels = json::array();
-        for (const auto& [value, dice] : item.labels) labels.push_back({value, dice.alone, dice.clicked});
-        cases.push_back({item.id, item.truth, labels});
-    }
+Validation::Score pooled(ProcessGroup& group, const Validation::Score& own) {
+    if (group.size() == 1) return own;
     Validation::Score all;
-    for (const json& rank : gatherValues(team, {own.share, cases})) {
+    for (const json& rank : gatherValues(group, {own.share, encodeScores(own.cases)})) {
         all.share = std::min(all.share, rank[0].get<double>());
-        for (const json& item : rank[1]) {
-            CaseScore& score = all.cases.emplace_back(item[0].get<std::string>(), item[1].get<std::string>());
-            for (const json& label : item[2]) score.labels[label[0]] = {label[1], label[2]};
-        }
+        std::ranges::move(decodeScores(rank[1]), std::back_inserter(all.cases));
     }
     std::ranges::sort(all.cases, {}, &CaseScore::id);
     return all;
 }
 
-std::optional<Clock::time_point> asFirstRankSays(ProcessGroup& team, std::optional<Clock::time_point> moment) {
-    if (team.size() == 1) return moment;
+std::optional<steady_clock::time_point> asFirstRankSays(ProcessGroup& group,
+                                                        std::optional<steady_clock::time_point> moment) {
+    if (group.size() == 1) return moment;
     using Seconds = std::chrono::duration<double>;
     constexpr double never = 1e9;
     std::vector<double> said(2);
-    if (team.leads() && moment) said = {1, std::min(Seconds(*moment - Clock::now()).count(), never)};
-    said = team.sum(said);
+    if (group.leads() && moment) said = {1, std::min(Seconds(*moment - steady_clock::now()).count(), never)};
+    said = group.sum(said);
     if (said[0] == 0) return std::nullopt;
-    return Clock::now() + std::chrono::duration_cast<Clock::duration>(Seconds(said[1]));
+    return steady_clock::now() + std::chrono::duration_cast<steady_clock::duration>(Seconds(said[1]));
 }
 
 }  // namespace limn::learn

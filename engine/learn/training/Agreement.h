@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/learn/Trainer.h"
+#include "engine/learn/training/TrainingJob.h"
 #include "engine/learn/training/Validation.h"
 #include "engine/learn/training/patches/CasePatches.h"
 
@@ -18,7 +18,7 @@ namespace limn::learn {
 [[nodiscard]] std::vector<TrainingCase> partOf(const std::vector<TrainingCase>& cases, int rank, int ranks);
 
 /// Throws Error unless all ranks start from the same model, with the same cases and the same end.
-void requireSameJob(ProcessGroup& team, const TrainingJob& job, const Model& model);
+void requireSameJob(ProcessGroup& group, const TrainingJob& job, const Model& model);
 
 struct CaseCounts {
     std::int64_t training = 0;
@@ -26,12 +26,12 @@ struct CaseCounts {
 };
 
 /// Once the cases are read: adds what the other ranks' have shown, and returns how many those are.
-[[nodiscard]] CaseCounts pool(ProcessGroup& team, CasePatches& cases, std::size_t validationCases,
+[[nodiscard]] CaseCounts pool(ProcessGroup& group, CasePatches& cases, std::size_t validationCases,
                               std::set<std::string>& trainedOn);
 
-[[nodiscard]] Validation::Score pooled(ProcessGroup& team, const Validation::Score& own);
+[[nodiscard]] Validation::Score pooled(ProcessGroup& group, const Validation::Score& own);
 
 [[nodiscard]] std::optional<std::chrono::steady_clock::time_point> asFirstRankSays(
-    ProcessGroup& team, std::optional<std::chrono::steady_clock::time_point> moment);
+    ProcessGroup& group, std::optional<std::chrono::steady_clock::time_point> moment);
 
 }  // namespace limn::learn

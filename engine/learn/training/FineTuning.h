@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/learn/Trainer.h"
 #include "engine/learn/runtime/model/Model.h"
+#include "engine/learn/training/TrainingJob.h"
 
 namespace limn::learn {
 

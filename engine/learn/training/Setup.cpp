@@ -26,7 +26,7 @@ std::vector<Fingerprint> survey(const TrainingJob& job, CaseReader& reader, Stag
     std::string firstFault;
     using std::chrono::steady_clock;
     // Ranks must come to the same plan, so they cannot go by the clock.
-    const steady_clock::time_point enoughTime = job.deadline && job.team->size() == 1
+    const steady_clock::time_point enoughTime = job.deadline && job.group->size() == 1
                                                     ? steady_clock::now() + (*job.deadline - steady_clock::now()) / 4
                                                     : steady_clock::time_point::max();
     for (std::size_t first = 0; first < stride && prints.empty(); ++first)
@@ -37,7 +37,7 @@ std::vector<Fingerprint> survey(const TrainingJob& job, CaseReader& reader, Stag
             try {
                 prints.push_back(reader.survey(job.cases[index]));
             } catch (const Error& fault) {
-                if (job.stopsAt && job.stopsAt(fault)) throw;
+                if (job.source.stopsAt && job.source.stopsAt(fault)) throw;
                 if (firstFault.empty()) firstFault = std::string(" ") + fault.what();
             }
         }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/learn/Trainer.h"
 #include "engine/learn/runtime/device/StageClock.h"
 #include "engine/learn/runtime/model/Model.h"
+#include "engine/learn/training/TrainingJob.h"
 #include "engine/learn/training/cache/CaseReader.h"
 
 namespace limn::learn {

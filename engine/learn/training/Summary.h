@@ -2,7 +2,9 @@
 
 #include <string>
 
-#include "engine/learn/Trainer.h"
+#include "engine/core/training/Training.h"
+#include "engine/core/training/Versions.h"
+#include "engine/learn/Learn.h"
 #include "engine/learn/runtime/model/Model.h"
 
 // What a training says about itself.

@@ -11,6 +11,7 @@
 #include "engine/io/volume/VolumeFiles.h"
 #include "engine/learn/families/limn/FoldedUnet.h"
 #include "engine/learn/runtime/model/Inputs.h"
+#include "engine/learn/training/TrainingJob.h"
 #include "engine/learn/training/augmentation/Augmenter.h"
 #include "engine/learn/training/cache/CaseCache.h"
 #include "engine/learn/training/patches/CasePatches.h"
@@ -38,19 +39,19 @@ constexpr Augmentation likeThePeer{.aimed = 2.F / 3,
 
 void measure(const Arguments& arguments) {
     const Image image = io::readImage(arguments.at(0));
-    const TrainingJob job{
-        .device = chooseDevice("cpu", std::stoi(arguments.at(5))),
-        .labels = {{"structure", 1}},
-        .load =
-            [&](const TrainingCase& /*only*/) { return LabelledImage{image, io::readLabels(arguments.at(1), image)}; },
-        .warn = [](const std::string& warning) { std::cerr << warning << '\n'; }};
+    const TrainingJob job{.device = chooseDevice("cpu", std::stoi(arguments.at(5))),
+                          .labels = {{"structure", 1}},
+                          .source = {[&](const TrainingCase& /*only*/) {
+                              return LabelledImage{image, io::readLabels(arguments.at(1), image)};
+                          }},
+                          .warn = [](const std::string& warning) { std::cerr << warning << '\n'; }};
     const Size3 size{std::stoi(arguments.at(2)), std::stoi(arguments.at(3)), std::stoi(arguments.at(4))};
     const Model model{
         {.labels = job.labels}, {foldedArchitecture(1, 2), size, Orientation(image.grid).uprightGrid().spacingMm}, {}};
 
     StageClock clock(job.device);
-    CaseReader reader(job);
-    const CachedCase cached = CaseCache(job, model, reader, {.device = 1ULL << 40}).admit({}, clock).value();
+    CaseReader reader = job.reader();
+    const CachedCase cached = CaseCache(reader, model, job.device, {.device = 1ULL << 40}).admit({}, clock).value();
     if (cached.magnitudes().empty())
         throw std::runtime_error("The image is no MR magnitude, so some changes would be left out.");
     CasePatches patches(model, job.device, {.augmentation = likeThePeer});

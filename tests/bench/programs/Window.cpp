@@ -22,7 +22,7 @@ int runWindowProgram(int argc, char** argv, void (*measure)(const Arguments&)) {
 
 Services realServices(int threads, const std::filesystem::path& model) {
     Services services = app::makeServices(learn::chooseDevice("cpu", threads), model);
-    std::string& program = services.trainerCommand.front();  // This one, which is no `limn`.
+    std::string& program = services.trainer.command.front();  // This one, which is no `limn`.
     program = std::filesystem::path(program).parent_path().parent_path() / "bin/limn";
     return services;
 }

@@ -46,9 +46,9 @@ Services withTrainer(Shelf& shelf, const std::string& script) {
         say() { printf '{"event":"warning","message":"%s"}\n' "$(printf %s "$1" | tr '"' "'")"; }
         version() { printf '{"event":"version","id":%d,"file":"v%d","steps":1,"promoted":true}\n' "$1" "$1"; }
         epoch() { echo '{"event":"epoch","epoch":1,"steps":80,"samples":1,"seconds":1,"loss":1,"stages":{}}'; }
-        stall() { printf '{"event":"heartbeat","stage":0,"case":"c","stalled":%d}\n' "$1"; }
+        stall() { printf '{"event":"heartbeat","stage":0,"caseId":"c","stalledSeconds":%d}\n' "$1"; }
     )sh";
-    services.trainerCommand = {"sh", "-c", helpers + script};
+    services.trainer.command = {"sh", "-c", helpers + script};
     return services;
 }
 
@@ -64,7 +64,7 @@ char processState(int pid) {
 void BackgroundTest::trainerHearsOfCasesAndLabels() {
     Shelf shelf;
     Client client(withTrainer(shelf, R"sh(while read -r order; do
-            case $order in *'"first_version":1'*) version 1;; esac; say "$order nice $(nice)"; done)sh"));
+            case $order in *'"firstVersion":1'*) version 1;; esac; say "$order nice $(nice)"; done)sh"));
     client.ask(OpenStudy{"study"});
     client.ask(SetLearning{});
     QVERIFY(client.learning.state == LearningState::WaitingForCases);
@@ -75,7 +75,7 @@ void BackgroundTest::trainerHearsOfCasesAndLabels() {
     QVERIFY(client.until([&] { return client.noticed("\n{'order':'case','id':'c'"); }));
     client.ask(AddLabel{"spleen"});
     QVERIFY(client.until([&] { return client.noticed("'name':'spleen'"); }));
-    QVERIFY(client.noticed("'first_version':2,'start_from':'v1'"));
+    QVERIFY(client.noticed("'firstVersion':2,'startFrom':'v1'"));
     client.ask(SetLearning{false});
     QVERIFY(client.learning.state == LearningState::Off);
 }
@@ -168,7 +168,7 @@ void BackgroundTest::aMissingTrainerIsRefused() {
     Shelf shelf;
     shelf.cases[1].state = CaseState::Done;
     Services services = stubServices(shelf);
-    services.trainerCommand = {"./no such trainer"};
+    services.trainer.command = {"./no such trainer"};
     Client client(services);
     client.ask(OpenStudy{"study"});
     QCOMPARE(client.ask(SetLearning{}), -1);
@@ -207,14 +207,14 @@ void BackgroundTest::aTrainerInTroubleIsRestarted_data() {
     QTest::addColumn<QString>("trouble");
     QTest::addColumn<QString>("incident");
     QTest::addColumn<QString>("nextOrder");
-    QTest::newRow("crashed") << "kill -SEGV $$" << "crashed" << "'thrift':0";
-    QTest::newRow("killed") << "kill -KILL $$" << "was killed" << "'thrift':1";
+    QTest::newRow("crashed") << "kill -SEGV $$" << "crashed" << "'memoryRetries':0";
+    QTest::newRow("killed") << "kill -KILL $$" << "was killed" << "'memoryRetries':1";
     QTest::newRow("out of memory") << R"(echo '{"event":"failure","message":"No room.","cause":1}')" << "No room."
-                                   << "'thrift':1";
-    QTest::newRow("suspended") << "kill -STOP $$" << "was suspended" << "'thrift':0";
-    QTest::newRow("silent") << ":" << "has not answered" << "'thrift':0";
+                                   << "'memoryRetries':1";
+    QTest::newRow("suspended") << "kill -STOP $$" << "was suspended" << "'memoryRetries':0";
+    QTest::newRow("silent") << ":" << "has not answered" << "'memoryRetries':0";
     QTest::newRow("stuck on a case") << "stall 5; stall 60" << R"(in "wait", at the case "c")"
-                                     << "'removed':[]}}],'version_folder'";
+                                     << "'removed':[]}}],'versionFolder'";
 }
 void BackgroundTest::aTrainerInTroubleIsRestarted() {
     QFETCH(QString, trouble);
@@ -223,14 +223,14 @@ void BackgroundTest::aTrainerInTroubleIsRestarted() {
     Shelf shelf;
     shelf.cases[1].state = shelf.cases[2].state = CaseState::Done;
     Services services = withTrainer(shelf, R"(ulimit -c 0; read -r start
-            case $start in *'"first_version":1'*) version 1; )" +
+            case $start in *'"firstVersion":1'*) version 1; )" +
                                                trouble.toStdString() + R"(;; *) say "$start";; esac
             read -r more)");
-    if (trouble == ":") services.trainerPatience = std::chrono::seconds(1);
+    if (trouble == ":") services.trainer.patience = std::chrono::seconds(1);
     Client client(services);
     client.ask(OpenStudy{"study"});
     client.ask(SetLearning{});
-    QVERIFY(client.until([&] { return client.noticed("'start_from':'v1'"); }));
+    QVERIFY(client.until([&] { return client.noticed("'startFrom':'v1'"); }));
     QVERIFY2(QString::fromStdString(client.learning.incident).contains(incident), client.learning.incident.c_str());
     QVERIFY2(client.noticed(nextOrder.toStdString()), client.notices.c_str());
     QCOMPARE(client.noticed("'id':'c'"), !trouble.startsWith("stall"));
@@ -240,7 +240,7 @@ void BackgroundTest::aTrainerInTroubleIsRestarted() {
 void BackgroundTest::theLastRestartAvoidsTheGpu() {
     Shelf shelf;
     shelf.cases[1].state = CaseState::Done;
-    Client client(withTrainer(shelf, R"(read -r start; case $start in *'"avoids_gpu":true'*) epoch; read -r more;;
+    Client client(withTrainer(shelf, R"(read -r start; case $start in *'"avoidsGpu":true'*) epoch; read -r more;;
             *) echo '{"event":"failure","message":"No room.","cause":1}';; esac)"));
     client.ask(OpenStudy{"study"});
     client.ask(SetLearning{});
@@ -303,7 +303,7 @@ void BackgroundTest::aRollbackWaitsForTheNextCaseAndLasts() {
         client.ask(Propose{});
         QVERIFY(client.ask(UseVersion{9}) == -1 && client.ask(UseVersion{2}) == -1);
         QCOMPARE(client.ask(UseVersion{1}), 0);
-        QVERIFY(client.until([&] { return client.noticed("'first_version':5,'start_from':'v1'"); }));
+        QVERIFY(client.until([&] { return client.noticed("'firstVersion':5,'startFrom':'v1'"); }));
         QVERIFY(client.learning.liveVersion == 3);
         client.ask(OpenCase{"c"});
         QVERIFY(client.learning.liveVersion == 1);
@@ -323,7 +323,7 @@ void BackgroundTest::anUnreadableVersionGivesWayToTheOneBefore() {
     client.ask(OpenStudy{"study"});
     QVERIFY(client.learning.liveVersion == 1 && client.noticed("Version 2 of the model cannot be used"));
     client.ask(SetLearning{});
-    QVERIFY(client.until([&] { return client.noticed("'first_version':3,'start_from':'v1'"); }));
+    QVERIFY(client.until([&] { return client.noticed("'firstVersion':3,'startFrom':'v1'"); }));
 }
 
 void BackgroundTest::theLeastSureCaseComesNext() {
@@ -331,7 +331,7 @@ void BackgroundTest::theLeastSureCaseComesNext() {
     shelf.cases = {{"a"}, {"b"}, {"c"}, {"d", CaseState::Done}, {"e"}};
     shelf.versions = {{1, "v1", 1, 0.7, true}};
     Client client(withTrainer(shelf, R"(read -r order
-            for pair in '"a","doubt":0.1' '"b","doubt":0.2' '"e","doubt":0.9'; do
+            for pair in '"a","uncertainty":0.1' '"b","uncertainty":0.2' '"e","uncertainty":0.9'; do
                 echo "{\"event\":\"ranked\",\"id\":$pair}"; done; echo '{"event":"done","orders":1}')"));
     const auto order = [&] {
         std::string ids;
@@ -357,7 +357,7 @@ void BackgroundTest::anAbsenceReachesTheTrainer() {
     QVERIFY(client.ask(MarkAbsent{"liver"}) == -1 && client.draft.drawn == std::vector<LabelValue>{5});
     client.ask(Undo{});
     QVERIFY(client.ask(MarkAbsent{"liver"}) == 0 && client.draft.absentIfEmpty == std::vector<LabelValue>{5});
-    QVERIFY(client.until([&] { return client.noticed("'absent_if_empty':[5]"); }));
+    QVERIFY(client.until([&] { return client.noticed("'absentIfEmpty':[5]"); }));
 }
 
 void BackgroundTest::effortGoesToTheCaseThatCostIt() {

@@ -2,9 +2,9 @@
 #include <random>
 #include <semaphore>
 
-#include "engine/core/learning/Plateau.h"
 #include "engine/core/learning/Promotion.h"
 #include "engine/core/learning/TrainerProtocol.h"
+#include "engine/core/training/Plateau.h"
 
 using namespace limn;
 
@@ -163,17 +163,17 @@ private slots:
         }
     }
 
-    void thePulseNamesWhereAThreadIsBlocked() {
+    void theStallMonitorNamesWhereAThreadIsBlocked() {
         std::counting_semaphore stalls(0);
         Heartbeat first;
-        StallMonitor pulse(
+        StallMonitor monitor(
             [&](const Heartbeat& beat) {
                 if (beat.stalledSeconds < 0.3 || beat.caseId.empty() || first.stalledSeconds > 0) return;
                 first = beat;
                 stalls.release();
             },
             std::chrono::milliseconds(150));
-        pulse.note(Stage::Validate, "ct07");
+        monitor.note(Stage::Validate, "ct07");
         QVERIFY(stalls.try_acquire_for(std::chrono::seconds(60)));
         QVERIFY(first.describeStall().ends_with(R"(in "validate", at the case "ct07")"));
     }

@@ -1,11 +1,13 @@
 #include <QTest>
+#include <mutex>
 #include <semaphore>
 #include <sstream>
-#include <thread>
 
 #include "engine/learn/Families.h"
 #include "engine/learn/families/limn/FoldedUnet.h"
+#include "engine/learn/training/MemoryPlan.h"
 #include "engine/learn/training/Schedule.h"
+#include "engine/learn/training/TrainingLoop.h"
 #include "engine/learn/training/Validation.h"
 #include "engine/learn/training/cache/CaseCache.h"
 #include "engine/learn/training/patches/CasePatches.h"
@@ -48,10 +50,10 @@ struct Rig {
         for (int index = 0; index < count; ++index) job.cases.push_back(write(std::to_string(index), index));
         job.cases.back().validation = true;
         job.cache = {.deviceBytes = 1'000'000, .folder = scratch / "cache"};
-        job.load = [this](const TrainingCase& labelled) {
+        job.source.load = [this](const TrainingCase& labelled) {
             return ++loads, ball(side, std::stoi(contentOf(labelled.label)));
         };
-        job.filesOf = [](const TrainingCase& labelled) { return std::vector{labelled.label}; };
+        job.source.filesOf = [](const TrainingCase& labelled) { return std::vector{labelled.label}; };
         job.warn = [this](const std::string& warning) { warnings += warning + '\n'; };
         job.proceed = [](double /*share*/) { return true; };
     }
@@ -66,7 +68,7 @@ struct Rig {
         return loads;
     }
     [[nodiscard]] std::string train(Trainer& trainer) const {
-        while (!trainer.finished()) trainer.runEpoch([](const EpochReport& /*report*/) {});
+        runEpochs(trainer);
         trainer.saveModel(scratch / "model");
         return contentOf(scratch / "model");
     }
@@ -122,7 +124,7 @@ private slots:
 
     void theLimitCoversCasesAndBoxes() {
         Rig rig(6);
-        rig.job.cache.deviceBytes = (Prefetcher::depth + 3) * Rig::caseBytes - 1;
+        rig.job.cache.deviceBytes = (boxesAhead + 3) * Rig::caseBytes - 1;
         Trainer trainer(rig.job);
         VERIFY_HAS(trainer.summary(), "2 in memory (1 MB) and 4 on disk (1 MB)");
         trainer.add(rig.write("0", 9));
@@ -152,21 +154,21 @@ private slots:
         rig.job.cases.pop_back();
         std::size_t before = freshCpuBlocks();
         Trainer trainer(rig.job);
-        trainer.runEpoch([](const EpochReport& /*report*/) {});
+        trainer.runEpoch();
         QCOMPARE_GT(freshCpuBlocks(), before);
         before = freshCpuBlocks();
-        trainer.runEpoch([](const EpochReport& /*report*/) {});
+        trainer.runEpoch();
         QCOMPARE(freshCpuBlocks(), before);
     }
 
-    void thriftSpillsTheCasesAndThenShrinksTheStep() {
+    void aRetrySpillsTheCasesAndThenShrinksTheStep() {
         Rig rig;
         rig.side = 32;
-        for (const auto& [thrift, batch, longest] : {std::array{0, 2, 32}, {1, 2, 32}, {2, 1, 32}, {3, 1, 16}}) {
+        for (const auto& [memoryRetries, batch, longest] : {std::array{0, 2, 32}, {1, 2, 32}, {2, 1, 32}, {3, 1, 16}}) {
             Model model = rig.model({32, 16, 16});
             Recipe recipe = rig.job.recipe;
-            rig.job.thrift = thrift;
-            QCOMPARE(planCache(rig.job, fitStep(rig.job, model, recipe)).device > 0, thrift == 0);
+            rig.job.memoryRetries = memoryRetries;
+            QCOMPARE(planCache(rig.job, fitStep(rig.job, model, recipe)).device > 0, memoryRetries == 0);
             QVERIFY(recipe.batch == batch && model.plan.patch.x == longest);
         }
         rig.job.proceed = [](double share) { return share == 0; };
@@ -178,8 +180,8 @@ private slots:
     void aNewCaseJoinsAndAReplacedOneLeaves() {
         Rig rig;
         const Model model = rig.model();
-        CaseReader reader(rig.job);
-        CaseCache cache(rig.job, model, reader, {});
+        CaseReader reader = rig.job.reader();
+        CaseCache cache(reader, model, rig.job.device, {});
         CasePatches patches(model);
         StageClock clock({});
         const auto add = [&](const std::string& id, int side) {
@@ -211,7 +213,7 @@ private slots:
         rig.job.labels.push_back({"other", 2});
         QCOMPARE(rig.loadsToStart(), 3 + 4);
 
-        CaseReader reader(rig.job);
+        CaseReader reader = rig.job.reader();
         Model coarser = rig.model();
         coarser.plan.spacingMm[2] = 2;
         QCOMPARE(reader.prepare(rig.job.cases[0], coarser).voxels.size.z, 8);
@@ -219,10 +221,10 @@ private slots:
 
     void aFileThatChangesWhileItIsReadIsNotKept() {
         Rig rig;
-        rig.job.load = [&](const TrainingCase& labelled) {
+        rig.job.source.load = [&](const TrainingCase& labelled) {
             return std::ignore = rig.write(labelled.id, 9), ball(16, 9);
         };
-        std::ignore = CaseReader(rig.job).prepare(rig.job.cases[0], rig.model());
+        std::ignore = rig.job.reader().prepare(rig.job.cases[0], rig.model());
         QVERIFY(!fs::exists(rig.job.cache.folder));
     }
 
@@ -286,8 +288,8 @@ private slots:
         rig.side = 48;
         rig.job.cache.rate = 0;
         const Model model = rig.model();
-        CaseReader reader(rig.job);
-        CaseCache cache(rig.job, model, reader, {});
+        CaseReader reader = rig.job.reader();
+        CaseCache cache(reader, model, rig.job.device, {});
         StageClock clock({});
         const CachedCase cached = cache.admit(rig.job.cases[0], clock).value();
         QCOMPARE(residentKibOf(rig.scratch.path()), 0);
@@ -308,26 +310,36 @@ private slots:
     void boxesAreReadAheadAndASlowDiskShowsAsWait() {
         Rig rig;
         const Model model = rig.model();
-        CaseReader reader(rig.job);
+        CaseReader reader = rig.job.reader();
         StageClock clock({});
-        const CachedCase cached = CaseCache(rig.job, model, reader, {}).admit(rig.job.cases[0], clock).value();
+        const CachedCase cached = CaseCache(reader, model, rig.job.device, {}).admit(rig.job.cases[0], clock).value();
+        // The disk gives nothing until the step has begun to wait, and then a box in the time of a thousand.
         std::counting_semaphore<> begun(0), allowed(0);
+        std::mutex mutex;
+        double quickestRead = 1e9;
         Prefetcher ahead({}, model.plan.patch, [&](const CopyBox& copy) {
             begun.release();
-            allowed.acquire();
-            std::this_thread::sleep_for(100ms);  // The slow disk.
-            readMappedBox(copy);
+            std::ignore = allowed.try_acquire_for(30s);
+            const auto began = StageClock::Clock::now();
+            for (int times = 0; times < 1000; ++times) readMappedBox(copy);
+            const std::scoped_lock lock(mutex);
+            quickestRead = std::min(quickestRead, secondsBetween(began, StageClock::Clock::now()));
         });
         while (!ahead.full()) ahead.request({.source = &cached});
-        for (std::size_t index = 0; index < Prefetcher::depth; ++index) begun.acquire();
+        for (std::size_t index = 0; index < boxesAhead; ++index) begun.acquire();
 
-        EpochReport before, during;
-        clock.report(before);
-        clock.enter(Stage::Augment);
-        allowed.release(Prefetcher::depth);
-        const VolumeView box = ahead.take(clock).box.value();
-        clock.report(during);
-        QCOMPARE_GT(during.stageSeconds[static_cast<int>(Stage::Wait)], 0.01);
+        bool taking = false;
+        StageClock step({}, {.entered = [&](Stage stage, std::string_view /*work*/, const std::string& /*caseId*/) {
+                            if (stage == Stage::Wait && std::exchange(taking, false)) allowed.release(boxesAhead);
+                        }});
+        EpochReport during;
+        step.enter(Stage::Augment);
+        taking = true;
+        const VolumeView box = ahead.take(step).box.value();
+        QVERIFY(!taking);
+        step.report(during);
+        const std::scoped_lock lock(mutex);
+        QCOMPARE_GE(during.secondsIn(Stage::Wait), quickestRead);
         QCOMPARE(std::memcmp(box.image, cached.view().image, box.bytes()), 0);
     }
 
@@ -335,10 +347,10 @@ private slots:
         Rig rig;
         rig.side = 64;
         const Model model = rig.model();
-        CaseReader reader(rig.job);
+        CaseReader reader = rig.job.reader();
         StageClock clock({});
         Validation validation(model, rig.job.device);
-        validation.add("case", CaseCache(rig.job, model, reader, {}).admit(rig.job.cases[0], clock).value());
+        validation.add("case", CaseCache(reader, model, rig.job.device, {}).admit(rig.job.cases[0], clock).value());
         const Validation::Score score = validation.score(model.weights.data(), clock, Schedule::Clock::now());
         QVERIFY(score.cases.empty());
         QVERIFY(score.share > 0 && score.share < 0.5);

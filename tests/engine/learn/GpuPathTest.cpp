@@ -6,13 +6,13 @@
 #include "engine/core/score/Scores.h"
 #include "engine/learn/Families.h"
 #include "engine/learn/Serve.h"
-#include "engine/learn/Trainer.h"
 #include "engine/learn/families/limn/FoldedUnet.h"
 #include "engine/learn/families/monai/deepedit/DeepEditPrompts.h"
 #include "engine/learn/families/monai/networks/Networks.h"
 #include "engine/learn/runtime/data/Random.h"
 #include "engine/learn/runtime/inference/CheckedNetwork.h"
 #include "engine/learn/runtime/model/Inputs.h"
+#include "engine/learn/training/Trainer.h"
 #include "engine/learn/training/optimisation/Optimiser.h"
 #include "tests/engine/core/EngineRig.h"
 #include "tests/gpu/stand-in/Ballast.h"
@@ -88,7 +88,7 @@ TrainingJob jobOn(const Device& device, int side, std::vector<std::string>& warn
                     .labels = {{"egg", 1}},
                     .cases = {{"0", {}, {}}, {"2", {}, {}}, {"1", {}, {}, true}},
                     .epochs = 1};
-    job.load = [side](const TrainingCase& item) {
+    job.source.load = [side](const TrainingCase& item) {
         return egg({side, side, side}, {0.2F, 0.3F, 0.25F}, 1, std::stoi(item.id));
     };
     job.warn = [&warnings](const std::string& warning) { warnings.push_back(warning); };
@@ -213,7 +213,7 @@ private slots:
         job.recipe.epochSteps = 24;
         job.recipe.gpuBatch = 1;
         Trainer trainer(std::move(job));
-        const EpochReport report = trainer.runEpoch([](const EpochReport&) {});
+        const EpochReport report = trainer.runEpoch();
         QCOMPARE_GT(report.dice.value_or(0), 0.9);
         const Path file = folder_.filePath("scaled.safetensors").toStdString();
         trainer.saveModel(file);
@@ -248,7 +248,7 @@ private slots:
         Trainer trainer(std::move(job));
         steps.clear();
         gpu.takeCounts();
-        trainer.runEpoch([](const EpochReport&) {});
+        trainer.runEpoch();
 
         QCOMPARE(steps.size(), 20U);
         const bool fromDisk = !cache.folder.empty();
@@ -385,7 +385,7 @@ private slots:
         job.recipe.epochSteps = 40;  // Long enough for patches to pile up that wait for their next click.
         for (const std::uint64_t room : {7'000'000, 9'000'000, 13'000'000, 18'000'000}) {
             gpu.leaveFree(room);
-            QCOMPARE(Trainer(job).runEpoch([](const EpochReport&) {}).steps, 40);
+            QCOMPARE(Trainer(job).runEpoch().steps, 40);
             QVERIFY(!warnings.empty() && std::exchange(warnings, {})[0].starts_with("Memory is short"));
         }
 

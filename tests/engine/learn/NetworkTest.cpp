@@ -12,7 +12,6 @@
 #include <QTest>
 
 #include "engine/learn/Families.h"
-#include "engine/learn/Trainer.h"
 #include "engine/learn/families/limn/FoldedUnet.h"
 #include "engine/learn/families/monai/networks/Networks.h"
 #include "engine/learn/runtime/device/DeviceArray.h"
@@ -20,6 +19,7 @@
 #include "engine/learn/runtime/kernels/Fold.h"
 #include "engine/learn/runtime/kernels/Launch.h"
 #include "engine/learn/runtime/network/Network.h"
+#include "engine/learn/training/Trainer.h"
 #include "tests/engine/learn/Numbers.h"
 
 using namespace limn;
@@ -262,7 +262,7 @@ private slots:
                          .cases = {{"a", {}, {}}, {"b", {}, {}}},
                          .epochs = 1,
                          .cache = cache,
-                         .load = bar,
+                         .source = {bar},
                          .warn = [](const std::string& warning) { QFAIL(warning.c_str()); },
                          .proceed =
                              [&](double /*share*/) {
@@ -273,7 +273,7 @@ private slots:
                                  return true;
                              }});
         recorder.emplace();
-        const EpochReport report = trainer.runEpoch([](const EpochReport&) {});
+        const EpochReport report = trainer.runEpoch();
         QCOMPARE_GT(convolutions, report.steps);
         // The one transform that LibTorch runs.
         QCOMPARE(std::ranges::count(report.work, "motion", &Work::name), changes.isEmpty() ? 1 : 0);

@@ -23,7 +23,7 @@ Model smallModel() {
 }
 
 /// The weights after three steps, in each of which it sees all the given cases whole.
-std::vector<float> learnFrom(const std::vector<unsigned>& cases, const std::shared_ptr<ProcessGroup>& team) {
+std::vector<float> learnFrom(const std::vector<unsigned>& cases, const std::shared_ptr<ProcessGroup>& group) {
     const Model model = smallModel();
     CasePatches patches(model, cpu, {.augmentation = Augmentation{}});
     for (const unsigned seed : cases) {
@@ -35,7 +35,7 @@ std::vector<float> learnFrom(const std::vector<unsigned>& cases, const std::shar
                         .method = Method::Novograd,
                         .rates = {0, 0.01F},
                         .curriculum = {.automatic = 1}};
-    Learner learner(model, recipe, cpu, team->rank(), team);
+    Learner learner(model, recipe, cpu, group->rank(), group);
     StageClock clock(cpu);
     for (int step = 0; step < 3; ++step) learner.step(patches, 1, clock);
     return learner.optimiser().weights().download();
@@ -60,12 +60,12 @@ private slots:
     void twoRanksMatchOneProcessFedBothBatches() {
         std::promise<int> port;
         const auto train = [&](int rank, int meetAt) {
-            const std::shared_ptr<ProcessGroup> team =
-                joinTeam({rank, 2, rank, 2, "127.0.0.1", meetAt}, cpu,
-                         {[&](ProcessGroup& /*team*/, int chosen) { port.set_value(chosen); },
-                          [](const std::string& sentence) { qFatal("%s", sentence.c_str()); }});
-            std::vector<float> weights = learnFrom({rank + 1U}, team);
-            team->leave();
+            const std::shared_ptr<ProcessGroup> group =
+                joinRanks({rank, 2, rank, 2, "127.0.0.1", meetAt}, cpu,
+                          {[&](ProcessGroup& /*group*/, int chosen) { port.set_value(chosen); },
+                           [](const std::string& sentence) { qFatal("%s", sentence.c_str()); }});
+            std::vector<float> weights = learnFrom({rank + 1U}, group);
+            group->leave();
             return weights;
         };
         auto first = std::async(std::launch::async, train, 0, 0);
@@ -85,17 +85,17 @@ private slots:
             Network network(architecture, cpu);
             network.setWeights(architecture.randomWeights(1).data());
             network.forward(inputs.data(), 1, {32, 32, 32}, logits.data());
-            Listener team;
-            GradientBuckets buckets(architecture.graph(), team, gradient.data());
+            Listener group;
+            GradientBuckets buckets(architecture.graph(), group, gradient.data());
             std::size_t startedBeforeTheLast = 0;
             network.backward(logits.data(), gradient.data(), [&](std::int64_t first, std::int64_t count) {
-                startedBeforeTheLast = team.sums.size();
+                startedBeforeTheLast = group.sums.size();
                 buckets.finished(first, count);
             });
             QCOMPARE_GE(startedBeforeTheLast, 3);
 
             std::ranges::fill(gradient, 0);
-            for (const std::span<float> sum : team.sums)
+            for (const std::span<float> sum : group.sums)
                 for (float& times : sum) ++times;
             QCOMPARE(std::ranges::count(gradient, 1), std::ssize(gradient));
         }

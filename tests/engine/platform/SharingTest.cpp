@@ -8,30 +8,30 @@
 #include <fstream>
 #include <numeric>
 
-#include "engine/core/platform/ClaimBoard.h"
+#include "engine/core/platform/ClaimRegistry.h"
 #include "engine/core/platform/UserFolders.h"
 
 using namespace limn;
 
 namespace {
 
-using Claims = std::vector<Claim>;
+using Claims = std::vector<ResourceClaim>;
 using Shares = QList<int>;
 
 /// For all the cores from `first` to `last`.
-Claim on(int first, int last, std::optional<int> wanted = {}) {
-    Claim claim{.cpus = std::vector<int>(last - first + 1), .wanted = wanted.value_or(last - first + 1)};
+ResourceClaim on(int first, int last, std::optional<int> wanted = {}) {
+    ResourceClaim claim{.cpus = std::vector<int>(last - first + 1), .wanted = wanted.value_or(last - first + 1)};
     std::iota(claim.cpus.begin(), claim.cpus.end(), first);
     return claim;
 }
 
-Claim inBackground(Claim claim) {
+ResourceClaim inBackground(ResourceClaim claim) {
     claim.background = true;
     return claim;
 }
 
-Claim underQuota(const std::string& cgroup, int cores) {
-    Claim claim = on(0, 47, cores);
+ResourceClaim underQuota(const std::string& cgroup, int cores) {
+    ResourceClaim claim = on(0, 47, cores);
     claim.cgroup = cgroup;
     claim.quota = cores;
     return claim;
@@ -87,9 +87,9 @@ private slots:
         QFETCH(int, taken);
         for (std::size_t index = 0; index < claims.size(); ++index) claims[index].id = std::to_string(index);
         Shares shares;
-        for (const Claim& own : claims) {
+        for (const ResourceClaim& own : claims) {
             Claims others = claims;
-            std::erase_if(others, [&](const Claim& claim) { return claim.id == own.id; });
+            std::erase_if(others, [&](const ResourceClaim& claim) { return claim.id == own.id; });
             shares << shareOfCores(own, others, taken);
         }
         QTEST(shares, "expected");
@@ -121,10 +121,10 @@ private slots:
 
     void runsSeeEachOthersLatestClaim() {
         const QTemporaryDir folder;
-        ClaimBoard watcher(folder.filePath("new").toStdString());
+        ClaimRegistry watcher(folder.filePath("new").toStdString());
         watcher.post(on(0, 0));
         {
-            ClaimBoard poster(folder.filePath("new").toStdString());
+            ClaimRegistry poster(folder.filePath("new").toStdString());
             poster.post(on(0, 200));
             poster.post({{}, {2, 5}, 2, 1, true, "/a \"job\" 1", 3, "GPU-1"});
             const Claims seen = watcher.others();
@@ -144,12 +144,12 @@ private slots:
         const std::filesystem::path path = folder.path().toStdString();
         const pid_t child = fork();
         if (child == 0) {
-            ClaimBoard board(path);
-            board.post(on(0, 3));
+            ClaimRegistry registry(path);
+            registry.post(on(0, 3));
             std::ignore = raise(SIGSTOP);
             for (;;) pause();
         }
-        const ClaimBoard board(path);
+        const ClaimRegistry registry(path);
         {
             const auto end = qScopeGuard([&] {
                 kill(child, SIGKILL);
@@ -157,13 +157,13 @@ private slots:
             });
             QCOMPARE(waitpid(child, nullptr, WUNTRACED), child);
             std::filesystem::last_write_time(
-                path / (board.others().at(0).id + ".claim"),
-                std::filesystem::file_time_type::clock::now() - ClaimBoard::longestSilence);
-            QCOMPARE(board.others().at(0).wanted, 0);
+                path / (registry.others().at(0).id + ".claim"),
+                std::filesystem::file_time_type::clock::now() - ClaimRegistry::longestSilence);
+            QCOMPARE(registry.others().at(0).wanted, 0);
             kill(child, SIGCONT);
-            QTRY_COMPARE(board.others().at(0).wanted, 4);
+            QTRY_COMPARE(registry.others().at(0).wanted, 4);
         }
-        QVERIFY(board.others().empty());
+        QVERIFY(registry.others().empty());
         QVERIFY(std::filesystem::is_empty(path));
     }
 
@@ -172,11 +172,11 @@ private slots:
         const std::filesystem::path file = folder.filePath("file").toStdString();
         std::ofstream(file) << "text";
         for (const std::filesystem::path& path : {file, file / "below", std::filesystem::path("/proc/limn")}) {
-            ClaimBoard board(path), other(path);
+            ClaimRegistry registry(path), other(path);
             bool worked = false;
-            board.exclusively([&] { worked = true; });
+            registry.exclusively([&] { worked = true; });
             other.post(on(0, 1));
-            QVERIFY(worked && board.others().empty());
+            QVERIFY(worked && registry.others().empty());
         }
     }
 };

@@ -4,6 +4,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/learn/families/limn/FoldedUnet.h"
+#include "engine/learn/training/TrainingJob.h"
 #include "engine/learn/training/augmentation/Augmenter.h"
 #include "engine/learn/training/cache/CaseCache.h"
 #include "engine/learn/training/patches/CasePatches.h"
@@ -26,11 +27,11 @@ std::vector<float> patchesFrom(const Device& device, CacheRoom room, Tier tier) 
     const TrainingJob job{.device = device,
                           .labels = {{"none", 1}},
                           .cache = {.folder = std::filesystem::temp_directory_path()},
-                          .load = waves};
+                          .source = {waves}};
     const Model model{{.labels = job.labels}, {foldedArchitecture(1, 2), {24, 16, 16}}, {}};
     StageClock clock(device);
-    CaseReader reader(job);
-    const CachedCase cached = CaseCache(job, model, reader, room).admit({}, clock).value();
+    CaseReader reader = job.reader();
+    const CachedCase cached = CaseCache(reader, model, device, room).admit({}, clock).value();
     if (cached.tier() != tier) throw Error("a case went to another tier than the one with room");
 
     Augmentation often = augmentationFor(model.plan);

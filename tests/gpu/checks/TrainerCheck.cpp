@@ -7,8 +7,8 @@
 
 #include "engine/core/Error.h"
 #include "engine/learn/Families.h"
-#include "engine/learn/Trainer.h"
 #include "engine/learn/runtime/kernels/Kernel.h"
+#include "engine/learn/training/Trainer.h"
 
 namespace limn::learn {
 namespace {
@@ -36,10 +36,10 @@ DicePair scoreWith(const Device& device, const CacheSettings& cache) {
                      .cache = cache,
                      .yields = true,
                      .deterministic = true,
-                     .load = noisyBall,
+                     .source = {noisyBall},
                      .warn = [](const std::string& warning) { throw Error(warning); },
                      .proceed = [](double /*share*/) { return true; }});
-    trainer.runEpoch([](const EpochReport& /*report*/) {});
+    trainer.runEpoch();
     return meanOf(trainer.scores()).value_or(DicePair{});
 }
 

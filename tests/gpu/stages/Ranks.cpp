@@ -8,13 +8,13 @@ namespace limn::learn {
 
 // The sum over one rank changes nothing, so a training must come out the same with the group as without it.
 void rankStage(const Device& device, const Json& settings) {
-    const auto lossWith = [&](std::shared_ptr<ProcessGroup> team) {
+    const auto lossWith = [&](std::shared_ptr<ProcessGroup> group) {
         TrainingJob job = jobFor(device, settings);
         job.cases.resize(2);
         job.recipe.epochSteps = 4;
         job.deterministic = true;
-        job.team = std::move(team);
-        return Trainer(std::move(job)).runEpoch([](const EpochReport& /*soFar*/) {}).loss;
+        job.group = std::move(group);
+        return lossOfOneEpoch(std::move(job));
     };
     const auto lost = [](const std::string& why) {
         std::cerr << why << '\n';

@@ -107,7 +107,7 @@ void fullStage(const Device& device, const Json& settings) {
     job.recipe.epochSteps = 2;
     Json warnings = Json::array();
     job.warn = [&](const std::string& warning) { warnings.push_back(warning); };
-    const double loss = Trainer(std::move(job)).runEpoch([](const EpochReport& /*soFar*/) {}).loss;
+    const double loss = lossOfOneEpoch(std::move(job));
     print({{"cramped_trainer", {{"free_bytes", cramped}, {"warnings", warnings}, {"loss", loss}}}});
 }
 

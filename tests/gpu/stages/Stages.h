@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "engine/learn/Trainer.h"
+#include "engine/learn/training/TrainingLoop.h"
 
 // The parts of tests/gpu/prove that run Limn's own code. Each prints its figures, one JSON object a line.
 namespace limn::learn {
@@ -30,6 +30,7 @@ private:
 
 /// The study recipe on `settings["cases"]`. A stand-in gets a card's plan scaled down.
 [[nodiscard]] TrainingJob jobFor(const Device& device, const Json& settings);
+[[nodiscard]] double lossOfOneEpoch(TrainingJob job);
 
 /// Proposes on one scan, and answers clicks on it through the window's own rules.
 class ClickSession {

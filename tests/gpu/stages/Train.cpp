@@ -1,9 +1,9 @@
-#include <condition_variable>
 #include <ctime>
 #include <mutex>
 #include <thread>
 
 #include "engine/core/platform/Nvml.h"
+#include "engine/core/platform/Sleep.h"
 #include "engine/core/training/EpochJson.h"
 #include "engine/learn/Families.h"
 #include "tests/gpu/stages/Stages.h"
@@ -33,9 +33,8 @@ public:
 private:
     void sample(const std::stop_token& stop, int index) {
         const Nvml nvml;
-        std::condition_variable_any never;
-        std::unique_lock lock(mutex_);
-        while (!never.wait_for(lock, stop, std::chrono::milliseconds(200), [&] { return stop.stop_requested(); })) {
+        while (sleepFor(std::chrono::milliseconds(200), stop)) {
+            const std::scoped_lock lock(mutex_);
             const std::vector<GpuSample> gpus = nvml.sample();
             for (const GpuSample& gpu : gpus)
                 if ((gpu.cudaIndex == index || gpus.size() == 1) && gpu.utilisation) {
@@ -61,13 +60,21 @@ TrainingJob jobFor(const Device& device, const Json& settings) {
                     .device = device,
                     .labels = cases->labels(),
                     .cases = cases->cases()};
-    job.load = [cases](const TrainingCase& labelled) { return cases->read(labelled.id); };
+    job.source.load = [cases](const TrainingCase& labelled) { return cases->read(labelled.id); };
     job.warn = [](const std::string& warning) { print({{"warning", warning}}); };
     job.proceed = [](double /*share*/) { return true; };
     job.recipe.epochSteps = settings.value("epoch_steps", job.recipe.epochSteps);
     if (settings.contains("epochs")) job.epochs = settings["epochs"].get<int>();
     if (!isRealGpu(device)) job.budget = scaledBudget(device, 32);
     return job;
+}
+
+double lossOfOneEpoch(TrainingJob job) {
+    job.epochs = 1;
+    Trainer trainer(std::move(job));
+    double loss = 0;
+    runEpochs(trainer, {.report = [&](const EpochReport& epoch) { loss = epoch.loss; }});
+    return loss;
 }
 
 void trainStage(const Device& device, const Json& settings) {
@@ -85,14 +92,15 @@ void trainStage(const Device& device, const Json& settings) {
            {"steps_done", trainer.info().steps}});
 
     LoadMeter meter(device);
-    while (!trainer.finished()) {
-        const EpochReport report = trainer.runEpoch([](const EpochReport& /*soFar*/) {});
-        Json epoch = packEpoch(report);
-        epoch.update(meter.take());
+    const auto save = [&] {
         if (settings.value("checkpoints", false)) trainer.saveCheckpoint(out + ".checkpoint");
-        print(epoch);
-        std::ignore = meter.take();
-    }
+    };
+    const auto report = [&](const EpochReport& epoch) {
+        Json figures = packEpoch(epoch);
+        figures.update(meter.take());
+        print(figures);
+    };
+    runEpochs(trainer, {.save = save, .saveInterval = {}, .report = report});
     if (!out.empty()) trainer.saveModel(out);
 }
 

@@ -53,7 +53,7 @@ Device chooseDevice(const std::string& request, int threads) {
     } catch (const std::exception& failure) {
         cpu.reason = firstLineOf(failure);
     }
-    if (request != "auto") throw Error(std::format("Cannot use {}: {}. Try --device cpu.", request, cpu.reason));
+    if (request != "auto") throw GpuUnavailable(std::format("Cannot use {}: {}.", request, cpu.reason));
     return cpu;
 }
 

@@ -25,7 +25,7 @@ void StageClock::enter(Stage stage, std::string_view work, const std::string& ca
     if (watchers_.entered) watchers_.entered(stage, work, caseId);
 }
 
-void StageClock::excuse() {
+void StageClock::discountPause() {
     marks_.back().stage.reset();
     enter(Stage::Wait);
 }

@@ -35,7 +35,7 @@ public:
     /// `work` names what is done to the data, and must be a literal.
     void enter(Stage stage, std::string_view work = {}, const std::string& caseId = {});
     /// The time since the last entry was a pause, and is no part of the epoch.
-    void excuse();
+    void discountPause();
     /// A box that a loader thread has read meanwhile.
     void noteRead(int thread, Clock::time_point began, Clock::time_point ended);
 

@@ -16,10 +16,11 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/platform/Addresses.h"
+#include "engine/core/platform/Process.h"
 #include "engine/learn/runtime/device/Fallback.h"
 #include "engine/learn/runtime/device/Runtime.h"
 #include "engine/learn/runtime/device/Torch.h"
-#include "engine/learn/runtime/ranks/Watch.h"
+#include "engine/learn/runtime/ranks/RankMonitor.h"
 
 namespace limn::learn {
 namespace {
@@ -27,7 +28,7 @@ namespace {
 using Store = c10::intrusive_ptr<c10d::Store>;
 using Backend = c10::intrusive_ptr<c10d::Backend>;
 
-// A rank may read its cases for hours, or be paused. It is the Watch that finds a dead one.
+// A rank may read its cases for hours, or be paused. It is the RankMonitor that finds a dead one.
 constexpr std::chrono::hours endless(24 * 20);
 constexpr std::chrono::minutes toJoin(10);
 
@@ -54,7 +55,7 @@ Store within(const std::string& name, const Membership& membership, const Store&
     return c10::make_intrusive<c10d::PrefixStore>(std::format("limn/{}/{}", membership.attempt, name), store);
 }
 
-Watch::Exchange linesIn(const Store& store, const Membership& membership) {
+RankMonitor::Exchange linesIn(const Store& store, const Membership& membership) {
     std::vector<std::string> keys(membership.size);
     for (int rank = 0; rank < membership.size; ++rank) keys[rank] = std::to_string(rank);
     // Reading a key that is not there would wait for it.
@@ -73,8 +74,8 @@ Backend glooFor(const Membership& membership, const Store& store) {
     const auto options = Gloo::Options::create(endless);
     const std::string address =
         membership.localSize == membership.size ? "127.0.0.1" : addressTowards(membership.host, membership.port);
-    const char* named = membership.localSize == membership.size ? nullptr : std::getenv("GLOO_SOCKET_IFNAME");
-    const std::string interfaces = named == nullptr ? "" : named;
+    const std::string interfaces =
+        membership.localSize == membership.size ? "" : environmentVariable("GLOO_SOCKET_IFNAME");
     if (!interfaces.empty())
         options->devices = {Gloo::createDeviceForInterface(interfaces.substr(0, interfaces.find(',')))};
     else
@@ -92,15 +93,15 @@ Backend ncclFor(const Membership& membership, const Store& store, const Device& 
 }
 #endif
 
-class Ranks final : public ProcessGroup {
+class TorchGroup final : public ProcessGroup {
 public:
-    Ranks(Membership membership, Device device, const TeamEvents& events)
+    TorchGroup(Membership membership, Device device, const GroupEvents& events)
         : membership_(std::move(membership)), device_(std::move(device)) {
         const bool hosts = leads() && !membership_.launcherHostsStore;
         store_ = openStore(membership_, hosts);
         membership_.port = store_->getPort();
-        watch_.emplace(membership_, linesIn(within("watch", membership_, openStore(membership_, false)), membership_),
-                       events.lost);
+        monitor_.emplace(membership_, linesIn(within("watch", membership_, openStore(membership_, false)), membership_),
+                         events.lost);
         if (hosts && events.listening) events.listening(*this, membership_.port);
         guarded([&] { onDevices_ = onHosts_ = glooFor(membership_, store_); });
 
@@ -161,15 +162,15 @@ public:
         return each;
     }
 
-    void abandon(const std::string& cause) override { watch_->abandon(cause); }
-    void noteEnd(int other, const std::string& how) override { watch_->noteEnd(other, how); }
+    void abandon(const std::string& cause) override { monitor_->abandon(cause); }
+    void noteEnd(int other, const std::string& how) override { monitor_->noteEnd(other, how); }
 
-    // Nobody passes the second meeting until everybody has stood down.
+    // Nobody passes the second meeting until everybody has stopped checking.
     void leave() override {
         std::ignore = sum({0});
-        watch_->standDown();
+        monitor_->stopChecking();
         std::ignore = sum({0});
-        watch_->leaveStore();
+        monitor_->leaveStore();
         if (onDevices_ != onHosts_) onDevices_->shutdown();
     }
 
@@ -184,7 +185,7 @@ private:
         try {
             call();
         } catch (const std::exception& failure) {
-            watch_->suspect(firstLineOf(failure));
+            monitor_->suspect(firstLineOf(failure));
             throw;
         }
     }
@@ -194,20 +195,20 @@ private:
     c10::intrusive_ptr<c10d::TCPStore> store_;
     Backend onHosts_, onDevices_;
     std::vector<c10::intrusive_ptr<c10d::Work>> running_;
-    std::optional<Watch> watch_;
+    std::optional<RankMonitor> monitor_;
 };
 
 }  // namespace
 
-std::shared_ptr<ProcessGroup> joinTeam(const Membership& membership, const Device& device, const TeamEvents& events) {
+std::shared_ptr<ProcessGroup> joinRanks(const Membership& membership, const Device& device, const GroupEvents& events) {
     return membership.size == 1 ? std::make_shared<ProcessGroup>() : joinProcessGroup(membership, device, events);
 }
 
 std::shared_ptr<ProcessGroup> joinProcessGroup(const Membership& membership, const Device& device,
-                                               const TeamEvents& events) {
-    // Before the team has threads that read the environment. Without the sign, NCCL would take the name as a prefix.
+                                               const GroupEvents& events) {
+    // Before the group has threads that read the environment. Without the sign, NCCL would take the name as a prefix.
     if (device.isCuda() && membership.localSize == membership.size) setenv("NCCL_SOCKET_IFNAME", "=lo", 1);
-    return std::make_shared<Ranks>(membership, device, events);
+    return std::make_shared<TorchGroup>(membership, device, events);
 }
 
 }  // namespace limn::learn

@@ -12,7 +12,7 @@
 namespace limn::learn {
 
 /// The processes of one training, a device each. All of them must make the same calls in the same order.
-/// This class itself is a team of one.
+/// This class itself is a group of one.
 class ProcessGroup {
 public:
     virtual ~ProcessGroup() = default;
@@ -52,7 +52,7 @@ struct Membership {
     std::chrono::milliseconds patience = std::chrono::seconds(10);  ///< With a rank that is silent.
 };
 
-struct TeamEvents {
+struct GroupEvents {
     /// With the store's port, once other ranks can join. Only on a rank that hosts it.
     std::function<void(ProcessGroup&, int)> listening{};
     /// A sentence that names the rank at fault. It may come from any thread, and must end the process: a call that
@@ -61,10 +61,10 @@ struct TeamEvents {
 };
 
 /// Waits for all the ranks. Gradients go over NCCL between GPUs and over Gloo between CPUs; all else over Gloo.
-[[nodiscard]] std::shared_ptr<ProcessGroup> joinTeam(const Membership& membership, const Device& device,
-                                                     const TeamEvents& events);
+[[nodiscard]] std::shared_ptr<ProcessGroup> joinRanks(const Membership& membership, const Device& device,
+                                                      const GroupEvents& events);
 /// Likewise, but even a rank that is alone goes through those libraries.
 [[nodiscard]] std::shared_ptr<ProcessGroup> joinProcessGroup(const Membership& membership, const Device& device,
-                                                             const TeamEvents& events);
+                                                             const GroupEvents& events);
 
 }  // namespace limn::learn

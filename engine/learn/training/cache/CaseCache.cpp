@@ -6,45 +6,35 @@
 #include "engine/core/Error.h"
 #include "engine/learn/runtime/device/Memory.h"
 #include "engine/learn/runtime/device/OutOfMemory.h"
-#include "engine/learn/training/patches/Prefetcher.h"
 
 namespace limn::learn {
 
 std::optional<CachedCase> CaseCache::admit(const TrainingCase& labelled, StageClock& clock) {
     clock.enter(Stage::Wait, Work::readingCases, labelled.id);
-    PreparedCase prepared;
-    try {
-        prepared = reader_.prepare(labelled, model_);
-    } catch (const Error& fault) {
-        if (job_.stopsAt && job_.stopsAt(fault)) throw;
-        job_.warn(std::format("{} is left out. {}", labelled.id, fault.what()));
-        return std::nullopt;
-    }
-    if (const int lost = prepared.lostPieces; lost > 0)
-        job_.warn(std::format("{}: {} labelled {} too small to be seen at the model's spacing.", labelled.id, lost,
-                              lost == 1 ? "piece is" : "pieces are"));
+    const std::optional<PreparedCase> prepared = reader_.tryToPrepare(labelled, model_);
+    if (!prepared) return std::nullopt;
 
     if (const auto earlier = held_.extract(labelled.id)) {
-        Moment(job_.device).wait();  // Queued kernels may still be reading it.
+        Moment(device_).wait();  // Queued kernels may still be reading it.
         const auto [tier, bytes] = earlier.mapped();
         --shareOf(tier).cases;
         shareOf(tier).bytes -= bytes;
     }
     clock.enter(Stage::Transfer, "upload cases", labelled.id);
-    CachedCase cached = place(prepared, tierFor(prepared.voxels));
-    held_[labelled.id] = {cached.tier(), prepared.voxels.bytes()};
+    CachedCase cached = place(*prepared, tierFor(prepared->voxels));
+    held_[labelled.id] = {cached.tier(), prepared->voxels.bytes()};
     ++shareOf(cached.tier()).cases;
-    shareOf(cached.tier()).bytes += prepared.voxels.bytes();
+    shareOf(cached.tier()).bytes += prepared->voxels.bytes();
     return cached;
 }
 
 // Each tier keeps room for the boxes on their way from the slower ones. On the CPU those need no second copy.
 Tier CaseCache::tierFor(const VolumeView& voxels) {
-    boxBytes_ = std::max(boxBytes_, Prefetcher::largestBox(voxels, model_.plan.patch));
-    const bool cuda = job_.device.isCuda();
-    const std::uint64_t fetched = Prefetcher::depth * boxBytes_;
-    const bool withinRate = !job_.cache.rate || static_cast<double>(use_.device.cases) + 0.5 <=
-                                                    *job_.cache.rate * static_cast<double>(held_.size() + 1);
+    boxBytes_ = std::max(boxBytes_, largestBox(voxels, model_.plan.patch));
+    const bool cuda = device_.isCuda();
+    const std::uint64_t fetched = boxesAhead * boxBytes_;
+    const bool withinRate = !room_.deviceShare || static_cast<double>(use_.device.cases) + 0.5 <=
+                                                      *room_.deviceShare * static_cast<double>(held_.size() + 1);
     if (withinRate && use_.device.bytes + voxels.bytes() + fetched <= room_.device) return Tier::Device;
     return use_.pinned.bytes + voxels.bytes() + (cuda ? fetched : 0) <= room_.pinned ? Tier::Pinned : Tier::Disk;
 }
@@ -53,15 +43,15 @@ Tier CaseCache::tierFor(const VolumeView& voxels) {
 CachedCase CaseCache::place(const PreparedCase& prepared, Tier tier) {
     const VolumeView& voxels = prepared.voxels;
     if (tier == Tier::Device) {
-        if (std::shared_ptr<void> block; fitsInMemory([&] { block = allocateBytes(job_.device, voxels.bytes()); })) {
-            uploadBytes(job_.device, block.get(), voxels.image, voxels.bytes());
+        if (std::shared_ptr<void> block; fitsInMemory([&] { block = allocateBytes(device_, voxels.bytes()); })) {
+            uploadBytes(device_, block.get(), voxels.image, voxels.bytes());
             return {voxels, prepared.zeroLevels, tier, block};
         }
         room_.device = 0;
         tier = tierFor(voxels);
     }
     if (tier == Tier::Pinned)
-        if (const std::shared_ptr<void> block = allocatePinned(job_.device, voxels.bytes())) {
+        if (const std::shared_ptr<void> block = allocatePinned(device_, voxels.bytes())) {
             std::memcpy(block.get(), voxels.image, voxels.bytes());
             return {voxels, prepared.zeroLevels, tier, block};
         }

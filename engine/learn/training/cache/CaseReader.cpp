@@ -146,10 +146,19 @@ std::vector<std::byte> packed(const LabelledImage& loaded, const Plan& plan, con
 
 }  // namespace
 
+CaseReader::CaseReader(CaseSource source, LabelScheme labels, const CacheSettings& cache, int threads, Notify warn)
+    : source_(std::move(source)),
+      labels_(std::move(labels)),
+      threads_(threads),
+      warn_(std::move(warn)),
+      disk_(cache.folder, cache.diskBytes) {
+    if (cache.folder.empty()) source_.filesOf = {};
+}
+
 Fingerprint CaseReader::survey(const TrainingCase& labelled) {
     const auto [blob, mapped] = obtain(labelled, "fingerprint", [&](LabelledImage loaded) {
-        ignoreUnmeasured(loaded, job_.labels, labelled.ignored);
-        Fingerprint print = fingerprintOf(loaded.image, loaded.truth, job_.labels, job_.device.threads);
+        ignoreUnmeasured(loaded, labels_, labelled.ignored);
+        Fingerprint print = fingerprintOf(loaded.image, loaded.truth, labels_, threads_);
         Packer packer;
         forEachField(print, packer);
         return std::move(packer.bytes);
@@ -163,10 +172,22 @@ Fingerprint CaseReader::survey(const TrainingCase& labelled) {
 PreparedCase CaseReader::prepare(const TrainingCase& labelled, const Model& model) {
     auto [blob, mapped] = obtain(labelled, settingsOf(model, labelled), [&](LabelledImage loaded) {
         fitToModel(labelled, model, loaded.image);
-        const std::optional<LabelValue> ignored = ignoreUnmeasured(loaded, job_.labels, labelled.ignored);
-        return packed(loaded, model.plan, job_.labels, ignored, job_.device.threads);
+        const std::optional<LabelValue> ignored = ignoreUnmeasured(loaded, labels_, labelled.ignored);
+        return packed(loaded, model.plan, labels_, ignored, threads_);
     });
     return unpacked(std::move(blob), mapped);
+}
+
+std::optional<PreparedCase> CaseReader::tryToPrepare(const TrainingCase& labelled, const Model& model) try {
+    PreparedCase prepared = prepare(labelled, model);
+    if (const int lost = prepared.lostPieces; lost > 0)
+        warn_(std::format("{}: {} labelled {} too small to be seen at the model's spacing.", labelled.id, lost,
+                          lost == 1 ? "piece is" : "pieces are"));
+    return prepared;
+} catch (const Error& fault) {
+    if (source_.stopsAt && source_.stopsAt(fault)) throw;
+    warn_(std::format("{} is left out. {}", labelled.id, fault.what()));
+    return std::nullopt;
 }
 
 PreparedCase CaseReader::onDisk(const PreparedCase& prepared) {
@@ -177,25 +198,25 @@ std::pair<Blob, bool> CaseReader::obtain(const TrainingCase& labelled, const std
     const std::optional<std::string> key = keyOf(labelled, settings);
     if (std::optional<Blob> found = key ? disk_.find(*key) : std::nullopt) return {std::move(*found), true};
 
-    const auto made = std::make_shared<std::vector<std::byte>>(make(job_.load(labelled)));
+    const auto made = std::make_shared<std::vector<std::byte>>(make(source_.load(labelled)));
     try {
         // A label that was saved again while it was read must not be filed under its old content.
         if (writable_ && key && key == keyOf(labelled, settings))
             if (std::optional<Blob> stored = disk_.store(*key, *made)) return {std::move(*stored), true};
     } catch (const Error& fault) {
         writable_ = false;
-        job_.warn(std::string(fault.what()) + " The next start will prepare the cases again.");
+        warn_(std::string(fault.what()) + " The next start will prepare the cases again.");
     }
     return {{*made, made}, false};
 }
 
 std::optional<std::string> CaseReader::keyOf(const TrainingCase& labelled, const std::string& settings) const {
-    if (!job_.filesOf || job_.cache.folder.empty()) return std::nullopt;
-    const std::optional<std::string> content = digestOfFiles(job_.filesOf(labelled));
+    if (!source_.filesOf) return std::nullopt;
+    const std::optional<std::string> content = digestOfFiles(source_.filesOf(labelled));
     if (!content) return std::nullopt;
-    std::string text = std::format("{} {} {} {}", preparationVersion, *content, settings, job_.labels.size());
-    for (const std::uint8_t target : classesByName(job_.labels, job_.labels)) text += static_cast<char>(target);
-    for (const std::string& name : job_.channelNames) text += '\n' + name;
+    std::string text = std::format("{} {} {} {}", preparationVersion, *content, settings, labels_.size());
+    for (const std::uint8_t target : classesByName(labels_, labels_)) text += static_cast<char>(target);
+    for (const std::string& name : source_.channelNames) text += '\n' + name;
     return digestOf(text);
 }
 

@@ -1,11 +1,39 @@
 #pragma once
 
-#include "engine/learn/Trainer.h"
+#include <functional>
+
+#include "engine/core/Error.h"
+#include "engine/core/training/Training.h"
+#include "engine/learn/Learn.h"
 #include "engine/learn/runtime/kernels/Patch.h"
 #include "engine/learn/training/cache/DiskCache.h"
 #include "engine/learn/training/planner/Planner.h"
 
 namespace limn::learn {
+
+struct LabelledImage {
+    Image image;
+    LabelMap truth;
+};
+
+/// How labelled cases are read. All but `load` may be empty.
+struct CaseSource {
+    /// Throws Error for a case that cannot be used; the trainer then warns and goes on without it.
+    std::function<LabelledImage(const TrainingCase&)> load{};
+    /// Every file that `load` reads for a case. If it names none, the case is not kept for later runs.
+    std::function<std::vector<std::filesystem::path>(const TrainingCase&)> filesOf{};
+    std::function<std::string(const TrainingCase&)> markOf{};  ///< What a model remembers a training image by.
+    std::function<bool(const Error&)> stopsAt{};  ///< Whether a case's fault ends the training, in place of a warning.
+    std::vector<std::string> channelNames{};      ///< That `load` gives each image.
+};
+
+/// Where the prepared cases are kept. What is not set is measured.
+struct CacheSettings {
+    std::optional<double> rate{};  ///< The share of the cases to hold on the device, whatever room it seems to have.
+    std::optional<std::uint64_t> deviceBytes{}, pinnedBytes{};
+    std::filesystem::path folder{};  ///< Of the disk cache. Without one, all cases must fit in memory.
+    std::uint64_t diskBytes = 50'000'000'000;
+};
 
 /// A case on a model's grid, on the host.
 struct PreparedCase {
@@ -16,15 +44,16 @@ struct PreparedCase {
     int lostPieces = 0;               ///< See `countLostPieces`.
 };
 
-/// Surveys and prepares a job's cases, or finds what an earlier run made of the same files with the same settings.
+/// Surveys and prepares cases, or finds what an earlier run made of the same files with the same settings.
 /// Its functions throw Error for a case that cannot be used.
 class CaseReader {
 public:
-    /// The job must outlive the reader.
-    explicit CaseReader(const TrainingJob& job) : job_(job), disk_(job.cache.folder, job.cache.diskBytes) {}
+    CaseReader(CaseSource source, LabelScheme labels, const CacheSettings& cache, int threads, Notify warn);
 
     [[nodiscard]] Fingerprint survey(const TrainingCase& labelled);
     [[nodiscard]] PreparedCase prepare(const TrainingCase& labelled, const Model& model);
+    /// Likewise, but with nothing, after a warning, for a case that is to be left out.
+    [[nodiscard]] std::optional<PreparedCase> tryToPrepare(const TrainingCase& labelled, const Model& model);
     /// The same case, mapped from the disk. Throws Error if it cannot be written there.
     [[nodiscard]] PreparedCase onDisk(const PreparedCase& prepared);
 
@@ -35,7 +64,10 @@ private:
                                                const Maker& make);
     [[nodiscard]] std::optional<std::string> keyOf(const TrainingCase& labelled, const std::string& settings) const;
 
-    const TrainingJob& job_;
+    CaseSource source_;
+    LabelScheme labels_;
+    int threads_;
+    Notify warn_;
     DiskCache disk_;
     bool writable_ = true;
 };

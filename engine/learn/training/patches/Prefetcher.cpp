@@ -86,7 +86,7 @@ void Prefetcher::request(Framing framing) {
     if (tier != Tier::Device) setBox(request.framing, patch_);
     if (tier != Tier::Disk) return;
 
-    Slot& slot = slots_[nextSlot_++ % depth];
+    Slot& slot = slots_[nextSlot_++ % boxesAhead];
     enlarge(slot, request.framing.box->bytes());
     request.slot = &slot;
     request.arrival = std::async(std::launch::async,

@@ -5,6 +5,7 @@
 #include <future>
 
 #include "engine/learn/training/augmentation/PatchSource.h"
+#include "engine/learn/training/cache/CaseCache.h"
 
 namespace limn::learn {
 
@@ -15,26 +16,22 @@ void readMappedBox(const CopyBox& copy);
 /// boxes on the disk are read by other threads while their framings wait their turn.
 class Prefetcher {
 public:
-    static constexpr std::size_t depth = 8;
-
     Prefetcher(Device device, Size3 patch, std::function<void(const CopyBox&)> read = readMappedBox)
-        : device_(std::move(device)), patch_(patch), read_(std::move(read)), landings_(device_.isCuda() ? depth : 1) {}
+        : device_(std::move(device)),
+          patch_(patch),
+          read_(std::move(read)),
+          landings_(device_.isCuda() ? boxesAhead : 1) {}
 
     /// For each case that may be requested, while the queue is empty. Getting memory later would wait for a GPU.
     void makeRoomFor(const CachedCase& cached);
 
     [[nodiscard]] std::size_t size() const { return queue_.size(); }
-    [[nodiscard]] bool full() const { return queue_.size() >= depth; }
+    [[nodiscard]] bool full() const { return queue_.size() >= boxesAhead; }
     /// The framing's case must stay until it has been taken or cleared. Ends the use of the box that was taken last.
     void request(Framing framing);
     /// The oldest. Any time that its box still needs goes to the Wait stage.
     [[nodiscard]] Framing take(StageClock& clock);
     void clear() { queue_.clear(); }
-
-    /// The bytes to allow for each box: a patch that is turned, shrunk and warped spans up to six times its voxels.
-    [[nodiscard]] static std::uint64_t largestBox(const VolumeView& volume, Size3 patch) {
-        return std::min(volume.bytes(), 6 * VolumeView{.size = patch, .channels = volume.channels}.bytes());
-    }
 
 private:
     struct Slot {
@@ -58,7 +55,7 @@ private:
     Device device_;
     Size3 patch_;
     std::function<void(const CopyBox&)> read_;
-    std::array<Slot, depth> slots_{};
+    std::array<Slot, boxesAhead> slots_{};
     std::vector<Landing> landings_;
     std::size_t nextSlot_ = 0, nextLanding_ = 0;
     std::deque<Request> queue_;  ///< Last, because its destruction waits for the threads.

@@ -6,8 +6,8 @@
 
 namespace limn::learn {
 
-GradientBuckets::GradientBuckets(const Graph& graph, ProcessGroup& team, float* gradient)
-    : team_(team), gradient_(gradient) {
+GradientBuckets::GradientBuckets(const Graph& graph, ProcessGroup& group, float* gradient)
+    : group_(group), gradient_(gradient) {
     // Enough buckets to overlap with the pass, each large enough to be worth a message.
     const std::int64_t wanted = std::clamp<std::int64_t>(graph.parameterCount / 8, 1 << 14, 6 << 20);
     std::int64_t end = graph.hiddenCount;
@@ -23,12 +23,12 @@ void GradientBuckets::finished(std::int64_t first, std::int64_t count) {
     for (; started_ < buckets_.size(); ++started_) {
         Bucket& next = buckets_[started_];
         if (next.filled < next.end - next.begin) break;
-        team_.startSum(gradient_ + next.begin, std::exchange(next.filled, 0));
+        group_.startSum(gradient_ + next.begin, std::exchange(next.filled, 0));
     }
 }
 
 void GradientBuckets::wait() {
-    team_.finishSums();
+    group_.finishSums();
     started_ = 0;
 }
 

@@ -10,18 +10,18 @@
 namespace limn::learn {
 
 Learner::Learner(const Model& model, const Recipe& recipe, const Device& device, std::uint64_t seed,
-                 std::shared_ptr<ProcessGroup> team)
+                 std::shared_ptr<ProcessGroup> group)
     : plan_(model.plan),
       recipe_(recipe),
       device_(device),
       seed_(seed),
-      team_(std::move(team)),
+      group_(std::move(group)),
       sampler_(plan_, model.info.imageChannels, curriculumFor(plan_, recipe), recipe.batch, device, seed),
       inputWriter_(plan_, device),
       network_(plan_.architecture, device),
       loss_(device, plan_.regions.empty() ? plan_.patch : Size3{}, plan_.architecture.classes, recipe.clickEmphasis),
       optimiser_(plan_.architecture, model.weights, device, needsLossScaling(device), recipe.method),
-      buckets_(plan_.architecture.graph(), *team_, optimiser_.gradient()),
+      buckets_(plan_.architecture.graph(), *group_, optimiser_.gradient()),
       inputs_(device, plan_.patch.voxels() * plan_.architecture.inputs() * recipe.batch),
       logits_(device, plan_.patch.voxels() * plan_.architecture.outputs() * recipe.batch),
       average_(device, model.weights) {
@@ -50,7 +50,7 @@ void Learner::step(PatchSource& source, float pace, StageClock& clock) {
     clock.enter(Stage::Backward);
     network_.backward(logits_.data(), optimiser_.gradient(),
                       [this](std::int64_t first, std::int64_t count) { buckets_.finished(first, count); });
-    if (team_->size() > 1) clock.enter(Stage::Sync);
+    if (group_->size() > 1) clock.enter(Stage::Sync);
     buckets_.wait();
 
     clock.enter(Stage::Optimizer);
@@ -83,7 +83,7 @@ SampleView Learner::withInStepClicks(Interaction& interaction, int sample, Rando
 
 // Each rank's loss counts for its share, so that the sum of their gradients is the mean.
 void Learner::turnLogitsIntoGradient(const std::vector<Interaction>& batch) {
-    const float share = 1 / static_cast<float>(team_->size());
+    const float share = 1 / static_cast<float>(group_->size());
     if (regionLoss_) {
         std::vector<RegionLoss::Sample> samples(batch.size());
         std::ranges::transform(batch, samples.begin(), [](const Interaction& interaction) {
@@ -103,14 +103,14 @@ void Learner::turnLogitsIntoGradient(const std::vector<Interaction>& batch) {
 }
 
 double Learner::takeLoss() {
-    const double loss = team_->sum({loss_.take()})[0];
+    const double loss = group_->sum({loss_.take()})[0];
     if (!std::isfinite(loss) || optimiser_.diverged())
         throw Error("Training has diverged: the loss or its gradient is no longer a number.");
     return loss;
 }
 
 void Learner::takeFirstRanksWeights() {
-    for (float* weights : {optimiser_.weights().data(), average_.data()}) team_->spread(weights, std::ssize(average_));
+    for (float* weights : {optimiser_.weights().data(), average_.data()}) group_->spread(weights, std::ssize(average_));
 }
 
 Optimiser::State Learner::state() const {

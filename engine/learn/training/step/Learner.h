@@ -17,7 +17,7 @@ namespace limn::learn {
 class Learner {
 public:
     Learner(const Model& model, const Recipe& recipe, const Device& device, std::uint64_t seed,
-            std::shared_ptr<ProcessGroup> team = std::make_shared<ProcessGroup>());
+            std::shared_ptr<ProcessGroup> group = std::make_shared<ProcessGroup>());
 
     /// `pace` scales the recipe's learning rates.
     void step(PatchSource& source, float pace, StageClock& clock);
@@ -43,7 +43,7 @@ private:
     Recipe recipe_;
     Device device_;
     std::uint64_t seed_;
-    std::shared_ptr<ProcessGroup> team_;
+    std::shared_ptr<ProcessGroup> group_;
     InteractionSampler sampler_;
     InputWriter inputWriter_;
     Network network_;

@@ -43,7 +43,7 @@ constexpr const char* healthy = "Nothing held this epoch up: 85% of it went to t
 
 }  // namespace
 
-class VerdictTest : public QObject {
+class BottleneckTest : public QObject {
     Q_OBJECT
 
 private slots:
@@ -57,13 +57,13 @@ private slots:
     void namesTheCostliestCause() {
         QFETCH(Scene, scene);
         QFETCH(QString, start);
-        const QString verdict = QString::fromStdString(verdictOn(scene.epoch, scene.around));
-        QCOMPARE(verdict.left(start.size()), start);
-        QVERIFY(verdict.endsWith('.') && !verdict.contains(". "));
-        QVERIFY(verdict.startsWith("Nothing") || verdict.contains("; "));  // The remedy.
+        const QString sentence = QString::fromStdString(describeBottleneck(scene.epoch, scene.around));
+        QCOMPARE(sentence.left(start.size()), start);
+        QVERIFY(sentence.endsWith('.') && !sentence.contains(". "));
+        QVERIFY(sentence.startsWith("Nothing") || sentence.contains("; "));  // The remedy.
     }
 
-    void saysNothingOfAnEpochThatTookNoTime() { QCOMPARE(verdictOn({}, {}), ""); }
+    void saysNothingOfAnEpochThatTookNoTime() { QCOMPARE(describeBottleneck({}, {}), ""); }
 
 private:
     static void stageRows() {
@@ -148,5 +148,5 @@ private:
     }
 };
 
-QTEST_APPLESS_MAIN(VerdictTest)
-#include "VerdictTest.moc"
+QTEST_APPLESS_MAIN(BottleneckTest)
+#include "BottleneckTest.moc"

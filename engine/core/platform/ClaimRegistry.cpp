@@ -1,17 +1,17 @@
-#include "engine/core/platform/ClaimBoard.h"
+#include "engine/core/platform/ClaimRegistry.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <condition_variable>
-#include <cstdlib>
 #include <format>
 #include <fstream>
 #include <iomanip>
-#include <mutex>
 #include <sstream>
 #include <utility>
+
+#include "engine/core/platform/Process.h"
+#include "engine/core/platform/Sleep.h"
 
 namespace limn {
 namespace {
@@ -21,7 +21,7 @@ using namespace std::chrono_literals;
 
 constexpr std::string_view suffix = ".claim";
 
-std::string encode(const Claim& claim) {
+std::string encode(const ResourceClaim& claim) {
     std::ostringstream text;
     text << claim.wanted << ' ' << claim.running << ' ' << claim.background << ' ' << claim.quota << ' '
          << std::quoted(claim.cgroup) << ' ' << std::quoted(claim.gpu);
@@ -29,8 +29,8 @@ std::string encode(const Claim& claim) {
     return text.str() + " end\n";
 }
 
-std::optional<Claim> decode(const fs::path& file) {
-    Claim claim{.id = file.stem()};
+std::optional<ResourceClaim> decode(const fs::path& file) {
+    ResourceClaim claim{.id = file.stem()};
     std::ifstream text(file);
     text >> claim.wanted >> claim.running >> claim.background >> claim.quota >> std::quoted(claim.cgroup) >>
         std::quoted(claim.gpu);
@@ -53,24 +53,24 @@ bool makeOwnFolder(const fs::path& folder) {
 }  // namespace
 
 fs::path runtimeFolder() {
-    const char* chosen = std::getenv("LIMN_RUNTIME_DIR");
-    return chosen != nullptr && *chosen != '\0' ? chosen : std::format("/tmp/limn-{}", geteuid());
+    const std::string chosen = environmentVariable("LIMN_RUNTIME_DIR");
+    return !chosen.empty() ? chosen : std::format("/tmp/limn-{}", geteuid());
 }
 
-ClaimBoard::ClaimBoard(fs::path folder)
+ClaimRegistry::ClaimRegistry(fs::path folder)
     : folder_(std::move(folder)),
       id_(std::format("{:020}-{}", std::chrono::steady_clock::now().time_since_epoch().count(), getpid())) {
     if (!makeOwnFolder(folder_)) folder_.clear();
 }
 
-ClaimBoard::~ClaimBoard() {
+ClaimRegistry::~ClaimRegistry() {
     if (!file_) return;
-    heart_ = {};
+    heartbeat_ = {};
     unlink((folder_ / id_).concat(suffix).c_str());
 }
 
 // It takes its name only once it is locked, since others clear away the claims that are not.
-void ClaimBoard::create() {
+void ClaimRegistry::create() {
     const fs::path draft = folder_ / id_;
     file_ = Descriptor(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     if (!file_) return;
@@ -80,15 +80,12 @@ void ClaimBoard::create() {
         file_ = Descriptor();
         return;
     }
-    heart_ = std::jthread([file = file_.number()](const std::stop_token& stop) {
-        std::mutex mutex;
-        std::condition_variable_any never;
-        for (std::unique_lock lock(mutex); !never.wait_for(lock, stop, 400ms, [&] { return stop.stop_requested(); });)
-            futimens(file, nullptr);
+    heartbeat_ = std::jthread([file = file_.number()](const std::stop_token& stop) {
+        while (sleepFor(400ms, stop)) futimens(file, nullptr);
     });
 }
 
-void ClaimBoard::post(const Claim& claim) {
+void ClaimRegistry::post(const ResourceClaim& claim) {
     if (!file_ && !folder_.empty()) create();
     if (!file_) return;
     // Never emptied, so that a reader always finds a claim. What is left of a longer one lies beyond the word "end".
@@ -96,15 +93,15 @@ void ClaimBoard::post(const Claim& claim) {
     [[maybe_unused]] const auto written = pwrite(file_.number(), text.data(), text.size(), 0);
 }
 
-std::vector<Claim> ClaimBoard::others() const {
-    std::vector<Claim> claims;
+std::vector<ResourceClaim> ClaimRegistry::others() const {
+    std::vector<ResourceClaim> claims;
     std::error_code failure, ignored;
     for (fs::directory_iterator entry(folder_, failure), end; entry != end; entry.increment(failure)) {
         const fs::path& file = entry->path();
         if (file.extension() != suffix || file.stem() == id_) continue;
         if (!isHeld(file)) {
             fs::remove(file, ignored);
-        } else if (std::optional<Claim> claim = decode(file)) {
+        } else if (std::optional<ResourceClaim> claim = decode(file)) {
             if (fs::last_write_time(file, ignored) < fs::file_time_type::clock::now() - longestSilence)
                 claim->wanted = claim->running = 0;
             claims.push_back(std::move(*claim));
@@ -113,7 +110,7 @@ std::vector<Claim> ClaimBoard::others() const {
     return claims;
 }
 
-void ClaimBoard::exclusively(const std::function<void()>& work) const {
+void ClaimRegistry::exclusively(const std::function<void()>& work) const {
     const Descriptor lock = Descriptor::toRead(folder_);
     // The holder may have been suspended.
     for (int attempt = 0; lock && attempt < 100 && lock.tryLock(FileLock::Exclusive) != LockOutcome::Taken; ++attempt)

@@ -10,7 +10,7 @@
 namespace limn {
 
 /// What a training asks of the machine.
-struct Claim {
+struct ResourceClaim {
     std::string id{};
     std::vector<int> cpus{};  ///< Its affinity mask, in order.
     int wanted = 0;           ///< Threads. None while it is paused or suspended.
@@ -21,14 +21,15 @@ struct Claim {
     std::string gpu{};        ///< A UUID, if it has one.
 
     /// Whether the other is at work, on cores that this one could use.
-    [[nodiscard]] bool competesWith(const Claim& other) const;
+    [[nodiscard]] bool competesWith(const ResourceClaim& other) const;
 };
 
 /// The threads due to `own`: at least one. Other programs are left the `taken` cores that they keep busy, but never
 /// more than half, or a greedy one would push the trainings out.
-[[nodiscard]] int shareOfCores(const Claim& own, const std::vector<Claim>& others, int taken = 0);
+[[nodiscard]] int shareOfCores(const ResourceClaim& own, const std::vector<ResourceClaim>& others, int taken = 0);
 
 /// Of those that CUDA can use: the one with the fewest trainings, then an idle one, then that with most memory free.
-[[nodiscard]] std::optional<GpuSample> freestGpu(const std::vector<GpuSample>& gpus, const std::vector<Claim>& others);
+[[nodiscard]] std::optional<GpuSample> freestGpu(const std::vector<GpuSample>& gpus,
+                                                 const std::vector<ResourceClaim>& others);
 
 }  // namespace limn

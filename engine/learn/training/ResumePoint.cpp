@@ -1,16 +1,16 @@
-#include "engine/learn/training/Bookmark.h"
+#include "engine/learn/training/ResumePoint.h"
 
 #include "engine/learn/training/prompts/PackedNumbers.h"
 
 namespace limn::learn {
 
-Bookmark Bookmark::read(const Model& checkpoint, const std::filesystem::path& file) {
+ResumePoint ResumePoint::read(const Model& checkpoint, const std::filesystem::path& file) {
     const auto stored = checkpoint.trainingState.find("bookmark");
     if (stored == checkpoint.trainingState.end()) throw Error(file, "is a model, but not a checkpoint.");
     try {
         PackedNumbers numbers(stored->second);
         constexpr std::int64_t many = 1LL << 60;
-        const Bookmark read{
+        const ResumePoint read{
             numbers.take(),
             numbers.take(1 << 30),
             numbers.take(many),
@@ -26,7 +26,7 @@ Bookmark Bookmark::read(const Model& checkpoint, const std::filesystem::path& fi
     }
 }
 
-void Bookmark::write(Model& checkpoint) const {
+void ResumePoint::write(Model& checkpoint) const {
     PackedNumbers numbers;
     numbers.put(seed);
     numbers.put(epochs);

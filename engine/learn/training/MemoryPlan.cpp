@@ -1,4 +1,4 @@
-#include "engine/learn/training/cache/CachePlanner.h"
+#include "engine/learn/training/MemoryPlan.h"
 
 #include <format>
 #include <limits>
@@ -53,7 +53,7 @@ std::uint64_t roomForCases(const Device& device, std::uint64_t freeBytes, std::u
 
 std::uint64_t fitStep(const TrainingJob& job, Model& model, Recipe& recipe) {
     const Size3& patch = model.plan.patch;
-    for (int times = 1; times < job.thrift; ++times) shrink(model.plan, recipe.batch);
+    for (int times = 1; times < job.memoryRetries; ++times) shrink(model.plan, recipe.batch);
     if (recipe.generator != nullptr || (!job.device.isCuda() && (job.cache.rate || job.cache.deviceBytes))) return 0;
 
     // On the CPU a trial of a network that is not sized to it may take a minute, and a count of its features is near
@@ -80,8 +80,9 @@ std::uint64_t fitStep(const TrainingJob& job, Model& model, Recipe& recipe) {
 
 CacheRoom planCache(const TrainingJob& job, std::uint64_t stepBytes) {
     const CacheSettings& settings = job.cache;
-    if (job.thrift > 0 && !settings.folder.empty()) return {};
-    CacheRoom room{.pinned = settings.pinnedBytes.value_or(job.device.isCuda() ? freeBytes({}) / 3 : 0)};
+    if (job.memoryRetries > 0 && !settings.folder.empty()) return {};
+    CacheRoom room{.pinned = settings.pinnedBytes.value_or(job.device.isCuda() ? freeBytes({}) / 3 : 0),
+                   .deviceShare = settings.rate};
     if (settings.rate || settings.deviceBytes)
         room.device = settings.deviceBytes.value_or(std::numeric_limits<std::uint64_t>::max());
     else

@@ -2,16 +2,13 @@
 
 #include <cstdint>
 
-#include "engine/learn/Trainer.h"
 #include "engine/learn/runtime/model/Model.h"
+#include "engine/learn/training/TrainingJob.h"
+#include "engine/learn/training/cache/CaseCache.h"
 #include "engine/learn/training/recipe/Recipe.h"
 
+// How a device's memory is divided between a training's steps and its cases.
 namespace limn::learn {
-
-/// How many bytes the two memory tiers may hold.
-struct CacheRoom {
-    std::uint64_t device = 0, pinned = 0;
-};
 
 /// The most memory that a training of this model takes at once without its cases, from trial steps on a blank one.
 [[nodiscard]] std::uint64_t measureStep(const Model& model, const Recipe& recipe, const Device& device);
@@ -19,7 +16,7 @@ struct CacheRoom {
 /// What is left of a device's free memory once steps and clicks have theirs.
 [[nodiscard]] std::uint64_t roomForCases(const Device& device, std::uint64_t freeBytes, std::uint64_t stepBytes);
 
-/// Shrinks the batch and then the patch, as far as the job's thrift asks and until a step fits on the device.
+/// Shrinks the batch and then the patch, as far as the job's memoryRetries ask and until a step fits on the device.
 /// Returns the step's bytes, or 0 if the job's settings leave no need to know.
 [[nodiscard]] std::uint64_t fitStep(const TrainingJob& job, Model& model, Recipe& recipe);
 

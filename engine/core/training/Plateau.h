@@ -7,6 +7,7 @@ namespace limn {
 /// Tells when a rising score has stopped rising.
 class Plateau {
 public:
+    Plateau() = default;  ///< Is never reached.
     /// `patience` scores in a row must fail to beat the best by `gain`, and at least half as many as led up to it.
     Plateau(int patience, double gain) : patience_(patience), gain_(gain) {}
 
@@ -20,8 +21,8 @@ public:
     void reset() { *this = {patience_, gain_}; }
 
 private:
-    int patience_;
-    double gain_;
+    int patience_ = std::numeric_limits<int>::max();
+    double gain_ = 0;
     double best_ = -std::numeric_limits<double>::infinity();
     int count_ = 0, bestAt_ = 0;
 };

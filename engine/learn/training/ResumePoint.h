@@ -6,7 +6,7 @@
 namespace limn::learn {
 
 /// Where a training is, as its checkpoint records it.
-struct Bookmark {
+struct ResumePoint {
     std::uint64_t seed = 0;
     int epochs = 0;  ///< That are over.
     std::int64_t stepsIntoEpoch = 0;
@@ -16,7 +16,7 @@ struct Bookmark {
     double bestDice = -1;  ///< Of any validation so far.
 
     /// Throws Error, naming the file, unless the model is a checkpoint.
-    [[nodiscard]] static Bookmark read(const Model& checkpoint, const std::filesystem::path& file);
+    [[nodiscard]] static ResumePoint read(const Model& checkpoint, const std::filesystem::path& file);
     void write(Model& checkpoint) const;
 };
 

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <set>
+
+#include "engine/core/learning/TrainerProtocol.h"
+
+namespace limn {
+
+/// How a study's model is trained in the background.
+struct BackgroundRules {
+    static constexpr int validationClicks = 3;
+    static constexpr double validationTimeShare = 0.15;
+    /// Learning rests once this many versions in a row have failed to gain this much `progressOf`.
+    static constexpr int patience = 12;
+    static constexpr double worthwhileGain = 0.002;
+    static constexpr std::chrono::seconds checkpointInterval{10};
+
+    [[nodiscard]] static double progressOf(const ModelVersion& version, const EpochReport& epoch) {
+        const std::optional<DicePair> mean = meanOf(version.scores);
+        return mean ? (mean->alone + mean->clicked) / 2 : -epoch.loss;
+    }
+};
+
+/// In the trainer's process: saves the weights as the study's next version, and decides whether that is promoted.
+class VersionPublisher {
+public:
+    using Path = std::filesystem::path;
+    struct Training {
+        /// A model file's scores on today's held-out cases. Those that are given need not be measured again.
+        std::function<Scorecard(const Path&, const Scorecard&)> score;
+        std::function<void(const Path&)> saveModel;
+        std::function<void(const std::string&)> warn;
+    };
+
+    /// The order must outlive the publisher.
+    VersionPublisher(const StartTraining& order, Training training);
+
+    /// Completes a version of which the training has given its steps, scores and cases. See Baseline for `taught`.
+    [[nodiscard]] ModelVersion publish(ModelVersion version, std::set<LabelValue> taught);
+
+private:
+    void rescoreLive();
+
+    const StartTraining& order_;
+    Training training_;
+    int nextId_;
+    std::vector<ModelVersion> promoted_;
+    Scorecard live_;
+};
+
+}  // namespace limn
