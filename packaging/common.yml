@@ -13,8 +13,10 @@ dependencies:
   - libgl-devel=1.7
   - libitk-devel=5.4
   - libsqlite=3.54
-  - zlib=1.3
-  - libdeflate=1.25
+  - isa-l=2.32
+  - icu=78
+  - pugixml=1.15
+  - zlib=1.3 # ITK's and DCMTK's CMake files ask for it.
   - dcmtk=3.7
   - openjpeg=2.5
   - nlohmann_json=3.12

@@ -2,23 +2,18 @@
 #include <format>
 #include <iostream>
 #include <memory>
-#include <nlohmann/json.hpp>
 
 #include "app/cli/CommandSpec.h"
 #include "app/cli/ProgressBar.h"
-#include "engine/core/Text.h"
 #include "engine/core/geometry/Orientation.h"
-#include "engine/io/dicom/Dicom.h"
-#include "engine/io/image/ImageFiles.h"
+#include "engine/core/json/Json.h"
+#include "engine/io/inspect/Content.h"
 #include "engine/io/inspect/Survey.h"
-#include "engine/io/segmentation/SegmentationFiles.h"
-#include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::app::info_command {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
 
 struct Options {
     fs::path path;
@@ -26,8 +21,7 @@ struct Options {
     std::optional<int> series;
 };
 
-// File names need not be UTF-8.
-void print(const Json& json) { std::cout << json.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n'; }
+void print(const Json& json) { std::cout << dumpJson(json) << '\n'; }
 
 Json jsonOf(const Image& image) {
     const Grid& grid = image.grid;
@@ -71,38 +65,30 @@ void printAsText(const Image& image) {
     for (const std::string& warning : image.warnings) std::cerr << "warning: " << warning << '\n';
 }
 
-void describeImage(const Image& image, const Options& options) {
+void show(const Image& image, const Options& options) {
     if (options.json) return print(jsonOf(image));
     printAsText(image);
 }
 
-// As the volume that it is or, if DICOM, that it flattens to; and then segment by segment.
-void describeSegmentation(const Options& options) {
-    const Segmentation segmentation = io::readSegmentation(options.path, nullptr);
-    const Flattened flat = flatten(segmentation, {});
-    const auto [low, high] = std::ranges::minmax(flat.mask.voxels);
-    Image image =
-        io::isVolumeFile(options.path)
-            ? io::readImage(options.path)
-            : Image{.grid = segmentation.grid, .min = static_cast<float>(low), .max = static_cast<float>(high)};
-    image.warnings = segmentation.notes;
+void show(const io::SegmentedVolume& found, const Options& options) {
+    const Image& image = found.image;
     Json json = jsonOf(image);
-    json["overlapping_voxels"] = flat.overlappingVoxels;
+    json["overlapping_voxels"] = found.overlappingVoxels;
     json["segments"] = Json::array();
     if (!options.json) printAsText(image);
-    for (const Segment& segment : segmentation.segments) {
+    for (const Segment& segment : found.segments) {
         const std::size_t voxels = voxelCount(segment.voxels);
         json["segments"].push_back(
             {{"name", segment.name}, {"value", segment.value}, {"colour", segment.colour}, {"voxels", voxels}});
         if (!options.json) std::cout << std::format("{:5}  {}: {} voxels\n", segment.value, segment.name, voxels);
     }
     if (options.json) return print(json);
-    if (flat.overlappingVoxels > 0) std::cout << flat.overlappingVoxels << " voxels are in more than one segment.\n";
+    if (found.overlappingVoxels > 0) std::cout << found.overlappingVoxels << " voxels are in more than one segment.\n";
 }
 
-void describeTable(const Options& options) {
+void show(const LabelScheme& table, const Options& options) {
     Json labels = Json::array();
-    for (const Label& label : io::readLabelTable(options.path)) {
+    for (const Label& label : table) {
         labels.push_back({{"name", label.name}, {"value", label.value}, {"colour", label.colour}});
         if (!options.json) std::cout << std::format("{:5}  {}\n", label.value, label.name);
     }
@@ -122,16 +108,8 @@ Json jsonOf(const SeriesInfo& series, const io::DicomScan& scan) {
     return entry;
 }
 
-void describeSeries(const io::DicomScan& scan, const Options& options) {
+void show(const io::DicomScan& scan, const Options& options) {
     const SeriesList& list = scan.list();
-    const auto isVolume = [](const SeriesInfo& series) { return series.setAside.empty(); };
-    if (std::ranges::count_if(list.series, isVolume) <= 1) {
-        const Image image = scan.read();
-        for (const SeriesInfo& series : list.series)
-            if (!isVolume(series))
-                std::cerr << "warning: set aside: " << io::describe(series) << ": " << series.setAside << '\n';
-        return describeImage(image, options);
-    }
     if (options.json) {
         Json json{{"series", Json::array()}, {"set_aside", Json::array()}, {"skipped", Json::array()}};
         for (const SeriesInfo& series : list.series) {
@@ -143,7 +121,7 @@ void describeSeries(const io::DicomScan& scan, const Options& options) {
         return print(json);
     }
     for (const SeriesInfo& series : list.series) {
-        std::cout << io::describe(series) << (isVolume(series) ? "" : ". Set aside: " + series.setAside) << '\n';
+        std::cout << io::describe(series) << (series.setAside.empty() ? "" : ". Set aside: " + series.setAside) << '\n';
         for (const std::string& warning : series.warnings)
             std::cerr << std::format("warning: {}: {}\n", series.number, warning);
     }
@@ -203,7 +181,7 @@ void printAsText(const io::Dataset& dataset, const io::Survey& survey) {
 }
 
 // Faults are this command's result, so finding some is no failure.
-void describeDataset(const io::Dataset& dataset, const Options& options) {
+void show(const io::Dataset& dataset, const Options& options) {
     ProgressBar bar("Checking");
     const io::Survey survey = io::surveyDataset(dataset, [&](double share) { bar.update(share); });
     bar.clear();
@@ -211,34 +189,10 @@ void describeDataset(const io::Dataset& dataset, const Options& options) {
     printAsText(dataset, survey);
 }
 
-void describeFolder(const Options& options) {
-    std::optional<io::Dataset> dataset;
-    try {
-        dataset = io::readDataset(options.path);
-    } catch (const io::NoCases&) {
-        const io::DicomScan scan(options.path);
-        if (scan.list().series.empty() && !io::holdsDicom(options.path)) throw;
-        return describeSeries(scan, options);
-    }
-    const bool isBare = dataset->layout == "study" && dataset->labels.empty();
-    if (isBare && io::holdsDicom(options.path) && !fs::exists(options.path / ".limn")) {
-        std::cerr << std::format("warning: Beside its DICOM, the folder holds {} other volume(s).\n",
-                                 dataset->cases.size());
-        return describeSeries(io::DicomScan(options.path), options);
-    }
-    describeDataset(*dataset, options);
-}
-
 void describePath(const Options& options) {
-    const fs::path& path = options.path;
-    if (options.series) return describeImage(io::readDicomImage(path, options.series), options);
-    if (std::error_code unreadable; fs::is_directory(path, unreadable)) return describeFolder(options);
-    if (lowerCase(path.extension()) == ".json") return describeDataset(io::readDataset(path), options);
-    if (io::holdsSegments(path)) return describeSegmentation(options);
-    if (io::dicomKindOf(path) == io::DicomKind::Image) return describeSeries(io::DicomScan(path), options);
-    if (io::isLabelTable(path)) return describeTable(options);
-    if (io::namesItsLabels(path)) return describeSegmentation(options);
-    describeImage(io::readImage(path), options);
+    const auto warn = [](const std::string& warning) { std::cerr << "warning: " << warning << '\n'; };
+    std::visit([&](const auto& content) { show(content, options); },
+               io::readContent(options.path, options.series, warn));
 }
 
 CommandSpec describe() {

@@ -7,7 +7,7 @@
 #include "engine/core/Error.h"
 #include "engine/core/measure/MeasureTable.h"
 #include "engine/core/output/OutputGate.h"
-#include "engine/io/study/Listing.h"
+#include "engine/io/study/SubmittedWork.h"
 
 namespace limn::app::measure_command {
 namespace {

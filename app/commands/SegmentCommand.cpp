@@ -90,9 +90,8 @@ Job jobForFile(const Options& options) {
     Job job{options.input, options.out};
     if (fs::is_directory(options.out) || !options.out.has_filename())
         job.label /= labelNameFor(options.input);
-    else if (!io::isWritableVolume(options.out) && !io::takesSegments(options.out))
-        throw Error(options.out,
-                    std::format("has no ending that Limn writes. Use .seg.nrrd, .dcm, .stl, {}.", io::writtenEndings));
+    else
+        io::requireSegmentationEnding(options.out);
     std::vector<Error> ofOtherCases;
     const fs::path file = fs::absolute(options.input);
     for (const io::DatasetCase& item : casesByChannel(file.parent_path(), options, ofOtherCases))

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace limn {
 
@@ -25,6 +26,14 @@ namespace limn {
     double value = 0;
     const auto [end, failure] = std::from_chars(text.begin(), text.end(), value);
     return failure == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+/// As in "a, b or c".
+[[nodiscard]] inline std::string asAlternatives(const std::vector<std::string_view>& words) {
+    std::string text;
+    for (std::size_t n = 0; n < words.size(); ++n)
+        text.append(n == 0 ? "" : (n + 1 < words.size() ? ", " : " or ")).append(words[n]);
+    return text;
 }
 
 }  // namespace limn

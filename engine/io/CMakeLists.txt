@@ -1,15 +1,17 @@
 set(itk_readers ITKIOBioRad ITKIOGIPL ITKIOHDF5 ITKIOMeta ITKIOMINC ITKIOMRC ITKIONRRD ITKIOTIFF ITKIOVTK)
 find_package(ITK REQUIRED COMPONENTS ${itk_readers} ITKNIFTI)
-find_package(libdeflate REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
+find_package(pugixml CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
-find_package(ZLIB REQUIRED)
+find_package(VTK REQUIRED COMPONENTS FiltersCore)
+find_library(ISAL_LIBRARY isal REQUIRED)
 
 limn_add_layer(limn_io)
 target_include_directories(limn_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${SQLite3_INCLUDE_DIRS})
-target_link_libraries(limn_io PUBLIC limn_core PRIVATE ${itk_readers} ITKniftiio ${SQLite3_LIBRARIES} ZLIB::ZLIB
-                      libdeflate::libdeflate_shared)
+target_link_libraries(limn_io PUBLIC limn_core PRIVATE ${itk_readers} ITKniftiio ${ISAL_LIBRARY} ${SQLite3_LIBRARIES}
+                      ICU::uc pugixml::pugixml VTK::FiltersCore)
 # Their loops over every voxel are vectorised only at this level.
-set_source_files_properties(volume/LabelDeflate.cpp volume/OutgoingVolume.cpp volume/StoredVolume.cpp
+set_source_files_properties(volume/OutgoingVolume.cpp volume/StoredVolume.cpp
                             PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 # Lets the phantoms' square roots be single instructions.
 target_compile_options(limn_io PRIVATE -fno-math-errno)

@@ -279,6 +279,14 @@ def test_reads_a_label_table_however_it_was_saved(limn, tmp_path, name, text):
         assert (tmp_path / out).read_text("utf-8") == expected
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "utf-32"])
+def test_keeps_the_letters_that_latin_1_lacks(limn, tmp_path, encoding):
+    name = "c\N{LATIN SMALL LIGATURE OE}ur \N{EN DASH} Couinaud\N{RIGHT SINGLE QUOTATION MARK}s"
+    (tmp_path / "a.csv").write_text(f"value,name\n1,{name}\n", encoding)
+    limn("convert", tmp_path / "a.csv", tmp_path / "a.txt")
+    assert f'"{name}"' in (tmp_path / "a.txt").read_text("utf-8")
+
+
 @pytest.mark.parametrize("line", ['1 300 0 0 1 1 1 "a"', '70000 1 2 3 1 1 1 "a"', '1 2 3 4 "a"', "liver", "7 other"])
 def test_names_the_bad_line_of_a_table(limn, tmp_path, line):
     (tmp_path / "a.txt").write_text(SNAP + line, "utf-8")

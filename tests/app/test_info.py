@@ -82,6 +82,7 @@ def test_chooses_between_the_forms_as_nibabel_does(limn, tmp_path):
         ("a.json", b'{"labels": {"1": "a", "2": "A"}}', "shares its name"),
         ("a.json", b'{"labels": {"liver": null}}', "liver"),
         ("a.csv", b"value,name\n1,liver\n#N/A,spleen\n", "spleen"),
+        ("a.csv", "1,liver".encode("utf-16-le"), "byte-order mark"),
         ("a.json", b'{"training": [', "not valid JSON"),
         ("a.json", b"[" * 1000, "nested"),
     ],

@@ -12,6 +12,7 @@
 #include "engine/io/image/ImageFiles.h"
 #include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/segmentation/OwnNames.h"
+#include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -190,6 +191,8 @@ private:
 
 Exported exportDataset(const Dataset& dataset, Layout layout, const fs::path& folder,
                        const std::function<void(double)>& progress) {
+    if (isVolumeFile(folder) || takesSegments(folder) || isLabelTable(folder))
+        throw Error(folder, "has a file's ending, but a dataset is written as a folder. Name one without it.");
     Exporter exporter(dataset, layout);
     std::error_code absent;
     fs::path target = fs::absolute(folder).lexically_normal();

@@ -14,9 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void writeJson(const fs::path& file, const Json& json) {
-    writeTextFile(file, json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
-}
+void writeJson(const fs::path& file, const Json& json) { writeTextFile(file, dumpJson(json, 2) + '\n'); }
 
 Json namesOfChannels(const ExportIndex& index) {
     Json names = Json::object();

@@ -51,6 +51,9 @@ struct DatasetCase {
     }
 };
 
+/// The `layout` of a folder that has none of its own.
+inline constexpr const char* plainStudyLayout = "study";
+
 struct Dataset {
     std::string name{};
     LabelScheme labels{};

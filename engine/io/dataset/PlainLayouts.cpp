@@ -217,7 +217,7 @@ bool listFolderPair(Dataset& dataset, const DatasetSource& source) {
 }
 
 bool listStudy(Dataset& dataset, const DatasetSource& source) {
-    dataset.layout = "study";
+    dataset.layout = plainStudyLayout;
     if (source.volumes.empty()) {
         addCaseFolders(dataset, source.folder);
         if (dataset.cases.empty() && !holdsDicom(source.folder))

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/io/demo/Canvas.h"
+#include "engine/io/demo/PhantomVolume.h"
 
 // The standard body, in millimetres from the middle of the upper abdomen, with tissues in Hounsfield units.
 namespace limn::io::phantom {
@@ -36,13 +36,13 @@ struct Patient {
 };
 
 /// In the order of painting.
-void paintTrunk(Canvas& canvas, Patient& patient);
-void paintSpine(Canvas& canvas, Patient& patient);
-void paintSolidOrgans(Canvas& canvas, Patient& patient);
-void paintBowel(Canvas& canvas, Patient& patient);
+void paintTrunk(PhantomVolume& volume, Patient& patient);
+void paintSpine(PhantomVolume& volume, Patient& patient);
+void paintSolidOrgans(PhantomVolume& volume, Patient& patient);
+void paintBowel(PhantomVolume& volume, Patient& patient);
 
 /// Among the solid organs, since it shapes the liver and the spleen.
-void paintStomach(Canvas& canvas, Patient& patient);
+void paintStomach(PhantomVolume& volume, Patient& patient);
 
 /// Calls `paint(tube)` for a vessel and for each of its ever finer branches.
 template <class Paint>

@@ -82,12 +82,12 @@ std::string demoCaseId(int patient) { return std::format("synthetic_{:02}", pati
 Phantom demoPhantom(int patient) {
     using namespace phantom;
     Patient subject(patient);
-    Canvas canvas(subject.random);
-    paintTrunk(canvas, subject);
-    paintSpine(canvas, subject);
-    paintSolidOrgans(canvas, subject);
-    paintBowel(canvas, subject);
-    return {canvas.scanned(subject.random), canvas.labels()};
+    PhantomVolume volume(subject.random);
+    paintTrunk(volume, subject);
+    paintSpine(volume, subject);
+    paintSolidOrgans(volume, subject);
+    paintBowel(volume, subject);
+    return {volume.scanned(subject.random), volume.labels()};
 }
 
 void makeDemoStudy(const fs::path& folder, const Progress& progress) {

@@ -4,7 +4,7 @@
 namespace limn::io::phantom {
 namespace {
 
-using Voxel = Canvas::Voxel;
+using Voxel = PhantomVolume::Voxel;
 
 struct WallPoint {
     float out;     ///< The distance outside the lining of the body cavity.
@@ -38,7 +38,7 @@ float backMuscles(Vec p) {
     return ellipse(std::abs(p.x) - 26 - 5 * lumbar, p.y - 82 + 6 * lumbar, 25 + 6 * lumbar, 16 + 6 * lumbar);
 }
 
-void paintWall(const Canvas& canvas, Vec p, WallPoint wall, const Patient& patient, Voxel& voxel) {
+void paintWall(const PhantomVolume& volume, Vec p, WallPoint wall, const Patient& patient, Voxel& voxel) {
     const float side = std::abs(p.x), front = ramp(wall.around, 0.6F, 0.8F), belly = ramp(p.z, 30, -70);
     const float flat = mix(14, 4, front * ramp(side, 88, 60)) - 5 * belly * ramp(wall.around, 0.25F, 0.05F);
     const float back = backMuscles(p);
@@ -46,7 +46,7 @@ void paintWall(const Canvas& canvas, Vec p, WallPoint wall, const Patient& patie
     const float skin = joined(wall.out - 14, ellipse(p.x, p.y - 62, 80, 36), 20) - fatDepth;
     if (skin > 1.1F) return;
 
-    const float grain = canvas.texture({p.x, p.y, p.z * 0.25F}, 4);
+    const float grain = volume.texture({p.x, p.y, p.z * 0.25F}, 4);
     voxel.blend(skin, 25);
     voxel.blend(skin + 1.8F, fat + 2 + 45 * ramp(grain, 0.55F, 0.95F));
     float flesh = wall.out - flat;
@@ -76,8 +76,9 @@ struct Chest {
     }
 };
 
-void paintCavity(const Canvas& canvas, Vec p, float cavity, const Chest& chest, const Patient& patient, Voxel& voxel) {
-    const float grain = canvas.texture(p, 4.5F);
+void paintCavity(const PhantomVolume& volume, Vec p, float cavity, const Chest& chest, const Patient& patient,
+                 Voxel& voxel) {
+    const float grain = volume.texture(p, 4.5F);
     voxel.blend(cavity, fat + 4 + 70 * ramp(grain, 0.6F, 1));
     const float diaphragm = p.z < -15 ? -20 : chest.diaphragm(p);
     voxel.room = std::max(cavity + 0.5F + patient.plumpness, diaphragm + 3);
@@ -97,9 +98,9 @@ void paintCavity(const Canvas& canvas, Vec p, float cavity, const Chest& chest, 
     voxel.blend(std::max(right + 2 * grain, heart + 3), patient.portalVein());
 }
 
-void paintLungVessels(Canvas& canvas, Random& random) {
+void paintLungVessels(PhantomVolume& volume, Random& random) {
     const auto paint = [&](const Tube& tube) {
-        canvas.visit(tube.bounds(), [&](Vec p, Voxel& voxel) {
+        volume.visit(tube.bounds(), [&](Vec p, Voxel& voxel) {
             if (voxel.hounsfield < -300 && voxel.hounsfield > -930 && wallPointOf(p, 0).out < -3)
                 voxel.blend(tube(p) + 0.3F, 40);
         });
@@ -110,7 +111,7 @@ void paintLungVessels(Canvas& canvas, Random& random) {
                      paint);
 }
 
-void paintVertebra(Canvas& canvas, const Patient& patient, int level) {
+void paintVertebra(PhantomVolume& volume, const Patient& patient, int level) {
     const float z = lastRibLevel + vertebraPitch * static_cast<float>(level);
     const float size = 1 - 0.035F * static_cast<float>(level);
     const bool hasRib = level >= 0;
@@ -119,7 +120,7 @@ void paintVertebra(Canvas& canvas, const Patient& patient, int level) {
     const Tube facet({{{14, 65, 13}, 4}, {{12, 68, -14}, 4}});
     const Tube transverse({{{13, 61, 4}, 3.8F}, hasRib ? Knot{{25, 72, 6}, 4} : Knot{{39, 64, 4}, 2.6F}});
     const Tube ribNeck({{{20, 50, 9}, 4.5F}, {{28, 67, 7}, 3.6F}, {{40, 81, -2}, 3.8F}}, 1);
-    canvas.visit({{-46, 15, z - 24}, {46, 98, z + 22}}, [&](Vec point, Voxel& voxel) {
+    volume.visit({{-46, 15, z - 24}, {46, 98, z + 22}}, [&](Vec point, Voxel& voxel) {
         const Vec p{std::abs(point.x), point.y, point.z - z};
         const float waist = 1.8F * ramp(std::abs(p.z), 12, 0);
         const float outline =
@@ -133,33 +134,33 @@ void paintVertebra(Canvas& canvas, const Patient& patient, int level) {
             bone = joined(bone, arch, 3);
             if (hasRib) bone = std::min(bone, ribNeck(p));
         }
-        if (bone < 1.1F) voxel.blend(bone, patient.bone(-bone) + 35 * canvas.texture(point, 3));
+        if (bone < 1.1F) voxel.blend(bone, patient.bone(-bone) + 35 * volume.texture(point, 3));
     });
 }
 
 }  // namespace
 
-void paintTrunk(Canvas& canvas, Patient& patient) {
+void paintTrunk(PhantomVolume& volume, Patient& patient) {
     const Chest chest{Vec{-54, -6, 14} + patient.random.within({3, 3, 7}),
                       Vec{56, -4, 2} + patient.random.within({3, 3, 7}), Vec{20, -42, 104} + patient.random.within(4)};
-    canvas.visit(Canvas::everywhere, [&](Vec p, Voxel& voxel) {
+    volume.visit(PhantomVolume::everywhere, [&](Vec p, Voxel& voxel) {
         const WallPoint wall = wallPointOf(p, patient.plumpness);
         if (wall.out > 50) return;
         // The spine and the muscles behind it bulge into the cavity.
         float cavity = wall.out;
         if (p.y > 0 && std::abs(p.x) < 85)
             cavity = clipped(clipped(cavity, -ellipse(p.x, p.y - 60, 25, 39), 16), -backMuscles(p), 6);
-        if (cavity > -1.1F) paintWall(canvas, p, wall, patient, voxel);
+        if (cavity > -1.1F) paintWall(volume, p, wall, patient, voxel);
         if (cavity < 1.1F)
-            paintCavity(canvas, p, cavity, chest, patient, voxel);
+            paintCavity(volume, p, cavity, chest, patient, voxel);
         else
             voxel.room = cavity + 0.5F + patient.plumpness;
     });
-    paintLungVessels(canvas, patient.random);
+    paintLungVessels(volume, patient.random);
 }
 
-void paintSpine(Canvas& canvas, Patient& patient) {
-    canvas.visit({{-30, 15, -200}, {30, 78, 200}}, [&](Vec p, Voxel& voxel) {
+void paintSpine(PhantomVolume& volume, Patient& patient) {
+    volume.visit({{-30, 15, -200}, {30, 78, 200}}, [&](Vec p, Voxel& voxel) {
         voxel.blend(ellipse(p.x, p.y - 44, 24, 22), fat / 2);
         voxel.blend(ellipse(p.x, p.y - 62, 11, 10), fat / 2);
         voxel.blend(ellipse(p.x, p.y - 62, 8, 7), 14);                       // The dural sac
@@ -171,14 +172,14 @@ void paintSpine(Canvas& canvas, Patient& patient) {
             {{{22 * side, 44, 10}, 3}, {{29 * side, 42, -50}, 11 * bulk}, {{40 * side, 34, -160}, 21 * bulk}}, 1);
         const Tube crus({{{17 * side, 26, 45}, 3}, {{14 * side, 21, 0}, 4.5F}, {{10 * side, 20, -55}, 2}}, 1);
         for (const Tube& tube : {psoas, crus})
-            canvas.visit({tube.bounds().low - Vec{6, 6, 6}, tube.bounds().high + Vec{6, 6, 6}},
+            volume.visit({tube.bounds().low - Vec{6, 6, 6}, tube.bounds().high + Vec{6, 6, 6}},
                          [&](Vec p, Voxel& voxel) {
                              const float distance = tube(p);
                              voxel.blend(distance, muscle + 4);
                              voxel.room = std::max(voxel.room, 1 - distance);
                          });
     }
-    for (int level = -5; level <= 4; ++level) paintVertebra(canvas, patient, level);
+    for (int level = -5; level <= 4; ++level) paintVertebra(volume, patient, level);
 }
 
 }  // namespace limn::io::phantom

@@ -157,7 +157,8 @@ void stackFrames(File& file, const Frame& frame, Instance& instance, std::vector
         step = 1;
         if (!listed) instance.hasSpacing = false;
     }
-    if (!frame.position() || !plane.hasOrientation)
+    instance.hasOrientation = frame.position() && plane.hasOrientation;
+    if (!instance.hasOrientation)
         instance.warnings.emplace_back(
             "It gives no position or orientation, so its frames are stacked as stored, and "
             "left and right may be swapped.");

@@ -18,7 +18,7 @@ struct Instance {
     std::string patient{};  ///< Name and ID. Never for a message.
     std::string modality{}, description{}, date{};
     int seriesNumber = 0, number = 0, frames = 1;
-    bool concatenated = false, lossy = false, hasSpacing = true;
+    bool concatenated = false, lossy = false, hasSpacing = true, hasOrientation = true;
     std::string setAside{};  ///< Why it can be in no volume, if it cannot.
     std::vector<std::string> warnings{};
 };

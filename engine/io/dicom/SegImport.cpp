@@ -86,12 +86,12 @@ Layout ownLayout(File& file, const Plane& plane, const std::vector<Vector>& posi
     if (stack.grid.voxelCount() == 0) throw Error(file.path(), "cannot be placed. " + stack.irregular);
     checkVolumeSize(file.path(), stack.grid.size, 1);
     Layout layout{stack.grid};
-    if (!stack.onLattice)
+    if (!stack.onGrid)
         layout.notes.emplace_back("Its frames are unevenly spaced. Each slice takes the nearest of them.");
     if (stack.shifted)
         layout.notes.emplace_back("Its frames are sheared, as by a gantry tilt. Each was shifted by whole pixels.");
     std::vector<Placement> placements = stack.placements;
-    if (stack.onLattice) {
+    if (stack.onGrid) {
         for (Placement& placement : placements) placement.first = placement.last = static_cast<int>(placement.k);
         std::vector<double> heights(distinct.size());
         std::ranges::transform(distinct, heights.begin(), height);

@@ -41,7 +41,7 @@ Stack stackOf(const Slices& sorted) {
 bool isEven(Slices slices) {
     if (slices.size() < 3 || byPosition(slices).size() != slices.size()) return false;
     const Stack stack = stackOf(slices);
-    return stack.onLattice && stack.grid.size[2] == std::ssize(slices);
+    return stack.onGrid && stack.grid.size[2] == std::ssize(slices);
 }
 
 /// An export often holds a file twice.

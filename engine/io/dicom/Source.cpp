@@ -38,8 +38,6 @@ bool fitsInts(const json& value) {
     return !value.is_number() || std::abs(value.get<double>()) < 2e9;
 }
 
-std::string printed(const json& value) { return value.dump(-1, ' ', false, json::error_handler_t::replace); }
-
 struct Sidecar {
     Source source;
     std::string modality;
@@ -203,13 +201,13 @@ void keepSource(Image& image, const Group& group) {
                                  instance.frames > 1 ? group.slices[n].frame + 1 : 0, placement.k, placement.first,
                                  placement.last});
     }
-    if (!group.stack.onLattice || std::ssize(source.images) != image.grid.size[2])
+    if (!group.stack.onGrid || std::ssize(source.images) != image.grid.size[2])
         for (const SourceImage& slice : source.images)
             image.acquiredSlices.push_back({slice.k, slice.first, slice.last});
     if (const std::string frame = source.attribute("FrameOfReferenceUID"); !frame.empty())
         image.seriesDigest = std::format("{},{},{}", digestOfUid(source.attribute("StudyInstanceUID")),
                                          digestOfUid(frame), digestOfUid(source.seriesUid));
-    const std::string header = std::string(headerMark) + printed(source);
+    const std::string header = std::string(headerMark) + dumpJson(json(source));
     const auto bytes = std::as_bytes(std::span(header));
     image.sourceHeader.assign(bytes.begin(), bytes.end());
 }
@@ -237,7 +235,7 @@ std::string addCase(const Image& image, const fs::path& study) {
                        {"content", content},
                        {"source", source}};
     // The sidecar comes first, so that no case is ever without one.
-    writeTextFile(sidecarOf(volume), printed(sidecar) + '\n');
+    writeTextFile(sidecarOf(volume), dumpJson(sidecar) + '\n');
     if (fs::exists(volume)) return id;
     try {
         writeImage(volume, image);
@@ -267,8 +265,10 @@ void applyDicomSidecar(Image& image, const std::filesystem::path& file) {
         image.modality = sidecar->modality;
         // The volume's own header says these too, unless Limn 0.1 wrote it.
         image.unmeasured = united(image.unmeasured, dicom::gapsOf(sidecar->source, image.grid));
-        for (const std::string& warning : sidecar->warnings)
+        for (const std::string& warning : sidecar->warnings) {
             if (warning.ends_with("spacing, so 1 mm is assumed.")) image.hasSpacing = false;
+            if (warning.ends_with("left and right may be swapped.")) image.hasOrientation = false;
+        }
         if (const auto& window = sidecar->window;
             window.size() == 2 && window[0] > 0 && std::isfinite(window[0] + window[1]))
             image.storedWindow = std::array{window[0], window[1]};

@@ -53,29 +53,29 @@ double farthestFrom(Line line, const Numbers& x, const Numbers& y) {
 bool alike(double a, double b) { return std::abs(a - b) < 2 * jitter * std::min(a, b); }
 
 /// The planes of a grid, and where each slice lies among them.
-struct Lattice {
+struct SliceGrid {
     Line line;
     Numbers at;
 };
 
 /// Nothing unless every slice is on a plane, but for jitter.
-std::optional<Lattice> latticeThrough(const Numbers& heights, double roughStep) {
+std::optional<SliceGrid> sliceGridThrough(const Numbers& heights, double roughStep) {
     if (!(roughStep > 0)) return std::nullopt;
     Numbers at{0};
     for (std::size_t n = 1; n < heights.size(); ++n)
         at.push_back(at.back() + std::max(1.0, std::round((heights[n] - heights[n - 1]) / roughStep)));
-    if (heights.size() == 1) return Lattice{{heights.front(), roughStep}, at};
+    if (heights.size() == 1) return SliceGrid{{heights.front(), roughStep}, at};
     const auto fits = [&](Line line) {
         return alike(line.step, roughStep) && farthestFrom(line, at, heights) < jitter * line.step;
     };
-    if (const Line line = endToEnd(at, heights); fits(line)) return Lattice{line, at};
+    if (const Line line = endToEnd(at, heights); fits(line)) return SliceGrid{line, at};
 
     // The ends may jitter too. But where most steps are exact, the others are no rounding.
     const Line line = closestLine(at, heights);
     std::size_t exact = 0;
     for (std::size_t n = 1; n < at.size(); ++n)
         exact += std::abs(heights[n] - heights[n - 1] - (at[n] - at[n - 1]) * line.step) < line.step / 500 ? 1 : 0;
-    return fits(line) && 2 * exact < at.size() ? std::optional(Lattice{line, at}) : std::nullopt;
+    return fits(line) && 2 * exact < at.size() ? std::optional(SliceGrid{line, at}) : std::nullopt;
 }
 
 /// The finest step that a fifth of the slices have, so that one odd slice does not multiply them all.
@@ -88,7 +88,7 @@ double commonStep(const Numbers& sortedSteps) {
     return typical;
 }
 
-Lattice chooseLattice(const Numbers& heights, Numbers steps, std::span<const double> likelySteps, bool& exact) {
+SliceGrid chooseSliceGrid(const Numbers& heights, Numbers steps, std::span<const double> likelySteps, bool& exact) {
     Numbers candidates(likelySteps.begin(), likelySteps.end());
     std::ranges::sort(steps);
     if (!steps.empty()) {
@@ -97,13 +97,13 @@ Lattice chooseLattice(const Numbers& heights, Numbers steps, std::span<const dou
         if (steps.front() * widestBridge > commonStep(steps)) candidates.push_back(steps.front());
     }
     for (const double step : candidates)
-        if (const auto lattice = latticeThrough(heights, step)) return *lattice;
+        if (const auto slices = sliceGridThrough(heights, step)) return *slices;
 
     exact = false;
     const double extent = heights.back() - heights.front(), count = std::round(extent / commonStep(steps));
-    Lattice lattice{{heights.front(), extent / count}, {}};
-    for (const double height : heights) lattice.at.push_back((height - heights.front()) / extent * count);
-    return lattice;
+    SliceGrid slices{{heights.front(), extent / count}, {}};
+    for (const double height : heights) slices.at.push_back((height - heights.front()) / extent * count);
+    return slices;
 }
 
 /// A step is a gap where its neighbours are much smaller. A run of larger steps is a thicker section of the scan.
@@ -195,21 +195,21 @@ Stack stackOf(const Plane& plane, std::span<const Vector> positions, std::span<c
     for (std::size_t n = 1; n < heights.size(); ++n) steps.push_back(heights[n] - heights[n - 1]);
 
     Stack stack;
-    const Lattice lattice = chooseLattice(heights, steps, likelySteps, stack.onLattice);
-    if (lattice.at.back() >= longestAxis) {
+    const SliceGrid slices = chooseSliceGrid(heights, steps, likelySteps, stack.onGrid);
+    if (slices.at.back() >= longestAxis) {
         stack.irregular = std::format("A regular stack of its slices would be past the limit of {}.", longestAxis);
         return stack;
     }
-    stack.grid.size = {plane.size[0], plane.size[1], static_cast<int>(lattice.at.back()) + 1};
-    stack.grid.spacingMm = {plane.spacingMm[0], plane.spacingMm[1], lattice.line.step};
-    for (const double k : lattice.at) stack.placements.push_back({.k = k});
+    stack.grid.size = {plane.size[0], plane.size[1], static_cast<int>(slices.at.back()) + 1};
+    stack.grid.spacingMm = {plane.spacingMm[0], plane.spacingMm[1], slices.line.step};
+    for (const double k : slices.at) stack.placements.push_back({.k = k});
 
-    if (!stack.onLattice || stack.grid.size[2] != std::ssize(positions)) {
+    if (!stack.onGrid || stack.grid.size[2] != std::ssize(positions)) {
         const auto [least, most] = std::ranges::minmax(steps);
         stack.warnings.push_back(
             std::format("The slice spacing is uneven, from {:.4g} to {:.4g} mm. The {} slices were resampled to {}, "
                         "{:.4g} mm apart.",
-                        least, most, positions.size(), stack.grid.size[2], lattice.line.step));
+                        least, most, positions.size(), stack.grid.size[2], slices.line.step));
         findGaps(stack, steps, heights);
     }
     for (std::size_t n = 0; n + 1 < positions.size(); ++n) {
@@ -222,7 +222,7 @@ Stack stackOf(const Plane& plane, std::span<const Vector> positions, std::span<c
 
     const Placement& first = stack.placements.front();
     place(stack.grid,
-          positions.front() + normal * (lattice.line.start - heights.front()) -
+          positions.front() + normal * (slices.line.start - heights.front()) -
               plane.across * (first.i * plane.spacingMm[0]) - plane.down * (first.j * plane.spacingMm[1]),
           plane.across, plane.down, normal);
     return stack;

@@ -34,7 +34,7 @@ struct Placement {
 struct Stack {
     Grid grid;                            ///< Empty if none can hold the slices.
     std::vector<Placement> placements{};  ///< One for each position.
-    bool onLattice = true;                ///< Every slice is one of the grid's, which may have more.
+    bool onGrid = true;                   ///< Every slice is one of the grid's, which may have more.
     bool shifted = false;                 ///< Within their planes, as under a tilted gantry.
     std::vector<std::string> warnings{};
     std::string irregular{};  ///< Why these slices make no volume, if they do not.

@@ -8,9 +8,9 @@
 
 #include "engine/io/dicom/Pixels.h"
 #include "engine/io/dicom/RealWorldValues.h"
-#include "engine/io/file/Buffer.h"
 #include "engine/io/file/Limits.h"
 #include "engine/io/file/Parallel.h"
+#include "engine/io/volume/StoredVolume.h"
 #include "engine/io/volume/Unmeasured.h"
 #include "engine/io/volume/ValueRange.h"
 
@@ -137,14 +137,14 @@ public:
             const Stack& stack = groups[channel]->stack;
             for (std::size_t n = 0; n < stack.placements.size(); ++n) {
                 const Placement& placement = stack.placements[n];
-                const Values plane = stack.onLattice ? sliceOfGrid(channel, static_cast<int>(placement.k))
-                                                     : Values(apart_.emplace_back(perSlice_));
+                const Values plane = stack.onGrid ? sliceOfGrid(channel, static_cast<int>(placement.k))
+                                                  : Values(apart_.emplace_back(perSlice_));
                 planes_[channel].push_back(plane);
                 const Slice& slice = groups[channel]->slices[n];
                 byFile_[slice.instance->file].push_back({&slice, stack.shifted ? &placement : nullptr, plane});
             }
             resampled_ =
-                resampled_ || stack.shifted || !stack.onLattice || std::ssize(stack.placements) != image.grid.size[2];
+                resampled_ || stack.shifted || !stack.onGrid || std::ssize(stack.placements) != image.grid.size[2];
         }
     }
 
@@ -243,7 +243,8 @@ Image readVolume(std::span<const Group* const> groups) {
                 .channels = static_cast<int>(groups.size()),
                 .modality = group.instance().modality,
                 .storedWindow = middle.window,
-                .hasSpacing = group.instance().hasSpacing};
+                .hasSpacing = group.instance().hasSpacing,
+                .hasOrientation = group.instance().hasOrientation};
     const std::size_t count = image.grid.voxelCount() * groups.size();
     const std::filesystem::path& file = middle.instance->file;
     checkVolumeSize(file, image.grid.size, image.channels);

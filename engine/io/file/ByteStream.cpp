@@ -1,12 +1,11 @@
 #include "engine/io/file/ByteStream.h"
 
-#define ZLIB_CONST
-#include <libdeflate.h>
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstring>
 #include <system_error>
 
 #include "engine/core/Error.h"
@@ -16,10 +15,19 @@ namespace {
 
 constexpr std::size_t bufferBytes = 1 << 16;
 constexpr std::uint64_t bestDeflateRatio = 1032;
-constexpr int windowBits = 15, eitherWrapper = 32;
-constexpr Bytef gzipFirstByte = 0x1f;
+constexpr std::uint8_t gzipFirstByte = 0x1f;
+
+/// ISA-L takes even its input as writable.
+std::uint8_t* forIsal(std::span<const std::byte> bytes) {
+    return reinterpret_cast<std::uint8_t*>(const_cast<std::byte*>(bytes.data()));
+}
 
 }  // namespace
+
+struct ByteReader::Inflater : inflate_state {
+    std::array<std::byte, bufferBytes> stored;
+    bool damaged = false;
+};
 
 ByteReader::ByteReader(const std::filesystem::path& file, std::uint64_t offset, bool compressed)
     : file_(file), stream_(file, std::ios::binary) {
@@ -30,14 +38,13 @@ ByteReader::ByteReader(const std::filesystem::path& file, std::uint64_t offset, 
     stream_.seekg(static_cast<std::streamoff>(offset));
     capacity_ = (size - offset) * (compressed ? bestDeflateRatio : 1);
     if (!compressed) return;
-    stored_.resize(bufferBytes);
-    inflater_ = std::make_unique<z_stream>();
-    if (inflateInit2(inflater_.get(), windowBits + eitherWrapper) != Z_OK) throw std::bad_alloc();
+    inflater_ = std::make_unique_for_overwrite<Inflater>();
+    isal_inflate_init(inflater_.get());
+    inflater_->next_in = forIsal(inflater_->stored);
+    inflater_->crc_flag = stream_.peek() == gzipFirstByte ? ISAL_GZIP : ISAL_ZLIB;
 }
 
-ByteReader::~ByteReader() {
-    if (inflater_) inflateEnd(inflater_.get());
-}
+ByteReader::~ByteReader() = default;
 
 std::size_t ByteReader::readStored(std::span<std::byte> bytes) {
     stream_.read(reinterpret_cast<char*>(bytes.data()), static_cast<std::streamsize>(bytes.size()));
@@ -45,25 +52,32 @@ std::size_t ByteReader::readStored(std::span<std::byte> bytes) {
     return static_cast<std::size_t>(stream_.gcount());
 }
 
+// Before the buffer runs dry, since ISA-L must get a gzip header in one piece.
+void ByteReader::refill() {
+    Inflater& z = *inflater_;
+    if (z.avail_in > bufferBytes / 2 || stream_.eof()) return;
+    z.next_in = static_cast<std::uint8_t*>(std::memmove(z.stored.data(), z.next_in, z.avail_in));
+    z.avail_in += readStored(std::span(z.stored).subspan(z.avail_in));
+}
+
 std::size_t ByteReader::read(std::span<std::byte> bytes) {
     if (!inflater_) return readStored(bytes);
-    z_stream& z = *inflater_;
-    z.next_out = reinterpret_cast<Bytef*>(bytes.data());
-    z.avail_out = static_cast<uInt>(bytes.size());
+    Inflater& z = *inflater_;
+    z.next_out = forIsal(bytes);
+    z.avail_out = bytes.size();
     while (z.avail_out > 0) {
-        if (z.avail_in == 0) {
-            z.next_in = reinterpret_cast<const Bytef*>(stored_.data());
-            z.avail_in = static_cast<uInt>(readStored(stored_));
-        }
-        if (betweenMembers_) {  // Parallel compressors write several gzip members in a row.
-            if (z.avail_in == 0 || *z.next_in != gzipFirstByte) break;
-            inflateReset(&z);
-        }
-        const int status = inflate(&z, Z_NO_FLUSH);
-        betweenMembers_ = status == Z_STREAM_END;
-        if (status == Z_BUF_ERROR) throw Error(file_, "is truncated: its compressed data ends early. Copy it again.");
-        if (status != Z_OK && !betweenMembers_)
+        // ISA-L decodes ahead, and a header stays readable when the voxels after it are not.
+        if (z.damaged)
             throw Error(file_, "is damaged: its compressed data does not decode or fails its checksum. Copy it again.");
+        refill();
+        if (z.block_state == ISAL_BLOCK_FINISH) {  // Parallel compressors write several gzip members in a row.
+            if (z.crc_flag != ISAL_GZIP || z.avail_in == 0 || *z.next_in != gzipFirstByte) break;
+            isal_inflate_reset(&z);
+        }
+        const std::pair before(z.avail_in, z.avail_out);
+        z.damaged = isal_inflate(&z) != ISAL_DECOMP_OK;
+        if (!z.damaged && z.block_state != ISAL_BLOCK_FINISH && before == std::pair(z.avail_in, z.avail_out))
+            throw Error(file_, "is truncated: its compressed data ends early. Copy it again.");
     }
     return bytes.size() - z.avail_out;
 }
@@ -79,27 +93,60 @@ std::uint64_t ByteReader::skip(std::uint64_t count) {
     return skipped;
 }
 
-bool startsLikeGzip(std::span<const std::byte> bytes) {
-    return bytes.size() >= 2 && bytes[0] == std::byte{gzipFirstByte} && bytes[1] == std::byte{0x8b};
+struct ByteWriter::Deflater : isal_zstream {
+    std::array<std::uint8_t, ISAL_DEF_LVL2_DEFAULT> tables;
+    std::array<std::uint8_t, bufferBytes> stored;
+};
+
+ByteWriter::ByteWriter(std::ostream& stream, Compression compression) : stream_(stream) {
+    if (compression == Compression::None) return;
+    deflater_ = std::make_unique<Deflater>();
+    isal_deflate_init(deflater_.get());
+    deflater_->level = 2;
+    deflater_->level_buf = deflater_->tables.data();
+    deflater_->level_buf_size = deflater_->tables.size();
+    deflater_->gzip_flag = compression == Compression::Gzip ? IGZIP_GZIP : IGZIP_ZLIB;
+}
+
+ByteWriter::~ByteWriter() = default;
+
+void ByteWriter::write(std::span<const std::byte> bytes) {
+    if (!deflater_) {
+        stream_.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+        return;
+    }
+    Deflater& z = *deflater_;
+    z.next_in = forIsal(bytes);
+    z.avail_in = bytes.size();
+    while (z.end_of_stream != 0 ? z.internal_state.state != ZSTATE_END : z.avail_in > 0) {
+        z.next_out = z.stored.data();
+        z.avail_out = z.stored.size();
+        if (isal_deflate(&z) != COMP_OK) throw Error("The data could not be compressed.");
+        stream_.write(reinterpret_cast<const char*>(z.stored.data()), z.next_out - z.stored.data());
+    }
+}
+
+void ByteWriter::finish() {
+    if (!deflater_) return;
+    deflater_->end_of_stream = 1;
+    write(std::as_bytes(std::span(deflater_->stored)).first(0));
 }
 
 bool isGzipFile(const std::filesystem::path& file) {
     std::array<std::byte, 2> magic{};
     ByteReader(file, 0, false).read(magic);
-    return startsLikeGzip(magic);
+    return magic == std::array{std::byte{gzipFirstByte}, std::byte{0x8b}};
 }
 
-Buffer compressed(Buffer plain, Compression compression) {
-    if (compression == Compression::None) return plain;
-    constexpr int fastestLevel = 1;
-    const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> deflater(
-        libdeflate_alloc_compressor(fastestLevel), libdeflate_free_compressor);
-    if (!deflater) throw std::bad_alloc();
-    const auto in = plain.bytes();
-    Buffer stored(libdeflate_gzip_compress_bound(deflater.get(), in.size()));  // Its wrapper is the longer one.
-    stored.shrink((compression == Compression::Gzip ? libdeflate_gzip_compress : libdeflate_zlib_compress)(
-        deflater.get(), in.data(), in.size(), stored.bytes().data(), stored.bytes().size()));
-    return stored;
+bool inflateInto(std::span<std::byte> plain, std::span<std::uint8_t> zlib) {
+    const auto z = std::make_unique<inflate_state>();
+    isal_inflate_init(z.get());
+    z->crc_flag = ISAL_ZLIB;
+    z->next_in = zlib.data();
+    z->avail_in = zlib.size();
+    z->next_out = forIsal(plain);
+    z->avail_out = plain.size();
+    return isal_inflate_stateless(z.get()) == ISAL_DECOMP_OK && z->total_out == plain.size();
 }
 
 void writeFile(const std::filesystem::path& file, const std::function<void(std::ostream&)>& fill) {

@@ -9,10 +9,6 @@
 #include <span>
 #include <vector>
 
-#include "engine/io/file/Buffer.h"
-
-struct z_stream_s;  // NOLINT(readability-identifier-naming): zlib's name.
-
 namespace limn::io {
 
 enum class Compression : std::uint8_t { None, Gzip, Zlib };
@@ -31,22 +27,36 @@ public:
     std::uint64_t skip(std::uint64_t count);
 
 private:
+    struct Inflater;
     std::size_t readStored(std::span<std::byte> bytes);
+    void refill();
 
     std::filesystem::path file_;
     std::ifstream stream_;
     std::uint64_t capacity_ = 0;
-    std::unique_ptr<z_stream_s> inflater_;
-    std::vector<std::byte> stored_;
-    bool betweenMembers_ = false;
+    std::unique_ptr<Inflater> inflater_;
 };
 
-[[nodiscard]] bool startsLikeGzip(std::span<const std::byte> bytes);
+/// Passes bytes on to a stream, deflating them if need be.
+class ByteWriter {
+public:
+    ByteWriter(std::ostream& stream, Compression compression);
+    ~ByteWriter();
+
+    void write(std::span<const std::byte> bytes);
+    /// Must follow the last of them.
+    void finish();
+
+private:
+    struct Deflater;
+    std::ostream& stream_;
+    std::unique_ptr<Deflater> deflater_;
+};
+
 /// Judges by the first bytes, since downloads are often inflated, or deflated, without being renamed.
 [[nodiscard]] bool isGzipFile(const std::filesystem::path& file);
-
-/// As one stream, since not every reader of NRRD takes several.
-[[nodiscard]] Buffer compressed(Buffer plain, Compression compression);
+/// False unless `zlib` is a sound stream that exactly fills `plain`.
+[[nodiscard]] bool inflateInto(std::span<std::byte> plain, std::span<std::uint8_t> zlib);
 
 /// Creates a file and fills it. Throws std::filesystem::filesystem_error unless every byte was taken.
 void writeFile(const std::filesystem::path& file, const std::function<void(std::ostream&)>& fill);

@@ -7,7 +7,7 @@
 
 namespace limn::io {
 
-/// Reads JSON as editors save it: UTF-8, UTF-16 or Latin-1, with a byte-order mark or comments. Throws Error.
+/// Reads JSON as editors save it: see readTextFile and parseJson. Throws Error.
 [[nodiscard]] Json readJsonFile(const std::filesystem::path& file);
 
 /// The member whose key matches in any letter case, spaces around it aside; null if there is none.

@@ -29,14 +29,10 @@ void checkLabelCount(const std::filesystem::path& file, std::size_t labels) {
         throw Error(file, std::format("has more than {} labels, which is the limit. Is it an image?", mostLabels));
 }
 
-bool fitsInMemory(std::uint64_t bytes) {
-    constexpr std::uint64_t notWorthAsking = 64 << 20;
-    const auto memory = bytes > notWorthAsking ? usableMemory() : std::nullopt;
-    return !memory || bytes <= memory->availableBytes;
-}
-
 void checkMemory(const std::filesystem::path& file, std::uint64_t bytes) {
-    if (!fitsInMemory(bytes))
+    constexpr std::uint64_t notWorthAsking = 64 << 20;
+    if (const auto memory = bytes > notWorthAsking ? usableMemory() : std::nullopt;
+        memory && bytes > memory->availableBytes)
         throw Error(file, std::format("needs {:.1f} GB, and does not fit in this machine's free memory.",
                                       static_cast<double>(bytes) / 1e9));
 }

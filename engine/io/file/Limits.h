@@ -22,7 +22,6 @@ void checkVolumeSize(const std::filesystem::path& file, const std::array<int, 3>
 void checkFileCount(const std::filesystem::path& folder, std::size_t files);
 void checkLabelCount(const std::filesystem::path& file, std::size_t labels);
 
-[[nodiscard]] bool fitsInMemory(std::uint64_t bytes);
 /// Throws Error, saying how much the file needs, if the machine does not have that free.
 void checkMemory(const std::filesystem::path& file, std::uint64_t bytes);
 /// For a segmentation that is held as runs, but will be painted on a grid of its own and then written or resampled.

@@ -16,6 +16,7 @@ namespace limn::io {
 [[nodiscard]] inline std::size_t readingThreads() { return threadsAllowed(std::min(usableCores(), 16)); }
 
 /// Calls `work(n)` for each n below `count`. If any throw, it stops early and throws what the lowest of them did.
+/// The threads are new, and not a pool's, so that they have the caller's priority.
 template <class Work>
 void inParallel(std::size_t count, const Work& work, std::size_t threads = readingThreads()) {
     std::atomic<std::size_t> next = 0;

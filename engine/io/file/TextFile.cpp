@@ -1,8 +1,10 @@
 #include "engine/io/file/TextFile.h"
 
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
+
 #include <algorithm>
 #include <format>
-#include <nlohmann/json.hpp>
 
 #include "engine/core/Error.h"
 #include "engine/core/Text.h"
@@ -13,34 +15,14 @@
 namespace limn::io {
 namespace {
 
-std::u16string fromUtf16(const std::string& bytes, bool bigEndian) {
-    std::u16string text;
-    for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-        const auto first = static_cast<unsigned char>(bytes[at]), second = static_cast<unsigned char>(bytes[at + 1]);
-        text += static_cast<char16_t>(bigEndian ? first << 8 | second : second << 8 | first);
-    }
-    return text;
-}
-
-std::u16string fromLatin1(const std::string& bytes) {
-    std::u16string text;
-    for (const char byte : bytes) text += static_cast<unsigned char>(byte);
-    return text;
-}
-
-bool isUtf8(const std::string& bytes) {
-    using Json = nlohmann::json;
-    const Json text(bytes);
-    return text.dump(-1, ' ', false, Json::error_handler_t::ignore) ==
-           text.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-std::string toUtf8(const std::u16string& text, const std::filesystem::path& file) {
-    try {
-        return std::filesystem::path(text).string();  // The standard's only conversion that is not deprecated.
-    } catch (const std::filesystem::filesystem_error&) {
-        throw Error(file, "is not text.");
-    }
+/// In UTF-8. Nothing unless every byte fits the encoding.
+std::optional<std::string> decoded(std::string_view bytes, const char* encoding) {
+    UErrorCode status = U_ZERO_ERROR;
+    const icu::LocalUConverterPointer converter(ucnv_open(encoding, &status));
+    ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+    std::string text;
+    icu::UnicodeString(bytes.data(), std::ssize(bytes), converter.getAlias(), status).toUTF8String(text);
+    return status > U_ZERO_ERROR ? std::nullopt : std::optional(std::move(text));
 }
 
 char separatorOf(std::string_view text) {
@@ -58,14 +40,16 @@ std::string readTextFile(const std::filesystem::path& file) {
     ByteReader reader(file, 0, false);
     if (reader.capacity() > largestTextFile)
         throw Error(file, std::format("is larger than {} MB, the limit for text.", largestTextFile >> 20));
-    std::string text(reader.capacity(), '\0');
-    reader.read(std::as_writable_bytes(std::span(text)));
-    const bool big = text.starts_with("\xfe\xff") || text.starts_with('\0');
-    if (big || text.starts_with("\xff\xfe") || (text.size() > 1 && text[1] == '\0'))
-        text = toUtf8(fromUtf16(text, big), file);
-    else if (!isUtf8(text))
-        text = toUtf8(fromLatin1(text), file);
-    return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
+    std::string bytes(reader.capacity(), '\0');
+    reader.read(std::as_writable_bytes(std::span(bytes)));
+    UErrorCode status = U_ZERO_ERROR;
+    std::int32_t markLength = 0;
+    const char* marked = ucnv_detectUnicodeSignature(bytes.data(), std::ssize(bytes), &markLength, &status);
+    auto text = decoded(std::string_view(bytes).substr(markLength), marked != nullptr ? marked : "UTF-8");
+    if (!text && marked == nullptr) text = decoded(bytes, "windows-1252");  // Excel's plain CSV. It covers Latin-1.
+    if (!text || text->find('\0') < text->find_last_not_of('\0'))
+        throw Error(file, "is not text, or is UTF-16 without a byte-order mark. Save it as UTF-8.");
+    return std::move(*text);
 }
 
 void writeTextFile(const std::filesystem::path& file, const std::string& text) {

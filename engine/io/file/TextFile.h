@@ -6,7 +6,8 @@
 
 namespace limn::io {
 
-/// Reads text as editors save it, in UTF-8, UTF-16 or Latin-1, and gives UTF-8 with no byte-order mark. Throws Error.
+/// Reads text as editors save it: in the encoding of its byte-order mark, or else in UTF-8 or Windows-1252.
+/// Gives UTF-8 with no mark. Throws Error.
 [[nodiscard]] std::string readTextFile(const std::filesystem::path& file);
 
 /// Atomically. Throws Error.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <format>
 #include <map>
+#include <pugixml.hpp>
 
 #include "engine/core/Error.h"
 #include "engine/core/Text.h"
@@ -22,15 +23,11 @@ namespace fs = std::filesystem;
 constexpr const char* namesField = "labels";
 constexpr const char* countsField = "label_voxels";
 
-/// Nothing unless it is short enough to be a table, and shallow enough to be copied.
-Json jsonInHeader(std::string_view text) {
-    bool tooDeep = false;
-    const auto keep = [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-        tooDeep = tooDeep || depth > 8;
-        return !tooDeep;
-    };
-    const Json json = Json::parse(text.substr(0, std::min<std::size_t>(text.find('\0'), 4 << 20)), keep, false);
-    return tooDeep || json.is_discarded() ? Json() : json;
+/// Null unless it is JSON that is short enough to be a table.
+Json jsonInHeader(std::string_view text) try {
+    return parseJson(text.substr(0, std::min<std::size_t>(text.find('\0'), 4 << 20)), RepeatedKey::TakeLast);
+} catch (const Error&) {
+    return {};
 }
 
 LabelScheme namesInField(const std::string& text, const fs::path& file) try {
@@ -45,47 +42,31 @@ LabelScheme namesInField(const std::string& text, const fs::path& file) try {
     throw Error(file, "is damaged: the names of its labels cannot be read.");
 }
 
-std::string_view between(std::string_view text, std::string_view open, std::string_view close) {
-    const std::size_t begin = text.find(open);
-    if (begin == std::string_view::npos) return {};
-    text.remove_prefix(begin + open.size());
-    return text.substr(0, text.find(close));
-}
-
-std::string xmlText(std::string_view content) {
-    if (content.find("<![CDATA[") != std::string_view::npos) return trimmed(between(content, "<![CDATA[", "]]>"));
-    std::string text = trimmed(content);
-    for (const auto& [entity, letter] : std::array<std::pair<std::string_view, const char*>, 5>{
-             {{"&lt;", "<"}, {"&gt;", ">"}, {"&quot;", "\""}, {"&apos;", "'"}, {"&amp;", "&"}}})
-        for (std::size_t at = text.find(entity); at != std::string::npos; at = text.find(entity, at + 1))
-            text.replace(at, entity.size(), letter);
-    return text;
-}
-
 /// `<Label Key="5" Red="0.0" Green="1.0" Blue="1.0" Alpha="1"><![CDATA[liver]]></Label>`
-LabelScheme namesInCaretTable(std::string_view table, const fs::path& file) {
+LabelScheme namesInCaretTable(std::string_view xml, const fs::path& file) {
+    pugi::xml_document table;
+    if (const auto parsed = table.load_buffer(xml.data(), xml.size()); !parsed)
+        throw Error(file, std::format("is damaged: the labels in its header are no XML ({}).", parsed.description()));
     LabelScheme names;
-    for (std::size_t at = table.find("<Label"); at != std::string_view::npos; at = table.find("<Label", at + 1)) {
-        std::string tag(between(table.substr(at), "<Label", ">"));
-        std::ranges::replace(tag, '\'', '"');
-        const auto number = [&](const std::string& key) { return numberIn(between(tag, key + "=\"", "\"")); };
+    for (const pugi::xml_node label : table.first_child().children("Label")) {
+        const auto number = [&](const char* name) { return numberIn(label.attribute(name).value()); };
         const double key = number("Key").value_or(number("Index").value_or(-1));
         if (!(key >= 0 && key <= UINT16_MAX) || key != std::floor(key))
             throw Error(file, "is damaged: a label in its header has no value from 0 to 65535.");
         const auto part = [&](const char* colour) {
             return static_cast<std::uint8_t>(std::lround(std::clamp(number(colour).value_or(0), 0.0, 1.0) * 255));
         };
-        names.push_back({xmlText(between(table.substr(at), ">", "</Label>")),
-                         static_cast<LabelValue>(key),
-                         {part("Red"), part("Green"), part("Blue")}});
+        names.push_back(
+            {trimmed(label.text().get()), static_cast<LabelValue>(key), {part("Red"), part("Green"), part("Blue")}});
         checkLabelCount(file, names.size() - 1);
     }
     return names;
 }
 
 LabelScheme namesInExtension(std::string_view text, const fs::path& file) {
-    if (const std::string_view table = between(text, "<LabelTable>", "</LabelTable>"); !table.empty())
-        return namesInCaretTable(table, file);
+    constexpr std::string_view close = "</LabelTable>";
+    if (const std::size_t begin = text.find("<LabelTable>"); begin != std::string_view::npos)
+        return namesInCaretTable(std::string(text.substr(begin, text.find(close) - begin)).append(close), file);
     const Json json = jsonInHeader(text);
     const auto isNamedValue = [](const auto& item) { return numberIn(item.key()) && item.value().is_string(); };
     const bool bare = json.is_object() && std::ranges::all_of(json.items(), isNamedValue);

@@ -13,6 +13,7 @@
 #include "engine/io/file/JsonFile.h"
 #include "engine/io/file/Limits.h"
 #include "engine/io/file/TextFile.h"
+#include "engine/io/segmentation/SegmentFormat.h"
 
 namespace limn::io {
 namespace {
@@ -165,7 +166,7 @@ LabelRegion regionOf(const std::string& key, const Json& entry, const fs::path& 
             throw Error(
                 file,
                 std::format(R"(its label "{}": {} is not a value from 0 to 65535 with a name, such as "1": "liver".)",
-                            key, entry.dump(-1, ' ', false, Json::error_handler_t::replace).substr(0, 80)));
+                            key, dumpJson(entry).substr(0, 80)));
         if (*value != 0 && std::ranges::count(region.values, *value) == 0) region.values.push_back(*value);
         checkLabelCount(file, region.values.size());
     }
@@ -245,6 +246,11 @@ DescribedLabels labelsInJson(const Json& labels, const fs::path& file) {
     if (std::ranges::all_of(described.regions, [](const LabelRegion& region) { return region.values.size() == 1; }))
         described.regions.clear();
     return described;
+}
+
+SegmentFormat labelTableFormat() {
+    return {.endings = {".txt", ".label", ".ctbl"},
+            .write = [](const fs::path& file, const OutgoingSegments& out) { writeLabelTable(file, out.labels); }};
 }
 
 }  // namespace limn::io

@@ -6,27 +6,43 @@
 #include "engine/core/Text.h"
 #include "engine/core/geometry/IndexMap.h"
 #include "engine/core/volume/Scheme.h"
-#include "engine/core/volume/Segments.h"
 #include "engine/io/dicom/Dicom.h"
+#include "engine/io/file/Failures.h"
 #include "engine/io/file/Limits.h"
 #include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/segmentation/LabelTable.h"
 #include "engine/io/segmentation/MaskNames.h"
 #include "engine/io/segmentation/Masks.h"
 #include "engine/io/segmentation/OwnNames.h"
+#include "engine/io/segmentation/SegmentFormat.h"
 #include "engine/io/segmentation/SlicerSegments.h"
-#include "engine/io/segmentation/Stl.h"
-#include "engine/io/volume/Formats.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
+
+SegmentFormat slicerFormat(), dicomSegmentFormat(), stlFormat(), labelTableFormat();
+
 namespace {
 
 namespace fs = std::filesystem;
 
-bool holdsSlicerSegments(const fs::path& file) {
-    std::error_code absent;
-    return fs::is_regular_file(file, absent) && !slicerSegmentsIn(file).empty();
+const std::vector<SegmentFormat>& segmentFormats() {
+    static const std::vector all{slicerFormat(), dicomSegmentFormat(), stlFormat(), labelTableFormat()};
+    return all;
+}
+
+/// These two give null for a label map.
+const SegmentFormat* formatToRead(const fs::path& file) {
+    for (const SegmentFormat& format : segmentFormats())
+        if (format.isFormatOf != nullptr && format.isFormatOf(file)) return &format;
+    return nullptr;
+}
+
+const SegmentFormat* formatToWrite(const fs::path& file) {
+    for (const SegmentFormat& format : segmentFormats())
+        for (const std::string_view ending : format.endings)
+            if (lowerCase(file.filename()).ends_with(ending)) return &format;
+    return nullptr;
 }
 
 Segmentation readMaskFolder(const fs::path& folder, const Image* on, const Destination& destination,
@@ -64,11 +80,8 @@ Segmentation readOnOwnGrid(const fs::path& file, const Image* on, const ImportOp
         throw Error(file, "names its own segments, so it takes no table of names.");
     const auto read = [on](const fs::path& volume) { return readLabelsAsStored(volume, on); };
     if (fs::is_directory(file)) return readMaskFolder(file, on, destination, read);
-    if (dicomKindOf(file) != DicomKind::None) {
-        if (on == nullptr) return readDicomSegmentation(file);
-        return readDicomSegmentation(file, ImageAndPath{*on, options.imageFile});
-    }
-    if (holdsSlicerSegments(file)) return readSlicerSegments(file);
+    if (const SegmentFormat* format = formatToRead(file)) return format->read(file, on, options.imageFile);
+    if (dicomKindOf(file) != DicomKind::None) return readDicomSegmentation(file);  // Which says what is wrong with it.
     const LabelMap mask = read(file);
     const LabelScheme names =
         options.names.empty() ? namesFor(file, valuesIn(mask), destination) : readLabelTable(options.names);
@@ -121,13 +134,17 @@ LabelScheme nameAfterLabels(Segmentation& segmentation, const LabelScheme& given
 
 }  // namespace
 
-bool holdsSegments(const fs::path& file) {
-    return dicomKindOf(file) == DicomKind::Segmentation || holdsSlicerSegments(file);
-}
+bool holdsSegments(const fs::path& file) { return formatToRead(file) != nullptr; }
 
-bool takesSegments(const fs::path& file) {
-    const std::string ending = lowerCase(file.extension());
-    return hasSlicerEnding(file) || isLabelTable(file) || ending == ".dcm" || ending == ".stl";
+bool takesSegments(const fs::path& file) { return formatToWrite(file) != nullptr; }
+
+void requireSegmentationEnding(const fs::path& file) {
+    if (takesSegments(file) || isWritableVolume(file)) return;
+    std::string endings;
+    for (const SegmentFormat& format : segmentFormats())
+        for (const std::string_view ending : format.endings) endings += std::format("{}, ", ending);
+    throw Error(file, std::format("has an ending that Limn does not write. Use {}or for a label map {}.", endings,
+                                  writtenEndings()));
 }
 
 bool namesItsLabels(const fs::path& file) try {
@@ -189,25 +206,13 @@ Flattened readCaseLabels(const fs::path& file, const Image& on, const LabelSchem
 
 Written writeSegmentation(const fs::path& file, Segmentation segmentation, const Image& like,
                           const ExportOptions& options) {
-    if (!takesSegments(file)) {
-        if (!isWritableVolume(file))
-            throw Error(file, std::format("has an ending that Limn does not write. Use .seg.nrrd, .dcm, .rtstruct.dcm, "
-                                          ".stl, .txt, .ctbl, or for a label map {}.",
-                                          writtenEndings));
-        return writeFlattened(file, segmentation, like, options);
-    }
+    requireSegmentationEnding(file);
+    const SegmentFormat* format = formatToWrite(file);
+    if (format == nullptr) return writeFlattened(file, segmentation, like, options);
     const LabelScheme labels = namingFile(file, [&] { return nameAfterLabels(segmentation, options.values); });
-    const std::string name = lowerCase(file.filename());
-    if (hasSlicerEnding(file))
-        writeSlicerSegments(file, segmentation, options.description);
-    else if (name.ends_with(".stl"))
-        writeStl(file, segmentation);
-    else if (name.ends_with(".dcm"))
-        std::ranges::move((name.ends_with("rtstruct.dcm") ? writeRtStruct : writeDicomSeg)(file, segmentation,
-                                                                                           {like, options.imageFile}),
-                          std::back_inserter(segmentation.notes));
-    else
-        writeLabelTable(file, labels);
+    std::vector<std::string> notes;
+    format->write(file, {segmentation, labels, like, options.imageFile, options.description, notes});
+    std::ranges::move(notes, std::back_inserter(segmentation.notes));
     return {segmentation.notes};
 }
 

@@ -45,6 +45,8 @@ void exportSegmentation(const std::filesystem::path& file, const LabelMap& mask,
 /// Whether a file that exists can only be a segmentation, and whether a name can only be written as one.
 [[nodiscard]] bool holdsSegments(const std::filesystem::path& file);
 [[nodiscard]] bool takesSegments(const std::filesystem::path& file);
+/// Throws Error, listing the endings, unless a segmentation or a label map can be written under that name.
+void requireSegmentationEnding(const std::filesystem::path& file);
 /// Whether it is a label map with names in its header or in a table beside it, or a folder of masks.
 [[nodiscard]] bool namesItsLabels(const std::filesystem::path& file);
 

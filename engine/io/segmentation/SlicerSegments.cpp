@@ -7,10 +7,10 @@
 #include <sstream>
 
 #include "engine/core/Text.h"
-#include "engine/core/volume/Segments.h"
 #include "engine/io/file/Limits.h"
+#include "engine/io/segmentation/SegmentFormat.h"
 #include "engine/io/volume/Formats.h"
-#include "engine/io/volume/ItkHeader.h"
+#include "engine/io/volume/TextHeader.h"
 
 namespace limn::io {
 namespace {
@@ -148,17 +148,7 @@ void describeSegment(OutgoingVolume& volume, std::size_t index, const Segment& s
     field("Extent", std::format("{} {} {} {} {} {}", begin.i, end.i - 1, begin.j, end.j - 1, begin.k, end.k - 1));
 }
 
-}  // namespace
-
-bool hasSlicerEnding(const fs::path& file) { return lowerCase(file.filename()).ends_with(".seg.nrrd"); }
-
-std::vector<Segment> slicerSegmentsIn(const fs::path& file) {
-    std::vector<Segment> segments;
-    for (Listed& listed : listedIn(file)) segments.push_back(std::move(listed.segment));
-    return segments;
-}
-
-Segmentation readSlicerSegments(const fs::path& file) {
+Segmentation readSlicerSegments(const fs::path& file, const Image* /*on*/, const fs::path& /*imageFile*/) {
     StoredVolume volume = readHeader(file);
     auto found = readLayers(volume);
     Segmentation result{.grid = volume.grid, .notes = volume.warnings};
@@ -180,11 +170,12 @@ Segmentation readSlicerSegments(const fs::path& file) {
     return result;
 }
 
-void writeSlicerSegments(const fs::path& file, const Segmentation& segmentation, const std::string& description) {
+void writeSlicerSegments(const fs::path& file, const OutgoingSegments& out) {
+    const Segmentation& segmentation = out.segmentation;
     const auto layers = layersOf(segmentation);
     const Grid& grid = segmentation.grid;
     checkVolumeSize(file, grid.size, static_cast<double>(layers.size()));
-    OutgoingVolume volume{.grid = grid, .channels = static_cast<int>(layers.size()), .description = description};
+    OutgoingVolume volume{.grid = grid, .channels = static_cast<int>(layers.size()), .description = out.description};
     std::vector<LabelValue> voxels(grid.voxelCount() * layers.size());
     for (std::size_t layer = 0; layer < layers.size(); ++layer) {
         const std::vector<LabelValue> values = valuesWithin(layers[layer], segmentation.segments);
@@ -201,5 +192,22 @@ void writeSlicerSegments(const fs::path& file, const Segmentation& segmentation,
     setVoxels(volume, std::span<const LabelValue>(voxels));
     writeVolume(file, volume);
 }
+
+}  // namespace
+
+bool hasSlicerEnding(const fs::path& file) { return lowerCase(file.filename()).ends_with(".seg.nrrd"); }
+
+std::vector<Segment> slicerSegmentsIn(const fs::path& file) {
+    std::vector<Segment> segments;
+    for (Listed& listed : listedIn(file)) segments.push_back(std::move(listed.segment));
+    return segments;
+}
+
+bool holdsSlicerSegments(const fs::path& file) {
+    std::error_code absent;
+    return fs::is_regular_file(file, absent) && !slicerSegmentsIn(file).empty();
+}
+
+SegmentFormat slicerFormat() { return {{".seg.nrrd"}, writeSlicerSegments, holdsSlicerSegments, readSlicerSegments}; }
 
 }  // namespace limn::io

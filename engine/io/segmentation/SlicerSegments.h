@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
 
 #include "engine/core/volume/Segments.h"
 
@@ -11,9 +10,6 @@ namespace limn::io {
 [[nodiscard]] bool hasSlicerEnding(const std::filesystem::path& file);
 /// From the header alone, so without their voxels. None for any other file, whatever its ending.
 [[nodiscard]] std::vector<Segment> slicerSegmentsIn(const std::filesystem::path& file);
-
-[[nodiscard]] Segmentation readSlicerSegments(const std::filesystem::path& file);
-void writeSlicerSegments(const std::filesystem::path& file, const Segmentation& segmentation,
-                         const std::string& description);
+[[nodiscard]] bool holdsSlicerSegments(const std::filesystem::path& file);
 
 }  // namespace limn::io

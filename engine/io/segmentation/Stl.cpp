@@ -1,65 +1,26 @@
-#include "engine/io/segmentation/Stl.h"
+#include <vtkCellArray.h>
+#include <vtkIdList.h>
+#include <vtkImageData.h>
+#include <vtkMarchingCubes.h>
+#include <vtkNew.h>
+#include <vtkPolyData.h>
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <ostream>
 
 #include "engine/core/Error.h"
 #include "engine/core/geometry/IndexMap.h"
 #include "engine/core/platform/AtomicFile.h"
-#include "engine/io/volume/OutgoingVolume.h"
+#include "engine/io/file/ByteStream.h"
+#include "engine/io/segmentation/SegmentFormat.h"
 
-// Marching cubes. A cube's corners are voxels; bit n of a corner's number is its step along axis n.
+// A closed surface around each segment, half-way between its voxels and the others, in millimetres, LPS.
 namespace limn::io {
 namespace {
 
 using Position = IndexMap::Position;
 using Triangle = std::array<Position, 3>;
-
-Position middleOf(int cornerA, int cornerB) {
-    const auto along = [&](int axis) { return (((cornerA >> axis) & 1) + ((cornerB >> axis) & 1)) / 2.0; };
-    return {along(0), along(1), along(2)};
-}
-
-/// On each face, a line cuts off every run of inside corners. Two cubes see their common face alike, so the surface
-/// has no holes.
-std::map<Position, Position> linesOnFaces(int insideCorners) {
-    const auto inside = [&](int corner) { return ((insideCorners >> corner) & 1) != 0; };
-    std::map<Position, Position> next;
-    for (int face = 0; face < 6; ++face) {
-        const int axis = face / 2, base = (face % 2) << axis, u = 1 << (axis + 1) % 3, v = 1 << (axis + 2) % 3;
-        std::array corners{base, base | u, base | u | v, base | v};  // Anticlockwise, seen from outside.
-        if (base == 0) std::ranges::reverse(corners);
-        for (int before = 0; before < 4; ++before) {
-            const auto at = [&](int steps) { return corners[(before + steps) % 4]; };
-            if (inside(at(0)) || !inside(at(1))) continue;
-            int last = 1;
-            while (inside(at(last + 1))) ++last;
-            next[middleOf(at(0), at(1))] = middleOf(at(last), at(last + 1));
-        }
-    }
-    return next;
-}
-
-std::vector<Triangle> trianglesIn(int insideCorners) {
-    std::vector<Triangle> triangles;
-    for (auto next = linesOnFaces(insideCorners); !next.empty();) {
-        std::vector<Position> loop;
-        for (auto line = next.extract(next.begin()); line; line = next.extract(line.mapped()))
-            loop.push_back(line.key());
-        const std::size_t count = loop.size();
-        if (count <= 4) {
-            for (std::size_t n = 2; n < count; ++n) triangles.push_back({loop[0], loop[n - 1], loop[n]});
-            continue;
-        }
-        Position centre{};  // A longer loop's diagonal could lie in a face, on top of a neighbour's.
-        for (const Position& point : loop)
-            for (int axis = 0; axis < 3; ++axis) centre[axis] += point[axis] / static_cast<double>(count);
-        for (std::size_t n = 0; n < count; ++n) triangles.push_back({centre, loop[n], loop[(n + 1) % count]});
-    }
-    return triangles;
-}
 
 void writeFacet(std::ostream& stream, const Triangle& corners) {
     const Position &a = corners[0], &b = corners[1], &c = corners[2];
@@ -75,36 +36,37 @@ void writeFacet(std::ostream& stream, const Triangle& corners) {
     stream.write(reinterpret_cast<const char*>(facet.data()), sizeof facet - 2);
 }
 
+/// Returns the number of triangles.
 std::uint32_t writeSurface(std::ostream& stream, const Spans& voxels, const Grid& grid) {
-    static const auto cases = [] {
-        std::array<std::vector<Triangle>, 256> all;
-        for (int corners = 0; corners < 256; ++corners) all[corners] = trianglesIn(corners);
-        return all;
-    }();
-    const IndexMap toPatient(grid, Grid());
-    const bool mirrored = determinantOf(grid) < 0;
+    if (voxels.empty()) return 0;
     const Box box = boxOf(voxels, grid).grown({1, 1, 1});
-    const Region region = regionOf(voxels, grid, box);
-    std::uint32_t count = 0;
-    for (int k = box.begin.k; k < box.end.k - 1; ++k)
-        for (int j = box.begin.j; j < box.end.j - 1; ++j)
-            for (int i = box.begin.i; i < box.end.i - 1; ++i) {
-                int corners = 0;
-                for (int n = 0; n < 8; ++n)
-                    corners |= region.inside[box.offsetOf({i + (n & 1), j + ((n >> 1) & 1), k + (n >> 2)})] << n;
-                for (Triangle triangle : cases[corners]) {
-                    for (Position& at : triangle) at = toPatient(Position{at[0] + i, at[1] + j, at[2] + k});
-                    if (mirrored) std::swap(triangle[1], triangle[2]);
-                    writeFacet(stream, triangle);
-                    ++count;
-                }
-            }
-    return count;
+    vtkNew<vtkImageData> mask;
+    mask->SetExtent(box.begin.i, box.end.i - 1, box.begin.j, box.end.j - 1, box.begin.k, box.end.k - 1);
+    mask->AllocateScalars(VTK_UNSIGNED_CHAR, 1);
+    std::ranges::copy(regionOf(voxels, grid, box).inside, static_cast<std::uint8_t*>(mask->GetScalarPointer()));
+    vtkNew<vtkMarchingCubes> cubes;
+    cubes->SetInputData(mask);
+    cubes->SetValue(0, 0.5);
+    cubes->ComputeNormalsOff();
+    cubes->ComputeScalarsOff();
+    cubes->Update();
+
+    vtkPolyData& surface = *cubes->GetOutput();
+    const IndexMap toPatient(grid, Grid());
+    vtkNew<vtkIdList> corners;
+    for (vtkIdType cell = 0; cell < surface.GetNumberOfPolys(); ++cell) {
+        surface.GetPolys()->GetCellAtId(cell, corners);
+        Triangle triangle{};
+        for (int n = 0; n < 3; ++n) surface.GetPoint(corners->GetId(n), triangle[n].data());
+        for (Position& at : triangle) at = toPatient(at);
+        if (determinantOf(grid) < 0) std::swap(triangle[1], triangle[2]);
+        writeFacet(stream, triangle);
+    }
+    return surface.GetNumberOfPolys();
 }
 
-}  // namespace
-
-void writeStl(const std::filesystem::path& file, const Segmentation& segmentation) {
+void writeStl(const std::filesystem::path& file, const OutgoingSegments& out) {
+    const Segmentation& segmentation = out.segmentation;
     if (std::ranges::all_of(segmentation.segments, [](const Segment& segment) { return segment.voxels.empty(); }))
         throw Error(file, "was not written: no voxel is labelled, so there is no surface.");
     const auto fill = [&](std::ostream& stream) {
@@ -119,5 +81,9 @@ void writeStl(const std::filesystem::path& file, const Segmentation& segmentatio
     };
     writeAtomically(file, [&](const std::filesystem::path& temporary) { writeFile(temporary, fill); });
 }
+
+}  // namespace
+
+SegmentFormat stlFormat() { return {.endings = {".stl"}, .write = writeStl}; }
 
 }  // namespace limn::io

@@ -5,7 +5,6 @@
 #include <map>
 
 #include "engine/core/Error.h"
-#include "engine/io/volume/Formats.h"
 #include "engine/io/volume/Units.h"
 #include "engine/io/volume/VolumeFiles.h"
 

@@ -11,49 +11,41 @@
 
 // What a file's ending says of it.
 namespace limn::io {
+
+VolumeFormat niftiFormat(), nrrdFormat(), metaImageFormat(), analyzeFormat(), mghFormat(), mincFormat(), giplFormat(),
+    mrcFormat(), vtkFormat(), tiffFormat(), hdf5Format(), bioRadFormat();
+
 namespace {
 
 namespace fs = std::filesystem;
 
-struct Format {
-    enum class Ending : std::uint8_t { Own, Shared, OfData };
+const std::vector<VolumeFormat>& volumeFormats() {
+    static const std::vector all{niftiFormat(), nrrdFormat(), metaImageFormat(), analyzeFormat(),
+                                 mghFormat(),   mincFormat(), giplFormat(),      mrcFormat(),
+                                 vtkFormat(),   tiffFormat(), hdf5Format(),      bioRadFormat()};
+    return all;
+}
 
-    std::string_view ending;
-    StoredVolume (*readHeader)(const fs::path&);
-    void (*write)(const fs::path&, const OutgoingVolume&) = nullptr;
-    Ending kind = Ending::Own;
+struct Ending {
+    const VolumeFormat* format = nullptr;
+    std::string_view text{};
+    std::vector<std::string_view> VolumeFormat::* kind = nullptr;
 };
-using enum Format::Ending;
-constexpr auto formats = std::to_array<Format>({{".nii.gz", readNiftiHeader, writeNifti},
-                                                {".nii", readNiftiHeader, writeNifti},
-                                                {".seg.nrrd", readNrrdHeader, writeNrrd},
-                                                {".nrrd", readNrrdHeader, writeNrrd},
-                                                {".nhdr", readNrrdHeader, writeNrrd},
-                                                {".mha", readMetaImageHeader, writeMetaImage},
-                                                {".mhd", readMetaImageHeader, writeMetaImage},
-                                                {".hdr", readNiftiHeader},
-                                                {".hdr.gz", readNiftiHeader},
-                                                {".img", readNiftiHeader, nullptr, OfData},
-                                                {".img.gz", readNiftiHeader, nullptr, OfData},
-                                                {".mgz", readMghHeader},
-                                                {".mgh", readMghHeader},
-                                                {".gipl", readGiplHeader},
-                                                {".gipl.gz", readGiplHeader},
-                                                {".mnc", readMincHeader},
-                                                {".mnc2", readMincHeader},
-                                                {".mrc", readMrcHeader},
-                                                {".rec", readMrcHeader, nullptr, Shared},
-                                                {".vtk", readVtkHeader, nullptr, Shared},
-                                                {".h5", readHdf5Header, nullptr, Shared},
-                                                {".hdf5", readHdf5Header, nullptr, Shared},
-                                                {".tif", readTiffHeader, nullptr, Shared},
-                                                {".tiff", readTiffHeader, nullptr, Shared},
-                                                {".pic", readBioRadHeader, nullptr, Shared}});
 
-const Format* formatOf(const fs::path& file) {
+/// Empty if it is no format's.
+Ending endingOf(const fs::path& file) {
     const std::string name = lowerCase(file.filename());
-    const auto* found = std::ranges::find_if(formats, [&](const Format& f) { return name.ends_with(f.ending); });
-    return found == formats.end() ? nullptr : found;
+    for (const VolumeFormat& format : volumeFormats())
+        for (const auto kind : {&VolumeFormat::endings, &VolumeFormat::sharedEndings, &VolumeFormat::dataEndings})
+            for (const std::string_view ending : format.*kind)
+                if (name.ends_with(ending)) return {&format, ending, kind};
+    return {};
+}
+
+[[noreturn]] void failOnUnknownEnding(const fs::path& file) {
+    std::vector<std::string_view> names;
+    std::ranges::transform(volumeFormats(), std::back_inserter(names), &VolumeFormat::name);
+    throw Error(file, "is not an image that Limn reads: DICOM, or by its ending " + asAlternatives(names) + ".");
 }
 
 }  // namespace
@@ -63,11 +55,8 @@ StoredVolume readHeader(const fs::path& file) {
     if (fs::is_directory(file)) throw Error(file, "is a folder. Name a file.");
     if (!fs::is_regular_file(file)) throw Error(file, "is not an ordinary file.");
     if (fs::file_size(file) == 0) throw Error(file, "is empty. Copy it again.");
-    const Format* format = formatOf(file);
-    if (format == nullptr)
-        throw Error(file,
-                    "is not an image that Limn reads: DICOM, or by its ending NIfTI, NRRD, MetaImage, Analyze, MGH, "
-                    "MINC, GIPL, MRC, VTK, TIFF, HDF5 or Bio-Rad.");
+    const VolumeFormat* format = endingOf(file).format;
+    if (format == nullptr) failOnUnknownEnding(file);
     StoredVolume volume = format->readHeader(file);
     if (!volume.hasSpacing || volume.fields.contains("spacing")) applySpacingFile(volume);
     checkHeader(volume);
@@ -76,30 +65,39 @@ StoredVolume readHeader(const fs::path& file) {
 
 void writeVolume(const fs::path& file, const OutgoingVolume& volume) {
     if (!isWritableVolume(file))
-        throw Error(file, std::format("has an ending that Limn does not write. Use {}.", writtenEndings));
-    writeAtomically(file, [&](const fs::path& temporary) { formatOf(file)->write(temporary, volume); });
+        throw Error(file, std::format("has an ending that Limn does not write. Use {}.", writtenEndings()));
+    writeAtomically(file, [&](const fs::path& temporary) { endingOf(file).format->write(temporary, volume); });
 }
 
 bool isVolumeFile(const fs::path& file) {
-    const Format* format = formatOf(file);
-    return format != nullptr && format->kind != OfData;
+    const Ending ending = endingOf(file);
+    return ending.format != nullptr && ending.kind != &VolumeFormat::dataEndings;
 }
 
-bool isWritableVolume(const fs::path& file) { return isVolumeFile(file) && formatOf(file)->write != nullptr; }
+bool isWritableVolume(const fs::path& file) { return isVolumeFile(file) && endingOf(file).format->write != nullptr; }
 
-bool isSurelyVolume(const fs::path& file) { return isVolumeFile(file) && formatOf(file)->kind == Own; }
+bool isSurelyVolume(const fs::path& file) { return endingOf(file).kind == &VolumeFormat::endings; }
 
 std::vector<std::string> volumeEndings() {
-    std::vector<std::string> endings;
-    for (const Format& format : formats)
-        if (format.kind != OfData) endings.emplace_back(format.ending);
-    return endings;
+    std::vector<std::string> all;
+    for (const VolumeFormat& format : volumeFormats())
+        for (const auto* endings : {&format.endings, &format.sharedEndings})
+            all.insert(all.end(), endings->begin(), endings->end());
+    return all;
+}
+
+std::string writtenEndings() {
+    std::vector<std::string_view> all;
+    for (const VolumeFormat& format : volumeFormats())
+        if (format.write != nullptr) all.insert(all.end(), format.endings.begin(), format.endings.end());
+    std::erase(all, ".seg.nrrd");  // That is for segments.
+    return asAlternatives(all);
 }
 
 std::string caseIdOf(const fs::path& file) {
-    const Format* format = formatOf(file);
     const std::string name = file.filename();
-    return format == nullptr ? file.stem().string() : name.substr(0, name.size() - format->ending.size());
+    const std::string_view ending = endingOf(file).text;
+    return ending.empty() ? file.stem().string() : name.substr(0, name.size() - ending.size());
 }
 
 std::vector<fs::path> volumesIn(const fs::path& folder) {

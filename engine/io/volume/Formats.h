@@ -10,30 +10,18 @@
 // accept truncated data, turn NaN into zero, hold a second copy of the volume, and overlook a full disk.
 namespace limn::io {
 
+struct VolumeFormat {
+    std::string_view name;
+    std::vector<std::string_view> endings{};        ///< In lower case, and each before any that it ends with.
+    std::vector<std::string_view> sharedEndings{};  ///< Those that mostly hold other things, such as .tif.
+    std::vector<std::string_view> dataEndings{};    ///< Of the half of a pair that is not its header.
+    StoredVolume (*readHeader)(const std::filesystem::path&);
+    void (*write)(const std::filesystem::path&, const OutgoingVolume&) = nullptr;
+};
+
 /// In any format, and checked.
 [[nodiscard]] StoredVolume readHeader(const std::filesystem::path& file);
 /// Atomically, in the format that the ending names.
 void writeVolume(const std::filesystem::path& file, const OutgoingVolume& volume);
-
-[[noreturn]] void failOnAnotherGrid(const std::filesystem::path& label, const Grid& own, const Grid& image);
-
-inline constexpr const char* noOrientation = "It has no orientation, so left and right are unknown.";
-
-/// Also the header of a NIfTI or Analyze pair.
-[[nodiscard]] StoredVolume readNiftiHeader(const std::filesystem::path& file);
-[[nodiscard]] StoredVolume readMghHeader(const std::filesystem::path& file);
-[[nodiscard]] StoredVolume readNrrdHeader(const std::filesystem::path& file);
-[[nodiscard]] StoredVolume readMetaImageHeader(const std::filesystem::path& file);
-[[nodiscard]] StoredVolume readGiplHeader(const std::filesystem::path& file);
-[[nodiscard]] StoredVolume readVtkHeader(const std::filesystem::path& file);
-[[nodiscard]] StoredVolume readMincHeader(const std::filesystem::path& file);
-[[nodiscard]] StoredVolume readHdf5Header(const std::filesystem::path& file);
-[[nodiscard]] StoredVolume readTiffHeader(const std::filesystem::path& file);
-[[nodiscard]] StoredVolume readMrcHeader(const std::filesystem::path& file);
-[[nodiscard]] StoredVolume readBioRadHeader(const std::filesystem::path& file);
-
-void writeNifti(const std::filesystem::path& file, const OutgoingVolume& volume);
-void writeNrrd(const std::filesystem::path& file, const OutgoingVolume& volume);
-void writeMetaImage(const std::filesystem::path& file, const OutgoingVolume& volume);
 
 }  // namespace limn::io

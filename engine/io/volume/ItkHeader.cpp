@@ -1,25 +1,13 @@
 #include "engine/io/volume/ItkHeader.h"
 
-#include <itkBioRadImageIO.h>
-#include <itkGiplImageIO.h>
-#include <itkHDF5ImageIO.h>
-#include <itkMINCImageIO.h>
-#include <itkMRCImageIO.h>
-#include <itkMetaImageIO.h>
-#include <itkNrrdImageIO.h>
-#include <itkTIFFImageIO.h>
-#include <itkVTKImageIO.h>
-
 #include <algorithm>
 #include <cmath>
-#include <format>
+#include <map>
 #include <memory>
 #include <mutex>
 
 #include "engine/core/Error.h"
 #include "engine/core/Text.h"
-#include "engine/io/file/ByteStream.h"
-#include "engine/io/file/Limits.h"
 
 namespace limn::io {
 namespace {
@@ -29,14 +17,12 @@ namespace fs = std::filesystem;
 // ITK's libraries keep their parser's state and their errors in globals.
 std::mutex itkMutex;
 
-void callItk(const fs::path& file, ItkFormat format, const std::function<void()>& call) {
+void callItk(const fs::path& file, const ItkReader& reader, const std::function<void()>& call) {
     const std::scoped_lock lock(itkMutex);
     try {
         call();
     } catch (const itk::ExceptionObject& failure) {
-        // For MetaImage, ITK offers only a stale errno.
-        if (format == ItkFormat::MetaImage)
-            throw Error(file, "is damaged: a header line does not parse, or a slice is missing.");
+        if (reader.failure != nullptr) throw Error(file, reader.failure);
         // The last line is the innermost cause, after the name of the function that found it.
         std::string cause = trimmed(failure.GetDescription());
         cause.erase(0, cause.rfind('\n') + 1);
@@ -51,30 +37,6 @@ void callItk(const fs::path& file, ItkFormat format, const std::function<void()>
     } catch (...) {  // ITK lets HDF5's exceptions through, which are none of the standard's.
         throw Error(file, "is damaged: its data does not decode. Copy it again.");
     }
-}
-
-itk::ImageIOBase::Pointer readerOf(ItkFormat format) {
-    switch (format) {
-        case ItkFormat::Nrrd:
-            return itk::NrrdImageIO::New();
-        case ItkFormat::MetaImage:
-            return itk::MetaImageIO::New();
-        case ItkFormat::Gipl:
-            return itk::GiplImageIO::New();
-        case ItkFormat::Vtk:
-            return itk::VTKImageIO::New();
-        case ItkFormat::Minc:
-            return itk::MINCImageIO::New();
-        case ItkFormat::Hdf5:
-            return itk::HDF5ImageIO::New();
-        case ItkFormat::Tiff:
-            return itk::TIFFImageIO::New();
-        case ItkFormat::Mrc:
-            return itk::MRCImageIO::New();
-        case ItkFormat::BioRad:
-            return itk::BioRadImageIO::New();
-    }
-    return nullptr;
 }
 
 /// A reader closes its file when it goes, which is a call into its library like any other.
@@ -117,12 +79,12 @@ Grid gridOf(const itk::ImageIOBase& io) {
 
 }  // namespace
 
-StoredVolume readItkHeader(const fs::path& file, ItkFormat format) {
+StoredVolume readItkHeader(const fs::path& file, const ItkReader& reader) {
     std::shared_ptr<itk::ImageIOBase> io;
-    callItk(file, format, [&] {
+    callItk(file, reader, [&] {
         itk::Object::GlobalWarningDisplayOff();
-        io = releasedUnderLock(readerOf(format));
-        if (format != ItkFormat::Nrrd && format != ItkFormat::MetaImage && !io->CanReadFile(file.c_str()))
+        io = releasedUnderLock(reader.make());
+        if (!reader.isRecognised && !io->CanReadFile(file.c_str()))
             throw Error(file, "is not a volume of the kind that its ending names.");
         io->SetFileName(file.string());
         io->ReadImageInformation();
@@ -139,46 +101,8 @@ StoredVolume readItkHeader(const fs::path& file, ItkFormat format) {
                 std::min(volume.frames * std::min(io->GetDimensions(axis), farPastTheLimit), farPastTheLimit);
     }
     io->SetIORegion(whole);
-    volume.readAll = [io, file, format](void* buffer) { callItk(file, format, [&] { io->Read(buffer); }); };
+    volume.readAll = [io, file, reader](void* buffer) { callItk(file, reader, [&] { io->Read(buffer); }); };
     return volume;
-}
-
-std::string TextHeader::operator[](const std::string& key) const {
-    const auto found = fields.find(key);
-    return found == fields.end() ? std::string() : found->second;
-}
-
-TextHeader readTextHeader(const fs::path& file, char separator, const std::function<bool(const std::string&)>& isLast) {
-    ByteReader reader(file, 0, false);
-    TextHeader header;
-    std::string line;
-    for (bool more = true; more && !header.complete && header.end < longestTextHeader;) {
-        std::byte next{};
-        more = reader.read({&next, 1}) == 1;
-        header.end += more ? 1 : 0;
-        if (more && next != std::byte{'\n'}) {
-            line += static_cast<char>(next);
-            continue;
-        }
-        if (!more && line.empty()) break;
-        const auto split = std::min(line.find(separator), line.size());
-        std::string key = lowerCase(trimmed(line.substr(0, split)));
-        std::erase(key, ' ');
-        const bool isCustomPair = line.compare(split, 2, ":=") == 0;
-        if (isCustomPair)
-            header.custom[line.substr(0, split)] = trimmed(line.substr(split + 2));
-        else
-            header.fields[key] = trimmed(line.substr(std::min(split + 1, line.size())));
-        header.complete = isLast(key);
-        line.clear();
-    }
-    if (header.end >= longestTextHeader)
-        throw Error(file, std::format("has no header that ends within {} MB, the limit.", longestTextHeader >> 20));
-    return header;
-}
-
-TextHeader readNrrdLines(const fs::path& file) {
-    return readTextHeader(file, ':', [](const std::string& key) { return key.empty(); });
 }
 
 void locateData(StoredVolume& volume, const fs::path& dataFile, std::int64_t offset) {

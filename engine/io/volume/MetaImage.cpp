@@ -1,3 +1,5 @@
+#include <itkMetaImageIO.h>
+
 #include <cstdlib>
 #include <format>
 #include <sstream>
@@ -7,6 +9,7 @@
 #include "engine/core/output/OutputPaths.h"
 #include "engine/io/volume/Formats.h"
 #include "engine/io/volume/ItkHeader.h"
+#include "engine/io/volume/TextHeader.h"
 #include "engine/io/volume/Units.h"
 
 namespace limn::io {
@@ -66,15 +69,17 @@ void checkEssentials(const fs::path& file, const TextHeader& header) {
         throw Error(file, "is damaged: its header's NDims and DimSize make no sense.");
 }
 
-}  // namespace
-
 StoredVolume readMetaImageHeader(const fs::path& file) {
     const TextHeader header =
         readTextHeader(file, '=', [](const std::string& key) { return key == "elementdatafile"; });
     checkEssentials(file, header);
-    StoredVolume volume = readItkHeader(file, ItkFormat::MetaImage);
+    // Of a failure, ITK tells only a stale errno.
+    StoredVolume volume =
+        readItkHeader(file, {.make = itk::MetaImageIO::New,
+                             .isRecognised = true,
+                             .failure = "is damaged: a header line does not parse, or a slice is missing."});
     if (header["transformmatrix"].empty() && header["orientation"].empty() && header["rotation"].empty())
-        volume.warnings.emplace_back("It has no orientation (no TransformMatrix), so left and right are unknown.");
+        warnOfNoOrientation(volume, "TransformMatrix");
     volume.hasSpacing = !header["elementspacing"].empty() || !header["elementsize"].empty();
     if (const std::string unit = header["distanceunits"]; !unit.empty() && unit != "?")
         convertToMillimetres(volume, {unit, unit, unit});
@@ -108,15 +113,24 @@ StoredVolume readMetaImageHeader(const fs::path& file) {
 
 void writeMetaImage(const fs::path& file, const OutgoingVolume& volume) {
     const std::string fields = encodeFieldsForText(file, volume.ownFields);
-    const Buffer data = volume.encode(true, Compression::Zlib);
+    std::ostringstream packed;  // The header gives its length.
+    packed.exceptions(std::ios::badbit);
+    volume.writeVoxels(packed, true, Compression::Zlib);
+    const std::string_view data = packed.view();
     const fs::path dataFile = detachedDataOf(file);
     const bool detached = !dataFile.empty();
     if (detached) writeFile(dataFile, [&](std::ostream& stream) { stream << data; });
     writeFile(file, [&](std::ostream& stream) {
-        stream << headerOf(volume, fields, data.bytes().size(),
-                           detached ? "./" + dataFile.filename().string() : "LOCAL");
+        stream << headerOf(volume, fields, data.size(), detached ? "./" + dataFile.filename().string() : "LOCAL");
         if (!detached) stream << data;
     });
+}
+
+}  // namespace
+
+VolumeFormat metaImageFormat() {
+    return {
+        .name = "MetaImage", .endings = {".mha", ".mhd"}, .readHeader = readMetaImageHeader, .write = writeMetaImage};
 }
 
 }  // namespace limn::io

@@ -100,8 +100,14 @@ double largestDistanceMm(const Grid& a, const Grid& b) {
     return largest;
 }
 
+struct HeaderGrid {
+    Grid grid;
+    bool hasOrientation = true;
+    std::vector<std::string> warnings{};
+};
+
 // The sform wins, as it does in nibabel.
-Grid gridOf(const Header& h, std::vector<std::string>& warnings) {
+HeaderGrid gridInHeader(const Header& h) {
     const double scale = millimetresPerUnit(h);
     Grid plain;
     std::array<float, 3> step{};
@@ -115,6 +121,7 @@ Grid gridOf(const Header& h, std::vector<std::string>& warnings) {
     const auto qform = h.qform_code > 0 ? placed(plain, {q.m[0], q.m[1], q.m[2]}, scale) : std::nullopt;
     const auto sform = h.sform_code > 0 ? placed(plain, {h.srow_x, h.srow_y, h.srow_z}, scale) : std::nullopt;
 
+    std::vector<std::string> warnings;
     if (h.sform_code > 0 && !sform) warnings.emplace_back("Its sform is unusable and is ignored.");
     if (sform && qform) {
         const double distance = largestDistanceMm(*sform, *qform);
@@ -123,10 +130,7 @@ Grid gridOf(const Header& h, std::vector<std::string>& warnings) {
                 "Its qform and sform disagree by up to {:.1f} mm. Limn follows the sform; other programs may not.",
                 distance));
     }
-    if (sform) return *sform;
-    if (qform) return *qform;
-    warnings.emplace_back("It has no orientation (no qform or sform), so left and right are unknown.");
-    return plain;
+    return {sform.value_or(qform.value_or(plain)), sform || qform, warnings};
 }
 
 void place(Header& h, const Grid& grid) {
@@ -143,9 +147,7 @@ void place(Header& h, const Grid& grid) {
                            &h.pixdim[1], &h.pixdim[2], &h.pixdim[3], &h.pixdim[0]);
     h.qform_code = h.sform_code = NIFTI_XFORM_SCANNER_ANAT;
     h.xyzt_units = NIFTI_UNITS_MM;
-    std::vector<std::string> disagreements;
-    gridOf(h, disagreements);
-    if (!disagreements.empty()) h.qform_code = NIFTI_XFORM_UNKNOWN;  // A quaternion cannot hold a shear.
+    if (!gridInHeader(h).warnings.empty()) h.qform_code = NIFTI_XFORM_UNKNOWN;  // A quaternion cannot hold a shear.
 }
 
 /// Takes the placement of the header that the volume came with, if that still describes its grid.
@@ -153,8 +155,7 @@ bool placeLikeSource(Header& h, const OutgoingVolume& volume) {
     if (volume.sourceHeader.size() != sizeof(Header)) return false;
     Header source{};
     std::memcpy(&source, volume.sourceHeader.data(), sizeof source);
-    std::vector<std::string> warnings;
-    if (!gridOf(source, warnings).matches(volume.grid)) return false;
+    if (!gridInHeader(source).grid.matches(volume.grid)) return false;
     constexpr std::size_t first = offsetof(Header, qform_code), end = offsetof(Header, intent_name);
     std::memcpy(reinterpret_cast<std::byte*>(&h) + first, &volume.sourceHeader[first], end - first);
     std::copy_n(source.pixdim, 4, h.pixdim);
@@ -206,8 +207,7 @@ std::string extensionFor(const HeaderFields& fields) {
     return flag + std::string(start.begin(), start.end()) + content;
 }
 
-}  // namespace
-
+/// Also the header of a NIfTI or Analyze pair.
 StoredVolume readNiftiHeader(const fs::path& file) {
     StoredVolume volume{.file = file, .dataFile = file};
     const bool isPair = lowerCase(file.filename()).find(".nii", caseIdOf(file).size()) == std::string::npos;
@@ -241,7 +241,10 @@ StoredVolume readNiftiHeader(const fs::path& file) {
         throw Error(file, std::format("has NIfTI pixel type {}, which Limn does not read.", header.datatype));
 
     if (isAnalyze) header.qform_code = header.sform_code = 0;  // It has other fields in their place.
-    volume.grid = gridOf(header, volume.warnings);
+    const HeaderGrid found = gridInHeader(header);
+    volume.grid = found.grid;
+    volume.warnings = found.warnings;
+    if (!found.hasOrientation && !isAnalyze) warnOfNoOrientation(volume, "qform or sform");
     for (int axis = 0; axis < 3; ++axis)
         if (header.sform_code <= 0 && header.pixdim[axis + 1] == 0 && volume.grid.size[axis] > 1)
             volume.hasSpacing = false;
@@ -256,7 +259,6 @@ StoredVolume readNiftiHeader(const fs::path& file) {
                               ? headerBytes + extensionFlagBytes
                               : static_cast<std::uint64_t>(header.vox_offset);
     if (isAnalyze) {
-        volume.warnings.clear();  // Of the two forms.
         placeAsAnalyze(volume, raw);
         return volume;
     }
@@ -285,10 +287,21 @@ void writeNifti(const fs::path& file, const OutgoingVolume& volume) {
     if (!placeLikeSource(header, volume)) place(header, volume.grid);
 
     const std::string start = std::string(reinterpret_cast<const char*>(&header), sizeof header) + extension;
-    const bool gzip = lowerCase(file.extension()) == ".gz";
-    const Buffer bytes =
-        volume.encode(false, gzip ? Compression::Gzip : Compression::None, std::as_bytes(std::span(start)));
-    writeFile(file, [&](std::ostream& stream) { stream << bytes; });
+    const Compression compression = lowerCase(file.extension()) == ".gz" ? Compression::Gzip : Compression::None;
+    writeFile(file, [&](std::ostream& stream) { volume.writeVoxels(stream, false, compression, start); });
+}
+
+}  // namespace
+
+VolumeFormat niftiFormat() {
+    return {.name = "NIfTI", .endings = {".nii.gz", ".nii"}, .readHeader = readNiftiHeader, .write = writeNifti};
+}
+
+VolumeFormat analyzeFormat() {
+    return {.name = "Analyze",
+            .endings = {".hdr", ".hdr.gz"},
+            .dataEndings = {".img", ".img.gz"},
+            .readHeader = readNiftiHeader};
 }
 
 }  // namespace limn::io

@@ -1,3 +1,5 @@
+#include <itkNrrdImageIO.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <format>
@@ -11,6 +13,7 @@
 #include "engine/core/output/OutputPaths.h"
 #include "engine/io/volume/Formats.h"
 #include "engine/io/volume/ItkHeader.h"
+#include "engine/io/volume/TextHeader.h"
 #include "engine/io/volume/Units.h"
 
 namespace limn::io {
@@ -76,8 +79,6 @@ std::string headerOf(const fs::path& file, const OutgoingVolume& volume) {
         vector ? kind : "", grid.origin.x, grid.origin.y, grid.origin.z, fields);
 }
 
-}  // namespace
-
 StoredVolume readNrrdHeader(const fs::path& file) {
     const TextHeader header = readNrrdLines(file);
     if (std::ranges::none_of(header.fields, [](const auto& field) { return field.first.starts_with("nrrd000"); }))
@@ -91,9 +92,8 @@ StoredVolume readNrrdHeader(const fs::path& file) {
     if (!scattered && !fs::is_regular_file(dataFile))
         throw Error(file, "its data file " + dataFile.string() + " is missing. Keep the two together.");
 
-    StoredVolume volume = readItkHeader(file, ItkFormat::Nrrd);
-    if (header["spacedirections"].empty())
-        volume.warnings.emplace_back("It has no orientation (no space directions), so left and right are unknown.");
+    StoredVolume volume = readItkHeader(file, {.make = itk::NrrdImageIO::New, .isRecognised = true});
+    if (header["spacedirections"].empty()) warnOfNoOrientation(volume, "space directions");
     volume.hasSpacing = !header["spacedirections"].empty() ||
                         std::ranges::any_of(wordsOf(header["spacings"]), [](const auto& mm) { return mm != "nan"; });
     applyUnits(volume, header);
@@ -119,8 +119,7 @@ StoredVolume readNrrdHeader(const fs::path& file) {
 
 void writeNrrd(const fs::path& file, const OutgoingVolume& volume) {
     const std::string header = headerOf(file, volume);
-    const Buffer data = volume.encode(true, Compression::Gzip);
-    const auto writeData = [&](std::ostream& stream) { stream << data; };
+    const auto writeData = [&](std::ostream& stream) { volume.writeVoxels(stream, true, Compression::Gzip); };
     const fs::path dataFile = detachedDataOf(file);
     const bool detached = !dataFile.empty();
     if (detached) writeFile(dataFile, writeData);
@@ -128,6 +127,13 @@ void writeNrrd(const fs::path& file, const OutgoingVolume& volume) {
         stream << header << (detached ? "data file: ./" + dataFile.filename().string() : "") << '\n';
         if (!detached) writeData(stream);
     });
+}
+
+}  // namespace
+
+VolumeFormat nrrdFormat() {
+    return {
+        .name = "NRRD", .endings = {".seg.nrrd", ".nrrd", ".nhdr"}, .readHeader = readNrrdHeader, .write = writeNrrd};
 }
 
 }  // namespace limn::io

@@ -1,3 +1,10 @@
+#include <itkBioRadImageIO.h>
+#include <itkGiplImageIO.h>
+#include <itkHDF5ImageIO.h>
+#include <itkMINCImageIO.h>
+#include <itkMRCImageIO.h>
+#include <itkVTKImageIO.h>
+
 #include <fstream>
 #include <iterator>
 #include <map>
@@ -15,9 +22,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-StoredVolume readUnoriented(const fs::path& file, ItkFormat format) {
-    StoredVolume volume = readItkHeader(file, format);
-    volume.warnings.emplace_back(noOrientation);
+StoredVolume readUnoriented(const fs::path& file, const ItkReader& reader) {
+    StoredVolume volume = readItkHeader(file, reader);
+    warnOfNoOrientation(volume);
     return volume;
 }
 
@@ -46,8 +53,6 @@ Grid mghGridOf(const RawHeader& raw, bool oriented) {
     return grid;
 }
 
-}  // namespace
-
 // ITK has no reader for FreeSurfer's format.
 StoredVolume readMghHeader(const fs::path& file) {
     constexpr std::size_t headerBytes = 284;
@@ -71,12 +76,13 @@ StoredVolume readMghHeader(const fs::path& file) {
             .compressed = isGzipFile(file),
             .skippedBytes = headerBytes,
             .hasTrailer = true,
-            .warnings = std::vector<std::string>(oriented ? 0 : 1, noOrientation),
-            .hasSpacing = oriented};
+            .warnings = std::vector<std::string>(oriented ? 0 : 1, noOrientation()),
+            .hasSpacing = oriented,
+            .hasOrientation = oriented};
 }
 
 StoredVolume readGiplHeader(const fs::path& file) {
-    StoredVolume volume = readUnoriented(file, ItkFormat::Gipl);
+    StoredVolume volume = readUnoriented(file, {itk::GiplImageIO::New});
     locateData(volume, file, 0);
     volume.compressed = isGzipFile(file);
     volume.skippedBytes = 256;
@@ -85,7 +91,7 @@ StoredVolume readGiplHeader(const fs::path& file) {
 }
 
 StoredVolume readVtkHeader(const fs::path& file) {
-    StoredVolume volume = readUnoriented(file, ItkFormat::Vtk);
+    StoredVolume volume = readUnoriented(file, {itk::VTKImageIO::New});
     // ITK does not notice when the voxels are cut short.
     std::ifstream stream(file, std::ios::binary);
     bool binary = false;
@@ -111,7 +117,7 @@ StoredVolume readVtkHeader(const fs::path& file) {
 StoredVolume readMincHeader(const fs::path& file) {
     if (const RawHeader raw(file); raw.hasMagic(0, "CDF\1") || raw.hasMagic(0, "CDF\2"))
         throw Error(file, "is MINC 1, which Limn does not read. Convert it with 'mincconvert -2' or mnc2nii.");
-    StoredVolume volume = perhapsCompressed(readItkHeader(file, ItkFormat::Minc));
+    StoredVolume volume = perhapsCompressed(readItkHeader(file, {itk::MINCImageIO::New}));
     // MINC's space is RAS, which ITK hands on as if it were LPS.
     Grid& grid = volume.grid;
     volume.formerGrid = grid;
@@ -120,10 +126,12 @@ StoredVolume readMincHeader(const fs::path& file) {
     return volume;
 }
 
-StoredVolume readHdf5Header(const fs::path& file) { return perhapsCompressed(readItkHeader(file, ItkFormat::Hdf5)); }
+StoredVolume readHdf5Header(const fs::path& file) {
+    return perhapsCompressed(readItkHeader(file, {itk::HDF5ImageIO::New}));
+}
 
 StoredVolume readMrcHeader(const fs::path& file) {
-    StoredVolume volume = readUnoriented(file, ItkFormat::Mrc);
+    StoredVolume volume = readUnoriented(file, {itk::MRCImageIO::New});
     RawHeader raw(file);
     raw.bigEndian = volume.bigEndian = raw.at<std::int32_t>(0) != volume.grid.size[0];
     constexpr std::int64_t headerBytes = 1024;
@@ -135,9 +143,27 @@ StoredVolume readMrcHeader(const fs::path& file) {
 }
 
 StoredVolume readBioRadHeader(const fs::path& file) {
-    StoredVolume volume = readUnoriented(file, ItkFormat::BioRad);
+    StoredVolume volume = readUnoriented(file, {itk::BioRadImageIO::New});
     volume.hasSpacing = false;  // ITK guesses it from the lens, or takes the notes' microns for metres.
     return volume;
 }
+
+}  // namespace
+
+VolumeFormat mghFormat() { return {.name = "MGH", .endings = {".mgz", ".mgh"}, .readHeader = readMghHeader}; }
+
+VolumeFormat giplFormat() { return {.name = "GIPL", .endings = {".gipl", ".gipl.gz"}, .readHeader = readGiplHeader}; }
+
+VolumeFormat vtkFormat() { return {.name = "VTK", .sharedEndings = {".vtk"}, .readHeader = readVtkHeader}; }
+
+VolumeFormat mincFormat() { return {.name = "MINC", .endings = {".mnc", ".mnc2"}, .readHeader = readMincHeader}; }
+
+VolumeFormat hdf5Format() { return {.name = "HDF5", .sharedEndings = {".h5", ".hdf5"}, .readHeader = readHdf5Header}; }
+
+VolumeFormat mrcFormat() {
+    return {.name = "MRC", .endings = {".mrc"}, .sharedEndings = {".rec"}, .readHeader = readMrcHeader};
+}
+
+VolumeFormat bioRadFormat() { return {.name = "Bio-Rad", .sharedEndings = {".pic"}, .readHeader = readBioRadHeader}; }
 
 }  // namespace limn::io

@@ -1,10 +1,6 @@
 #include "engine/io/volume/OutgoingVolume.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
-
-#include "engine/io/volume/LabelDeflate.h"
 
 namespace limn::io {
 
@@ -13,16 +9,21 @@ namespace {
 template <class Stored, class Value>
 void storeAs(PixelType type, OutgoingVolume& volume, std::span<const Value> values) {
     volume.type = type;
-    volume.storeVoxels = [values, channels = volume.channels](std::byte* bytes, bool interleaved) {
+    volume.passVoxels = [values, channels = volume.channels](ByteWriter& writer, bool interleaved) {
         const auto narrow = [](Value value) { return static_cast<Stored>(value); };
-        auto* stored = reinterpret_cast<Stored*>(bytes);
-        if (!interleaved || channels == 1) {
-            std::ranges::transform(values, stored, narrow);
-            return;
+        const std::size_t together = interleaved ? channels : 1, voxels = values.size() / together;
+        const std::size_t atATime = (std::size_t{1} << 18) / together;
+        std::vector<Stored> stored;
+        for (std::size_t first = 0; first < voxels; first += atATime) {
+            stored.resize(std::min(atATime, voxels - first) * together);
+            if (together == 1)
+                std::ranges::transform(values.subspan(first, stored.size()), stored.data(), narrow);
+            else
+                for (std::size_t voxel = first, n = 0; n < stored.size(); ++voxel)
+                    for (int channel = 0; channel < channels; ++channel)
+                        stored[n++] = narrow(values[channel * voxels + voxel]);
+            writer.write(std::as_bytes(std::span(stored)));
         }
-        const std::size_t voxels = values.size() / channels;
-        for (std::size_t voxel = 0; voxel < voxels; ++voxel)
-            for (int channel = 0; channel < channels; ++channel) *stored++ = narrow(values[channel * voxels + voxel]);
     };
 }
 
@@ -37,13 +38,12 @@ void storeUnsigned(unsigned bits, OutgoingVolume& volume, std::span<const Value>
 
 }  // namespace
 
-Buffer OutgoingVolume::encode(bool interleaved, Compression compression, std::span<const std::byte> header) const {
-    if (!labels.empty() && channels == 1 && compression != Compression::None)
-        return deflatedLabels(header, labels, bytesOf(type), grid.size[0], compression);
-    Buffer plain(header.size() + grid.voxelCount() * channels * bytesOf(type));
-    std::ranges::copy(header, plain.bytes().begin());
-    storeVoxels(plain.bytes().data() + header.size(), interleaved);
-    return compressed(std::move(plain), compression);
+void OutgoingVolume::writeVoxels(std::ostream& stream, bool interleaved, Compression compression,
+                                 std::string_view header) const {
+    ByteWriter writer(stream, compression);
+    writer.write(std::as_bytes(std::span(header)));
+    passVoxels(writer, interleaved);
+    writer.finish();
 }
 
 void setVoxels(OutgoingVolume& volume, std::span<const float> values) {
@@ -63,11 +63,6 @@ void setVoxels(OutgoingVolume& volume, std::span<const LabelValue> values) {
     LabelValue bits = 0;
     for (const LabelValue value : values) bits |= value;
     storeUnsigned(bits, volume, values);
-    volume.labels = values;
-}
-
-std::ostream& operator<<(std::ostream& stream, const Buffer& buffer) {
-    return stream.write(reinterpret_cast<const char*>(buffer.bytes().data()), std::ssize(buffer.bytes()));
 }
 
 }  // namespace limn::io

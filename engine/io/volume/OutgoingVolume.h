@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <ostream>
 #include <span>
@@ -24,19 +23,16 @@ struct OutgoingVolume {
     /// Custom fields of a NRRD header. With any, the channels are a segmentation's layers.
     std::vector<std::pair<std::string, std::string>> fields{};
     HeaderFields ownFields{};
-    /// Stores one whole channel after another or, if `interleaved`, one voxel's channels after another's.
-    std::function<void(std::byte*, bool interleaved)> storeVoxels{};
-    std::span<const LabelValue> labels{};  ///< The same voxels, if they are labels.
+    /// One whole channel after another or, if `interleaved`, one voxel's channels after another's.
+    std::function<void(ByteWriter&, bool interleaved)> passVoxels{};
 
-    /// The voxels, after a header that is compressed together with them.
-    [[nodiscard]] Buffer encode(bool interleaved, Compression compression,
-                                std::span<const std::byte> header = {}) const;
+    /// As one stream, since not every reader of NRRD takes several. The header is compressed together with them.
+    void writeVoxels(std::ostream& stream, bool interleaved, Compression compression,
+                     std::string_view header = {}) const;
 };
 
-/// Sets `type` to the smallest that holds every value exactly, and `storeVoxels`. The values must outlive the volume.
+/// Sets `type` to the smallest that holds every value exactly, and `passVoxels`. The values must outlive the volume.
 void setVoxels(OutgoingVolume& volume, std::span<const float> values);
 void setVoxels(OutgoingVolume& volume, std::span<const LabelValue> values);
-
-std::ostream& operator<<(std::ostream& stream, const Buffer& buffer);
 
 }  // namespace limn::io

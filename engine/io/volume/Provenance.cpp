@@ -1,19 +1,17 @@
 #include "engine/io/volume/Provenance.h"
 
 #include <itksys/Base64.h>
-#include <libdeflate.h>
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
-#include <memory>
 #include <nlohmann/json.hpp>
+#include <sstream>
 #include <utility>
 
 #include "engine/core/Error.h"
 #include "engine/io/file/ByteStream.h"
 #include "engine/io/file/Limits.h"
-#include "engine/io/volume/Formats.h"
+#include "engine/io/volume/StoredVolume.h"
 #include "engine/io/volume/Unmeasured.h"
 
 namespace limn::io {
@@ -43,12 +41,14 @@ Grid unpackedGrid(const std::string& text, const fs::path& file) {
 /// Their count, a comma, and the spans in zlib and Base64. Rows count from the last span's, so that slices repeat.
 std::string packedSpans(Spans spans) {
     for (std::size_t n = spans.size(); n-- > 1;) spans[n].row -= spans[n - 1].row;
-    Buffer plain(spans.size() * sizeof(Span));
-    std::ranges::copy(std::as_bytes(std::span(spans)), plain.bytes().begin());
-    const Buffer packed = compressed(std::move(plain), Compression::Zlib);
-    std::string text(packed.bytes().size() * 4 / 3 + 8, '\0');
-    text.resize(itksysBase64_Encode(reinterpret_cast<const unsigned char*>(packed.bytes().data()),
-                                    packed.bytes().size(), reinterpret_cast<unsigned char*>(text.data()), 0));
+    std::ostringstream stream;
+    ByteWriter writer(stream, Compression::Zlib);
+    writer.write(std::as_bytes(std::span(spans)));
+    writer.finish();
+    const std::string_view packed = stream.view();
+    std::string text(packed.size() * 4 / 3 + 8, '\0');
+    text.resize(itksysBase64_Encode(reinterpret_cast<const unsigned char*>(packed.data()), packed.size(),
+                                    reinterpret_cast<unsigned char*>(text.data()), 0));
     return std::to_string(spans.size()) + ',' + text;
 }
 
@@ -63,12 +63,7 @@ Spans unpackedSpans(const std::string& field, const Grid& grid, const fs::path& 
         itksysBase64_Decode(reinterpret_cast<const unsigned char*>(text.data()), 0, packed.data(), text.size()));
 
     Spans spans(count);
-    const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> inflater(
-        libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-    if (!inflater) throw std::bad_alloc();
-    if (libdeflate_zlib_decompress(inflater.get(), packed.data(), packed.size(), spans.data(), count * sizeof(Span),
-                                   nullptr) != LIBDEFLATE_SUCCESS)
-        failOnProvenance(file);
+    if (!inflateInto(std::as_writable_bytes(std::span(spans)), packed)) failOnProvenance(file);
     Span last{.end = -1};
     for (Span& span : spans) {
         if (span.row < 0 || span.row >= grid.size[1] * grid.size[2] - last.row || span.end > grid.size[0] ||
@@ -113,18 +108,12 @@ Spans followed(const Spans& spans, const Grid& former, const Grid& present, cons
     return moved;
 }
 
-bool lacksOrientation(const Image& image) {
-    return std::ranges::any_of(image.warnings, [](const std::string& warning) {
-        return warning.ends_with("left and right are unknown.") || warning.ends_with("left and right may be swapped.");
-    });
-}
-
 }  // namespace
 
 HeaderFields provenanceOf(const Image& image) {
     HeaderFields fields;
     if (!image.hasSpacing) fields["spacing"] = "unknown";
-    if (lacksOrientation(image)) fields["orientation"] = "unknown";
+    if (!image.hasOrientation) fields["orientation"] = "unknown";
     if (!image.unmeasured.empty()) fields["unmeasured"] = packedSpans(image.unmeasured);
     nlohmann::json slices;
     for (const auto& [k, first, last] : image.acquiredSlices) slices.push_back({k, first, last});
@@ -143,8 +132,8 @@ void applyProvenance(Image& image, const HeaderFields& fields, const fs::path& f
         // Another voxel size is one that somebody has set since.
         if (fields.contains("spacing") && std::abs(grid.voxelVolumeMm3() / image.grid.voxelVolumeMm3() - 1) < 1e-4)
             image.hasSpacing = false;
-        if (fields.contains("orientation") && grid.matches(stored) && !lacksOrientation(image))
-            image.warnings.emplace_back(noOrientation);
+        if (fields.contains("orientation") && grid.matches(stored) && std::exchange(image.hasOrientation, false))
+            image.warnings.push_back(noOrientation());
         if (fields.contains("acquired") && grid.matches(stored))
             image.acquiredSlices = unpackedSlices(fields.at("acquired"), grid, file);
         if (!fields.contains("unmeasured")) return;

@@ -6,13 +6,14 @@
 #include <cstring>
 #include <format>
 #include <limits>
+#include <memory>
 #include <numbers>
 
 #include "engine/core/Error.h"
 #include "engine/core/geometry/IndexMap.h"
+#include "engine/core/platform/HugePages.h"
 #include "engine/io/file/ByteStream.h"
 #include "engine/io/file/Limits.h"
-#include "engine/io/volume/Inflate.h"
 
 namespace limn::io {
 namespace {
@@ -21,7 +22,7 @@ namespace fs = std::filesystem;
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr std::size_t valuesAtATime = 1 << 14;
+constexpr std::size_t valuesAtATime = 1 << 16;
 
 template <class T>
 void decodeAs(const StoredVolume& volume, const std::byte* bytes, std::span<float> values) {
@@ -105,6 +106,21 @@ void checkGeometry(StoredVolume& volume) {
 
 std::size_t bytesOf(PixelType type) { return decoders[static_cast<std::size_t>(type)].bytes; }
 
+void reserveVolume(std::vector<float>& values, std::size_t count) {
+    values.reserve(count);
+    preferHugePages(values.data(), count * sizeof(float));
+}
+
+void warnOfNoOrientation(StoredVolume& volume, std::string_view lacking) {
+    volume.hasOrientation = false;
+    volume.warnings.push_back(noOrientation(lacking));
+}
+
+std::string noOrientation(std::string_view lacking) {
+    return std::format("It has no orientation{}, so left and right are unknown.",
+                       lacking.empty() ? "" : std::format(" (no {})", lacking));
+}
+
 void checkHeader(StoredVolume& volume) {
     checkVolumeSize(volume.file, volume.grid.size,
                     static_cast<double>(volume.components) * static_cast<double>(volume.frames));
@@ -122,7 +138,7 @@ void checkHeader(StoredVolume& volume) {
 }
 
 void readValues(StoredVolume& volume, std::uint64_t keptBytes,
-                const std::function<void(std::span<const float>)>& receive, std::span<std::byte> room) {
+                const std::function<void(std::span<const float>)>& receive) {
     checkMemory(volume.file, keptBytes + (volume.readAll ? volume.byteCount() : 0));
     const std::size_t width = bytesOf(volume.type);
     std::vector<float> values(std::min<std::uint64_t>(valuesAtATime, volume.valueCount()));
@@ -133,23 +149,14 @@ void readValues(StoredVolume& volume, std::uint64_t keptBytes,
             receive(values);
         }
     };
-    const auto decodeWhole = [&](std::span<std::byte> all) {
-        decodeAll([&](std::size_t from, std::size_t count) { return all.subspan(from, count); });
-    };
 
     if (volume.readAll) {
-        const Buffer all(volume.byteCount());
-        volume.readAll(all.bytes().data());
-        return decodeWhole(all.bytes());
+        const std::unique_ptr<void, void (*)(void*)> all(::operator new(volume.byteCount()), ::operator delete);
+        volume.readAll(all.get());
+        return decodeAll([&](std::size_t from, std::size_t count) {
+            return std::span(static_cast<std::byte*>(all.get()) + from, count);
+        });
     }
-    const std::uint64_t size = volume.skippedBytes + volume.byteCount();
-    if (volume.compressed && fitsInMemory(2 * (keptBytes + size))) {
-        const Buffer own(size > room.size() || width > sizeof(float) ? size : 0);
-        if (!own.bytes().empty()) room = own.bytes();
-        if (inflateAtOnce(volume.dataFile, volume.dataOffset, room.last(size)))
-            return decodeWhole(room.last(volume.byteCount()));
-    }
-
     ByteReader reader(volume.dataFile, volume.dataOffset, volume.compressed);
     reader.skip(volume.skippedBytes);
     std::vector<std::byte> buffer(values.size() * width);

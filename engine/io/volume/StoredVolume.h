@@ -39,8 +39,8 @@ struct StoredVolume {
 
     std::vector<std::string> warnings{};
     std::vector<std::byte> sourceHeader{};
-    std::string modality{};  ///< These three as in Image.
-    bool hasSpacing = true;
+    std::string modality{};  ///< These four as in Image.
+    bool hasSpacing = true, hasOrientation = true;
     std::optional<Grid> formerGrid{};
     HeaderFields fields{};
     std::vector<std::string> extensions{};  ///< Of a NIfTI header, but for Limn's own.
@@ -50,15 +50,21 @@ struct StoredVolume {
     [[nodiscard]] std::uint64_t byteCount() const { return valueCount() * bytesOf(type); }
 };
 
+/// For a header that is `lacking` this field, or a format that has none.
+void warnOfNoOrientation(StoredVolume& volume, std::string_view lacking = {});
+[[nodiscard]] std::string noOrientation(std::string_view lacking = {});
+
+/// Its pages cost nothing until they are written, so a header that lies is cheap.
+void reserveVolume(std::vector<float>& values, std::size_t count);
+
 /// Throws Error if the volume is past the limits, has no usable geometry, or claims more than its file can hold.
 /// Warns of skewed axes.
 void checkHeader(StoredVolume& volume);
 
 /// Hands over every value, scaled, in stored order, a few thousand at a time. Throws Error if any is missing, or if
-/// this machine has no room for the `keptBytes` that the receiver will hold. If it fills `room` with them from the
-/// start, as floats, a compressed file is inflated into the end of that, which saves a second volume's memory.
+/// this machine has no room for the `keptBytes` that the receiver will hold.
 void readValues(StoredVolume& volume, std::uint64_t keptBytes,
-                const std::function<void(std::span<const float>)>& receive, std::span<std::byte> room = {});
+                const std::function<void(std::span<const float>)>& receive);
 /// The same for labels. NaN is background. Throws Error at a value that is not close to a whole number from 0 to 65535.
 void readLabelValues(StoredVolume& volume, std::uint64_t keptBytes,
                      const std::function<void(std::span<const LabelValue>)>& receive);

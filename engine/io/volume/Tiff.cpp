@@ -1,3 +1,5 @@
+#include <itkTIFFImageIO.h>
+
 #include <algorithm>
 #include <cstring>
 #include <format>
@@ -98,12 +100,10 @@ double spacingOf(TiffPages& pages, const std::string& description, int axis) {
     return std::abs(size.value_or(0)) * millimetresIn(unit).value_or(0);
 }
 
-}  // namespace
-
 StoredVolume readTiffHeader(const fs::path& file) {
     TiffPages pages(file);
-    StoredVolume volume = readItkHeader(file, ItkFormat::Tiff);
-    volume.warnings.emplace_back(noOrientation);
+    StoredVolume volume = readItkHeader(file, {itk::TIFFImageIO::New});
+    warnOfNoOrientation(volume);
     volume.compressed = true;
     volume.hasSpacing = false;
 
@@ -120,5 +120,9 @@ StoredVolume readTiffHeader(const fs::path& file) {
     if (std::ranges::min(millimetres) > 0) setSpacing(volume, millimetres);
     return volume;
 }
+
+}  // namespace
+
+VolumeFormat tiffFormat() { return {.name = "TIFF", .sharedEndings = {".tif", ".tiff"}, .readHeader = readTiffHeader}; }
 
 }  // namespace limn::io

@@ -59,6 +59,7 @@ Image imageOf(const StoredVolume& volume, std::vector<float> voxels = {}) {
                 .sourceHeader = volume.sourceHeader,
                 .modality = volume.modality,
                 .hasSpacing = volume.hasSpacing,
+                .hasOrientation = volume.hasOrientation,
                 .file = volume.file};
     if (volume.formerGrid && !volume.formerGrid->matches(volume.grid)) image.formerGrid = volume.formerGrid;
     applyProvenance(image, volume.fields, volume.file);
@@ -77,10 +78,8 @@ Image decodeImage(StoredVolume volume) {
         range.add(values);
         voxels.insert(voxels.end(), values.begin(), values.end());
     };
-    constexpr std::size_t forHeader = 4096;
-    reserveVolume(voxels, volume.valueCount() + (volume.compressed ? forHeader : 0));
-    readValues(volume, volume.valueCount() * sizeof(float), receive,
-               std::as_writable_bytes(std::span(voxels.data(), voxels.capacity())));
+    reserveVolume(voxels, volume.valueCount());
+    readValues(volume, volume.valueCount() * sizeof(float), receive);
     Image image = imageOf(volume, volume.components > 1 ? deinterleaved(voxels, volume) : std::move(voxels));
     image.min = range.min;
     image.max = range.max;

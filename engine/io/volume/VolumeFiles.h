@@ -13,7 +13,6 @@
 // Any thread may call these. They throw Error, naming the file and the cause. Writing replaces a file atomically.
 namespace limn::io {
 
-inline constexpr std::string_view writtenEndings = ".nii.gz, .nii, .nrrd, .nhdr, .mha or .mhd";
 /// The description of the labels that writeLabels saves. It tells them from images, and from other programs' labels.
 inline constexpr std::string_view limnsOwnLabels = "Labels saved by Limn";
 
@@ -24,6 +23,8 @@ inline constexpr std::string_view limnsOwnLabels = "Labels saved by Limn";
 [[nodiscard]] bool isSurelyVolume(const std::filesystem::path& file);
 /// Those of the volume files that Limn reads, such as ".nii.gz".
 [[nodiscard]] std::vector<std::string> volumeEndings();
+/// For a message: ".nii.gz, .nii or .nrrd".
+[[nodiscard]] std::string writtenEndings();
 /// The volumes directly in a folder, in name order, without hidden files. Empty if there is no such folder.
 [[nodiscard]] std::vector<std::filesystem::path> volumesIn(const std::filesystem::path& folder);
 /// Judges by the first bytes.
@@ -38,6 +39,7 @@ inline constexpr std::string_view limnsOwnLabels = "Labels saved by Limn";
 /// On the image's grid. A file in another axis order is reordered; one on another grid is refused.
 /// The values are taken as they are; SegmentationFiles.h matches labels by name.
 [[nodiscard]] LabelMap readLabels(const std::filesystem::path& file, const Image& on);
+[[noreturn]] void failOnAnotherGrid(const std::filesystem::path& label, const Grid& own, const Grid& image);
 /// On the file's own grid. One that was drawn on an image's `formerGrid` is moved to that image's true place.
 [[nodiscard]] LabelMap readLabelsAsStored(const std::filesystem::path& file, const Image* of = nullptr);
 /// Those that Limn wrote into its header.

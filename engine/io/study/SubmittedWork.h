@@ -11,12 +11,6 @@ namespace limn::io {
 
 [[nodiscard]] CaseSummary summaryOf(const DatasetCase& item, const CaseProgress& stored);
 
-/// Ties each case's first label to its image, before the case is ever opened. Only the images of labels that release
-/// 0.1 submitted without an edit are read for it.
-void bindUnopenedLabels(Dataset& dataset, StudyStore& store);
-/// Stores the cases and their images as they are now. Returns a notice for each whose image has newly gone, with work.
-std::vector<std::string> storeListing(const Dataset& dataset, StudyStore& store);
-
 /// `store` is null if the dataset has none.
 [[nodiscard]] SubmittedWork submittedWorkOf(const Dataset& dataset, const StudyStore* store);
 /// Creates nothing, and works while the study is open elsewhere. Throws Error as readDataset does.

@@ -1,9 +1,9 @@
-#include "engine/io/demo/Canvas.h"
+#include "engine/io/demo/PhantomVolume.h"
 
 namespace limn::io::phantom {
 namespace {
 
-constexpr int latticeSize = 32;
+constexpr int textureSize = 32;
 
 Grid scanGrid() {
     Grid grid{.size = {192, 160, 96}, .spacingMm = {1.8, 1.8, 2.5}};
@@ -20,8 +20,8 @@ void blurAlong(std::vector<float>& values, std::size_t stride) {
 
 }  // namespace
 
-Canvas::Canvas(Random& random)
-    : grid_(scanGrid()), lattice_(std::size_t{latticeSize} * latticeSize * latticeSize), voxels_(grid_.voxelCount()) {
+PhantomVolume::PhantomVolume(Random& random)
+    : grid_(scanGrid()), texture_(std::size_t{textureSize} * textureSize * textureSize), voxels_(grid_.voxelCount()) {
     const float build = random.between(0.9F, 1.03F);
     step_ = Vec{1.8F, 1.8F, 2.5F} / (Vec{build, build, 0.97F} + random.within({0.025F, 0.05F, 0.06F}));
     const Vec shift = random.within({5, 5, 9}) + Vec{0, 5, 4};
@@ -36,10 +36,10 @@ Canvas::Canvas(Random& random)
                                    (axis == 0 ? shift : Vec{}));
         }
     }
-    for (float& value : lattice_) value = random.between(-1, 1);
+    for (float& value : texture_) value = random.between(-1, 1);
 }
 
-VoxelIndex Canvas::voxelNear(Vec p) const {
+VoxelIndex PhantomVolume::voxelNear(Vec p) const {
     VoxelIndex voxel{grid_.size[0] / 2, grid_.size[1] / 2, grid_.size[2] / 2};
     for (int round = 0; round < 3; ++round) {
         const Vec miss = (p - pointAt(voxel.i, voxel.j, voxel.k)) / step_;
@@ -50,7 +50,7 @@ VoxelIndex Canvas::voxelNear(Vec p) const {
     return voxel;
 }
 
-Box Canvas::boxAround(const Bounds& bounds) const {
+Box PhantomVolume::boxAround(const Bounds& bounds) const {
     Box box;
     const Vec span = bounds.high - bounds.low;
     for (const float x : {0.0F, 0.5F, 1.0F})
@@ -60,28 +60,28 @@ Box Canvas::boxAround(const Bounds& bounds) const {
     return box.grown({2, 2, 1}).intersected(grid_.bounds());
 }
 
-void Canvas::addVessel(const Tube& tube, float hounsfield, LabelValue within) {
+void PhantomVolume::addVessel(const Tube& tube, float hounsfield, LabelValue within) {
     visit(tube.bounds(), [&](Vec p, Voxel& voxel) {
         if (voxel.label == within) voxel.blend(tube(p), hounsfield);
     });
 }
 
-float Canvas::texture(Vec p, float sizeMm) const {
+float PhantomVolume::texture(Vec p, float sizeMm) const {
     const Vec at = p * (1 / sizeMm) + Vec{1024, 1024, 1024};
     const int i = static_cast<int>(at.x), j = static_cast<int>(at.y), k = static_cast<int>(at.z);
     const Vec share = at - Vec{static_cast<float>(i), static_cast<float>(j), static_cast<float>(k)};
     const auto row = [&](int y, int z) {
         const float* values =
-            &lattice_[static_cast<std::size_t>(z % latticeSize * latticeSize + y % latticeSize) * latticeSize];
-        return mix(values[i % latticeSize], values[(i + 1) % latticeSize], share.x * share.x * (3 - 2 * share.x));
+            &texture_[static_cast<std::size_t>(z % textureSize * textureSize + y % textureSize) * textureSize];
+        return mix(values[i % textureSize], values[(i + 1) % textureSize], share.x * share.x * (3 - 2 * share.x));
     };
     const float y = share.y * share.y * (3 - 2 * share.y), z = share.z * share.z * (3 - 2 * share.z);
     return mix(mix(row(j, k), row(j + 1, k), y), mix(row(j, k + 1), row(j + 1, k + 1), y), z);
 }
 
-LabelValue Canvas::labelAt(Vec p) const { return voxels_[grid_.offsetOf(voxelNear(p))].label; }
+LabelValue PhantomVolume::labelAt(Vec p) const { return voxels_[grid_.offsetOf(voxelNear(p))].label; }
 
-Image Canvas::scanned(Random& random) const {
+Image PhantomVolume::scanned(Random& random) const {
     Image image{.grid = grid_};
     image.voxels.reserve(voxels_.size());
     const float noise = random.between(11, 18);
@@ -102,7 +102,7 @@ Image Canvas::scanned(Random& random) const {
     return image;
 }
 
-LabelMap Canvas::labels() const {
+LabelMap PhantomVolume::labels() const {
     LabelMap map(grid_);
     std::ranges::transform(voxels_, map.voxels.begin(), &Voxel::label);
     return map;

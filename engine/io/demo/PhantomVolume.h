@@ -9,8 +9,8 @@
 
 namespace limn::io::phantom {
 
-/// A scan being painted. Anatomy is given for a standard body; the canvas scales, shifts and bends it into one patient.
-class Canvas {
+/// A scan being painted. Anatomy is given for a standard body; the volume scales, shifts and bends it into one patient.
+class PhantomVolume {
 public:
     struct Voxel {
         float hounsfield = -1000;
@@ -21,7 +21,7 @@ public:
     };
     static constexpr Bounds everywhere{{-400, -400, -400}, {400, 400, 400}};
 
-    explicit Canvas(Random& random);
+    explicit PhantomVolume(Random& random);
 
     /// Calls `paint(point, voxel)` for each voxel in the bounds, and a few around them.
     template <class Paint>
@@ -67,7 +67,7 @@ private:
     Grid grid_;
     Vec step_;
     std::array<std::vector<Vec>, 3> parts_;
-    std::vector<float> lattice_;
+    std::vector<float> texture_;
     std::vector<Voxel> voxels_;
 };
 

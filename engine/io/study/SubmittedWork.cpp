@@ -1,0 +1,46 @@
+#include "engine/io/study/SubmittedWork.h"
+
+#include "engine/io/dataset/ImageTracking.h"
+#include "engine/io/study/CaseFiles.h"
+
+namespace limn::io {
+
+CaseSummary summaryOf(const DatasetCase& item, const CaseProgress& stored) {
+    const bool done = !item.label.empty() || stored.promised;
+    const CaseState undone = stored.hasEdits ? CaseState::InProgress : CaseState::New;
+    return {.id = item.id,
+            .state = done ? CaseState::Done : undone,
+            .validation = stored.validation,
+            .editedSinceSubmit = done && !stored.promised && stored.editedSinceSubmit,
+            .submitOrder = stored.submitOrder,
+            .effort = stored.effort,
+            .uncertainty = stored.uncertainty,
+            .flagged = stored.flagged,
+            .comment = stored.comment,
+            .submission = done ? stored.submission : std::nullopt};
+}
+
+SubmittedWork submittedWorkOf(const Dataset& dataset, const StudyStore* store) {
+    auto progress = store != nullptr ? store->progress() : std::map<std::string, CaseProgress>();
+    SubmittedWork work;
+    const auto scheme = std::make_shared<const LabelScheme>(dataset.labels);
+    for (const DatasetCase& item : dataset.cases) {
+        if (item.label.empty() && item.staleLabel.empty()) continue;
+        const auto read = [item, scheme] {
+            if (item.label.empty() || labelHasGoneStale(item))
+                throw faultOfStaleLabel(item.label.empty() ? item.staleLabel : item.label, item.image);
+            Image image = readImageOf(item);
+            Flattened found = readTruthOf(item, image, *scheme);
+            return std::pair(std::move(image), std::move(found));
+        };
+        work.cases.push_back({summaryOf(item, progress[item.storedId]), item.absentIfEmpty, read});
+    }
+    return work;
+}
+
+SubmittedWork readSubmittedWork(const std::filesystem::path& folderOrJson) {
+    const Dataset dataset = readDataset(folderOrJson);
+    return submittedWorkOf(dataset, StudyStore::openToRead(dataset.folder).get());
+}
+
+}  // namespace limn::io
