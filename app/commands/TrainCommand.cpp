@@ -1,3 +1,5 @@
+#include "app/commands/TrainCommand.h"
+
 #include <memory>
 
 #include "app/cli/ForceOption.h"
@@ -5,10 +7,10 @@
 #include "engine/core/Error.h"
 #include "engine/learn/Families.h"
 
-namespace limn::app::train_command {
+namespace limn::app {
 namespace {
 
-int train(TrainArguments arguments) {
+int trainAsAsked(TrainArguments arguments) {
     if (!arguments.sheet.empty() && arguments.sheet.extension() != ".png")
         throw UsageError("--sheet writes a PNG picture, so its name must end in .png.");
     if (arguments.resume && !std::filesystem::exists(arguments.checkpoint()))
@@ -22,8 +24,11 @@ int train(TrainArguments arguments) {
     return 0;
 }
 
-CommandSpec describe() {
+}  // namespace
+
+CommandSpec trainCommand(learn::Watchers watchers) {
     const auto arguments = std::make_shared<TrainArguments>();
+    arguments->watchers = std::move(watchers);
     return {
         .name = "train",
         .summary = "Train or fine-tune a model on the labelled cases of a dataset",
@@ -129,10 +134,9 @@ CommandSpec describe() {
              {"--cache-dir", &arguments->cacheFolder, "The cache folder (default ~/.cache/limn/cases)", "DIR"},
              forceOption(arguments->force)}),
         .compute = &arguments->compute,
-        .run = [arguments] { return train(*arguments); }};
+        .run = [arguments] { return trainAsAsked(*arguments); }};
 }
 
-const Registration registration(describe);
+const Registration trainRegistration([] { return trainCommand(); });
 
-}  // namespace
-}  // namespace limn::app::train_command
+}  // namespace limn::app

@@ -24,7 +24,7 @@ struct TrainArguments {
     bool fresh = false, resume = false, deterministic = false, force = false;
     WindowOptions windows;
     ComputeOptions compute;
-    learn::Watchers watchers;  ///< No option sets these. They let a test program follow or slow down the stages.
+    learn::Watchers watchers;
 
     [[nodiscard]] std::filesystem::path checkpoint() const { return out.string() + ".checkpoint"; }
     /// The model or the checkpoint that the training starts from, if any.

@@ -19,6 +19,13 @@ foreach(suite ${suites})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT LIMN=$<TARGET_FILE:${program}>)
 endforeach()
 
+# The program's own `train`, with watchers that slow it down.
+add_executable(SlowTraining SlowTraining.cpp "$<FILTER:$<TARGET_OBJECTS:limn>,EXCLUDE,/main\\.cpp>")
+limn_defaults(SlowTraining)
+set_target_properties(SlowTraining PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(SlowTraining PRIVATE $<TARGET_PROPERTY:limn,LINK_LIBRARIES>)
+add_dependencies(SlowTraining limn)
+
 add_executable(TraceStep with_monai/TraceStep.cpp)
 limn_defaults(TraceStep)
 set_target_properties(TraceStep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

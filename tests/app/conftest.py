@@ -1,5 +1,6 @@
 """Fixtures for end-to-end tests of the `limn` program."""
 
+import copy
 import os
 import subprocess
 from pathlib import Path
@@ -20,6 +21,14 @@ class Limn:
             "HOME": str(home),
             "LIMN_RUNTIME_DIR": str(home / "runtime"),
         }
+
+    def slowed(self, delay):
+        """The same, or with a delay such as "load=200" the program of SlowTraining.cpp, which only trains."""
+        if not delay:
+            return self
+        slow = copy.copy(self)
+        slow.path, slow.env = str(Path(self.path).parent.parent / "tests/SlowTraining"), self.env | {"SLOW_DOWN": delay}
+        return slow
 
     def __call__(self, *arguments, status=0, env=None, timeout=600, **options):
         """Returns the finished process, with its output as text. Any other exit status fails the test."""

@@ -6,7 +6,6 @@ import re
 import signal
 import socket
 import subprocess
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -44,13 +43,12 @@ def test_each_held_out_case_counts_once(limn, quick, trained, tmp_path, cases):
 def running(limn, folder, *options):
     """Two ranks that have written a checkpoint, and the second one's process number."""
     command = [limn.path, "train", Balls.dataset(folder / "balls"), "--out", folder / "model", "--ranks", 2, *options]
+    command += ["--log", "/dev/stdout"]
     with subprocess.Popen(
         list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=limn.env
     ) as first:
         try:
-            while not (folder / "model.checkpoint").exists():
-                assert first.poll() is None, first.stderr.read()
-                time.sleep(0.02)  # A file gives no signal.
+            assert first.stdout.readline() and (folder / "model.checkpoint").exists(), first.stderr.read()
             yield first, int(subprocess.check_output(["pgrep", "-P", str(first.pid)]))
         finally:
             first.kill()
@@ -97,15 +95,15 @@ def test_ranks_end_together_though_one_has_only_a_faulty_case(limn, quick, tmp_p
 
 
 @pytest.mark.parametrize(
-    ("variables", "options", "said"),
+    ("delay", "options", "said"),
     [
-        ({"LIMN_DELAY": "load=600000"}, (), "stuck"),
-        ({}, ("--lr", 0.5), "Rank 1 has other options"),
-        ({}, ("--patience", 1), "Rank 1 has other options"),
+        ("load=600000", (), "stuck"),
+        ("", ("--lr", 0.5), "Rank 1 has other options"),
+        ("", ("--patience", 1), "Rank 1 has other options"),
     ],
     ids=["stuck", "unlike rate", "unlike patience"],
 )
-def test_a_rank_that_cannot_take_part_is_named(limn, quick, tmp_path, variables, options, said):
+def test_a_rank_that_cannot_take_part_is_named(limn, quick, tmp_path, delay, options, said):
     with socket.create_server(("127.0.0.1", 0)) as free:
         place = {
             "MASTER_ADDR": "127.0.0.1",
@@ -114,9 +112,10 @@ def test_a_rank_that_cannot_take_part_is_named(limn, quick, tmp_path, variables,
             "LOCAL_WORLD_SIZE": "2",
         }
     common = ("train", Balls.dataset(tmp_path / "balls"), "--out", tmp_path / "model", "--rank-timeout", 1.5, *quick)
-    environment = limn.env | place | variables | {"RANK": "1"}
+    other = limn.slowed(delay)
+    environment = other.env | place | {"RANK": "1"}
     with subprocess.Popen(
-        [limn.path, *map(str, common + options)], stderr=subprocess.DEVNULL, env=environment
+        [other.path, *map(str, common + options)], stderr=subprocess.DEVNULL, env=environment
     ) as second:
         message = limn(*common, env=place | {"RANK": "0"}, status=1, timeout=120).stderr
         assert "Rank 1" in message and said in message and second.wait(60) == 1

@@ -54,10 +54,9 @@ def test_the_log_accounts_for_each_epochs_time(limn, trained):
 
 
 def test_the_stages_add_up_to_the_time_between_log_lines(limn, trained, out):
-    command = [limn.path, "train", trained.parent, "--out", out, "--epochs", 2, "--log", "/dev/stdout", *ONE_THREAD]
-    with subprocess.Popen(
-        list(map(str, command)), env=limn.env | {"LIMN_DELAY": "clicks=20"}, stdout=subprocess.PIPE
-    ) as run:
+    slow = limn.slowed("clicks=20")
+    command = [slow.path, "train", trained.parent, "--out", out, "--epochs", 2, "--log", "/dev/stdout", *ONE_THREAD]
+    with subprocess.Popen(list(map(str, command)), env=slow.env, stdout=subprocess.PIPE) as run:
         (_, first), (line, second) = [(run.stdout.readline(), time.monotonic()) for _ in range(2)]
         run.stdout.read()
     assert sum(json.loads(line)["stages"].values()) == pytest.approx(second - first, rel=0.03)
@@ -137,10 +136,10 @@ def test_a_stopped_and_resumed_run_ends_with_the_weights_of_an_unbroken_one(
     train(*options, "--epochs", 3, "--seed", 5)
     unbroken = info(limn, out)
 
-    command = [limn.path, "train", *options, "--epochs", 3, "--seed", 5, "--out", out, "--log", tmp_path / "log"]
+    slow = limn.slowed("clicks=2")
+    command = [slow.path, "train", *options, "--epochs", 3, "--seed", 5, "--out", out, "--log", tmp_path / "log"]
     os.mkfifo(tmp_path / "log")
-    slowed = limn.env | {"LIMN_DELAY": "clicks=2"}
-    with subprocess.Popen([*map(str, command), *ONE_THREAD], env=slowed) as run, (tmp_path / "log").open() as log:
+    with subprocess.Popen([*map(str, command), *ONE_THREAD], env=slow.env) as run, (tmp_path / "log").open() as log:
         log.readline()
         run.terminate()
         log.read()

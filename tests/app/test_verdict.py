@@ -39,8 +39,9 @@ def start(limn, dataset, tmp_path):
     """Starts a run that logs to its standard output, and that sees only the other runs of its test."""
 
     def start(*options, delay="", under=(), name="model", runtime=tmp_path / "runtime"):
-        env = limn.env | {"LIMN_DELAY": delay, "LIMN_RUNTIME_DIR": str(runtime)}
-        command = [*under, limn.path, "train", dataset, "--out", tmp_path / f"{name}.safetensors", *options]
+        program = limn.slowed(delay)
+        env = program.env | {"LIMN_RUNTIME_DIR": str(runtime)}
+        command = [*under, program.path, "train", dataset, "--out", tmp_path / f"{name}.safetensors", *options]
         command += ["--validation", 0, "--cache-dir", tmp_path / "cache", "--log", "/dev/stdout"]
         return running(*command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
@@ -135,16 +136,14 @@ def test_a_stalled_read_is_reported_with_its_stage_and_case(start):
 @pytest.mark.skipif(len(CORES) < 2, reason="there are no cores to split")
 class TestTwoRuns:
     @pytest.fixture
-    def beside_another(self, start, tmp_path):
+    def beside_another(self, start):
         """The other run sleeps in its first read, so only its claim can take a core away."""
 
         @contextmanager
         def both(*options, other_under=()):
             common = (*FOR_EVER, "--device", "cpu")
             with start(*common, under=(*other_under, *on_cores(2)), name="other", delay="load=600000") as other:
-                while not list(tmp_path.glob("runtime/*.claim")):
-                    with pytest.raises(subprocess.TimeoutExpired):
-                        other.wait(0.02)
+                assert "Slowed down.\n" in other.stderr
                 with start(*common, *options, under=on_cores(2)) as run:
                     yield epochs_of(run), other
 
