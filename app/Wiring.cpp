@@ -19,8 +19,9 @@
 #include "engine/io/study/FolderStudy.h"
 #include "engine/io/volume/VolumeFiles.h"
 #include "engine/learn/Families.h"
-#include "engine/learn/Serve.h"
+#include "engine/learn/families/monai/exchange/Exchange.h"
 #include "engine/learn/runtime/device/GpuFit.h"
+#include "engine/learn/runtime/device/Runtime.h"
 
 namespace limn::app {
 namespace {
@@ -119,7 +120,7 @@ Services makeServices(const learn::Device& device, const std::filesystem::path& 
     services.exportSegmentation = io::exportSegmentation;
     services.importModel = importModel;
     services.openStudy = io::openStudy;
-    learn::serveFrom(device, services);
+    learn::provideServices(device, services);
     services.starterModel = starterModelPath();
     services.chosenModel = chosenModel;
     services.trainer.command = {executablePath(),       "trainer",   "--device",

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/CommandSpec.h"
-#include "engine/learn/Learn.h"
+#include "engine/learn/runtime/inference/WindowSettings.h"
 
 namespace limn::app {
 

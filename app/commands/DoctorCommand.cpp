@@ -10,6 +10,8 @@
 #include "engine/core/platform/CpuBudget.h"
 #include "engine/core/platform/Nvml.h"
 #include "engine/core/platform/Process.h"
+#include "engine/learn/runtime/ConvolutionCheck.h"
+#include "engine/learn/runtime/device/Runtime.h"
 
 namespace limn::app::doctor_command {
 namespace {

@@ -154,12 +154,13 @@ int runEvaluate(const Arguments& arguments) {
         for (const io::DatasetCase& item : dataset.cases) {
             bar.update(static_cast<double>(perCase.size()) / static_cast<double>(dataset.cases.size()), item.id);
             // A mean over the cases that happened to open would flatter, so one that fails ends the run.
-            const Image image = io::readChannels(item.image, item.moreChannels, dataset.channelNames);
-            for (const std::string& warning : image.warnings) bar.note("limn: " + item.id + ": " + warning);
+            const auto image =
+                std::make_shared<const Image>(io::readChannels(item.image, item.moreChannels, dataset.channelNames));
+            for (const std::string& warning : image->warnings) bar.note("limn: " + item.id + ": " + warning);
             if (const Segmenter* model = models.own())
-                if (const std::string objection = objectionOf(model->info(), image); !objection.empty())
+                if (const std::string objection = objectionOf(model->capabilities(), *image); !objection.empty())
                     throw Error(item.image, objection);
-            const Flattened truth = io::readTruth(item.forTraining(false), image, dataset.labels);
+            const Flattened truth = io::readTruth(item.forTraining(false), *image, dataset.labels);
             for (const std::string& note : truth.notes) bar.note("limn: " + item.id + ": " + note);
             perCase[item.id] = describeCase(
                 evaluation, evaluation.addCase(image, truth.mask, unannotatedIn(truth.mask, item, evaluation.labels()),

@@ -10,6 +10,7 @@
 #include "engine/core/output/OutputGate.h"
 #include "engine/io/file/TextFile.h"
 #include "engine/learn/Families.h"
+#include "engine/learn/families/monai/exchange/Exchange.h"
 
 namespace limn::app {
 namespace {

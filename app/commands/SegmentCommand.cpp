@@ -16,6 +16,7 @@
 #include "engine/io/image/ImageFiles.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
+#include "engine/learn/Families.h"
 
 namespace limn::app::segment_command {
 namespace {
@@ -105,7 +106,7 @@ void segment(const Job& job, Output& output, Segmenter& model, ProgressBar& bar,
     for (const std::string& warning : image.warnings) bar.note("warning: " + job.image.string() + ": " + warning);
     LabelMap labels;
     try {
-        labels = model.propose(image, progress);
+        labels = model.prepare(image, {})->propose(progress);
     } catch (const Error& failure) {
         throw Error(job.image, failure.what());
     }
@@ -122,7 +123,7 @@ int run(const Options& options) {
     const std::vector<Job> jobs = isFolder ? jobsForFolder(options, faults) : std::vector{jobForFile(options)};
     std::vector<Output> outputs = admitAll(jobs, options);
     const auto model = app::loadModel(options.model, chooseDevice(options.compute), windows);
-    if (model->info().classAgnostic())
+    if (!model->capabilities().proposes)
         throw Error(options.model, "knows no labels and only answers clicks. Train a model with 'limn train' first.");
 
     ProgressBar bar("Segmenting");

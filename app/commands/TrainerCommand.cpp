@@ -87,7 +87,7 @@ void train(const StartTraining& order, learn::ResourceShare& resources, StallMon
 }
 
 void rank(const RankCases& order, learn::ResourceShare& resources, StallMonitor& monitor, Inbox& inbox) {
-    const auto uncertaintyOf = learn::loadDoubt(order.model, resources.device());
+    const auto uncertaintyOf = learn::loadUncertainty(order.model, resources.device());
     for (const TrainingCase& item : order.cases) {
         if (inbox.closed()) return;
         resources.adjust();

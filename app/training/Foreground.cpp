@@ -20,6 +20,7 @@
 #include "engine/core/platform/StopSignals.h"
 #include "engine/core/runs/RunRecord.h"
 #include "engine/core/training/EpochJson.h"
+#include "engine/learn/Families.h"
 #include "engine/learn/training/TrainingLoop.h"
 
 namespace limn::app {

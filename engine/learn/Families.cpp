@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/core/Error.h"
-#include "engine/learn/Learn.h"
 #include "engine/learn/families/limn/Limn.h"
 #include "engine/learn/families/monai/Monai.h"
 
@@ -44,8 +43,6 @@ const RecipeParts& allParts() {
     }();
     return parts;
 }
-
-ModelInfo readModelInfo(const std::filesystem::path& file) { return readModel(file).info; }
 
 Recipe recipeToContinue(const Model& model) {
     const bool own = !model.info.classAgnostic() && allParts().builtIn.contains(model.info.recipe);

@@ -10,6 +10,7 @@ namespace limn::learn {
 [[nodiscard]] const RecipeParts& allParts();
 
 [[nodiscard]] inline Model readModel(const std::filesystem::path& file) { return readModel(file, allParts()); }
+[[nodiscard]] inline ModelInfo readModelInfo(const std::filesystem::path& file) { return readModel(file).info; }
 [[nodiscard]] inline Recipe builtInRecipe(const std::string& name) { return builtInRecipe(name, allParts()); }
 /// The built-in recipe that suits a model or a checkpoint.
 [[nodiscard]] Recipe recipeToContinue(const Model& model);

@@ -13,6 +13,7 @@
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/study/FolderStudy.h"
 #include "engine/io/volume/VolumeFiles.h"
+#include "tests/engine/core/Scenes.h"
 #include "ui/views/SurfaceView.h"
 
 namespace limn::ui {
@@ -25,26 +26,21 @@ Region alike(const Image& image, VoxelIndex voxel) {
     return region;
 }
 
-class StandIn : public Segmenter {
-public:
-    StandIn(std::mutex& gate, LabelScheme labels) : gate_(gate), info_{.labels = std::move(labels)} {}
-
-    [[nodiscard]] const ModelInfo& info() const override { return info_; }
-    [[nodiscard]] LabelMap propose(const Image& image, const Progress& /*progress*/) override {
+std::unique_ptr<Segmenter> standIn(std::mutex& gate, LabelScheme labels) {
+    auto model = std::make_unique<test::StubModel>();
+    model->about.labels = std::move(labels);
+    model->proposal = [](const Image& image) {
         LabelMap mask(image.grid);
         std::ranges::transform(image.voxels, mask.voxels.begin(),
                                [](float value) { return value == phantom::organValue; });
         return mask;
-    }
-    [[nodiscard]] Region answer(const PromptRequest& question) override {
-        const std::scoped_lock wait(gate_);
-        return alike(question.image, question.anchor.voxel);
-    }
-
-private:
-    std::mutex& gate_;
-    ModelInfo info_;
-};
+    };
+    model->advise = [&gate, &stub = *model](const PromptRequest& request) {
+        const std::scoped_lock wait(gate);
+        return alike(*stub.lastScan, request.anchor);
+    };
+    return model;
+}
 
 void sendMouse(QWidget& widget, QEvent::Type type, QPoint at, Qt::MouseButton button, Qt::MouseButtons held,
                Qt::KeyboardModifiers keys = {}) {
@@ -73,7 +69,7 @@ Rig::Rig() {
     services.openStudy = io::openStudy;
     services.starterModel = "starter";
     services.loadModel = [this](const Path& file) {
-        return std::make_unique<StandIn>(model, file == "starter" ? LabelScheme{} : LabelScheme{{"organ", 1}});
+        return standIn(model, file == "starter" ? LabelScheme{} : LabelScheme{{"organ", 1}});
     };
     services.growFromSeeds = [](const Image& image, const auto& inside, const auto& /*outside*/) {
         return alike(image, inside.front());

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "engine/core/Error.h"
-#include "engine/core/edit/Guidance.h"
 
 namespace limn {
 namespace {

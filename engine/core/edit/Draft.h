@@ -7,7 +7,7 @@
 
 #include "engine/core/edit/Edit.h"
 #include "engine/core/edit/LabelExtents.h"
-#include "engine/core/segmenter/Segmenter.h"
+#include "engine/core/segmenter/prompts/Guidance.h"
 
 namespace limn {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/core/edit/Prompt.h"
+#include "engine/core/segmenter/prompts/Prompt.h"
 #include "engine/core/volume/LabelMap.h"
 
 namespace limn {

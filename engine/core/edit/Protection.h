@@ -8,6 +8,7 @@
 
 #include "engine/core/edit/Draft.h"
 #include "engine/core/edit/ToolSettings.h"
+#include "engine/core/volume/Label.h"
 
 // What may be overwritten: one rule for the model and the hand tools alike.
 namespace limn {

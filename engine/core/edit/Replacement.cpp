@@ -28,19 +28,18 @@ std::string listVoxels(const VoxelCounts& counts, const LabelScheme& labels) {
 
 }  // namespace
 
-Plan planProposal(const Draft& draft, const Image& image, const LabelScheme& labels, Segmenter& model,
-                  const OverwriteRule& rule, const Progress& progress) {
+Plan planProposal(const Draft& draft, const LabelScheme& labels, const LabelMap& proposal, const LabelScheme& ofModel,
+                  const OverwriteRule& rule) {
     std::vector<LabelValue> inCase(possibleValues);  // By the model's value. Labels that the case lacks are background.
     std::vector<bool> known(possibleValues);         // By the case's value.
     known[0] = true;
-    const LabelScheme named = namedAsIn(labels, model.info().labels);
-    for (const Label& its : model.info().labels)
+    const LabelScheme named = namedAsIn(labels, ofModel);
+    for (const Label& its : ofModel)
         if (const Label* label = findLabel(named, its.name)) {
             inCase[its.value] = label->value;
             known[label->value] = true;
         }
 
-    const LabelMap proposal = model.propose(image, progress);
     if (proposal.voxels.size() != draft.mask().voxels.size() || proposal.grid.size != draft.grid().size)
         throw Error("The model's proposal is not on the image's grid.");
 
@@ -55,7 +54,7 @@ Plan planProposal(const Draft& draft, const Image& image, const LabelScheme& lab
         else
             append(byNewValue[wanted], span);
     });
-    Plan plan{.notice = noticeOfMatchesByValue(labels, model.info().labels), .blocked = protection.blocked(kept)};
+    Plan plan{.notice = noticeOfMatchesByValue(labels, ofModel), .blocked = protection.blocked(kept)};
     if (byNewValue.empty() && !kept.empty()) plan.notice = noticeOf(plan.blocked);
     for (const auto& [value, spans] : byNewValue)
         addRuns(plan.edit, draft.runsSetting(unprotected(draft, spans, value), value, false));

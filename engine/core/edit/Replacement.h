@@ -6,11 +6,10 @@
 // Turns a whole mask into an edit.
 namespace limn {
 
-/// Replaces the labels that the model knows with its segmentation. Other labels stay, and rule 4 of ClickRules.h
-/// holds.
-[[nodiscard]] Plan planProposal(
-    const Draft& draft, const Image& image, const LabelScheme& labels, Segmenter& model, const OverwriteRule& rule = {},
-    const Progress& progress = [](double) {});
+/// Replaces the labels that a model knows with its proposal, which is in the values of `ofModel`. Other labels stay,
+/// and rule 4 of ClickRules.h holds.
+[[nodiscard]] Plan planProposal(const Draft& draft, const LabelScheme& labels, const LabelMap& proposal,
+                                const LabelScheme& ofModel, const OverwriteRule& rule = {});
 
 /// Replaces the labels that a segmentation from elsewhere outlines, whoever drew them. It is in the case's own values.
 /// Throws Error if a lock or the rule would cut it, and Overridable if only other labels are in its way.

@@ -1,11 +1,11 @@
 #include <utility>
 
 #include "engine/core/Error.h"
-#include "engine/core/edit/ClickRules.h"
 #include "engine/core/edit/PromptRemoval.h"
 #include "engine/core/edit/Replacement.h"
 #include "engine/core/engine/Workspace.h"
 #include "engine/core/output/OutputGate.h"
+#include "engine/core/segmenter/ClickRules.h"
 #include "engine/core/volume/Scheme.h"
 
 namespace limn {
@@ -30,7 +30,7 @@ void writeMask(const Editor& open, const Study* study, const Services& services,
 
 void Workspace::handle(const Propose& /*command*/) {
     const Editor& open = editor();
-    commit(planProposal(open.draft(), open.image(), labels_, models_.forProposal(open.image(), labels_), rule_));
+    commit(models_.planProposal(open.draft(), labels_, rule_));
     if (learning_) learning_->keepLiveVersion();
     proposedBy_ = (learning_ ? learning_->liveModelName() : "");
 }
@@ -38,8 +38,7 @@ void Workspace::handle(const Propose& /*command*/) {
 void Workspace::handle(const AddPrompt& command) {
     const Editor& open = editor();
     const Prompt prompt{command.kind, valueOf(command.label), command.include, command.points};
-    Segmenter& model = models_.forPrompt(open.image(), labels_, prompt.label);
-    Plan plan = planPrompt(open.draft(), open.image(), labels_, prompt, model, rule_);
+    Plan plan = models_.planPrompt(open.draft(), labels_, prompt, rule_);
     reply_.prompt = plan.edit.promptsAdded.front().id;
     commit(std::move(plan));
     if (learning_) learning_->keepLiveVersion();

@@ -65,7 +65,7 @@ void Workspace::learnFrom(const TrainingCase& submitted) {
 
 void Workspace::publishLearning() {
     LearningChanged status = learning_ ? learning_->status() : LearningChanged{};
-    status.canPropose = editor_ && models_.canPropose(editor_->image(), labels_);
+    status.canPropose = models_.canPropose(labels_);
     publish_(std::move(status));
 }
 

@@ -76,7 +76,7 @@ void Workspace::handle(const OpenNextCase& /*command*/) {
     // On an empty mask, no other rule keeps anything.
     Preloaded next = readFirst(caseIds, study_, *worklist_, rule_.mode != Overwrite::OneLabel);
     show(std::move(next.opening), labels_);
-    if (!isUntouched(editor_->draft()) || !models_.canPropose(editor_->image(), labels_)) return;
+    if (!isUntouched(editor_->draft()) || !models_.canPropose(labels_)) return;
     try {
         if (!next.proposal.valid()) return handle(Propose{});
         commit(next.proposal.get());
@@ -177,6 +177,7 @@ void Workspace::leaveStudy() {
     study_.reset();
     highestRemoved_ = 0;
     folderProblem_.clear();
+    models_.open(nullptr);
     models_.setLive({});
 }
 
@@ -185,6 +186,7 @@ void Workspace::show(Opening opening, const LabelScheme& labels) {
     storeEffort();
     // It lives to the end, so that the client need not wait while its memory is given back.
     const std::shared_ptr<Editor> left = std::exchange(editor_, std::move(opening.editor));
+    models_.open(editor_->sharedImage());
     proposedBy_.clear();
     imageStamp_ = editor_->imageWatch().stamp();
     effort_ = EffortMeter(EffortMeter::Clock::now());
@@ -195,9 +197,8 @@ void Workspace::show(Opening opening, const LabelScheme& labels) {
     if (learning_) learning_->caseOpened();
     publishLearning();
     defer_([this] {
-        models_.warmUp();
-        if (const std::string why = editor_ ? models_.objectionTo(editor_->image()) : ""; !why.empty())
-            publish_(Notice{why});
+        models_.prepare();
+        if (const std::string why = models_.objection(); !why.empty()) publish_(Notice{why});
     });
     if (!study_) return;
     try {

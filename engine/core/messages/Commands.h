@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 
-#include "engine/core/edit/Prompt.h"
 #include "engine/core/output/Replace.h"
+#include "engine/core/segmenter/prompts/Prompt.h"
 #include "engine/core/tools/ToolCommands.h"
 #include "engine/core/volume/Flattened.h"
 #include "engine/core/volume/Label.h"

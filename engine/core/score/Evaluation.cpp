@@ -5,8 +5,6 @@
 #include <utility>
 
 #include "engine/core/Error.h"
-#include "engine/core/edit/ClickRules.h"
-#include "engine/core/edit/Replacement.h"
 #include "engine/core/score/SimulatedUser.h"
 
 namespace limn {
@@ -35,18 +33,20 @@ Evaluation::Evaluation(Models& models, LabelScheme labels, const std::vector<int
         rows_.push_back({clicks, std::vector<ScoreSummary>(structures_.size())});
 }
 
-std::vector<std::vector<LabelScore>> Evaluation::addCase(const Image& image, const LabelMap& truth,
+std::vector<std::vector<LabelScore>> Evaluation::addCase(const std::shared_ptr<const Image>& image,
+                                                         const LabelMap& truth,
                                                          const std::vector<LabelValue>& unannotated,
                                                          std::optional<LabelValue> ignored) {
-    if (truth.grid.size != image.grid.size) throw Error("The label is not on the image's grid.");
-    Draft draft{LabelMap(image.grid)};
-    if (const Segmenter* own = models_.own(); own != nullptr && !own->info().classAgnostic())
-        draft.push(planProposal(draft, image, labels_, models_.forProposal(image, labels_)).edit);
+    if (truth.grid.size != image->grid.size) throw Error("The label is not on the image's grid.");
+    models_.open(image);
+    Draft draft{LabelMap(image->grid)};
+    if (const Segmenter* own = models_.own(); own != nullptr && own->capabilities().proposes)
+        draft.push(models_.planProposal(draft, labels_).edit);
 
     const auto isUnannotated = [&](const Label& label) { return std::ranges::count(unannotated, label.value) > 0; };
     LabelScheme annotated = labels_;
     std::erase_if(annotated, isUnannotated);
-    const Spans unjudged = unjudgedVoxels(image, truth, ignored);
+    const Spans unjudged = unjudgedVoxels(*image, truth, ignored);
     const LabelMap blankedTruth = unjudged.empty() ? LabelMap() : blankedOver(unjudged, truth);
     LabelMap blanked;
     const LabelMap& wanted = unjudged.empty() ? truth : blankedTruth;
@@ -62,16 +62,16 @@ std::vector<std::vector<LabelScore>> Evaluation::addCase(const Image& image, con
             const std::optional<Seed> click = nextClick(wanted, judged(), annotated);
             if (!click) break;
             const Prompt prompt{.label = click->label, .include = click->include, .points = {click->voxel}};
-            Segmenter& model = models_.forPrompt(image, labels_, click->label);
-            draft.push(planPrompt(draft, image, labels_, prompt, model).edit);
+            draft.push(models_.planPrompt(draft, labels_, prompt).edit);
         }
         scores.push_back(scoreStructures(wanted, judged(), structures_));
         for (std::size_t index = 0; index < structures_.size(); ++index) {
             const std::vector<LabelValue>& values = structures_[index].values;
             if (std::ranges::find_first_of(values, unannotated) != values.end()) scores.back()[index] = {};
-            if (!image.hasSpacing) scores.back()[index].surface.reset();
+            if (!image->hasSpacing) scores.back()[index].surface.reset();
         }
     }
+    models_.open(nullptr);
     for (std::size_t row = 0; row < rows_.size(); ++row)
         for (std::size_t index = 0; index < structures_.size(); ++index)
             rows_[row].labels[index].add(scores[row][index]);

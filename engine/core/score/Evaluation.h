@@ -26,7 +26,7 @@ public:
     /// Returns this case's scores, row by row. Throws Error, and adds nothing, if no model suits the case.
     /// The labels in `unannotated` are neither clicked on nor scored, and nor are voxels whose truth is `ignored`
     /// or that the scan did not measure.
-    std::vector<std::vector<LabelScore>> addCase(const Image& image, const LabelMap& truth,
+    std::vector<std::vector<LabelScore>> addCase(const std::shared_ptr<const Image>& image, const LabelMap& truth,
                                                  const std::vector<LabelValue>& unannotated = {},
                                                  std::optional<LabelValue> ignored = {});
 

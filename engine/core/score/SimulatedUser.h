@@ -2,7 +2,8 @@
 
 #include <optional>
 
-#include "engine/core/segmenter/Segmenter.h"
+#include "engine/core/segmenter/prompts/Guidance.h"
+#include "engine/core/volume/Label.h"
 
 namespace limn {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <format>
 #include <numeric>
-#include <utility>
+#include <tuple>
 
 #include "engine/core/segmenter/InputProfile.h"
 #include "engine/core/volume/ChannelNames.h"
@@ -84,39 +84,6 @@ std::string differenceInKind(const InputChannel& model, const InputChannel& scan
     return differenceInRange(model, scan);
 }
 
-std::vector<int> orderFor(const ModelInfo& model, const Image& image) {
-    if (model.inputs.empty()) return matchInputs(Inputs(model.imageChannels), Inputs(image.channels));
-    Inputs scan = inputsOf(image);
-    // An empty range marks a model of format 1 that was planned for scans other than CT. Its planner counted among
-    // those any CT outside these bounds, such as a crop with no air.
-    const bool wasCt = image.min < -150 && image.min > -10000 && image.max < 70000;
-    if (model.inputs[0].range == ValueRange{} && model.inputs[0].units == Units::Magnitude && !wasCt)
-        scan[0].units = Units::Unknown;
-    return matchInputs(model.inputs, scan);
-}
-
-class CheckedSegmenter final : public Segmenter {
-public:
-    explicit CheckedSegmenter(std::unique_ptr<Segmenter> model) : model_(std::move(model)) {}
-
-    [[nodiscard]] const ModelInfo& info() const override { return model_->info(); }
-    void warmUp() override { model_->warmUp(); }
-
-    [[nodiscard]] LabelMap propose(const Image& image, const Progress& progress) override {
-        const std::optional<Image> rearranged = rearrangedFor(info(), image);
-        return model_->propose(rearranged ? *rearranged : image, progress);
-    }
-
-    [[nodiscard]] Region answer(const PromptRequest& question) override {
-        const auto& [image, mask, labels, anchor, seeds, promptBox, labelBox] = question;
-        const std::optional<Image> rearranged = rearrangedFor(info(), image);
-        return model_->answer({rearranged ? *rearranged : image, mask, labels, anchor, seeds, promptBox, labelBox});
-    }
-
-private:
-    std::unique_ptr<Segmenter> model_;
-};
-
 }  // namespace
 
 std::vector<int> matchInputs(const Inputs& model, const Inputs& scan) {
@@ -128,8 +95,19 @@ std::vector<int> matchInputs(const Inputs& model, const Inputs& scan) {
     return order;
 }
 
-std::string objectionOf(const ModelInfo& model, const Image& image) try {
-    if (!model.classAgnostic()) orderFor(model, image);
+std::vector<int> channelsFor(const Capabilities& model, const Image& image) {
+    if (model.channels.empty()) return {0};
+    Inputs scan = inputsOf(image);
+    // An empty range marks a model of format 1 that was planned for scans other than CT. Its planner counted among
+    // those any CT outside these bounds, such as a crop with no air.
+    const bool wasCt = image.min < -150 && image.min > -10000 && image.max < 70000;
+    if (model.channels[0].range == ValueRange{} && model.channels[0].units == Units::Magnitude && !wasCt)
+        scan[0].units = Units::Unknown;
+    return matchInputs(model.channels, scan);
+}
+
+std::string objectionOf(const Capabilities& model, const Image& image) try {
+    std::ignore = channelsFor(model, image);
     return {};
 } catch (const ForeignScan& objection) {
     return objection.what();
@@ -137,7 +115,7 @@ std::string objectionOf(const ModelInfo& model, const Image& image) try {
 
 std::optional<Image> rearrangedFor(const ModelInfo& model, const Image& image) {
     if (model.classAgnostic()) return std::nullopt;
-    const std::vector<int> order = orderFor(model, image);
+    const std::vector<int> order = channelsFor(capabilitiesOf(model), image);
     if (std::ssize(order) == image.channels && std::ranges::is_sorted(order)) return std::nullopt;
     Image rearranged{.grid = image.grid,
                      .channels = static_cast<int>(order.size()),
@@ -148,10 +126,6 @@ std::optional<Image> rearrangedFor(const ModelInfo& model, const Image& image) {
     for (const int channel : order)
         rearranged.voxels.insert(rearranged.voxels.end(), image.channel(channel).begin(), image.channel(channel).end());
     return rearranged;
-}
-
-std::unique_ptr<Segmenter> withInputCheck(std::unique_ptr<Segmenter> model) {
-    return std::make_unique<CheckedSegmenter>(std::move(model));
 }
 
 }  // namespace limn

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/core/Error.h"
-#include "engine/core/segmenter/Segmenter.h"
+#include "engine/core/segmenter/Capabilities.h"
+#include "engine/core/volume/Image.h"
 
 // Whether a scan is one that a model can be given, and in which order its channels go in.
 namespace limn {
@@ -21,13 +21,13 @@ public:
 [[nodiscard]] std::vector<int> matchInputs(const std::vector<InputChannel>& model,
                                            const std::vector<InputChannel>& scan);
 
+/// The same for an image. A model that takes any scan is given the first channel.
+[[nodiscard]] std::vector<int> channelsFor(const Capabilities& model, const Image& image);
+
 /// Why the model cannot be given the image, as a sentence. Empty if it can.
-[[nodiscard]] std::string objectionOf(const ModelInfo& model, const Image& image);
+[[nodiscard]] std::string objectionOf(const Capabilities& model, const Image& image);
 
 /// A copy with the model's channels in its order, or nothing if the image has them so already. Throws ForeignScan.
 [[nodiscard]] std::optional<Image> rearrangedFor(const ModelInfo& model, const Image& image);
-
-/// The same model, which passes every image through `rearrangedFor` first.
-[[nodiscard]] std::unique_ptr<Segmenter> withInputCheck(std::unique_ptr<Segmenter> model);
 
 }  // namespace limn

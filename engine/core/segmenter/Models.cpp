@@ -4,15 +4,49 @@
 #include <utility>
 
 #include "engine/core/Error.h"
+#include "engine/core/edit/Replacement.h"
+#include "engine/core/segmenter/ClickRules.h"
 #include "engine/core/segmenter/InputCheck.h"
 #include "engine/core/volume/Scheme.h"
 
 namespace limn {
 namespace {
 
-double measuredDice(const ModelInfo& info, const Label& label) {
-    const auto found = info.dice.find(label.name);
-    return found == info.dice.end() ? 0 : found->second;
+/// The model's label that stands for one of the case's, or null.
+const Label* counterpartOf(LabelValue label, const LabelScheme& labels, const LabelScheme& ofModel) {
+    return findLabel(ofModel, findLabel(namedAsIn(labels, ofModel), label)->name);
+}
+
+bool canAnswer(const Segmenter& model, const Image& scan, const LabelScheme& labels, const Prompt& prompt) {
+    const Capabilities can = model.capabilities();
+    return can.prompts.contains(prompt.kind) &&
+           (can.labels.empty() || counterpartOf(prompt.label, labels, can.labels) != nullptr) &&
+           objectionOf(can, scan).empty();
+}
+
+/// Whether a live model that can answer for the label is likely to do it better than the starter.
+bool isTrusted(const ModelInfo& model, const LabelScheme& labels, LabelValue label) {
+    if (model.classAgnostic() || model.recipe == "import") return true;
+    const auto dice = model.dice.find(counterpartOf(label, labels, model.labels)->name);
+    return dice != model.dice.end() && dice->second >= Models::trustedDice;
+}
+
+void requireProposer(const Segmenter* model, const Image& scan, const LabelScheme& labels) {
+    const Capabilities can = model != nullptr ? model->capabilities() : Capabilities{};
+    if (!can.proposes)
+        throw Error("No model can propose yet. Click on a structure, or submit a few cases and start learning.");
+    if (const std::string objection = objectionOf(can, scan); !objection.empty()) throw ForeignScan(objection);
+    const LabelScheme named = namedAsIn(labels, can.labels);
+    if (std::ranges::none_of(can.labels, [&](const Label& known) { return findLabel(named, known.name) != nullptr; }))
+        throw Error("The model knows none of these labels by name. It has, for one, \"" + can.labels.front().name +
+                    "\".");
+}
+
+bool succeeds(const std::function<void()>& work) try {
+    work();
+    return true;
+} catch (const std::exception&) {
+    return false;
 }
 
 }  // namespace
@@ -20,79 +54,105 @@ double measuredDice(const ModelInfo& info, const Label& label) {
 Models::Models(Loader load, Path starter, Path chosen)
     : load_(std::move(load)), starterFile_(std::move(starter)), chosenFile_(std::move(chosen)) {}
 
-void Models::setLive(const Path& file) { live_ = file.empty() ? nullptr : load_(file); }
-
-Segmenter* Models::own() {
-    if (!hasChosen()) return live_.get();
-    if (!chosen_) chosen_ = load_(chosenFile_);
-    return chosen_.get();
+void Models::setLive(const Path& file) {
+    if (hasChosen()) return;
+    auto live = file.empty() ? nullptr : std::make_shared<Loaded>(Loaded{load_(file)});
+    stop_.request_stop();
+    thread_.discard(std::exchange(own_, std::move(live)));
 }
 
-Segmenter& Models::starter() {
-    if (!starter_ && starterFile_.empty()) throw Error("There is no starter model.");
-    if (!starter_) starter_ = load_(starterFile_);
-    return *starter_;
+const Segmenter* Models::own() {
+    if (hasChosen() && !own_) own_ = std::make_shared<Loaded>(Loaded{load_(chosenFile_)});
+    return own_ ? own_->segmenter.get() : nullptr;
 }
 
-std::string Models::objectionTo(const Image& image) try {
-    const Segmenter* model = own();
-    const std::string objection = model == nullptr ? "" : objectionOf(model->info(), image);
-    return objection.empty() ? "" : objection + " It makes no proposal here, and the starter model answers clicks.";
-} catch (const Error&) {
-    return {};  // Whoever needs the model hears why it does not load.
+void Models::open(std::shared_ptr<const Image> scan) {
+    if (scan == scan_) return;
+    stop_.request_stop();
+    // Jobs run in order, so no later one meets a session of the scan that is left, which lives until they are gone.
+    thread_.post([this, model = own_, left = std::exchange(scan_, std::move(scan))] {
+        starter_.session.reset();
+        if (model) model->session.reset();
+    });
 }
 
-Segmenter& Models::forPrompt(const Image& image, const LabelScheme& labels, LabelValue label) {
-    Segmenter* able = nullptr;
-    if (Segmenter* model = own()) {
-        const ModelInfo& info = model->info();
-        if (info.classAgnostic()) return *model;
-        const LabelScheme named = namedAsIn(labels, info.labels);
-        const Label* known = findLabel(info.labels, findLabel(named, label)->name);
-        if (known != nullptr && info.takesPrompts && objectionOf(info, image).empty()) {
-            if (hasChosen() || info.recipe == "import" || measuredDice(info, *known) >= trustedDice) return *model;
-            able = model;
+void Models::prepare() {
+    if (!scan_ || !succeeds([this] { std::ignore = own(); })) return;
+    if (stop_.stop_requested()) stop_ = {};
+    thread_.post([this, model = own_, scan = scan_, stop = stop_.get_token()] {
+        const bool needsStarter = !model || !model->segmenter->info().classAgnostic();
+        if (model) succeeds([&] { model->segmenter->warmUp(); });
+        if (needsStarter) succeeds([&] { starter().segmenter->warmUp(); });
+        // A model that only proposes does so once, and would gain nothing.
+        if (model && !model->segmenter->capabilities().prompts.empty()) succeeds([&] { model->prepare(*scan, stop); });
+        if (needsStarter) succeeds([&] { starter().prepare(*scan, stop); });
+    });
+}
+
+std::string Models::objection() {
+    std::string why;  // Whoever needs a model that does not load hears of that.
+    if (scan_ && succeeds([this] { std::ignore = own(); }) && own_) why = objectionOf(own()->capabilities(), *scan_);
+    return why.empty() ? "" : why + " It makes no proposal here, and the starter model answers clicks.";
+}
+
+bool Models::canPropose(const LabelScheme& labels) {
+    return scan_ && succeeds([&] { requireProposer(own(), *scan_, labels); });
+}
+
+Plan Models::planPrompt(const Draft& draft, const LabelScheme& labels, const Prompt& prompt,
+                        const OverwriteRule& rule) {
+    const bool ownCan = own() != nullptr && canAnswer(*own(), *scan_, labels, prompt);
+    const bool asksOwn = ownCan && (hasChosen() || isTrusted(own()->info(), labels, prompt.label));
+    if (!asksOwn) stop_.request_stop();  // The starter must not wait for the other model's session.
+    const auto choose = [&]() -> Loaded& {
+        if (asksOwn) return *own_;
+        std::string why = "The starter model cannot take this prompt.";
+        try {
+            if (canAnswer(*starter().segmenter, *scan_, labels, prompt)) return starter_;
+        } catch (const Error& error) {
+            why = error.what();
         }
-    }
-    try {
-        return starter();
-    } catch (const Error& error) {
-        if (able != nullptr) return *able;
-        throw Error("No model can answer prompts for \"" + findLabel(labels, label)->name +
-                    "\", but the brush still works. " + error.what());
-    }
+        if (ownCan) return *own_;
+        throw Error("No model can answer prompts for \"" + findLabel(labels, prompt.label)->name +
+                    "\", but the brush still works. " + why);
+    };
+    return compute([&] {
+        Loaded& model = choose();
+        model.prepare(*scan_);
+        return limn::planPrompt(draft, labels, prompt, *model.session, rule);
+    });
 }
 
-Segmenter& Models::forProposal(const Image& image, const LabelScheme& labels) {
-    Segmenter* model = own();
-    if (model == nullptr || model->info().classAgnostic())
-        throw Error("No model can propose yet. Click on a structure, or submit a few cases and start learning.");
-    const ModelInfo& info = model->info();
-    if (const std::string objection = objectionOf(info, image); !objection.empty()) throw ForeignScan(objection);
-    const LabelScheme named = namedAsIn(labels, info.labels);
-    if (std::ranges::none_of(info.labels, [&](const Label& known) { return findLabel(named, known.name) != nullptr; }))
-        throw Error("The model knows none of these labels by name. It has, for one, \"" + info.labels.front().name +
-                    "\".");
-    return *model;
+Plan Models::planProposal(const Draft& draft, const LabelScheme& labels, const OverwriteRule& rule) {
+    requireProposer(own(), *scan_, labels);
+    return compute([&] {
+        own_->prepare(*scan_);
+        return limn::planProposal(draft, labels, own_->session->propose({}), own_->segmenter->info().labels, rule);
+    });
 }
 
-bool Models::canPropose(const Image& image, const LabelScheme& labels) {
-    try {
-        static_cast<void>(forProposal(image, labels));
-        return true;
-    } catch (const Error&) {
-        return false;
-    }
+void Models::Loaded::prepare(const Image& scan, const std::stop_token& stop) {
+    if (session || stop.stop_requested()) return;
+    session = segmenter->prepare(scan, stop);
+    if (stop.stop_requested()) session.reset();
 }
 
-void Models::warmUp() noexcept {
-    try {
-        Segmenter* model = own();
-        if (model != nullptr) model->warmUp();
-        if (model == nullptr || !model->info().classAgnostic()) starter().warmUp();
-    } catch (const std::exception&) {
-        return;
-    }
+Models::Loaded& Models::starter() {
+    if (starterFile_.empty()) throw Error("There is no starter model.");
+    if (!starter_.segmenter) starter_.segmenter = load_(starterFile_);
+    return starter_;
+}
+
+Plan Models::compute(std::function<Plan()> work) {
+    std::future<Plan> plan = thread_.run(std::move(work), [] {});
+    thread_.run([] {}, [] {}).wait();  // Until that thread has let go of the result, which may be an exception.
+    return plan.get();
+}
+
+Plan planFirstProposal(Segmenter& model, const Image& scan, const LabelScheme& labels, const Progress& progress) {
+    requireProposer(&model, scan, labels);
+    const LabelMap proposal = model.prepare(scan, {})->propose(progress);
+    return planProposal(Draft(LabelMap(scan.grid)), labels, proposal, model.info().labels);
 }
 
 }  // namespace limn

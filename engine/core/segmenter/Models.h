@@ -3,13 +3,17 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <stop_token>
 #include <string>
 
+#include "engine/core/edit/Protection.h"
+#include "engine/core/platform/BackgroundThread.h"
 #include "engine/core/segmenter/Segmenter.h"
 
 namespace limn {
 
-/// The models at hand, and which of them serves a request. Each is loaded when it is first needed.
+/// The models at hand, their sessions on the open scan, and which of them serves a request.
+/// One thread calls it. The networks run on another, always the same, because a GPU's warm-up holds for one thread.
 class Models {
 public:
     using Path = std::filesystem::path;
@@ -18,34 +22,59 @@ public:
     /// A study's own model answers prompts for a label once it has learned it this well.
     static constexpr double trustedDice = 0.6;
 
-    /// `chosen` may be empty. If not, it takes the place of a study's live model.
+    /// `chosen` may be empty. If not, it takes the place of a study's live model. Each is loaded when first needed.
     Models(Loader load, Path starter, Path chosen);
+    ~Models() { stop_.request_stop(); }
+    Models(const Models&) = delete;
+    Models& operator=(const Models&) = delete;
 
-    [[nodiscard]] bool hasChosen() const { return !chosenFile_.empty(); }
-    [[nodiscard]] const Path& chosenFile() const { return chosenFile_; }
     [[nodiscard]] std::unique_ptr<Segmenter> load(const Path& file) const { return load_(file); }
+    [[nodiscard]] const Path& chosenFile() const { return chosenFile_; }
+    [[nodiscard]] bool hasChosen() const { return !chosenFile_.empty(); }
     /// An empty path means none. Throws Error, and keeps the one before, if the file does not load.
     void setLive(const Path& file);
     /// The chosen or the live model; null if there is neither. Throws Error if it does not load.
-    [[nodiscard]] Segmenter* own();
+    [[nodiscard]] const Segmenter* own();
 
-    /// Why the chosen or the live model cannot be given this scan, as a notice. Empty if it can, or if there is none.
-    [[nodiscard]] std::string objectionTo(const Image& image);
+    /// All that follows is about this scan, which may be null. It does not wait for work on the one before.
+    void open(std::shared_ptr<const Image> scan);
+    /// Starts to warm the models up and to prepare their sessions, and returns. A request does for itself whatever
+    /// has not been done, and reports what goes wrong.
+    void prepare();
 
-    /// These throw Error, with the reason, if no model can do it.
-    [[nodiscard]] Segmenter& forPrompt(const Image& image, const LabelScheme& labels, LabelValue label);
-    [[nodiscard]] Segmenter& forProposal(const Image& image, const LabelScheme& labels);
-    [[nodiscard]] bool canPropose(const Image& image, const LabelScheme& labels);
+    /// Why the chosen or the live model cannot be given the scan, as a notice. Empty if it can, or if there is none.
+    [[nodiscard]] std::string objection();
+    [[nodiscard]] bool canPropose(const LabelScheme& labels);
 
-    /// Loads ahead of the first click, which reports whatever goes wrong here.
-    void warmUp() noexcept;
+    /// These need a scan. They throw Error, with the reason, if no model can do it.
+    [[nodiscard]] Plan planPrompt(const Draft& draft, const LabelScheme& labels, const Prompt& prompt,
+                                  const OverwriteRule& rule = {});
+    [[nodiscard]] Plan planProposal(const Draft& draft, const LabelScheme& labels, const OverwriteRule& rule = {});
 
 private:
-    Segmenter& starter();
+    struct Loaded {
+        std::unique_ptr<Segmenter> segmenter{};
+        std::unique_ptr<InferenceSession> session{};  ///< Only `thread_` touches it.
+
+        void prepare(const Image& scan, const std::stop_token& stop = {});
+    };
+
+    /// Only on `thread_`.
+    Loaded& starter();
+    /// Runs it on `thread_`, and waits.
+    Plan compute(std::function<Plan()> work);
 
     Loader load_;
     Path starterFile_, chosenFile_;
-    std::unique_ptr<Segmenter> starter_, chosen_, live_;
+    std::shared_ptr<const Image> scan_;
+    std::shared_ptr<Loaded> own_;
+    Loaded starter_;
+    std::stop_source stop_;       ///< Of the sessions that `prepare` has started on.
+    BackgroundThread thread_{0};  ///< At full priority, since the user waits for it.
 };
+
+/// The proposal for a case that is not open and has no labels yet, on the calling thread. Throws as Models does.
+[[nodiscard]] Plan planFirstProposal(Segmenter& model, const Image& scan, const LabelScheme& labels,
+                                     const Progress& progress);
 
 }  // namespace limn

@@ -1,52 +1,54 @@
 #pragma once
 
-#include <functional>
-#include <vector>
+#include <memory>
+#include <stop_token>
 
-#include "engine/core/segmenter/ModelInfo.h"
+#include "engine/core/Progress.h"
+#include "engine/core/edit/Draft.h"
+#include "engine/core/segmenter/Capabilities.h"
 #include "engine/core/volume/Image.h"
 #include "engine/core/volume/Region.h"
 
 namespace limn {
 
-/// A voxel that belongs to a label, or does not. Every kind of prompt reaches a model as seeds.
-struct Seed {
-    VoxelIndex voxel;
-    LabelValue label = 0;
-    bool include = true;
-};
-
 /// One prompt, with what a model may know about the case. Voxels and values are the case's own.
 struct PromptRequest {
-    const Image& image;
-    const LabelMap& mask;  ///< Before the prompt.
+    const Draft& draft;  ///< The mask before this prompt, and the earlier prompts.
     const LabelScheme& labels;
-    Seed anchor;              ///< Says which label is to gain or lose voxels, and where the change must hang together.
-    std::vector<Seed> seeds;  ///< Of every prompt so far, this one and its anchor included.
-    Box promptBox;            ///< What this prompt spans: a single voxel for a click.
-    Box labelBox;             ///< Tight around the label's piece that is nearest to the anchor; empty if none.
+    Prompt prompt;      ///< As the user drew it.
+    VoxelIndex anchor;  ///< The voxel of the prompt at which the change must hang together.
+    Spans pointedAt{};  ///< The voxels that the prompt changes by itself, which the model may take as changed.
+    Box labelBox{};     ///< Tight around the label's piece that is nearest to the anchor; empty if none.
 };
 
-/// Called with the share of the work that is done.
-using Progress = std::function<void(double)>;
+/// A model's work on one scan. It refers to both, and holds what its requests have in common.
+class InferenceSession {
+public:
+    virtual ~InferenceSession() = default;
 
-/// A loaded model. Used from one thread at a time.
+    /// The segmentation without prompts, on the scan's grid, in the values of the model's labels.
+    [[nodiscard]] virtual LabelMap propose(const Progress& progress) = 0;
+
+    /// The voxels that the model would give to the prompt's label, or take from it. This is only advice:
+    /// it may hold voxels that already agree, or strays. The click rules decide what changes.
+    [[nodiscard]] virtual Region answer(const PromptRequest& request) = 0;
+};
+
+/// A loaded model. Any thread may read what it says of itself. One at a time may use the rest, and its sessions.
 class Segmenter {
 public:
     virtual ~Segmenter() = default;
 
     [[nodiscard]] virtual const ModelInfo& info() const = 0;
+    /// It must not be asked for anything else.
+    [[nodiscard]] virtual Capabilities capabilities() const { return capabilitiesOf(info()); }
 
-    /// Does on this thread what would slow the first click down. It costs nothing the second time.
+    /// Does what would slow this thread's first prompt down, on any scan. It costs nothing the second time.
     virtual void warmUp() {}
 
-    /// The segmentation without clicks, on the image's grid, in the values of `info().labels`.
-    /// Throws Error if the model is class-agnostic or was trained on another number of channels.
-    [[nodiscard]] virtual LabelMap propose(const Image& image, const Progress& progress) = 0;
-
-    /// The voxels that the model would give to the anchor's label, or take from it. This is only advice:
-    /// it may hold voxels that already agree, or strays. The click rules decide what changes.
-    [[nodiscard]] virtual Region answer(const PromptRequest& question) = 0;
+    /// Does the work that depends on the scan alone. Throws ForeignScan if the model cannot be given it.
+    /// Once `stop` is requested it may return early, with a session that must not be used.
+    [[nodiscard]] virtual std::unique_ptr<InferenceSession> prepare(const Image& scan, const std::stop_token& stop) = 0;
 };
 
 }  // namespace limn

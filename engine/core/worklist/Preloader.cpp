@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "engine/core/Error.h"
-#include "engine/core/edit/Replacement.h"
 #include "engine/core/segmenter/Models.h"
 #include "engine/core/volume/Scheme.h"
 
@@ -103,9 +102,7 @@ void Preloader::startProposal() {
             stopIf(*cancelled);
         };
         giveWay(0);
-        Models models(services_.loadModel, {}, order.model);
-        Segmenter& model = models.forProposal(*image, order.labels);
-        return planProposal(Draft(LabelMap(image->grid)), *image, order.labels, model, {}, giveWay);
+        return planFirstProposal(*services_.loadModel(order.model), *image, order.labels, giveWay);
     };
     proposing_.plan = thread_.run(propose, thenAdvance());
 }

@@ -3,8 +3,10 @@
 #include <filesystem>
 #include <string>
 
-#include "engine/core/segmenter/Segmenter.h"
+#include "engine/core/Progress.h"
+#include "engine/core/volume/Image.h"
 #include "engine/core/volume/Label.h"
+#include "engine/core/volume/LabelMap.h"
 
 // A study of generated abdominal CT phantoms. Patients count from 0, and each is the same every time.
 namespace limn::io {

@@ -1,3 +1,5 @@
+#include "engine/learn/grow/Grow.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -23,13 +25,13 @@ SamplingGrid windowAround(const Box& scribbles, const Grid& scan, double spare) 
     }
     const Box box = scribbles.grown(margin).intersected(scan.bounds());
     const double stepMm = std::cbrt(static_cast<double>(box.voxelCount()) * scan.voxelVolumeMm3() / mostPoints);
-    SamplingGrid lattice;
+    SamplingGrid grid;
     for (int axis = 0; axis < 3; ++axis) {
-        lattice.step[axis] = std::max(1.0, stepMm / scan.spacingMm[axis]);
-        lattice.size[axis] = static_cast<int>(std::ceil(box.extent(axis) / lattice.step[axis]));
-        lattice.origin[axis] = box.begin[axis] + (lattice.step[axis] - 1) / 2;
+        grid.step[axis] = std::max(1.0, stepMm / scan.spacingMm[axis]);
+        grid.size[axis] = static_cast<int>(std::ceil(box.extent(axis) / grid.step[axis]));
+        grid.origin[axis] = box.begin[axis] + (grid.step[axis] - 1) / 2;
     }
-    return lattice;
+    return grid;
 }
 
 // The median of three voxels along each axis. Noise would otherwise make every path as long as a crossing of a real
@@ -51,12 +53,12 @@ void smooth(std::vector<float>& values, Size3 size) {
 
 // Each channel as its unlikeness to the inside scribble, from 0 to 1. It levels off, so that bone or air is no stronger
 // a wall than any other tissue that is plainly different.
-std::vector<float> unlikeness(const Image& image, const SamplingGrid& lattice, const std::vector<std::int64_t>& inside,
+std::vector<float> unlikeness(const Image& image, const SamplingGrid& grid, const std::vector<std::int64_t>& inside,
                               int threads) {
     std::vector<float> all;
     for (int channel = 0; channel < image.channels; ++channel) {
-        std::vector<float> values = sampleImage(image, channel, lattice, 3, threads), scribbled(inside.size());
-        smooth(values, lattice.size);
+        std::vector<float> values = sampleImage(image, channel, grid, 3, threads), scribbled(inside.size());
+        smooth(values, grid.size);
         std::ranges::transform(inside, scribbled.begin(), [&](std::int64_t at) { return values[at]; });
         const Moments own = momentsOf(scribbled);
         std::vector<float> contrasts;
@@ -81,12 +83,12 @@ Region growFromSeeds(const Image& image, const std::vector<VoxelIndex>& inside, 
     Box scribbles;
     for (const auto* seeds : {&inside, &outside})
         for (const VoxelIndex seed : *seeds) scribbles = scribbles.united(Box::around(orientation.toUpright(seed)));
-    const SamplingGrid lattice = windowAround(scribbles, scan, outside.empty() ? 1 : 0.2);
-    const Size3 size = lattice.size;
+    const SamplingGrid grid = windowAround(scribbles, scan, outside.empty() ? 1 : 0.2);
+    const Size3 size = grid.size;
     const auto pointsOf = [&](const std::vector<VoxelIndex>& seeds) {
         std::vector<std::int64_t> points;
         for (const VoxelIndex seed : seeds) {
-            const Size3 point = lattice.nearest(orientation.toUpright(seed));
+            const Size3 point = grid.nearest(orientation.toUpright(seed));
             points.push_back(size.nearest(vec(point.x, point.y, point.z)));
         }
         std::ranges::sort(points);
@@ -96,10 +98,10 @@ Region growFromSeeds(const Image& image, const std::vector<VoxelIndex>& inside, 
     std::vector<std::int64_t> outsidePoints = pointsOf(outside);
     // The window's faces count as outside too, except where the scan itself ends.
     const auto isOpenFace = [&](int axis, int index) {
-        return (index == 0 && lattice.position(axis, -1) > -0.5) ||
-               (index == size[axis] - 1 && lattice.position(axis, size[axis]) < scan.size[axis] - 0.5);
+        return (index == 0 && grid.position(axis, -1) > -0.5) ||
+               (index == size[axis] - 1 && grid.position(axis, size[axis]) < scan.size[axis] - 0.5);
     };
-    const std::vector<float> features = unlikeness(image, lattice, insidePoints, device.threads);
+    const std::vector<float> features = unlikeness(image, grid, insidePoints, device.threads);
     const auto isUnlike = [&](std::int64_t at) {
         for (; at < std::ssize(features); at += size.voxels())
             if (features[at] >= 1) return true;
@@ -116,10 +118,9 @@ Region growFromSeeds(const Image& image, const std::vector<VoxelIndex>& inside, 
     // Crossing the whole window costs a tenth as much as a plain edge.
     GeodesicSettings settings{.lambda = 0.5F, .iterations = 3};
     double spanMm = 0;
+    for (int axis = 0; axis < 3; ++axis) spanMm = std::max(spanMm, size[axis] * grid.step[axis] * scan.spacingMm[axis]);
     for (int axis = 0; axis < 3; ++axis)
-        spanMm = std::max(spanMm, size[axis] * lattice.step[axis] * scan.spacingMm[axis]);
-    for (int axis = 0; axis < 3; ++axis)
-        settings.spacing[axis] = static_cast<float>(0.1 * lattice.step[axis] * scan.spacingMm[axis] / spanMm);
+        settings.spacing[axis] = static_cast<float>(0.1 * grid.step[axis] * scan.spacingMm[axis] / spanMm);
     const DeviceArray<float> featuresThere(device, features);
     const auto distanceFrom = [&](const std::vector<std::int64_t>& sources) {
         std::vector<float> start(size.voxels(), unreached);
@@ -131,7 +132,7 @@ Region growFromSeeds(const Image& image, const std::vector<VoxelIndex>& inside, 
     std::vector<float> lead = distanceFrom(outsidePoints);
     const std::vector<float> fromInside = distanceFrom(insidePoints);
     for (std::size_t at = 0; at < lead.size(); ++at) lead[at] = bounded(40 * (lead[at] - fromInside[at]), -8, 8);
-    return toScan({lattice, {{}, {size.x, size.y, size.z}}, std::move(lead)}, image, {}, device.threads);
+    return toScan({grid, {{}, {size.x, size.y, size.z}}, std::move(lead)}, image, 0, {}, device.threads);
 }
 
 }  // namespace limn::learn

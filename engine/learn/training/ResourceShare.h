@@ -3,7 +3,7 @@
 #include "engine/core/platform/ClaimRegistry.h"
 #include "engine/core/platform/CpuMeter.h"
 #include "engine/core/training/Bottleneck.h"
-#include "engine/learn/Learn.h"
+#include "engine/learn/runtime/device/Device.h"
 
 namespace limn::learn {
 

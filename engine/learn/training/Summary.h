@@ -4,7 +4,8 @@
 
 #include "engine/core/training/Training.h"
 #include "engine/core/training/Versions.h"
-#include "engine/learn/Learn.h"
+#include "engine/learn/runtime/device/Device.h"
+#include "engine/learn/runtime/inference/WindowSettings.h"
 #include "engine/learn/runtime/model/Model.h"
 
 // What a training says about itself.

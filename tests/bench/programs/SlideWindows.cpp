@@ -11,6 +11,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/learn/Families.h"
+#include "engine/learn/runtime/ChooseDevice.h"
 #include "engine/learn/runtime/inference/Predictor.h"
 #include "engine/learn/runtime/kernels/Launch.h"
 #include "tests/bench/programs/Program.h"

@@ -10,6 +10,7 @@
 #include "engine/io/image/ImageFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
 #include "engine/learn/families/limn/FoldedUnet.h"
+#include "engine/learn/runtime/ChooseDevice.h"
 #include "engine/learn/runtime/model/Inputs.h"
 #include "engine/learn/training/TrainingJob.h"
 #include "engine/learn/training/augmentation/Augmenter.h"

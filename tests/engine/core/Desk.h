@@ -1,9 +1,9 @@
 #pragma once
 
 #include "engine/core/edit/Brush.h"
-#include "engine/core/edit/ClickRules.h"
 #include "engine/core/edit/PromptRemoval.h"
 #include "engine/core/edit/Replacement.h"
+#include "engine/core/segmenter/ClickRules.h"
 #include "engine/core/tools/HandTools.h"
 #include "tests/engine/core/Scenes.h"
 
@@ -21,8 +21,10 @@ struct Desk {
         return changedVoxels(plan.edit.runs);
     }
     std::size_t prompt(PromptKind kind, LabelValue label, bool include, const Voxels& points) {
-        return commit(planPrompt(draft, image, labels, {kind, label, include, points}, model, rule));
+        return commit(answerTo({kind, label, include, points}));
     }
+    Plan answerTo(const Prompt& drawn) { return planPrompt(draft, labels, drawn, *model.prepare(image, {}), rule); }
+    Plan proposal() { return planProposal(draft, labels, proposalOf(model, image), model.about.labels, rule); }
     std::size_t click(LabelValue label, bool include, VoxelIndex at) {
         return prompt(PromptKind::Click, label, include, {at});
     }

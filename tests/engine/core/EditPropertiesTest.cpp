@@ -1,7 +1,7 @@
 #include <QTest>
 
 #include "engine/core/Error.h"
-#include "engine/core/edit/Guidance.h"
+#include "engine/core/segmenter/prompts/Guidance.h"
 #include "tests/engine/core/Desk.h"
 
 using namespace limn;
@@ -152,14 +152,14 @@ private slots:
             Desk desk(storage.stored(base));
             // Balls whose size follows each seed's place in the list, so that a seed that moves shows in the mask.
             desk.model.advise = [](const PromptRequest& asked) {
-                Region region(asked.mask.grid.bounds());
+                Region region(asked.draft.grid().bounds());
                 int place = 0;
-                for (const Seed& seed : asked.seeds) {
-                    const double reach = seed.include == asked.anchor.include ? 9.1 + 4 * (++place % 5) : 2.1;
+                for (const Seed& seed : seedsOf(asked)) {
+                    const double reach = seed.include == asked.prompt.include ? 9.1 + 4 * (++place % 5) : 2.1;
                     for (const VoxelIndex at :
                          voxelsOf(Box::around(seed.voxel).grown({6, 6, 6}).intersected(region.box)))
-                        if (squaredMm(at, seed.voxel, asked.mask.grid) < reach)
-                            region.inside[region.box.offsetOf(at)] = seed.include == asked.anchor.include ? 1 : 0;
+                        if (squaredMm(at, seed.voxel, asked.draft.grid()) < reach)
+                            region.inside[region.box.offsetOf(at)] = seed.include == asked.prompt.include ? 1 : 0;
                 }
                 return region;
             };

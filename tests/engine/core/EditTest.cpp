@@ -105,7 +105,7 @@ private slots:
         desk.labels[1].locked = true;
         desk.model.advise = [](const PromptRequest&) { return Region(); };
         const Prompt scribble{PromptKind::Scribble, 1, true, {{0, 3, 3}, {39, 3, 3}}};
-        const Plan plan = planPrompt(desk.draft, desk.image, desk.labels, scribble, desk.model);
+        const Plan plan = desk.answerTo(scribble);
         QCOMPARE(desk.commit(plan), 30U);
         QVERIFY(plan.notice.find("\"b\" is locked") != std::string::npos);
         QVERIFY(desk.model.lastSeeds.size() >= 4 && desk.model.lastSeeds.size() <= 10);
@@ -188,7 +188,7 @@ private slots:
             desk.labels = ofCase;
             desk.model.about.labels = ofModel;
             desk.model.proposal = [&](const Image&) { return proposed; };
-            const Plan plan = planProposal(desk.draft, desk.image, desk.labels, desk.model);
+            const Plan plan = desk.proposal();
             desk.commit(plan);
             return std::tuple<int, int, bool>(desk.at({0, 0, 0}), desk.at({1, 0, 0}), !plan.notice.empty());
         };
@@ -215,7 +215,7 @@ private slots:
         desk.paint({1, false}, {0}, {{4, 0, 0}});
         desk.click(1, false, {5, 0, 0});
         desk.click(1, true, {6, 0, 0});
-        desk.commit(planProposal(desk.draft, desk.image, desk.labels, desk.model));
+        desk.commit(desk.proposal());
         QVERIFY(desk.draft.mask().voxels == std::vector<LabelValue>({1, 0, 2, 3, 0, 0, 1, 0, 0}));
     }
 
@@ -252,10 +252,9 @@ private slots:
         desk.model.proposal = [&](const Image&) { return everywhere; };
         const VoxelIndex free{desk.rule.mode == Overwrite::None ? 5 : 2, 0, 0};
         const Grower grow = [&](const Image&, const Voxels&, const Voxels&) { return filled(base.grid.bounds()); };
-        for (const Plan& plan : {planPrompt(desk.draft, desk.image, desk.labels, {PromptKind::Click, 1, true, {free}},
-                                            desk.model, desk.rule),
-                                 planGrowth(desk.draft, desk.image, desk.labels, 1, {{free}}, {}, grow, desk.rule),
-                                 planProposal(desk.draft, desk.image, desk.labels, desk.model, desk.rule)}) {
+        for (const Plan& plan :
+             {desk.answerTo({PromptKind::Click, 1, true, {free}}),
+              planGrowth(desk.draft, desk.image, desk.labels, 1, {{free}}, {}, grow, desk.rule), desk.proposal()}) {
             desk.commit(plan);
             QTEST(QList<LabelValue>(desk.draft.mask().voxels.begin(), desk.draft.mask().voxels.end()), "expected");
             QTEST(static_cast<int>(plan.blocked.voxels), "blocked");

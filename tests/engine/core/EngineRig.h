@@ -141,7 +141,7 @@ inline std::unique_ptr<Segmenter> loadStub(const std::filesystem::path& file) {
     const int side = file == "starter" ? 2 : 3;
     if (file != "starter") model->about = {.labels = {{"Liver", 1}}, .dice = {{"Liver", file == "weak" ? 0.59 : 0.6}}};
     model->advise = [side](const PromptRequest& asked) {
-        const VoxelIndex from = asked.anchor.voxel;
+        const VoxelIndex from = asked.anchor;
         return filled({from, {from.i + side, from.j + side, from.k + side}});
     };
     model->proposal = [](const Image& image) {

@@ -46,6 +46,8 @@ ModelInfo modelFor(const Image& image, bool fixedScale) {
     return info;
 }
 
+std::string objectionOf(const ModelInfo& model, const Image& scan) { return objectionOf(capabilitiesOf(model), scan); }
+
 std::vector<InputChannel> named(const QString& names) {
     std::vector<InputChannel> inputs;
     for (const QString& name : names.split(',')) inputs.push_back({name.toStdString()});
@@ -66,7 +68,7 @@ private slots:
                                   scanOf({{-1000, 30}, {30, 67}, {20000, 3}}, 9),
                                   changed(bodyCt(), [](float value) { return std::clamp(value, -175.F, 250.F); })}) {
             QCOMPARE(objectionOf(modelFor(bodyCt(), true), scan), "");
-            QCOMPARE(objectionOf({.labels = {{"organ", 1}}, .inputs = {hounsfieldInput()}}, scan), "");
+            QCOMPARE(objectionOf(ModelInfo{.labels = {{"organ", 1}}, .inputs = {hounsfieldInput()}}, scan), "");
         }
     }
 
@@ -156,14 +158,11 @@ private slots:
     }
 
     void aModelIsGivenItsChannelsInItsOwnOrder() {
-        auto stub = std::make_unique<StubModel>();
-        stub->about = {.labels = {{"organ", 1}}, .imageChannels = 2, .inputs = named("T2,ADC")};
-        std::vector<float> seen;
-        stub->proposal = [&](const Image& image) { return seen = image.voxels, LabelMap(image.grid); };
+        const ModelInfo model{.labels = {{"organ", 1}}, .imageChannels = 2, .inputs = named("T2,ADC")};
         const Image image{
             .grid = {.size = {2, 1, 1}}, .channels = 2, .voxels = {1, 2, 3, 4}, .channelNames = {"ADC", "T2"}};
-        std::ignore = withInputCheck(std::move(stub))->propose(image, {});
-        QCOMPARE(seen, (std::vector<float>{3, 4, 1, 2}));
+        QCOMPARE(channelsFor(capabilitiesOf(model), image), (std::vector{1, 0}));
+        QCOMPARE(rearrangedFor(model, image)->voxels, (std::vector<float>{3, 4, 1, 2}));
     }
 
     void onAForeignScanClicksGoToTheStarterAndNothingIsProposed() {
@@ -172,13 +171,20 @@ private slots:
             [&](const std::filesystem::path& file) {
                 auto stub = std::make_unique<StubModel>();
                 if (file == "own") stub->about = own;
+                if (file == "own") stub->advise = [](const PromptRequest&) { return Region(); };
                 return stub;
             },
             "starter", "own");
-        QVERIFY(models.canPropose(bodyCt(), own.labels) && models.objectionTo(bodyCt()).empty());
-        QVERIFY(!models.forPrompt(bodyCt(), own.labels, 1).info().classAgnostic());
-        QVERIFY(!models.canPropose(bodyMr(), own.labels) && !models.objectionTo(bodyMr()).empty());
-        QVERIFY(models.forPrompt(bodyMr(), own.labels, 1).info().classAgnostic());
+        const Draft draft{LabelMap(bodyCt().grid)};
+        const auto clicked = [&] {
+            return changedVoxels(models.planPrompt(draft, own.labels, {.label = 1, .points = {{}}}).edit.runs);
+        };
+        models.open(std::make_shared<const Image>(bodyCt()));
+        QVERIFY(models.canPropose(own.labels) && models.objection().empty());
+        QCOMPARE(clicked(), 1U);
+        models.open(std::make_shared<const Image>(bodyMr()));
+        QVERIFY(!models.canPropose(own.labels) && !models.objection().empty());
+        QCOMPARE(clicked(), draft.grid().voxelCount());
     }
 };
 

@@ -6,7 +6,7 @@
 #include <random>
 #include <vector>
 
-#include "engine/core/segmenter/Segmenter.h"
+#include "engine/core/segmenter/Seeds.h"
 
 // Small scans, stand-in models, and plain voxel-by-voxel answers to compare with.
 namespace limn::test {
@@ -111,21 +111,41 @@ private:
 
 /// Unless told otherwise, it advises the whole volume.
 struct StubModel : Segmenter {
+    struct Session : InferenceSession {
+        Session(StubModel& of, const Image& on) : model(of), scan(on) {}
+
+        [[nodiscard]] LabelMap propose(const Progress& /*progress*/) override { return model.proposal(scan); }
+        [[nodiscard]] Region answer(const PromptRequest& request) override {
+            model.lastSeeds = seedsOf(request);
+            model.lastScan = &scan;
+            return model.advise(request);
+        }
+
+        StubModel& model;
+        const Image& scan;
+    };
+
     ModelInfo about;
     std::function<Region(const PromptRequest&)> advise = [](const PromptRequest& asked) {
-        return filled(asked.mask.grid.bounds());
+        return filled(asked.draft.grid().bounds());
     };
     std::function<LabelMap(const Image&)> proposal;
     std::vector<Seed> lastSeeds;
+    const Image* lastScan = nullptr;  ///< That of the request which `advise` is given.
 
     [[nodiscard]] const ModelInfo& info() const override { return about; }
-    [[nodiscard]] LabelMap propose(const Image& image, const Progress& /*progress*/) override {
-        return proposal(image);
-    }
-    [[nodiscard]] Region answer(const PromptRequest& question) override {
-        lastSeeds = question.seeds;
-        return advise(question);
+    [[nodiscard]] std::unique_ptr<InferenceSession> prepare(const Image& scan,
+                                                            const std::stop_token& /*stop*/) override {
+        return std::make_unique<Session>(*this, scan);
     }
 };
+
+/// A first click on an empty mask.
+inline Region adviceAt(Segmenter& model, const Image& scan, const Label& label, VoxelIndex voxel) {
+    const Draft draft{LabelMap(scan.grid)};
+    return model.prepare(scan, {})->answer({draft, {label}, {.label = label.value, .points = {voxel}}, voxel});
+}
+
+inline LabelMap proposalOf(Segmenter& model, const Image& scan) { return model.prepare(scan, {})->propose({}); }
 
 }  // namespace limn::test

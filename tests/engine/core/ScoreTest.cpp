@@ -119,14 +119,14 @@ private slots:
     }
 
     void evaluationCountsClicksPerCaseAndFollowsTheProposal() {
-        const Image image{.grid = uneven};
+        const auto image = std::make_shared<const Image>(Image{.grid = uneven});
         LabelMap truth(uneven);
         const Box large{{0, 0, 0}, {6, 9, 6}}, small{{8, 0, 0}, {10, 2, 1}};
         fill(truth, large, 1);
         fill(truth, small, 2);
         const auto load = [&](const std::filesystem::path& file) {
             auto model = std::make_unique<StubModel>();
-            model->advise = [&](const PromptRequest& asked) { return filled(asked.anchor.label == 1 ? large : small); };
+            model->advise = [&](const PromptRequest& asked) { return filled(asked.prompt.label == 1 ? large : small); };
             if (file == "own") model->about.labels = {{.name = "A", .value = 9}};
             if (file == "unnamed") model->about.labels = {{.name = "label 1", .value = 1}};
             model->proposal = [&, value = static_cast<LabelValue>(file == "own" ? 9 : 1)](const Image& on) {

@@ -159,9 +159,9 @@ private slots:
                 static_cast<float>(400 + 380 * std::sin(0.2 * at.x + 0.1 * at.y) * std::cos(0.15 * at.z)));
         });
         const Plan plan{foldedArchitecture(1, 2), {}};
-        const Volume volume{size, 1, prepareImage(scan, plan, plannedLattice(scan.grid, plan), 1),
-                            std::vector<std::uint8_t>(size.voxels())};
-        const CachedCase cached = volume.cached(Tier::Device, zeroLevel(scan, 0, plan, 1));
+        const NormalisedScan normalised(scan, plan, 1);
+        const Volume volume{size, 1, normalised.quantised(normalised.grid()), std::vector<std::uint8_t>(size.voxels())};
+        const CachedCase cached = volume.cached(Tier::Device, normalised.zeroLevel(0));
         const std::vector<float> terms = test::uniformNoise(20, 4, -0.2F, 0.2F);
         Tone tone{.gamma = 1.3F};
         std::ranges::copy(terms, tone.logBias.terms.begin());

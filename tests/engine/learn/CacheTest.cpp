@@ -5,6 +5,7 @@
 
 #include "engine/learn/Families.h"
 #include "engine/learn/families/limn/FoldedUnet.h"
+#include "engine/learn/runtime/ChooseDevice.h"
 #include "engine/learn/training/MemoryPlan.h"
 #include "engine/learn/training/Schedule.h"
 #include "engine/learn/training/TrainingLoop.h"

@@ -5,10 +5,12 @@
 #include "engine/core/platform/Process.h"
 #include "engine/core/score/Scores.h"
 #include "engine/learn/Families.h"
-#include "engine/learn/Serve.h"
+#include "engine/learn/Learn.h"
+#include "engine/learn/Trainer.h"
 #include "engine/learn/families/limn/FoldedUnet.h"
 #include "engine/learn/families/monai/deepedit/DeepEditPrompts.h"
 #include "engine/learn/families/monai/networks/Networks.h"
+#include "engine/learn/runtime/ConvolutionCheck.h"
 #include "engine/learn/runtime/data/Random.h"
 #include "engine/learn/runtime/inference/CheckedNetwork.h"
 #include "engine/learn/runtime/model/Inputs.h"
@@ -67,8 +69,7 @@ Model thresholdModel(int labelCount, Size3 patch, bool resized = false) {
 
 Region clickOn(Segmenter& model, const Image& image) {
     const std::array<int, 3> size = image.grid.size;
-    const Seed seed{{size[0] / 2, size[1] / 2, size[2] / 2}, 1};
-    return model.answer({image, LabelMap(image.grid), {{"label 1", 1}}, seed, {seed}, Box::around(seed.voxel), {}});
+    return adviceAt(model, image, {"label 1", 1}, {size[0] / 2, size[1] / 2, size[2] / 2});
 }
 
 double diceOf(const LabelMap& found, const LabelMap& truth) { return *scoreMask(truth, found, {{"", 1}})[0].dice(); }
@@ -128,7 +129,7 @@ private slots:
         const auto model = loadModel(file, gpu.device()), onCpu = loadModel(file, cpu);
         gpu.takeCounts();
 
-        const LabelMap proposal = model->propose(scan.image, {});
+        const LabelMap proposal = proposalOf(*model, scan.image);
         QCOMPARE_LT(gpu.takeCounts().downloadedBytes, window.voxels() / 2);
         const Region advice = clickOn(*model, scan.image);
         const StandInGpu::Counts click = gpu.takeCounts();
@@ -138,7 +139,7 @@ private slots:
 
         QCOMPARE_GT(diceOf(proposal, scan.truth), 0.9);
         QCOMPARE_GT(diceOf(advice, scan.truth), 0.9);
-        QVERIFY(proposal.voxels == onCpu->propose(scan.image, {}).voxels);
+        QVERIFY(proposal.voxels == proposalOf(*onCpu, scan.image).voxels);
         QVERIFY(advice.inside == clickOn(*onCpu, scan.image).inside);
     }
 
@@ -148,9 +149,9 @@ private slots:
         Model speckling = thresholdModel(1, {32, 32, 32});
         speckling.plan.spacingMm = {1, 1, 1};
         std::ranges::replace(speckling.weights, -6.F, 0.F);
-        const LabelMap proposal = loadModel(saved(speckling), gpu.device())->propose(scan.image, {});
+        const LabelMap proposal = proposalOf(*loadModel(saved(speckling), gpu.device()), scan.image);
         QCOMPARE_LT(gpu.takeCounts().downloadedBytes, 1.01 * 32 * 32 * 32);
-        QVERIFY(proposal.voxels == loadModel(saved(speckling), cpu)->propose(scan.image, {}).voxels);
+        QVERIFY(proposal.voxels == proposalOf(*loadModel(saved(speckling), cpu), scan.image).voxels);
     }
 
     void clicksNeedNoShapeThatWasNotWarmed_data() {
@@ -338,7 +339,7 @@ private slots:
         const Path file = saved(thresholdModel(2, {24, 24, 24}));
         const auto onCpu = loadModel(file, cpu);
         const Region advice = clickOn(*onCpu, scan.image);
-        const LabelMap proposal = onCpu->propose(scan.image, {});
+        const LabelMap proposal = proposalOf(*onCpu, scan.image);
         for (int launches = 0; launches < 18; ++launches) {
             StandInGpu gpu;
             QStringList notices;
@@ -346,7 +347,7 @@ private slots:
                 loadModel(file, gpu.device(), {}, [&](const std::string& text) { notices << text.c_str(); });
             gpu.inject(fault, launches);
             QVERIFY(clickOn(*model, scan.image).inside == advice.inside);
-            QVERIFY(model->propose(scan.image, {}).voxels == proposal.voxels);
+            QVERIFY(proposalOf(*model, scan.image).voxels == proposal.voxels);
             gpu.takeCounts();
             QVERIFY(clickOn(*model, scan.image).inside == advice.inside);
             QCOMPARE(gpu.takeCounts().launches == 0, fault == Fault::LostContext);
@@ -359,7 +360,7 @@ private slots:
         const LabelledImage scan = egg({40, 40, 40});
         Shelf shelf;
         Services services = stubServices(shelf);
-        serveFrom(gpu.device(), services);
+        provideServices(gpu.device(), services);
         services.readImage = [&](const Path& /*file*/) { return scan.image; };
         services.starterModel = starter();
         services.chosenModel = saved(thresholdModel(2, {24, 24, 24}));

@@ -4,7 +4,7 @@
 #include "engine/core/segmenter/InputProfile.h"
 #include "engine/learn/families/limn/FoldedUnet.h"
 #include "engine/learn/runtime/data/Pieces.h"
-#include "engine/learn/runtime/inference/Segmenters.h"
+#include "engine/learn/runtime/inference/PlannedSegmenter.h"
 #include "engine/learn/runtime/inference/ToScan.h"
 #include "engine/learn/runtime/model/Prepare.h"
 #include "engine/learn/training/planner/Planner.h"
@@ -29,7 +29,7 @@ Image imageOf(const LabelMap& mask) {
 }
 
 /// A real network whose logit for the lesion is its input.
-std::unique_ptr<Segmenter> echo(const std::array<double, 3>& spacingMm) {
+std::unique_ptr<Segmenter> echo(const std::array<double, 3>& spacingMm, std::vector<InputChannel> inputs = {}) {
     Model model{{.labels = lesion},
                 {foldedArchitecture(1, 2, {{8, 0, 0}}), {24, 24, 16}, spacingMm, Intensity::Fixed, 3.5F, 7},
                 {}};
@@ -37,6 +37,7 @@ std::unique_ptr<Segmenter> echo(const std::array<double, 3>& spacingMm) {
     const Layer shortcut = model.plan.architecture.layers().back();
     for (int corner = 0; corner < 8; ++corner)
         model.weights[shortcut.weightAt + (8 + corner) * shortcut.in + corner] = 12;
+    model.info.inputs = std::move(inputs);
     return makePlannedSegmenter(model, {});
 }
 
@@ -77,7 +78,7 @@ private slots:
         for (float& value : field.values) value = (value - 75) / 12;
 
         const auto lastInside = [&](const std::vector<float>& guide) {
-            const Region region = toScan(field, image, guide, 1);
+            const Region region = toScan(field, image, 0, guide, 1);
             int x = 0;
             while (region.contains({x + 1, 20, 20})) ++x;
             return x;
@@ -124,9 +125,8 @@ private slots:
         const Image image = imageOf(truth);
         const std::unique_ptr<Segmenter> model = echo({spacingMm, spacingMm, spacingMm});
 
-        const LabelMap proposal = model->propose(image, {}), empty(grid);
-        const Seed click{centre, 7};
-        const Region answer = model->answer({image, empty, lesion, click, {click}, Box::around(centre), {}});
+        const LabelMap proposal = proposalOf(*model, image);
+        const Region answer = adviceAt(*model, image, lesion.front(), centre);
         const Shape before = shapeOf(grid, [&](VoxelIndex voxel) { return truth.at(voxel) == 7; });
         for (const Shape after : {shapeOf(grid, [&](VoxelIndex voxel) { return proposal.at(voxel) == 7; }),
                                   shapeOf(grid, [&](VoxelIndex voxel) { return answer.contains(voxel); })}) {
@@ -134,6 +134,22 @@ private slots:
             QCOMPARE_LT(std::abs(after.voxels / before.voxels - 1), 0.12F);
         }
         if (spacingMm == 1) QVERIFY(proposal.voxels == truth.voxels);
+    }
+
+    void aModelSeesOnlyTheChannelThatItNames() {
+        LabelMap truth({.size = {40, 40, 20}});
+        addBall(truth, {20, 20, 10}, 8);
+        const Image alone = imageOf(truth);
+        Image both{.grid = truth.grid,
+                   .channels = 2,
+                   .voxels = uniformNoise(truth.voxels.size(), 1, 0, 7),
+                   .channelNames = {"ADC", "T2"}};
+        both.voxels.insert(both.voxels.end(), alone.voxels.begin(), alone.voxels.end());
+        const std::unique_ptr<Segmenter> model = echo({2, 2, 2}, {{.name = "T2"}});
+        QVERIFY(proposalOf(*model, both).voxels == proposalOf(*model, alone).voxels);
+        const Region advice = adviceAt(*model, both, lesion.front(), {20, 20, 10});
+        QVERIFY(advice.contains({26, 20, 10}) &&
+                advice.inside == adviceAt(*model, alone, lesion.front(), {20, 20, 10}).inside);
     }
 
     void everyAxisOrderGivesOneProposal() {
@@ -145,11 +161,11 @@ private slots:
             return balls;
         }();
         const std::unique_ptr<Segmenter> model = echo({1.6, 1.3, 2});
-        const LabelMap plain = model->propose(imageOf(truth), {});
+        const LabelMap plain = proposalOf(*model, imageOf(truth));
         QCOMPARE(plain.at({14, 5, 3}), 7);
         for (int order = 0; order < 48; ++order) {
             const Storage storage(grid, order);
-            QVERIFY(model->propose(imageOf(storage.stored(truth)), {}).voxels == storage.stored(plain).voxels);
+            QVERIFY(proposalOf(*model, imageOf(storage.stored(truth))).voxels == storage.stored(plain).voxels);
         }
     }
 
@@ -246,7 +262,8 @@ private slots:
             const auto prepared = [&](const Image& image, bool robust) {
                 const Plan plan{
                     .architecture = foldedArchitecture(1, 2), .patch = {}, .intensity = intensity, .robust = robust};
-                const std::vector<float> values = prepareChannel(image, 0, plan, plannedLattice(image, plan), 1);
+                const NormalisedScan scan(image, plan, 1);
+                const std::vector<float> values = scan.sampled(0, scan.grid());
                 return std::vector(values.begin() + 4, values.end());
             };
             QCOMPARE_LT(largestGap(prepared(clean, true), prepared(clean, false)), 1e-5);

@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "engine/learn/runtime/data/Area.h"
-#include "engine/learn/runtime/inference/Between.h"
+#include "engine/learn/runtime/inference/Interpolation.h"
 #include "tests/gpu/checks/Trial.h"
 
 namespace limn::learn {
@@ -40,10 +40,10 @@ void interpolation(Trial& trial) {
     trial.run(KeepLastPlane{first, before});
     trial.run(PickBestClass{first, points, best});
     trial.run(PickBestClass{slab, points, best});
-    const std::vector<Between> xs = neighbours(lattice, 0, voxels);
+    const std::vector<Neighbours> xs = neighboursOf(lattice, 0, voxels);
     const std::vector<Stretch> cells = stretchesOf(xs);
-    trial.run(InterpolateClasses{slab, before, best, trial.array(xs), trial.array(neighbours(lattice, 1, voxels)),
-                                 trial.array(neighbours(lattice, 2, voxels)), trial.array(cells),
+    trial.run(InterpolateClasses{slab, before, best, trial.array(xs), trial.array(neighboursOf(lattice, 1, voxels)),
+                                 trial.array(neighboursOf(lattice, 2, voxels)), trial.array(cells),
                                  static_cast<int>(cells.size()), size, trial.blank<std::uint8_t>(size.voxels())});
 }
 

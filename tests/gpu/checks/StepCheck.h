@@ -1,6 +1,8 @@
 #pragma once
 
-#include "engine/learn/Learn.h"
+#include <vector>
+
+#include "engine/learn/runtime/device/Device.h"
 
 namespace limn::learn {
 

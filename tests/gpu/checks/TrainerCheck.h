@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/learn/Learn.h"
+#include "engine/learn/runtime/device/Device.h"
 
 namespace limn::learn {
 

@@ -4,6 +4,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/platform/CpuBudget.h"
+#include "engine/learn/runtime/ChooseDevice.h"
 #include "engine/learn/runtime/device/GpuFit.h"
 #include "tests/gpu/checks/FeedCheck.h"
 #include "tests/gpu/checks/InferenceCheck.h"

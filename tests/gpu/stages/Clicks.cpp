@@ -1,9 +1,10 @@
 #include <format>
 
-#include "engine/core/edit/ClickRules.h"
 #include "engine/core/score/Scores.h"
+#include "engine/core/segmenter/ClickRules.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/learn/Families.h"
+#include "engine/learn/Learn.h"
 #include "engine/learn/families/monai/deepedit/DeepEditPrompts.h"
 #include "engine/learn/families/monai/networks/Networks.h"
 #include "engine/learn/runtime/data/Random.h"
@@ -29,12 +30,13 @@ ClickSession::ClickSession(const Device& device, const Json& settings)
       model_(loadModel(settings.at("model").get<std::string>(), device, {},
                        [this](const std::string& notice) { notices.push_back(notice); })) {
     model_->warmUp();
+    session_ = model_->prepare(scan_.image, {});
 }
 
 Json ClickSession::propose() {
     if (model_->info().classAgnostic()) return nullptr;
-    const double first = secondsOf([&] { start_ = model_->propose(scan_.image, {}); });
-    const double again = secondsOf([&] { start_ = model_->propose(scan_.image, {}); });
+    const double first = secondsOf([&] { start_ = session_->propose({}); });
+    const double again = secondsOf([&] { start_ = session_->propose({}); });
     std::vector<ScoreSummary> labels;
     for (const LabelScore& score : scoreMask(scan_.truth, start_, cases_.labels())) labels.emplace_back().add(score);
     return {{"first_seconds", first}, {"seconds", again}, {"dice", meanDice(labels).value_or(0)}};
@@ -57,7 +59,7 @@ Json ClickSession::click(int count, const std::function<void(const Work&)>& arou
         const Prompt prompt{
             .label = label, .include = draft.mask().voxels[at] != label, .points = {scan_.image.grid.voxelOf(at)}};
         const auto answer = [&] {
-            Edit edit = planPrompt(draft, scan_.image, cases_.labels(), prompt, *model_).edit;
+            Edit edit = planPrompt(draft, cases_.labels(), prompt, *session_).edit;
             for (const Run& run : edit.runs) changed += run.length;
             draft.push(std::move(edit));
         };

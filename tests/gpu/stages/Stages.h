@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "engine/learn/Learn.h"
+#include "engine/learn/Trainer.h"
 #include "engine/learn/training/TrainingLoop.h"
 
 // The parts of tests/gpu/prove that run Limn's own code. Each prints its figures, one JSON object a line.
@@ -51,6 +53,7 @@ private:
     LabelledImage scan_;
     LabelMap start_;
     std::unique_ptr<Segmenter> model_;
+    std::unique_ptr<InferenceSession> session_;
 };
 
 void trainStage(const Device& device, const Json& settings);

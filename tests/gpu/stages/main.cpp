@@ -3,6 +3,7 @@
 #include <map>
 
 #include "engine/core/platform/CpuBudget.h"
+#include "engine/learn/runtime/ChooseDevice.h"
 #include "tests/gpu/stages/Stages.h"
 #include "tests/gpu/stand-in/StandInGpu.h"
 

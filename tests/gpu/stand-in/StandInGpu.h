@@ -3,7 +3,7 @@
 #include <set>
 #include <vector>
 
-#include "engine/learn/Learn.h"
+#include "engine/learn/runtime/device/Device.h"
 #include "engine/learn/runtime/device/Gpu.h"
 
 namespace limn::learn {

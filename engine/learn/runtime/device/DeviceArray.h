@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/learn/Learn.h"
+#include "engine/learn/runtime/device/Device.h"
 
 namespace limn::learn {
 

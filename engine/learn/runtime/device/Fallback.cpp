@@ -15,7 +15,7 @@ std::string firstLineOf(const std::exception& failure) {
 }
 
 void Fallback::run(const std::function<void(const Device&)>& work) {
-    if (!device_.isCuda()) return work(device_);
+    if (!isPossible()) return work(device_);
     if (!lost_) {
         const std::string trouble = tryGpu(work);
         if (std::exchange(trouble_, trouble) != trouble && !trouble.empty()) notify_(trouble);
@@ -32,7 +32,7 @@ std::string Fallback::tryGpu(const std::function<void(const Device&)>& work) {
     } catch (const c10::Error& failure) {
         cause = firstLineOf(failure);
     } catch (const GpuFailure& failure) {
-        cause = firstLineOf(failure);
+        cause = failure.what();
     }
     lost_ = gpuAt(device_.cudaIndex).isLost();
     if (!lost_) return std::format("{} could not do this ({}), so the CPU does.", device_.name, cause);

@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "engine/learn/Learn.h"
+#include "engine/learn/runtime/device/Device.h"
 
 namespace limn::learn {
 

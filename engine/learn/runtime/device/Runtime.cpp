@@ -3,6 +3,7 @@
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/record_function.h>
+#include <torch/version.h>
 
 #include <cstdlib>
 #include <utility>
@@ -25,6 +26,16 @@ void setSleepingAtOnce(bool atOnce) {
 }
 
 }  // namespace
+
+std::string torchVersion() { return TORCH_VERSION; }
+
+bool builtWithCuda() {
+#ifdef LIMN_CUDA
+    return true;
+#else
+    return false;
+#endif
+}
 
 at::Device torchDevice(const Device& device) {
     if (!device.isCuda() || !gpuAt(device.cudaIndex).isReal()) return at::kCPU;

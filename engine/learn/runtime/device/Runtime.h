@@ -6,10 +6,13 @@
 #include <functional>
 #include <memory>
 
-#include "engine/learn/Learn.h"
+#include "engine/learn/runtime/device/Device.h"
 #include "engine/learn/runtime/device/Gpu.h"
 
 namespace limn::learn {
+
+[[nodiscard]] std::string torchVersion();
+[[nodiscard]] bool builtWithCuda();
 
 /// Makes LibTorch keep the large CPU blocks that it frees. Handed back, they would be faulted in again at each pass.
 void cacheCpuAllocations();

@@ -3,7 +3,7 @@
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/from_blob.h>
 
-#include "engine/learn/Learn.h"
+#include "engine/learn/runtime/device/Device.h"
 
 namespace limn::learn {
 

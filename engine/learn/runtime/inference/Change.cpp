@@ -27,13 +27,13 @@ void forEachPoint(const Box& box, Size3 size, const Visit& visit) {
         }
 }
 
-Box pointsInScan(const SamplingGrid& lattice, const std::array<int, 3>& scanSize) {
+Box pointsInScan(const SamplingGrid& grid, const std::array<int, 3>& scanSize) {
     Box box;
     for (int axis = 0; axis < 3; ++axis) {
-        box.begin[axis] = static_cast<int>(std::ceil(lattice.indexAt(axis, -0.5)));
-        box.end[axis] = static_cast<int>(std::floor(lattice.indexAt(axis, scanSize[axis] - 0.5))) + 1;
+        box.begin[axis] = static_cast<int>(std::ceil(grid.indexAt(axis, -0.5)));
+        box.end[axis] = static_cast<int>(std::floor(grid.indexAt(axis, scanSize[axis] - 0.5))) + 1;
     }
-    return box.intersected(wholeOf(lattice.size));
+    return box.intersected(wholeOf(grid.size));
 }
 
 // Adds to `to` the two neighbours along an axis of each point of `from`.
@@ -53,14 +53,14 @@ Points withNeighbours(const Points& points, Size3 size) {
     return grown;
 }
 
-// Where the network doubts the user, the user wins, and so do the nearby points that it doubts no more.
-void obey(std::vector<float>& urge, Size3 size, Size3 anchor) {
+// Where the network disagrees with the user, the user wins, and so do the nearby points that score no lower.
+void obey(std::vector<float>& score, Size3 size, Size3 anchor) {
     constexpr float convinced = 0.4F, sigma = 2.5F;
-    const float doubt = convinced - urge[size.offset(anchor.x, anchor.y, anchor.z)];
-    if (doubt <= 0) return;
+    const float shortfall = convinced - score[size.offset(anchor.x, anchor.y, anchor.z)];
+    if (shortfall <= 0) return;
     forEachPoint(around(anchor, 8, size), size, [&](std::int64_t at, Size3 point) {
         const float away = distance(point, anchor) / sigma;
-        urge[at] += doubt * fastExp(-0.5F * away * away);
+        score[at] += shortfall * fastExp(-0.5F * away * away);
     });
 }
 
@@ -80,33 +80,34 @@ void dropFilms(Points& wanted, const Points& labelled, Size3 size, Size3 anchor)
 
 }  // namespace
 
-bool completes(const PromptRequest& question) {
-    const Seed& anchor = question.anchor;
-    return anchor.include && question.promptBox.voxelCount() > 1 && question.mask.at(anchor.voxel) == anchor.label;
+bool completes(const PromptRequest& request) {
+    const Prompt& prompt = request.prompt;
+    return prompt.include && prompt.bounds().voxelCount() > 1 &&
+           request.draft.mask().at(request.anchor) == prompt.label;
 }
 
-Change::Change(const PromptRequest& question, const SamplingGrid& lattice, std::vector<float> margin,
+Change::Change(const PromptRequest& request, const SamplingGrid& grid, std::vector<float> margin,
                const Points& labelled)
-    : lattice_(lattice), urge_(std::move(margin)), changing_(urge_.size()) {
-    const Orientation orientation(question.image.grid);
-    const Size3 size = lattice.size;
+    : grid_(grid), score_(std::move(margin)), changing_(score_.size()) {
+    const Orientation orientation(request.draft.grid());
+    const Size3 size = grid.size;
     scanSize_ = orientation.uprightGrid().size;
     Points agreed = labelled;
-    if (!question.anchor.include) {
-        for (float& value : urge_) value = -value;
+    if (!request.prompt.include) {
+        for (float& value : score_) value = -value;
         for (std::uint8_t& value : agreed) value ^= 1;
     }
-    Size3 anchor = lattice.nearest(orientation.toUpright(question.anchor.voxel));
+    Size3 anchor = grid.nearest(orientation.toUpright(request.anchor));
     for (int axis = 0; axis < 3; ++axis) anchor[axis] = std::clamp(anchor[axis], 0, size[axis] - 1);
-    obey(urge_, size, anchor);
+    obey(score_, size, anchor);
 
-    const bool whole = completes(question);
+    const bool whole = completes(request);
     const auto pieceAbove = [&](float threshold) {
-        Points wanted(urge_.size());
+        Points wanted(score_.size());
         forEachPoint(
-            pointsInScan(lattice, scanSize_), size,
-            [out = wanted.data(), urge = urge_.data(), done = agreed.data(), threshold](
-                std::int64_t at, Size3 /*point*/) { out[at] = (urge[at] > threshold ? 1 : 0) & (done[at] ^ 1); });
+            pointsInScan(grid, scanSize_), size,
+            [out = wanted.data(), score = score_.data(), done = agreed.data(), threshold](
+                std::int64_t at, Size3 /*point*/) { out[at] = (score[at] > threshold ? 1 : 0) & (done[at] ^ 1); });
         dropFilms(wanted, labelled, size, anchor);
         if (whole) std::ranges::transform(wanted, labelled, wanted.begin(), std::bit_or{});
         wanted[size.offset(anchor.x, anchor.y, anchor.z)] = 1;
@@ -115,7 +116,7 @@ Change::Change(const PromptRequest& question, const SamplingGrid& lattice, std::
     piece_ = pieceAbove(0);
     const std::vector<Size3> lenient = pieceAbove(-1);
     const auto sure =
-        std::ranges::count_if(lenient, [&](Size3 point) { return urge_[size.offset(point.x, point.y, point.z)] > 1; });
+        std::ranges::count_if(lenient, [&](Size3 point) { return score_[size.offset(point.x, point.y, point.z)] > 1; });
     stability_ = static_cast<double>(sure) / static_cast<double>(lenient.size());
 
     box_ = around(anchor, 0, size);
@@ -130,28 +131,28 @@ Change::Change(const PromptRequest& question, const SamplingGrid& lattice, std::
 }
 
 int Change::cutAt(int axis, int side) const {
-    const int face = side == 0 ? 0 : lattice_.size[axis] - 1;
-    const double beyond = lattice_.position(axis, side == 0 ? -1 : face + 1);
+    const int face = side == 0 ? 0 : grid_.size[axis] - 1;
+    const double beyond = grid_.position(axis, side == 0 ? -1 : face + 1);
     if (beyond < -0.5 || beyond > scanSize_[axis] - 0.5 || face < box_.begin[axis] || face >= box_.end[axis]) return 0;
     return static_cast<int>(std::ranges::count_if(piece_, [&](const Size3& point) { return point[axis] == face; }));
 }
 
-Field Change::field() const { return fieldOn(wholeOf(lattice_.size)); }
+Field Change::field() const { return fieldOn(wholeOf(grid_.size)); }
 
 // Three points are as far from the piece as `toScan` reads.
-Field Change::fieldNearby() const { return fieldOn(box_.grown({3, 3, 3}).intersected(wholeOf(lattice_.size))); }
+Field Change::fieldNearby() const { return fieldOn(box_.grown({3, 3, 3}).intersected(wholeOf(grid_.size))); }
 
 Field Change::fieldOn(const Box& part) const {
     const Size3 size{part.extent(0), part.extent(1), part.extent(2)}, corner{part.begin.i, part.begin.j, part.begin.k};
     Points near(size.voxels());
     std::vector<float> values(near.size());
     for (int row = 0; row < size.rows(); ++row) {
-        const std::int64_t from = lattice_.size.offset(corner.x, corner.y + row % size.y, corner.z + row / size.y);
+        const std::int64_t from = grid_.size.offset(corner.x, corner.y + row % size.y, corner.z + row / size.y);
         std::copy_n(&changing_[from], size.x, &near[size.rowStart(row)]);
-        std::copy_n(&urge_[from], size.x, &values[size.rowStart(row)]);
+        std::copy_n(&score_[from], size.x, &values[size.rowStart(row)]);
     }
-    // One point of slack lets the piece meet a mask that is finer than the lattice.
-    if (lattice_.step != std::array{1.0, 1.0, 1.0})
+    // One point of slack lets the piece meet a mask that is finer than the grid.
+    if (grid_.step != std::array{1.0, 1.0, 1.0})
         for (int axis = 0; axis < 3; ++axis) spread(Points(near), near, size, axis);
     constexpr float sure = 8;
     for (std::size_t at = 0; at < values.size(); ++at)
@@ -161,7 +162,7 @@ Field Change::fieldOn(const Box& part) const {
         piece.begin[axis] -= corner[axis];
         piece.end[axis] -= corner[axis];
     }
-    return {lattice_.part(corner, size), piece, std::move(values)};
+    return {grid_.part(corner, size), piece, std::move(values)};
 }
 
 }  // namespace limn::learn

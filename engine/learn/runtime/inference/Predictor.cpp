@@ -40,8 +40,8 @@ void checkWindow(const Architecture& architecture, const std::array<int, 3>& roi
 }
 
 Predictor::Predictor(const Model& model, const Device& device, const WindowSettings& windows)
-    : plan_(model.plan),
-      imageChannels_(model.info.imageChannels),
+    : info_(model.info),
+      plan_(model.plan),
       device_(device),
       windows_(windows),
       inputWriter_(plan_, device),
@@ -94,6 +94,11 @@ void Predictor::slide(const VolumeView& volume, const SlabSink& sink, const Prog
         progress);
 }
 
+void Predictor::slide(const NormalisedScan& scan, const SlabSink& sink, const Progress& progress) {
+    const DeviceArray<std::int16_t> values(device_, scan.quantised(scan.grid()));
+    slide({values.data(), nullptr, scan.grid().size, scan.channels()}, sink, progress);
+}
+
 std::vector<std::uint8_t> Predictor::classify(const VolumeView& volume, const Progress& progress) {
     const DeviceArray<std::uint8_t> classes(device_, volume.size.voxels());
     slide(
@@ -126,8 +131,8 @@ WindowNetwork Predictor::windowNetwork(std::vector<Click> clicks) {
                 click = {click.x - corner.x, click.y - corner.y, click.z - corner.z, click.target};
             const DeviceArray<Click> there =
                 clicks.empty() ? DeviceArray<Click>() : DeviceArray<Click>(device_, shifted);
-            inputWriter_.write({batch.size, batch.image + index * voxels * imageChannels_, batch.mask + index * voxels,
-                                there.data(), static_cast<int>(clicks.size())},
+            inputWriter_.write({batch.size, batch.image + index * voxels * info_.imageChannels,
+                                batch.mask + index * voxels, there.data(), static_cast<int>(clicks.size())},
                                inputs.data() + index * perWindow);
         }
         network_.predict(inputs.data(), static_cast<int>(windows), batch.size, batch.logits);

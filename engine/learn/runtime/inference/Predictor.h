@@ -8,6 +8,7 @@
 #include "engine/learn/runtime/inference/Logits.h"
 #include "engine/learn/runtime/inference/SlidingWindow.h"
 #include "engine/learn/runtime/model/Inputs.h"
+#include "engine/learn/runtime/model/Prepare.h"
 
 namespace limn::learn {
 
@@ -23,6 +24,10 @@ public:
     /// Throws Error if the network cannot take windows of the size that is asked for.
     Predictor(const Model& model, const Device& device, const WindowSettings& windows = {});
 
+    [[nodiscard]] const ModelInfo& info() const { return info_; }
+    [[nodiscard]] const Plan& plan() const { return plan_; }
+    [[nodiscard]] const Device& device() const { return device_; }
+
     /// From the device's memory.
     void setWeights(const float* weights) { network_.setWeights(weights); }
 
@@ -35,6 +40,7 @@ public:
 
     /// The logits without clicks, by the window settings. `volume.parts` is the mask, if any.
     void slide(const VolumeView& volume, const SlabSink& sink, const Progress& progress = {});
+    void slide(const NormalisedScan& scan, const SlabSink& sink, const Progress& progress = {});
     /// The best class at each voxel, likewise.
     [[nodiscard]] std::vector<std::uint8_t> classify(const VolumeView& volume, const Progress& progress = {});
 
@@ -58,8 +64,8 @@ private:
     /// Turns the logits of regions into those of classes, in `scores`.
     [[nodiscard]] Slab byClass(const Slab& slab, DeviceArray<float>& scores) const;
 
+    ModelInfo info_;
     Plan plan_;
-    int imageChannels_;
     Device device_;
     WindowSettings windows_;
     InputWriter inputWriter_;

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "engine/learn/Learn.h"
+#include "engine/learn/runtime/device/Device.h"
 #include "engine/learn/runtime/kernels/Kernel.h"
 
 namespace limn::learn {

@@ -3,6 +3,8 @@
 #include <functional>
 #include <span>
 
+#include "engine/core/Progress.h"
+#include "engine/learn/runtime/device/Device.h"
 #include "engine/learn/runtime/inference/BatchTuner.h"
 #include "engine/learn/runtime/inference/Tiling.h"
 #include "engine/learn/runtime/kernels/Logits.h"

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "engine/learn/Learn.h"
+#include "engine/learn/runtime/inference/WindowSettings.h"
 #include "engine/learn/runtime/kernels/Kernel.h"
 
 namespace limn::learn {

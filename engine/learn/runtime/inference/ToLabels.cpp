@@ -5,11 +5,11 @@
 
 namespace limn::learn {
 
-LabelPainter::LabelPainter(const SamplingGrid& lattice, const Grid& grid, const LabelScheme& labels, Device device)
-    : orientation_(grid), device_(std::move(device)), result_(grid) {
+LabelPainter::LabelPainter(const SamplingGrid& grid, const Grid& scan, const LabelScheme& labels, Device device)
+    : orientation_(scan), device_(std::move(device)), result_(scan) {
     for (const Label& label : labels) valueOf_.push_back(label.value);
     for (int axis = 0; axis < 3; ++axis) {
-        neighbours_[axis] = neighbours(lattice, axis, orientation_.uprightGrid().bounds());
+        neighbours_[axis] = neighboursOf(grid, axis, orientation_.uprightGrid().bounds());
         neighboursThere_[axis] = {device_, neighbours_[axis]};
     }
     cells_ = {device_, stretchesOf(neighbours_[0])};
@@ -22,7 +22,7 @@ void LabelPainter::add(const Slab& slab) {
     launch(device_, PickBestClass{{planeBefore_.data(), plane, slab.classes}, plane, best_.data()});
     launch(device_, PickBestClass{{slab.logits, slab.size, slab.classes}, slab.size, best_.data() + plane.voxels()});
 
-    const std::vector<Between>& along = neighbours_[slab.axis];
+    const std::vector<Neighbours>& along = neighbours_[slab.axis];
     int end = painted_;
     while (end < std::ssize(along) && along[end].high < slab.first + slab.size.z) ++end;
     if (end > painted_) paint(slab, end - painted_);

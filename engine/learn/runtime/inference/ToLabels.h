@@ -2,16 +2,16 @@
 
 #include "engine/core/volume/Label.h"
 #include "engine/learn/runtime/device/DeviceArray.h"
-#include "engine/learn/runtime/inference/Between.h"
+#include "engine/learn/runtime/inference/Interpolation.h"
 
 namespace limn::learn {
 
-/// Makes a label map on the scan's grid from logits on a lattice that covers it, slab by slab. Logits are
+/// Makes a label map on the scan's grid from logits on a grid that covers it, slab by slab. Logits are
 /// interpolated, not classes, so outlines are smooth. That happens on the device, and only runs of labels come back.
 class LabelPainter {
 public:
     /// Class n is `labels[n - 1]`.
-    LabelPainter(const SamplingGrid& lattice, const Grid& grid, const LabelScheme& labels, Device device);
+    LabelPainter(const SamplingGrid& grid, const Grid& scan, const LabelScheme& labels, Device device);
 
     /// Slabs come in order, and leave no gap.
     void add(const Slab& slab);
@@ -23,8 +23,8 @@ private:
     Orientation orientation_;
     Device device_;
     std::vector<LabelValue> valueOf_{0};
-    std::array<std::vector<Between>, 3> neighbours_;
-    std::array<DeviceArray<Between>, 3> neighboursThere_;
+    std::array<std::vector<Neighbours>, 3> neighbours_;
+    std::array<DeviceArray<Neighbours>, 3> neighboursThere_;
     DeviceArray<Stretch> cells_;
     DeviceArray<float> planeBefore_;
     DeviceArray<std::uint8_t> best_, classes_;

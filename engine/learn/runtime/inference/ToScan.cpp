@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/learn/runtime/inference/Between.h"
+#include "engine/learn/runtime/inference/Interpolation.h"
 
 namespace limn::learn {
 namespace {
 
 // The scan's noise, squared: from the median step between voxels that are neighbours within a slice, over a box.
-float noiseVariance(const Image& image, const Orientation& orientation, const Box& box) {
+float noiseVariance(const float* image, const Orientation& orientation, const Box& box) {
     const std::array<double, 3>& spacing = orientation.uprightGrid().spacingMm;
     const auto axis = static_cast<int>(std::ranges::min_element(spacing) - spacing.begin());
     std::vector<float> steps;
@@ -18,7 +18,7 @@ float noiseVariance(const Image& image, const Orientation& orientation, const Bo
         for (int along = 0; along < 3; ++along)
             voxel[along] = box.begin[along] +
                            static_cast<int>(randomBits(along, sample) % (box.extent(along) - (along == axis ? 1 : 0)));
-        const float* at = image.voxels.data() + orientation.fileOffset(voxel);
+        const float* at = image + orientation.fileOffset(voxel);
         steps.push_back(std::abs(at[orientation.fileStride(axis)] - *at));
     }
     if (steps.empty()) return 0;
@@ -27,12 +27,12 @@ float noiseVariance(const Image& image, const Orientation& orientation, const Bo
     return *middle * *middle;
 }
 
-// A guided filter's slopes: how the urge follows the intensity around each point of the outline. Where the contrast
+// A guided filter's slopes: how the score follows the intensity around each point of the outline. Where the contrast
 // there is lost in the noise, the slope falls to nothing and the network's smooth outline stands.
-std::vector<float> slopesAtOutline(const std::vector<float>& urge, const std::vector<float>& seen, Size3 size,
+std::vector<float> slopesAtOutline(const std::vector<float>& score, const std::vector<float>& seen, Size3 size,
                                    const Box& box, float noise, int threads) {
     constexpr float damping = 16;
-    std::vector<float> slopes(urge.size());
+    std::vector<float> slopes(score.size());
     const Box inner = box.intersected({{1, 1, 1}, {size.x - 1, size.y - 1, size.z - 1}});
     const std::int64_t plane = size.offset(0, 0, 1);
     const std::array<std::int64_t, 6> around{-1, 1, -size.x, size.x, -plane, plane};
@@ -41,12 +41,12 @@ std::vector<float> slopesAtOutline(const std::vector<float>& urge, const std::ve
         for (int y = inner.begin.j; y < inner.end.j; ++y)
             for (std::int64_t at = size.offset(inner.begin.i, y, z); at < size.offset(inner.end.i, y, z); ++at) {
                 if (std::ranges::none_of(around,
-                                         [&](std::int64_t step) { return (urge[at + step] > 0) != (urge[at] > 0); }))
+                                         [&](std::int64_t step) { return (score[at + step] > 0) != (score[at] > 0); }))
                     continue;
                 float together = 0, spread = 0;
                 for (const std::int64_t step : around) {
                     const float contrast = seen[at + step] - seen[at];
-                    together += contrast * (urge[at + step] - urge[at]);
+                    together += contrast * (score[at + step] - score[at]);
                     spread += contrast * contrast;
                 }
                 slopes[at] = together / (spread + 6 * damping * noise + 1e-20F);
@@ -56,43 +56,43 @@ std::vector<float> slopesAtOutline(const std::vector<float>& urge, const std::ve
 
 }  // namespace
 
-Region toScan(const Field& field, const Image& image, const std::vector<float>& seen, int threads) {
-    const SamplingGrid& lattice = field.lattice;
+Region toScan(const Field& field, const Image& image, int channel, const std::vector<float>& seen, int threads) {
+    const SamplingGrid& grid = field.grid;
     const Orientation orientation(image.grid);
+    const float* values = image.channel(channel).data();
     Box voxels;
     for (int axis = 0; axis < 3; ++axis) {
-        // Nothing is known past the lattice's last cell.
+        // Nothing is known past the grid's last cell.
         const double low = std::max(field.box.begin[axis] - 1.5, -0.5);
-        const double high = std::min(field.box.end[axis] + 0.5, lattice.size[axis] - 0.5);
-        voxels.begin[axis] = static_cast<int>(std::ceil(lattice.position(axis, low)));
-        voxels.end[axis] = static_cast<int>(std::floor(lattice.position(axis, high))) + 1;
+        const double high = std::min(field.box.end[axis] + 0.5, grid.size[axis] - 0.5);
+        voxels.begin[axis] = static_cast<int>(std::ceil(grid.position(axis, low)));
+        voxels.end[axis] = static_cast<int>(std::floor(grid.position(axis, high))) + 1;
     }
     voxels = voxels.intersected(orientation.uprightGrid().bounds());
     Region region(orientation.toFile(voxels));
     if (voxels.empty()) return region;
 
-    const std::vector<float>& urge = field.values;
-    const bool guided = !seen.empty() && std::ranges::max(lattice.step) > 1.2;
-    const std::vector<float> slopes = guided ? slopesAtOutline(urge, seen, lattice.size, field.box.grown({1, 1, 1}),
-                                                               noiseVariance(image, orientation, voxels), threads)
+    const std::vector<float>& score = field.values;
+    const bool guided = !seen.empty() && std::ranges::max(grid.step) > 1.2;
+    const std::vector<float> slopes = guided ? slopesAtOutline(score, seen, grid.size, field.box.grown({1, 1, 1}),
+                                                               noiseVariance(values, orientation, voxels), threads)
                                              : std::vector<float>{};
 
     Grid regionGrid = image.grid;
     regionGrid.size = {region.box.extent(0), region.box.extent(1), region.box.extent(2)};
     const Orientation inRegion(regionGrid);
-    const std::vector<Between> xs = neighbours(lattice, 0, voxels), ys = neighbours(lattice, 1, voxels),
-                               zs = neighbours(lattice, 2, voxels);
+    const std::vector<Neighbours> xs = neighboursOf(grid, 0, voxels), ys = neighboursOf(grid, 1, voxels),
+                                  zs = neighboursOf(grid, 2, voxels);
     const std::vector<Stretch> stretches = stretchesOf(xs);
     const std::ptrdiff_t outStep = inRegion.fileStride(0), inStep = orientation.fileStride(0);
 #pragma omp parallel for num_threads(threads) schedule(static, 4)
     for (int z = 0; z < voxels.extent(2); ++z) {
-        std::vector<float> line(lattice.size.x + 1);
+        std::vector<float> line(grid.size.x + 1);
         for (int y = 0; y < voxels.extent(1); ++y) {
-            const Rows rows(lattice.size, ys[y], zs[z]);
-            for (int x = xs.front().low; x <= xs.back().high; ++x) line[x] = rows.at(urge.data(), x);
+            const Rows rows(grid.size, ys[y], zs[z]);
+            for (int x = xs.front().low; x <= xs.back().high; ++x) line[x] = rows.at(score.data(), x);
             std::uint8_t* out = region.inside.data() + inRegion.fileOffset({0, y, z});
-            const float* in =
-                image.voxels.data() + orientation.fileOffset({voxels.begin.i, voxels.begin.j + y, voxels.begin.k + z});
+            const float* in = values + orientation.fileOffset({voxels.begin.i, voxels.begin.j + y, voxels.begin.k + z});
             for (const Stretch stretch : stretches) {
                 constexpr float settled = 3;
                 const int low = xs[stretch.begin].low, high = xs[stretch.end - 1].high;
@@ -101,8 +101,8 @@ Region toScan(const Field& field, const Image& image, const std::vector<float>& 
                     for (int x = stretch.begin; x < stretch.end; ++x) out[x * outStep] = 1;
                     continue;
                 }
-                const auto ends = [&](const std::vector<float>& values) {
-                    return guided ? std::pair(rows.at(values.data(), low), rows.at(values.data(), high))
+                const auto ends = [&](const std::vector<float>& onGrid) {
+                    return guided ? std::pair(rows.at(onGrid.data(), low), rows.at(onGrid.data(), high))
                                   : std::pair(0.F, 0.F);
                 };
                 const auto [lowSlope, highSlope] = ends(slopes);

@@ -1,7 +1,6 @@
+#include "engine/learn/runtime/inference/Uncertainty.h"
+
 #include "engine/core/segmenter/InputCheck.h"
-#include "engine/learn/Families.h"
-#include "engine/learn/Learn.h"
-#include "engine/learn/runtime/inference/Predictor.h"
 #include "engine/learn/runtime/kernels/Launch.h"
 #include "engine/learn/runtime/model/Prepare.h"
 
@@ -42,19 +41,13 @@ private:
 
 }  // namespace
 
-std::function<double(const Image&)> loadDoubt(const std::filesystem::path& file, const Device& device) {
-    const Model model = readModel(file);
-    const auto predictor = std::make_shared<Predictor>(model, device);
-    return [device, info = model.info, plan = model.plan, predictor](const Image& given) {
-        const std::optional<Image> rearranged = rearrangedFor(info, given);
-        const Image& image = rearranged ? *rearranged : given;
-        const SamplingGrid lattice = plannedLattice(image, plan);
-        const DeviceArray<std::int16_t> prepared(device, prepareImage(image, plan, lattice, device.threads));
-        ExpectedDice dice(device, plan.architecture.classes);
-        predictor->slide({prepared.data(), nullptr, lattice.size, image.channels},
-                         [&](const Slab& slab) { dice.add(slab); });
-        return 1 - dice.mean();
-    };
+double uncertaintyOf(Predictor& predictor, const Image& scan) {
+    const Device& device = predictor.device();
+    const NormalisedScan normalised(scan, predictor.plan(), device.threads,
+                                    channelsFor(capabilitiesOf(predictor.info()), scan));
+    ExpectedDice dice(device, predictor.plan().architecture.classes);
+    predictor.slide(normalised, [&](const Slab& slab) { dice.add(slab); });
+    return 1 - dice.mean();
 }
 
 }  // namespace limn::learn

@@ -131,24 +131,24 @@ struct CoarsenAxis {
         float* __restrict out = to + size.rowStart(row);
         if (axis == 0) {
             for (int x = lanes.first(); x < size.x; x += Lanes::count) {
-                const Between kept = between(x, size.x);
+                const Neighbours kept = keptAround(x, size.x);
                 out[x] = in[kept.before] + (in[kept.after] - in[kept.before]) * kept.share;
             }
             return;
         }
         const Across line(size, axis, row);
-        const Between kept = between(line.index, line.length);
+        const Neighbours kept = keptAround(line.index, line.length);
         const float* before = in + (kept.before - line.index) * line.stride;
         const float* after = in + (kept.after - line.index) * line.stride;
         for (int x = lanes.first(); x < size.x; x += Lanes::count)
             out[x] = before[x] + (after[x] - before[x]) * kept.share;
     }
 
-    struct Between {
+    struct Neighbours {
         int before, after;
         float share;
     };
-    [[nodiscard]] LIMN_SHARED Between between(int index, int length) const {
+    [[nodiscard]] LIMN_SHARED Neighbours keptAround(int index, int length) const {
         const float slice = (static_cast<float>(index) + 0.5F) / factor - 0.5F, first = std::floor(slice);
         const auto nearest = [&](float thick) {
             return static_cast<int>(lesser((greater(thick, 0) + 0.5F) * factor, static_cast<float>(length - 1)));

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "engine/learn/Learn.h"
+#include "engine/learn/runtime/device/Device.h"
 #include "engine/learn/runtime/device/Gpu.h"
 #include "engine/learn/runtime/kernels/Batch.h"
 

@@ -2,11 +2,11 @@
 
 #include "engine/learn/runtime/kernels/Logits.h"
 
-// From logits on a network's lattice to classes on the scan's own voxels.
+// From logits on a network's grid to classes on the scan's own voxels.
 namespace limn::learn {
 
-/// A voxel's two lattice neighbours along one axis.
-struct Between {
+/// A voxel's two grid neighbours along one axis.
+struct Neighbours {
     int low, high;
     float share;  ///< Of the higher.
 };
@@ -37,13 +37,13 @@ struct InterpolateClasses {
     Slab slab;
     const float* planeBefore;  ///< See KeepLastPlane.
     const std::uint8_t* best;  ///< Of that plane, and then of the slab's.
-    const Between *xs, *across, *along;
+    const Neighbours *xs, *across, *along;
     const Stretch* cells;  ///< The voxels of a row that share their neighbours.
     int cellCount;
     Size3 size;  ///< In voxels: along x, across, and the planes that `along` starts with.
     std::uint8_t* classes;
 
-    /// One of the four lattice rows around a row of voxels.
+    /// One of the four grid rows around a row of voxels.
     struct Line {
         const float* logits;
         std::int64_t classStride;
@@ -53,7 +53,7 @@ struct InterpolateClasses {
     [[nodiscard]] int rows() const { return size.rows(); }
     template <class Lanes>
     LIMN_SHARED void operator()(int row, Lanes lanes) const {
-        const Between y = across[row % size.y], z = along[row / size.y];
+        const Neighbours y = across[row % size.y], z = along[row / size.y];
         const std::array<Line, 4> lines{lineAt(y.low, z.low), lineAt(y.high, z.low), lineAt(y.low, z.high),
                                         lineAt(y.high, z.high)};
         const auto logitAt = [&](int target, int x) {

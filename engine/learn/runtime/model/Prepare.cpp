@@ -3,6 +3,7 @@
 #include <cmath>
 #include <format>
 #include <limits>
+#include <numeric>
 
 #include "engine/core/Error.h"
 #include "engine/core/platform/ThreadLimit.h"
@@ -46,7 +47,8 @@ Moments nonzeroMoments(std::span<const float> values, Fences fences) {
     return {mean, squares > 0 ? std::sqrt(squares / count) : 1};
 }
 
-std::vector<float> resized(const Image& image, int channel, const Plan& plan, int threads) {
+std::vector<float> resized(const Image& image, int channel, const Plan& plan, int threads,
+                           const std::stop_token& stop) {
     const Orientation orientation(image.grid);
     AreaResize::Source source{image.channel(channel).data() + orientation.fileOffset({}),
                               {orientation.fileStride(0), orientation.fileStride(1), orientation.fileStride(2)}};
@@ -59,6 +61,7 @@ std::vector<float> resized(const Image& image, int channel, const Plan& plan, in
     std::vector<float> values(plan.patch.voxels());
 #pragma omp parallel for num_threads(threadsAllowed(threads)) schedule(static)
     for (int z = 0; z < plan.patch.z; ++z) {
+        if (stop.stop_requested()) continue;
         std::vector<float> scratch;
         for (int y = 0; y < plan.patch.y; ++y) resize.row(source, y, z, scratch, &values[plan.patch.offset(0, y, z)]);
     }
@@ -75,8 +78,8 @@ Moments scaleOf(const Image& image, int channel, const Plan& plan, int threads) 
 }
 
 std::vector<float> resampled(const Image& image, int channel, const Plan& plan, const SamplingGrid& lattice,
-                             int threads) {
-    return plan.resized ? resized(image, channel, plan, threads)
+                             int threads, const std::stop_token& stop) {
+    return plan.resized ? resized(image, channel, plan, threads, stop)
                         : sampleImage(image, channel, lattice, plannedTaps, threads);
 }
 
@@ -122,9 +125,6 @@ SamplingGrid plannedLattice(const Grid& grid, const Plan& plan) {
 }
 
 SamplingGrid plannedLattice(const Image& image, const Plan& plan) {
-    if (image.channels != plan.architecture.imageInputs)
-        throw Error(std::format("The image has {} channels, and the model takes {}.", image.channels,
-                                plan.architecture.imageInputs));
     if (plan.needsSpacing && !image.hasSpacing)
         throw ForeignScan(
             "The scan gives no voxel size, so it cannot be brought to the model's scale. A JSON file of the same name "
@@ -132,27 +132,44 @@ SamplingGrid plannedLattice(const Image& image, const Plan& plan) {
     return plannedLattice(image.grid, plan);
 }
 
-std::vector<float> prepareChannel(const Image& image, int channel, const Plan& plan, const SamplingGrid& lattice,
-                                  int threads) {
-    const Moments scale = scaleOf(image, channel, plan, threads);
-    std::vector<float> values = resampled(image, channel, plan, lattice, threads);
-    normalise(values, plan, scale);
-    if (!plan.rescaling) return values;
+NormalisedScan::NormalisedScan(const Image& image, const Plan& plan, int threads, std::vector<int> sources,
+                               const std::stop_token& stop)
+    : image_(image), plan_(plan), threads_(threads), grid_(plannedLattice(image, plan)), sources_(std::move(sources)) {
+    if (sources_.empty()) {
+        sources_.resize(image.channels);
+        std::iota(sources_.begin(), sources_.end(), 0);
+    }
+    if (channels() != plan.architecture.imageInputs)
+        throw Error(std::format("The image has {} channels, and the model takes {}.", channels(),
+                                plan.architecture.imageInputs));
+    scales_.resize(channels());
+    extremes_.resize(channels());
+    for (int channel = 0; channel < channels() && !stop.stop_requested(); ++channel) {
+        const int source = sources_[channel];
+        const Moments scale = scales_[channel] = scaleOf(image, source, plan, threads);
+        if (!plan.rescaling) continue;
+        extremes_[channel] = plan.rescaling->afterResampling
+                                 ? normalisedExtremes(resampled(image, source, plan, grid_, threads, stop), plan, scale)
+                                 : normalisedExtremes(image.channel(source), plan, scale);
+    }
+}
 
-    const auto [low, high, afterResampling] = *plan.rescaling;
-    const auto [least, greatest] =
-        afterResampling ? normalisedExtremes(resampled(image, channel, plan, plannedLattice(image.grid, plan), threads),
-                                             plan, scale)
-                        : normalisedExtremes(image.channel(channel), plan, scale);
+std::vector<float> NormalisedScan::sampled(int channel, const SamplingGrid& grid, const std::stop_token& stop) const {
+    std::vector<float> values = resampled(image_, sources_[channel], plan_, grid, threads_, stop);
+    normalise(values, plan_, scales_[channel]);
+    if (!plan_.rescaling) return values;
+
+    const float low = plan_.rescaling->low, high = plan_.rescaling->high;
+    const auto [least, greatest] = extremes_[channel];
     const float gain = greatest > least ? (high - low) / (greatest - least) : 0;
     for (float& value : values) value = low + (value - least) * gain;
     return values;
 }
 
-std::vector<std::int16_t> prepareImage(const Image& image, const Plan& plan, const SamplingGrid& lattice, int threads) {
-    std::vector<std::int16_t> prepared(image.channels * lattice.size.voxels());
-    for (int channel = 0; channel < image.channels; ++channel) {
-        const std::vector<float> values = prepareChannel(image, channel, plan, lattice, threads);
+std::vector<std::int16_t> NormalisedScan::quantised(const SamplingGrid& grid) const {
+    std::vector<std::int16_t> prepared(channels() * grid.size.voxels());
+    for (int channel = 0; channel < channels(); ++channel) {
+        const std::vector<float> values = sampled(channel, grid);
         std::int16_t* out = prepared.data() + channel * values.size();
         for (std::size_t index = 0; index < values.size(); ++index) {
             const float steps = bounded(values[index] * intensitySteps, -32767, 32767);
@@ -160,11 +177,6 @@ std::vector<std::int16_t> prepareImage(const Image& image, const Plan& plan, con
         }
     }
     return prepared;
-}
-
-float zeroLevel(const Image& image, int channel, const Plan& plan, int threads) {
-    const Moments scale = scaleOf(image, channel, plan, threads);
-    return static_cast<float>(-scale.mean / scale.deviation);
 }
 
 std::vector<std::uint8_t> classesByName(const LabelScheme& caseLabels, const LabelScheme& modelLabels) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <stop_token>
 #include <vector>
 
 #include "engine/core/volume/Label.h"
@@ -17,18 +18,46 @@ inline constexpr int plannedTaps = 4;
 
 /// The lattice on which a planned model sees this scan. Throws Error if it would be absurdly large.
 [[nodiscard]] SamplingGrid plannedLattice(const Grid& grid, const Plan& plan);
-/// Also throws Error if the image has other channels than the model takes.
+/// Also throws ForeignScan if the plan needs a voxel size that the image does not give.
 [[nodiscard]] SamplingGrid plannedLattice(const Image& image, const Plan& plan);
 
-/// Samples and normalises a channel. A model that resizes takes only the whole of its lattice.
-[[nodiscard]] std::vector<float> prepareChannel(const Image& image, int channel, const Plan& plan,
-                                                const SamplingGrid& lattice, int threads);
-/// Every channel, in the 16-bit form of VolumeView.
-[[nodiscard]] std::vector<std::int16_t> prepareImage(const Image& image, const Plan& plan, const SamplingGrid& lattice,
-                                                     int threads);
+struct Moments {
+    double mean = 0, deviation = 0;
+};
 
-/// The z-score that `prepareImage` gives to a value of zero.
-[[nodiscard]] float zeroLevel(const Image& image, int channel, const Plan& plan, int threads);
+/// A scan's values as a plan has them, on any grid. What depends on the whole of a channel is measured once.
+/// It refers to the image and the plan. Once `stop` is requested, work ends early and its results mean nothing.
+class NormalisedScan {
+public:
+    /// `sources` are the image's channels in the network's order; by default, all in their own.
+    /// Throws as `plannedLattice` does, and if the network takes another number of channels.
+    NormalisedScan(const Image& image, const Plan& plan, int threads, std::vector<int> sources = {},
+                   const std::stop_token& stop = {});
+
+    [[nodiscard]] const Image& image() const { return image_; }
+    /// The planned grid of the whole scan. A model that resizes takes no other.
+    [[nodiscard]] const SamplingGrid& grid() const { return grid_; }
+    [[nodiscard]] int channels() const { return static_cast<int>(sources_.size()); }
+    [[nodiscard]] int sourceOf(int channel) const { return sources_[channel]; }
+
+    [[nodiscard]] std::vector<float> sampled(int channel, const SamplingGrid& grid,
+                                             const std::stop_token& stop = {}) const;
+    /// Every channel, in the 16-bit form of VolumeView.
+    [[nodiscard]] std::vector<std::int16_t> quantised(const SamplingGrid& grid) const;
+    /// The z-score of a value of zero.
+    [[nodiscard]] float zeroLevel(int channel) const {
+        return static_cast<float>(-scales_[channel].mean / scales_[channel].deviation);
+    }
+
+private:
+    const Image& image_;
+    const Plan& plan_;
+    int threads_;
+    SamplingGrid grid_;
+    std::vector<int> sources_;
+    std::vector<Moments> scales_;
+    std::vector<std::array<float, 2>> extremes_;  ///< Of the normalised values, if the plan rescales them.
+};
 
 /// For each stored value of a case, the model's class of the same name, or 0.
 [[nodiscard]] std::vector<std::uint8_t> classesByName(const LabelScheme& caseLabels, const LabelScheme& modelLabels);
@@ -37,9 +66,6 @@ inline constexpr int plannedTaps = 4;
 [[nodiscard]] int countLostPieces(const LabelMap& truth, const std::vector<std::uint8_t>& classOf,
                                   const SamplingGrid& lattice, const std::vector<std::uint8_t>& kept, int threads);
 
-struct Moments {
-    double mean = 0, deviation = 0;
-};
 [[nodiscard]] Moments momentsOf(const std::vector<float>& values);
 /// The same, unless a few values lie far beyond all the others. Those count as if they lay just beyond them.
 [[nodiscard]] Moments robustMomentsOf(std::vector<float> values);

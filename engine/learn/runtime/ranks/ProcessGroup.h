@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/learn/Learn.h"
+#include "engine/learn/runtime/device/Device.h"
 
 namespace limn::learn {
 

@@ -130,14 +130,14 @@ std::vector<std::byte> packed(const LabelledImage& loaded, const Plan& plan, con
     const SamplingGrid lattice = plannedLattice(loaded.image.grid, plan);
     const std::vector<std::uint8_t> classes = sampleClasses(loaded.truth, classOf, lattice, plannedTaps, threads);
     PreparedCase prepared{.blob = {}, .voxels = {.size = lattice.size, .channels = loaded.image.channels}};
-    for (int channel = 0; channel < loaded.image.channels; ++channel)
-        prepared.zeroLevels.push_back(zeroLevel(loaded.image, channel, plan, threads));
+    const NormalisedScan scan(loaded.image, plan, threads);
+    for (int channel = 0; channel < scan.channels(); ++channel) prepared.zeroLevels.push_back(scan.zeroLevel(channel));
     if (std::ranges::max(lattice.step) > 1)
         prepared.lostPieces = countLostPieces(loaded.truth, classesByName(labels, labels), lattice, classes, threads);
 
     Packer packer;
     forEachField(prepared, packer);
-    const std::vector<std::int16_t> image = prepareImage(loaded.image, plan, lattice, threads);
+    const std::vector<std::int16_t> image = scan.quantised(lattice);
     packer.bytes.reserve(packer.bytes.size() + prepared.voxels.bytes());
     packer.append(std::as_bytes(std::span(image)));
     packer.append(std::as_bytes(std::span(classes)));

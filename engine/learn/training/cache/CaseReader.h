@@ -4,7 +4,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/training/Training.h"
-#include "engine/learn/Learn.h"
+#include "engine/learn/runtime/device/Fallback.h"
 #include "engine/learn/runtime/kernels/Patch.h"
 #include "engine/learn/training/cache/DiskCache.h"
 #include "engine/learn/training/planner/Planner.h"

@@ -5,7 +5,7 @@
 
 #include "engine/core/volume/Image.h"
 #include "engine/core/volume/Label.h"
-#include "engine/learn/Learn.h"
+#include "engine/learn/runtime/device/Device.h"
 #include "engine/learn/runtime/model/Model.h"
 
 namespace limn::learn {

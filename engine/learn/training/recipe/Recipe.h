@@ -8,7 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/learn/Learn.h"
+#include "engine/learn/runtime/device/Device.h"
+#include "engine/learn/runtime/inference/WindowSettings.h"
 #include "engine/learn/runtime/model/Model.h"
 #include "engine/learn/training/augmentation/Augmentation.h"
 

@@ -1,13 +1,12 @@
+#include "engine/learn/families/monai/deepedit/ResizingSegmenter.h"
+
 #include <algorithm>
 
-#include "engine/core/Error.h"
 #include "engine/learn/runtime/data/Area.h"
-#include "engine/learn/runtime/inference/Predictor.h"
+#include "engine/learn/runtime/inference/ClickEncoder.h"
 #include "engine/learn/runtime/inference/Runs.h"
-#include "engine/learn/runtime/inference/Segmenters.h"
 #include "engine/learn/runtime/kernels/Launch.h"
 #include "engine/learn/runtime/kernels/Resample.h"
-#include "engine/learn/runtime/model/Prepare.h"
 
 namespace limn::learn {
 namespace {
@@ -33,44 +32,61 @@ void paint(const std::vector<ClassRun>& runs, Grid grid, const Box& inFile, Valu
     }
 }
 
-class ResizingSegmenter final : public Segmenter {
+/// The best classes in a box of the scan, but for the background.
+std::vector<ClassRun> enlarge(const Device& device, const Logits& logits, const Grid& grid, const Box& inFile) {
+    if (inFile.empty()) return {};
+    const Orientation orientation(grid);
+    const Box box = orientation.toUpright(inFile);
+    std::array<DeviceArray<Stretch>, 3> covered;
+    for (int axis = 0; axis < 3; ++axis)
+        covered[axis] = {device, areaSpans(logits.size[axis], orientation.uprightGrid().size[axis])};
+    const Size3 size{box.extent(0), box.extent(1), box.extent(2)};
+    const DeviceArray<std::uint8_t> best(device, logits.size.voxels()), classes(device, size.voxels());
+    launch(device, PickBestClass{logits.slab(), logits.size, best.data()});
+    launch(device,
+           AreaResizeClasses{logits.slab(), best.data(), covered[0].data() + box.begin.i,
+                             covered[1].data() + box.begin.j, covered[2].data() + box.begin.k, size, classes.data()});
+
+    std::vector<ClassRun> runs;
+    downloadRuns(device, classes.data(), size, [&](Size3 start, int length, std::uint8_t target) {
+        const VoxelIndex first{box.begin.i + start.x, box.begin.j + start.y, box.begin.k + start.z};
+        runs.push_back({{first, {first.i + length, first.j + 1, first.k + 1}}, target});
+    });
+    return runs;
+}
+
+class ResizingSession final : public InferenceSession {
 public:
-    ResizingSegmenter(const Model& model, const Device& device)
-        : info_(model.info), plan_(model.plan), device_(device), predictor_(model, device) {}
-
-    [[nodiscard]] const ModelInfo& info() const override { return info_; }
-
-    void warmUp() override {
-        if (device_.isCuda()) predictor_.warmUp(plan_.patch);
+    ResizingSession(NetworkSegmenter& model, const NormalisedScan& scan, const std::stop_token& stop)
+        : model_(model), grid_(scan.image().grid), window_(scan.grid().size) {
+        for (int channel = 0; channel < scan.channels() && !stop.stop_requested(); ++channel) {
+            const std::vector<float> values = scan.sampled(channel, scan.grid(), stop);
+            resized_.insert(resized_.end(), values.begin(), values.end());
+        }
     }
 
-    [[nodiscard]] LabelMap propose(const Image& image, const Progress& progress) override {
-        const Logits logits = look(image, {});
-        LabelMap result(image.grid);
-        paint(enlarge(logits, image.grid, image.grid.bounds()), image.grid, image.grid.bounds(), result.voxels.data(),
-              [&](std::uint8_t best) { return info_.labels[best - 1].value; });
+    [[nodiscard]] LabelMap propose(const Progress& progress) override {
+        const std::vector<ClassRun> runs = segment({}, grid_.bounds());
+        LabelMap result(grid_);
+        paint(runs, grid_, grid_.bounds(), result.voxels.data(),
+              [&](std::uint8_t best) { return model_.info().labels[best - 1].value; });
         if (progress) progress(1);
         return result;
     }
 
-    [[nodiscard]] Region answer(const PromptRequest& question) override {
-        const std::vector<std::uint8_t> classOf = classesByName(question.labels, info_.labels);
-        if (question.anchor.label >= classOf.size() || classOf[question.anchor.label] == 0)
-            throw Error("The model has not learned this label.");
-        const Grid& grid = question.image.grid;
-        const Grid upright = Orientation(grid).uprightGrid();
-        const Logits logits = look(
-            question.image, clicksAt([&](VoxelIndex voxel) { return pointOf(voxel, upright); }, question, classOf));
-
-        const int target = classOf[question.anchor.label];
-        const bool include = question.anchor.include;
-        std::vector<ClassRun> runs = enlarge(logits, grid, include ? grid.bounds() : question.labelBox);
-        std::erase_if(runs, [&](const ClassRun& run) { return run.target != target; });
+    [[nodiscard]] Region answer(const PromptRequest& request) override {
+        const ClickEncoder clicks(request, model_.info().labels);
+        const Orientation orientation(grid_);
+        const bool include = request.prompt.include;
+        std::vector<ClassRun> runs =
+            segment(clicks.at([&](VoxelIndex voxel) { return pointOf(voxel, orientation.uprightGrid()); }),
+                    include ? grid_.bounds() : request.labelBox);
+        std::erase_if(runs, [&](const ClassRun& run) { return run.target != clicks.target(); });
         Box found;
         for (const ClassRun& run : runs) found = found.united(run.voxels);
-        Region advice(include ? Orientation(grid).toFile(found) : question.labelBox);
+        Region advice(include ? orientation.toFile(found) : request.labelBox);
         if (!include) std::ranges::fill(advice.inside, 1);
-        paint(runs, grid, advice.box, advice.inside.data(), [&](std::uint8_t /*best*/) { return include ? 1 : 0; });
+        paint(runs, grid_, advice.box, advice.inside.data(), [&](std::uint8_t /*best*/) { return include ? 1 : 0; });
         return advice;
     }
 
@@ -79,55 +95,36 @@ private:
     [[nodiscard]] Size3 pointOf(VoxelIndex voxel, const Grid& upright) const {
         Size3 point;
         for (int axis = 0; axis < 3; ++axis) {
-            const std::int64_t n = upright.size[axis], m = plan_.patch[axis];
+            const std::int64_t n = upright.size[axis], m = window_[axis];
             point[axis] = static_cast<int>(axis == 2 ? voxel[axis] * m / n : m - 1 - (n - 1 - voxel[axis]) * m / n);
         }
         return point;
     }
 
-    Logits look(const Image& image, const std::vector<Click>& clicks) {
-        const SamplingGrid lattice = plannedLattice(image, plan_);
-        std::vector<float> channels;
-        for (int channel = 0; channel < image.channels; ++channel) {
-            const std::vector<float> values = prepareChannel(image, channel, plan_, lattice, device_.threads);
-            channels.insert(channels.end(), values.begin(), values.end());
-        }
-        return predictor_.look(plan_.patch, channels, {}, clicks);
-    }
-
-    /// The best classes in a box of the scan, but for the background.
-    [[nodiscard]] std::vector<ClassRun> enlarge(const Logits& logits, const Grid& grid, const Box& inFile) const {
-        if (inFile.empty()) return {};
-        const Orientation orientation(grid);
-        const Box box = orientation.toUpright(inFile);
-        std::array<DeviceArray<Stretch>, 3> covered;
-        for (int axis = 0; axis < 3; ++axis)
-            covered[axis] = {device_, areaSpans(logits.size[axis], orientation.uprightGrid().size[axis])};
-        const Size3 size{box.extent(0), box.extent(1), box.extent(2)};
-        const DeviceArray<std::uint8_t> best(device_, logits.size.voxels()), classes(device_, size.voxels());
-        launch(device_, PickBestClass{logits.slab(), logits.size, best.data()});
-        launch(device_, AreaResizeClasses{logits.slab(), best.data(), covered[0].data() + box.begin.i,
-                                          covered[1].data() + box.begin.j, covered[2].data() + box.begin.k, size,
-                                          classes.data()});
-
-        std::vector<ClassRun> runs;
-        downloadRuns(device_, classes.data(), size, [&](Size3 start, int length, std::uint8_t target) {
-            const VoxelIndex first{box.begin.i + start.x, box.begin.j + start.y, box.begin.k + start.z};
-            runs.push_back({{first, {first.i + length, first.j + 1, first.k + 1}}, target});
+    std::vector<ClassRun> segment(const std::vector<Click>& clicks, const Box& within) {
+        return model_.compute([&](Predictor& predictor) {
+            return enlarge(predictor.device(), predictor.look(window_, resized_, {}, clicks), grid_, within);
         });
-        return runs;
     }
 
-    ModelInfo info_;
-    Plan plan_;
-    Device device_;
-    Predictor predictor_;
+    NetworkSegmenter& model_;
+    Grid grid_;
+    Size3 window_;
+    std::vector<float> resized_;  ///< The whole scan, channel after channel.
+};
+
+struct ResizingSegmenter final : NetworkSegmenter {
+    using NetworkSegmenter::NetworkSegmenter;
+
+    [[nodiscard]] std::unique_ptr<InferenceSession> prepare(const Image& scan, const std::stop_token& stop) override {
+        return std::make_unique<ResizingSession>(*this, normalised(scan, stop), stop);
+    }
 };
 
 }  // namespace
 
-std::unique_ptr<Segmenter> makeResizingSegmenter(const Model& model, const Device& device) {
-    return std::make_unique<ResizingSegmenter>(model, device);
+std::unique_ptr<Segmenter> makeResizingSegmenter(Model model, const InferenceOptions& options) {
+    return std::make_unique<ResizingSegmenter>(std::move(model), InferenceOptions{options.device, {}, options.notify});
 }
 
 }  // namespace limn::learn

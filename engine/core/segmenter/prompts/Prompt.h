@@ -19,6 +19,13 @@ struct Prompt {
     /// A click's voxel, a scribble's path, a box's two opposite corners, or a lasso's outline in one slice.
     std::vector<VoxelIndex> points{};
     PromptId id = 0;  ///< Given by the engine; unique within a case.
+
+    /// Tight around its points.
+    [[nodiscard]] Box bounds() const {
+        Box box;
+        for (const VoxelIndex point : points) box = box.united(Box::around(point));
+        return box;
+    }
     bool operator==(const Prompt&) const = default;
 };
 

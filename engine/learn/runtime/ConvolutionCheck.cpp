@@ -1,3 +1,5 @@
+#include "engine/learn/runtime/ConvolutionCheck.h"
+
 #include <ATen/ops/empty.h>
 
 #include "engine/learn/runtime/device/OutOfMemory.h"

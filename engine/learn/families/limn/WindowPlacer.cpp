@@ -1,46 +1,46 @@
-#include "engine/learn/families/limn/Viewfinder.h"
+#include "engine/learn/families/limn/WindowPlacer.h"
 
 #include <algorithm>
 #include <cmath>
 
 namespace limn::learn {
 
-double Viewfinder::finestMm() const {
+double WindowPlacer::finestMm() const {
     const auto [least, most] = std::ranges::minmax(scan_.spacingMm);
     const auto across = std::ranges::max_element(scan_.spacingMm) - scan_.spacingMm.begin();
     return scan_.size[across] == 1 ? least : std::max(least, most / 4);
 }
 
-double Viewfinder::longestMm(const Box& voxels) const {
+double WindowPlacer::longestMm(const Box& voxels) const {
     return std::max({voxels.extent(0) * scan_.spacingMm[0], voxels.extent(1) * scan_.spacingMm[1],
                      voxels.extent(2) * scan_.spacingMm[2]});
 }
 
-Box Viewfinder::voxelsOf(const Change& change) const {
+Box WindowPlacer::voxelsOf(const Change& change) const {
     Box voxels;
     for (int axis = 0; axis < 3; ++axis) {
-        const auto edge = [&](int index) { return change.lattice().position(axis, index - 0.5) + 0.5; };
+        const auto edge = [&](int index) { return change.grid().position(axis, index - 0.5) + 0.5; };
         voxels.begin[axis] = static_cast<int>(std::floor(edge(change.box().begin[axis])));
         voxels.end[axis] = static_cast<int>(std::ceil(edge(change.box().end[axis])));
     }
     return voxels.intersected(scan_.bounds());
 }
 
-SamplingGrid Viewfinder::windowOn(const Box& voxels, double stepMm, Size3 size) const {
-    SamplingGrid lattice{size};
+SamplingGrid WindowPlacer::windowOn(const Box& voxels, double stepMm, Size3 size) const {
+    SamplingGrid grid{size};
     for (int axis = 0; axis < 3; ++axis) {
         const double step = stepMm / scan_.spacingMm[axis], middle = (voxels.begin[axis] + voxels.end[axis] - 1) / 2.0;
-        lattice.step[axis] = std::abs(step - 1) < 0.03 ? 1 : step;
+        grid.step[axis] = std::abs(step - 1) < 0.03 ? 1 : step;
         // A window is of no use beyond the scan, so it slides back in.
-        const double half = size[axis] / 2.0 * lattice.step[axis] - 2, last = scan_.size[axis] - 1;
+        const double half = size[axis] / 2.0 * grid.step[axis] - 2, last = scan_.size[axis] - 1;
         const double centre = 2 * half >= last ? last / 2 : std::clamp(middle, half, last - half);
-        const double index = std::round((anchor_[axis] - centre) / lattice.step[axis] + size[axis] / 2.0);
-        lattice.origin[axis] = anchor_[axis] - std::clamp(index, 1.0, size[axis] - 2.0) * lattice.step[axis];
+        const double index = std::round((anchor_[axis] - centre) / grid.step[axis] + size[axis] / 2.0);
+        grid.origin[axis] = anchor_[axis] - std::clamp(index, 1.0, size[axis] - 2.0) * grid.step[axis];
     }
-    return lattice;
+    return grid;
 }
 
-SamplingGrid Viewfinder::closestOn(const Box& voxels, std::int64_t points) const {
+SamplingGrid WindowPlacer::closestOn(const Box& voxels, std::int64_t points) const {
     double step = finestMm();
     while (true) {
         Size3 size;
@@ -52,7 +52,7 @@ SamplingGrid Viewfinder::closestOn(const Box& voxels, std::int64_t points) const
     }
 }
 
-SamplingGrid Viewfinder::closestOn(const Box& voxels, const std::vector<Size3>& shapes) const {
+SamplingGrid WindowPlacer::closestOn(const Box& voxels, const std::vector<Size3>& shapes) const {
     constexpr int room = 12;
     const auto stepFor = [&](Size3 shape) {
         double step = finestMm();

@@ -1,8 +1,9 @@
-#include <torch/version.h>
+#include "engine/learn/runtime/ChooseDevice.h"
 
 #include <charconv>
 #include <format>
 
+#include "engine/learn/runtime/ConvolutionCheck.h"
 #include "engine/learn/runtime/device/DeviceArray.h"
 #include "engine/learn/runtime/device/Fallback.h"
 #include "engine/learn/runtime/device/OutOfMemory.h"
@@ -55,16 +56,6 @@ Device chooseDevice(const std::string& request, int threads) {
     }
     if (request != "auto") throw GpuUnavailable(std::format("Cannot use {}: {}.", request, cpu.reason));
     return cpu;
-}
-
-std::string torchVersion() { return TORCH_VERSION; }
-
-bool builtWithCuda() {
-#ifdef LIMN_CUDA
-    return true;
-#else
-    return false;
-#endif
 }
 
 }  // namespace limn::learn

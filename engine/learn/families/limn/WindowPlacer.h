@@ -4,11 +4,11 @@
 
 namespace limn::learn {
 
-/// Places windows on a scan for one prompt. Each is an even lattice in millimetres with the anchor on one of its
+/// Places windows on a scan for one prompt. Each is an even grid in millimetres with the anchor on one of its
 /// points. Boxes are in upright voxels.
-class Viewfinder {
+class WindowPlacer {
 public:
-    Viewfinder(const Grid& upright, VoxelIndex anchor) : scan_(upright), anchor_(anchor) {}
+    WindowPlacer(const Grid& upright, VoxelIndex anchor) : scan_(upright), anchor_(anchor) {}
 
     /// The scan's own spacing, but no finer than a quarter of the step between its slices.
     [[nodiscard]] double finestMm() const;

@@ -7,23 +7,23 @@
 #include "engine/learn/runtime/data/SamplingGrid.h"
 #include "engine/learn/runtime/kernels/Resample.h"
 
-// Linear interpolation from a lattice to rows of the scan's voxels.
+// Linear interpolation from a grid to rows of the scan's voxels.
 namespace limn::learn {
 
-inline std::vector<Between> neighbours(const SamplingGrid& lattice, int axis, const Box& voxels) {
-    std::vector<Between> all(voxels.extent(axis));
-    const int last = lattice.size[axis] - 1;
+inline std::vector<Neighbours> neighboursOf(const SamplingGrid& grid, int axis, const Box& voxels) {
+    std::vector<Neighbours> all(voxels.extent(axis));
+    const int last = grid.size[axis] - 1;
     for (int index = 0; index < voxels.extent(axis); ++index) {
-        const double at = std::clamp(lattice.indexAt(axis, voxels.begin[axis] + index), 0.0, static_cast<double>(last));
+        const double at = std::clamp(grid.indexAt(axis, voxels.begin[axis] + index), 0.0, static_cast<double>(last));
         const int low = static_cast<int>(at);
         all[index] = {low, at > low ? low + 1 : low, static_cast<float>(at - low)};
     }
     return all;
 }
 
-// The four lattice rows around a row of voxels.
+// The four grid rows around a row of voxels.
 struct Rows {
-    Rows(Size3 size, Between y, Between z)
+    Rows(Size3 size, Neighbours y, Neighbours z)
         : starts{size.offset(0, y.low, z.low), size.offset(0, y.high, z.low), size.offset(0, y.low, z.high),
                  size.offset(0, y.high, z.high)},
           yShare(y.share),
@@ -38,8 +38,8 @@ struct Rows {
     float yShare, zShare;
 };
 
-// The voxels of a row that share their two lattice neighbours.
-inline std::vector<Stretch> stretchesOf(const std::vector<Between>& xs) {
+// The voxels of a row that share their two grid neighbours.
+inline std::vector<Stretch> stretchesOf(const std::vector<Neighbours>& xs) {
     std::vector<Stretch> stretches;
     for (int x = 0; x < std::ssize(xs); ++x) {
         if (x == 0 || xs[x].low != xs[x - 1].low) stretches.push_back({x, x});

@@ -1,4 +1,4 @@
-#include "engine/core/edit/Guidance.h"
+#include "engine/core/segmenter/prompts/Guidance.h"
 
 #include <algorithm>
 #include <cmath>
@@ -23,12 +23,6 @@ struct Shape {
     Voxels seeds{}, hints{}, forced{};
     Box limit{}, settled{};
 };
-
-Box boxAround(const Voxels& voxels) {
-    Box box;
-    for (const VoxelIndex voxel : voxels) box = box.united(Box::around(voxel));
-    return box;
-}
 
 /// The first candidate, and then again and again the one farthest from all those taken.
 Voxels spreadOut(const Voxels& candidates, std::size_t most, const Grid& grid) {
@@ -69,9 +63,8 @@ Shape scribbleShape(const Voxels& points, const Grid& grid) {
     return {.seeds = spreadOut(path, scribbleSeeds, grid), .forced = path, .limit = grid.bounds()};
 }
 
-Shape boxShape(const Voxels& points, const Grid& grid) {
+Shape boxShape(const Voxels& points, const Box& box, const Grid& grid) {
     if (points.size() != 2) throw Error("A box needs two opposite corners.");
-    const Box box = boxAround(points);
     Shape shape{.limit = grid.bounds()};
     VoxelIndex centre;
     for (int axis = 0; axis < 3; ++axis) centre[axis] = (points[0][axis] + points[1][axis]) / 2;
@@ -112,8 +105,7 @@ Region fillOutline(Voxels outline, int u, int v, const Box& box, const Grid& gri
     return region;
 }
 
-Shape lassoShape(const Voxels& points, const Grid& grid) {
-    const Box span = boxAround(points);
+Shape lassoShape(const Voxels& points, const Box& span, const Grid& grid) {
     const std::array extents{span.extent(0), span.extent(1), span.extent(2)};
     if (points.size() < 3 || std::ranges::count(extents, 1) != 1)
         throw Error("A lasso needs three or more voxels that enclose an area in one slice.");
@@ -146,16 +138,16 @@ Shape lassoShape(const Voxels& points, const Grid& grid) {
     return shape;
 }
 
-Shape shapeOf(PromptKind kind, const Voxels& points, const Grid& grid) {
-    switch (kind) {
+Shape shapeOf(const Prompt& prompt, const Grid& grid) {
+    switch (prompt.kind) {
         case PromptKind::Click:
-            return clickShape(points, grid);
+            return clickShape(prompt.points, grid);
         case PromptKind::Scribble:
-            return scribbleShape(points, grid);
+            return scribbleShape(prompt.points, grid);
         case PromptKind::Box:
-            return boxShape(points, grid);
+            return boxShape(prompt.points, prompt.bounds(), grid);
         case PromptKind::Lasso:
-            return lassoShape(points, grid);
+            return lassoShape(prompt.points, prompt.bounds(), grid);
     }
     throw Error("This kind of prompt is unknown.");
 }
@@ -165,13 +157,13 @@ Shape shapeOf(PromptKind kind, const Voxels& points, const Grid& grid) {
 Guidance guidanceOf(const Prompt& prompt, const Grid& grid) {
     const Orientation orientation(grid);
     const Grid& upright = orientation.uprightGrid();
-    Voxels points = prompt.points;
-    for (VoxelIndex& point : points) {
+    Prompt turned = prompt;
+    for (VoxelIndex& point : turned.points) {
         requireInside(point, grid);
         point = orientation.toUpright(point);
     }
     // The upright grid with plain axes, which tracePath cannot turn a second time.
-    Shape shape = shapeOf(prompt.kind, points, {.size = upright.size, .spacingMm = upright.spacingMm});
+    Shape shape = shapeOf(turned, {.size = upright.size, .spacingMm = upright.spacingMm});
 
     Guidance guidance;
     for (const VoxelIndex seed : shape.seeds)
@@ -180,7 +172,6 @@ Guidance guidanceOf(const Prompt& prompt, const Grid& grid) {
         if (upright.contains(hint)) guidance.hints.push_back({orientation.toFile(hint), prompt.label, !prompt.include});
     for (VoxelIndex& voxel : shape.forced) voxel = orientation.toFile(voxel);
     guidance.forced = spansOf(shape.forced, grid);
-    guidance.span = boxAround(prompt.points);
     guidance.limit = orientation.toFile(shape.limit);
     guidance.settled = orientation.toFile(shape.settled);
     return guidance;

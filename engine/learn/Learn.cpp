@@ -1,9 +1,15 @@
-#include "engine/learn/Serve.h"
+#include "engine/learn/Learn.h"
 
 #include <mutex>
 #include <utility>
 
-#include "engine/learn/runtime/device/Fallback.h"
+#include "engine/learn/Families.h"
+#include "engine/learn/families/limn/ZoomingSegmenter.h"
+#include "engine/learn/families/monai/deepedit/ResizingSegmenter.h"
+#include "engine/learn/grow/Grow.h"
+#include "engine/learn/runtime/device/OutOfMemory.h"
+#include "engine/learn/runtime/inference/PlannedSegmenter.h"
+#include "engine/learn/runtime/inference/Uncertainty.h"
 
 namespace limn::learn {
 namespace {
@@ -33,7 +39,27 @@ private:
 
 }  // namespace
 
-void serveFrom(const Device& device, Services& services) {
+std::unique_ptr<Segmenter> loadModel(const std::filesystem::path& file, const Device& device,
+                                     const WindowSettings& windows, const Notify& notify) {
+    std::unique_ptr<Segmenter> loaded;
+    const auto load = [&] {
+        Model model = readModel(file);
+        const auto make = model.plan.resized
+                              ? makeResizingSegmenter
+                              : (model.info.classAgnostic() ? makeZoomingSegmenter : makePlannedSegmenter);
+        loaded = make(std::move(model), {device, windows, notify});
+    };
+    if (!fitsInMemory(load)) throw OutOfMemory(file, "there is not enough free memory to load this model.");
+    return loaded;
+}
+
+std::function<double(const Image&)> loadUncertainty(const std::filesystem::path& file, const Device& device) {
+    return [predictor = std::make_shared<Predictor>(readModel(file), device)](const Image& scan) {
+        return uncertaintyOf(*predictor, scan);
+    };
+}
+
+void provideServices(const Device& device, Services& services) {
     const auto notices = std::make_shared<Notices>();
     const Notify notify = [notices](const std::string& notice) { notices->add(notice); };
     services.takeNotices = [notices] { return notices->take(); };

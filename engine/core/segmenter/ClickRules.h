@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/core/edit/Protection.h"
+#include "engine/core/segmenter/Segmenter.h"
 
 // Turns a model's advice into an edit, under rules that hold for every model:
 // 1. What the user pointed at takes the label, or loses it.
@@ -15,8 +16,8 @@
 namespace limn {
 
 /// Gives the prompt its id.
-[[nodiscard]] Plan planPrompt(const Draft& draft, const Image& image, const LabelScheme& labels, Prompt prompt,
-                              Segmenter& model, const OverwriteRule& rule = {});
+[[nodiscard]] Plan planPrompt(const Draft& draft, const LabelScheme& labels, Prompt prompt, InferenceSession& model,
+                              const OverwriteRule& rule = {});
 
 using Paths = std::vector<std::vector<VoxelIndex>>;
 using Grower =

@@ -1,4 +1,4 @@
-#include "engine/core/edit/ClickRules.h"
+#include "engine/core/segmenter/ClickRules.h"
 
 #include <algorithm>
 #include <limits>
@@ -6,10 +6,8 @@
 #include <utility>
 
 #include "engine/core/Error.h"
-#include "engine/core/edit/Guidance.h"
 #include "engine/core/geometry/Orientation.h"
 #include "engine/core/geometry/Path.h"
-#include "engine/core/volume/Scheme.h"
 
 namespace limn {
 namespace {
@@ -60,9 +58,9 @@ Spans nearestPiece(const Draft& draft, LabelValue label, VoxelIndex voxel) {
 }
 
 /// Whether a box or a lasso is around a structure that has the label already, and so asks for the rest of it.
-bool enclosesAgain(const Draft& draft, const Prompt& prompt, const Seed& anchor) {
+bool enclosesAgain(const Draft& draft, const Prompt& prompt, VoxelIndex anchor) {
     return (prompt.kind == PromptKind::Box || prompt.kind == PromptKind::Lasso) && prompt.include &&
-           draft.mask().at(anchor.voxel) == prompt.label;
+           draft.mask().at(anchor) == prompt.label;
 }
 
 /// Another label at a box's centre is a neighbour or an inclusion, and the structure lies beside it. But if that label
@@ -81,40 +79,23 @@ VoxelIndex anchorOfBox(const Draft& draft, const Protection& protection, LabelVa
 }
 
 /// A voxel of the prompt where there is something to change, if it has one.
-Seed chooseAnchor(const Draft& draft, const Protection& protection, const Prompt& prompt, const Guidance& guidance) {
+VoxelIndex chooseAnchor(const Draft& draft, const Protection& protection, const Prompt& prompt,
+                        const Guidance& guidance) {
     const auto alters = [&](LabelValue held) { return Change{prompt.label, prompt.include}.alters(held, protection); };
-    Seed anchor = std::ranges::min(guidance.seeds, {}, [&](const Seed& seed) {
-        const LabelValue held = draft.mask().at(seed.voxel);
-        return std::pair(!alters(held), held != prompt.label && protection.keeps(held));
-    });
+    VoxelIndex anchor = std::ranges::min(guidance.seeds, {}, [&](const Seed& seed) {
+                            const LabelValue held = draft.mask().at(seed.voxel);
+                            return std::pair(!alters(held), held != prompt.label && protection.keeps(held));
+                        }).voxel;
     const bool isBox = prompt.kind == PromptKind::Box;
     if (isBox && prompt.include) {
-        anchor.voxel = anchorOfBox(draft, protection, prompt.label, guidance.span, anchor.voxel);
+        anchor = anchorOfBox(draft, protection, prompt.label, prompt.bounds(), anchor);
     } else if (!enclosesAgain(draft, prompt, anchor)) {
-        const Spans marked = isBox ? spansOf(guidance.span, draft.grid()) : guidance.forced;
-        anchor.voxel = nearestIn(selected(draft.mask(), marked, alters), anchor.voxel, draft.grid());
+        const Spans marked = isBox ? spansOf(prompt.bounds(), draft.grid()) : guidance.forced;
+        anchor = nearestIn(selected(draft.mask(), marked, alters), anchor, draft.grid());
     }
-    if (const LabelValue held = draft.mask().at(anchor.voxel); prompt.include && held != prompt.label)
+    if (const LabelValue held = draft.mask().at(anchor); prompt.include && held != prompt.label)
         protection.requireTakeable(held);
     return anchor;
-}
-
-/// The seeds and hints, old and new, that will be true once the forced voxels have changed. The anchor is last.
-std::vector<Seed> seedsForModel(const Draft& draft, const Protection& protection, const Guidance& guidance,
-                                const Seed& anchor) {
-    const Change change{anchor.label, anchor.include};
-    std::vector<Seed> seeds;
-    for (const std::vector<Seed>& group : {draft.hints(), guidance.hints, draft.seeds(), guidance.seeds})
-        for (const Seed& seed : group) {
-            LabelValue held = draft.mask().at(seed.voxel);
-            const bool atAnchor = seed.voxel == anchor.voxel;
-            if (atAnchor && seed.label == anchor.label) continue;
-            if (change.alters(held, protection) && (atAnchor || contains(guidance.forced, seed.voxel, draft.grid())))
-                held = change.result();
-            if (agrees(seed, held)) seeds.push_back(seed);
-        }
-    seeds.push_back(anchor);
-    return seeds;
 }
 
 std::vector<VoxelIndex> traceAll(const Paths& paths, const Grid& grid) {
@@ -125,30 +106,24 @@ std::vector<VoxelIndex> traceAll(const Paths& paths, const Grid& grid) {
 
 }  // namespace
 
-Plan planPrompt(const Draft& draft, const Image& image, const LabelScheme& labels, Prompt prompt, Segmenter& model,
+Plan planPrompt(const Draft& draft, const LabelScheme& labels, Prompt prompt, InferenceSession& model,
                 const OverwriteRule& rule) {
     const Grid& grid = draft.grid();
     const Guidance guidance = guidanceOf(prompt, grid);
     const Protection protection(labels, rule);
     protection.requireUnlocked(prompt.label);
     const Change change{prompt.label, prompt.include};
-    const Seed anchor = chooseAnchor(draft, protection, prompt, guidance);
-    const Spans structure = nearestPiece(draft, prompt.label, anchor.voxel);
-    std::vector<Seed> seeds = seedsForModel(draft, protection, guidance, anchor);
-    std::erase_if(seeds, [&](const Seed& seed) { return findLabel(labels, seed.label) == nullptr; });
+    const VoxelIndex anchor = chooseAnchor(draft, protection, prompt, guidance);
+    const Spans structure = nearestPiece(draft, prompt.label, anchor);
+    const Spans atAnchor{Span::of(anchor, grid)};
+    Spans pointedAt = selected(draft.mask(), united(guidance.forced, atAnchor),
+                               [&](LabelValue held) { return change.alters(held, protection); });
 
-    const Region answer = model.answer({.image = image,
-                                        .mask = draft.mask(),
-                                        .labels = namedAsIn(labels, model.info().labels),
-                                        .anchor = anchor,
-                                        .seeds = std::move(seeds),
-                                        .promptBox = guidance.span,
-                                        .labelBox = boxOf(structure, grid)});
+    const Region answer = model.answer({draft, labels, prompt, anchor, std::move(pointedAt), boxOf(structure, grid)});
     const Spans advice =
         without(adviceWithin(answer, guidance.limit, grid), spansOf(guidance.settled.intersected(answer.box), grid));
 
     // A box's anchor is our choice and not the user's, so it overturns no more than the model may.
-    const Spans atAnchor{Span::of(anchor.voxel, grid)};
     const Spans forced = united(guidance.forced, unprotected(draft, atAnchor, change.result()));
     const Spans roots = united(forced, enclosesAgain(draft, prompt, anchor) ? structure : atAnchor);
     Plan plan = obey(draft, protection, change, advice, forced, roots);

@@ -2,18 +2,23 @@
 
 #include <vector>
 
-#include "engine/core/edit/Prompt.h"
-#include "engine/core/segmenter/Segmenter.h"
+#include "engine/core/segmenter/prompts/Prompt.h"
 #include "engine/core/volume/Spans.h"
 
 namespace limn {
 
+/// A voxel that belongs to a label, or does not.
+struct Seed {
+    VoxelIndex voxel;
+    LabelValue label = 0;
+    bool include = true;
+};
+
 /// What a prompt of any kind means. It is the same in the patient whatever the file's axis order.
 struct Guidance {
-    std::vector<Seed> seeds;  ///< They guide the model, and pin their voxels from then on. Never empty.
+    std::vector<Seed> seeds;  ///< They pin their voxels from then on. Never empty.
     std::vector<Seed> hints;  ///< Just outside a box or a lasso, with the opposite sense. They pin nothing.
     Spans forced;             ///< What the user pointed at: it changes whatever the model says. None for a box.
-    Box span;                 ///< Around the prompt's points.
     Box limit;                ///< Nothing changes outside it.
     Box settled;              ///< A lasso's slice, in which only forced voxels change.
 };

@@ -1,0 +1,97 @@
+#include "engine/learn/runtime/inference/PlannedSegmenter.h"
+
+#include <algorithm>
+
+#include "engine/learn/runtime/inference/Change.h"
+#include "engine/learn/runtime/inference/ClickEncoder.h"
+#include "engine/learn/runtime/inference/ToLabels.h"
+
+namespace limn::learn {
+namespace {
+
+class PlannedSession final : public InferenceSession {
+public:
+    PlannedSession(NetworkSegmenter& model, NormalisedScan scan) : model_(model), scan_(std::move(scan)) {}
+
+    [[nodiscard]] LabelMap propose(const Progress& progress) override {
+        return model_.compute([&](Predictor& predictor) {
+            LabelPainter painter(scan_.grid(), scan_.image().grid, model_.info().labels, predictor.device());
+            predictor.slide(scan_, [&](const Slab& slab) { painter.add(slab); }, progress);
+            return painter.take();
+        });
+    }
+
+    [[nodiscard]] Region answer(const PromptRequest& request) override {
+        const ClickEncoder clicks(request, model_.info().labels);
+        return model_.compute([&](Predictor& predictor) {
+            const Field field = followChange(predictor, request, clicks).fieldNearby();
+            const int channel = scan_.sourceOf(0), threads = predictor.device().threads;
+            return toScan(field, scan_.image(), channel, sampleImage(scan_.image(), channel, field.grid, 3, threads),
+                          threads);
+        });
+    }
+
+private:
+    // A window of one patch around the click, which grows on each side where the change runs out of it.
+    Change followChange(Predictor& predictor, const PromptRequest& request, const ClickEncoder& clicks) const {
+        const SamplingGrid& whole = scan_.grid();
+        for (Box window = firstWindow(predictor, request.anchor);;) {
+            Change change = look(predictor, request, clicks,
+                                 whole.part({window.begin.i, window.begin.j, window.begin.k},
+                                            {window.extent(0), window.extent(1), window.extent(2)}));
+            const Box before = window;
+            for (int axis = 0; axis < 3; ++axis) {
+                const int more = std::max(predictor.plan().patch[axis], window.extent(axis)) * 3 / 4;
+                if (change.cutAt(axis, 0) > 0) window.begin[axis] = std::max(0, window.begin[axis] - more);
+                if (change.cutAt(axis, 1) > 0) window.end[axis] = std::min(whole.size[axis], window.end[axis] + more);
+            }
+            if (window == before) return change;
+        }
+    }
+
+    [[nodiscard]] Box firstWindow(const Predictor& predictor, VoxelIndex anchor) const {
+        const Size3 whole = scan_.grid().size;
+        const Size3 centre = scan_.grid().nearest(Orientation(scan_.image().grid).toUpright(anchor));
+        Box window;
+        for (int axis = 0; axis < 3; ++axis) {
+            const int extent = predictor.windowFor(whole[axis], predictor.plan().patch[axis]);
+            window.begin[axis] = std::clamp(centre[axis] - extent / 2, 0, std::max(0, whole[axis] - extent));
+            window.end[axis] = std::min(window.begin[axis] + extent, whole[axis]);
+        }
+        return window;
+    }
+
+    Change look(Predictor& predictor, const PromptRequest& request, const ClickEncoder& clicks,
+                const SamplingGrid& grid) const {
+        const Device& device = predictor.device();
+        std::vector<std::uint8_t> mask = sampleClasses(request.draft.mask(), clicks.classOf(), grid, 1, device.threads);
+        const DeviceArray<std::int16_t> image(device, scan_.quantised(grid));
+        const std::uint8_t target = clicks.target();
+        std::vector<std::uint8_t> shown = mask;
+        if (completes(request)) std::ranges::replace(shown, target, 0);
+        const DeviceArray<std::uint8_t> maskThere(device, shown);
+        std::vector<float> margin =
+            predictor.marginOf(target, {image.data(), maskThere.data(), grid.size, scan_.channels()}, clicks.on(grid));
+        for (std::uint8_t& value : mask) value = value == target ? 1 : 0;
+        return {request, grid, std::move(margin), mask};
+    }
+
+    NetworkSegmenter& model_;
+    NormalisedScan scan_;
+};
+
+struct PlannedSegmenter final : NetworkSegmenter {
+    using NetworkSegmenter::NetworkSegmenter;
+
+    [[nodiscard]] std::unique_ptr<InferenceSession> prepare(const Image& scan, const std::stop_token& stop) override {
+        return std::make_unique<PlannedSession>(*this, normalised(scan, stop));
+    }
+};
+
+}  // namespace
+
+std::unique_ptr<Segmenter> makePlannedSegmenter(Model model, const InferenceOptions& options) {
+    return std::make_unique<PlannedSegmenter>(std::move(model), options);
+}
+
+}  // namespace limn::learn

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+namespace limn::learn {
+
+enum class Blend : std::uint8_t { Constant, Gaussian };
+
+/// How a network covers a whole scan, for proposals and validation. Clicks do not depend on these.
+struct WindowSettings {
+    /// Even lengths in the model's voxels, along the upright axes. By default, the patch that it was trained on.
+    std::optional<std::array<int, 3>> roi{};
+    double overlap = 0.25;  ///< From 0 to below 1.
+    Blend blend = Blend::Gaussian;
+    std::optional<int> largestBatch{};  ///< Only a bound: how many windows run at once is measured.
+};
+
+}  // namespace limn::learn
