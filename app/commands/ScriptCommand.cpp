@@ -4,20 +4,9 @@
 
 #include "app/Wiring.h"
 #include "app/script/ScriptClient.h"
-#include "engine/core/Error.h"
 
 namespace limn::app::script_command {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-Json answer(ScriptClient& client, std::string_view line) {
-    try {
-        return client.ask(parseScriptRequest(line));
-    } catch (const Error& error) {
-        return {{"ok", false}, {"error", error.what()}};
-    }
-}
 
 struct Arguments {
     std::filesystem::path model;
@@ -34,7 +23,7 @@ int runScript(const Arguments& arguments) {
         constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
         if (line.starts_with(byteOrderMark)) line.erase(0, byteOrderMark.size());
         if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
-        std::cout << answer(client, line).dump(-1, ' ', false, Json::error_handler_t::replace) << '\n' << std::flush;
+        std::cout << dumpJson(client.ask(line)) << '\n' << std::flush;
     }
     return 0;
 }

@@ -5,8 +5,8 @@
 #include <iostream>
 
 #include "app/cli/ProgressBar.h"
-#include "app/demo/DemoClient.h"
-#include "engine/core/Error.h"
+#include "engine/core/Overloaded.h"
+#include "engine/core/engine/BlockingClient.h"
 #include "engine/core/score/Scores.h"
 #include "engine/core/score/SimulatedUser.h"
 #include "engine/io/demo/DemoStudy.h"
@@ -14,7 +14,31 @@
 namespace limn::app {
 namespace {
 
-using Clock = DemoClient::Clock;
+using Clock = std::chrono::steady_clock;
+
+/// The engine, and what the window would keep of its events.
+struct DemoClient {
+    std::shared_ptr<LabelMap> mask;
+    LearningChanged learning;
+    std::vector<EpochReport> newEpochs;
+    BlockingClient engine;
+
+    explicit DemoClient(Services services)
+        : engine(std::move(services), [this](const Event& event) { takeIn(event); }) {}
+
+    void takeIn(const Event& event) {
+        std::visit(
+            Overloaded{[this](const CaseOpened& opened) { mask = opened.mask; },
+                       [this](const MaskChanged& changed) {
+                           for (const Run& run : *changed.runs)
+                               std::fill_n(mask->voxels.data() + run.offset, run.length, run.after);
+                       },
+                       [this](const LearningChanged& status) { learning = status; },
+                       [this](const EpochFinished& epoch) { newEpochs.push_back(epoch.report); },
+                       [](const Notice& notice) { std::cerr << "limn: " + notice.message + '\n'; }, [](const auto&) {}},
+            event);
+    }
+};
 
 constexpr int clicksPerCase = 10;
 constexpr int unseenPatients = io::demoPatients - io::labelledDemoPatients;
@@ -44,23 +68,20 @@ void learn(DemoClient& client, double seconds) {
                              io::labelledDemoPatients);
     printEpochHeading();
     const Clock::time_point start = Clock::now();
-    client.ask(SetLearning{true});
-    for (ProgressBar bar("Learning"); secondsSince(start) < seconds || client.learning().versions->empty();) {
-        if (client.learning().state == LearningState::Resting) break;
-        if (client.learning().state != LearningState::Running) {
-            throw Error("Learning has stopped. " + client.learning().failure);
+    client.engine.ask(SetLearning{true});
+    for (ProgressBar bar("Learning"); secondsSince(start) < seconds || client.learning.versions->empty();) {
+        if (client.learning.state == LearningState::Resting) break;
+        if (client.learning.state != LearningState::Running) {
+            throw Error("Learning has stopped. " + client.learning.failure);
         }
         bar.update(secondsSince(start) / seconds, secondsSince(start) < seconds ? "" : "waiting for the first model");
-        const std::optional<Event> event = client.listen(std::chrono::milliseconds(200));
-        if (event && std::holds_alternative<EpochFinished>(*event)) {
-            bar.clear();
-            printEpoch(std::get<EpochFinished>(*event).report);
-        }
+        if (client.engine.waitUntil([&] { return !client.newEpochs.empty(); }, 0.2)) bar.clear();
+        std::ranges::for_each(std::exchange(client.newEpochs, {}), printEpoch);
     }
-    client.ask(SetLearning{false});
-    if (!client.learning().liveVersion) throw Error("No version of the model went live.");
+    client.engine.ask(SetLearning{false});
+    if (!client.learning.liveVersion) throw Error("No version of the model went live.");
     std::cout << std::format("\nAfter {:.0f} s, version {} of the model is live.\n\n", secondsSince(start),
-                             *client.learning().liveVersion)
+                             *client.learning.liveVersion)
               << std::flush;
 }
 
@@ -72,22 +93,22 @@ struct Results {
 
 double timeMs(DemoClient& client, const Command& command) {
     const Clock::time_point start = Clock::now();
-    client.ask(command);
+    client.engine.ask(command);
     return secondsSince(start) * 1000;
 }
 
 void annotate(DemoClient& client, int patient, Results& results) {
     const LabelMap truth = io::demoTruth(patient);
     const auto scoreInto = [&](std::vector<ScoreSummary>& summaries) {
-        const std::vector<LabelScore> scores = scoreMask(truth, client.mask(), results.labels);
+        const std::vector<LabelScore> scores = scoreMask(truth, *client.mask, results.labels);
         for (std::size_t label = 0; label < scores.size(); ++label) summaries[label].add(scores[label]);
     };
 
-    client.ask(OpenCase{io::demoCaseId(patient)});
+    client.engine.ask(OpenCase{io::demoCaseId(patient)});
     results.proposalMs.push_back(timeMs(client, Propose{}));
     scoreInto(results.proposed);
     for (int count = 0; count < clicksPerCase; ++count) {
-        const std::optional<Seed> click = nextClick(truth, client.mask(), results.labels);
+        const std::optional<Seed> click = nextClick(truth, *client.mask, results.labels);
         if (!click) break;
         results.clickMs.push_back(timeMs(client, AddPrompt{.label = findLabel(results.labels, click->label)->name,
                                                            .points = {click->voxel},
@@ -128,7 +149,8 @@ void runConsoleDemo(const Services& services, const std::filesystem::path& study
     Services timed = services;
     timed.preloadsNextCase = false;  // The cores are for the trainer and the clicks that are timed.
     DemoClient client(std::move(timed));
-    client.ask(OpenStudy{.folder = study});
+    const std::scoped_lock lock(client.engine.mutex);
+    client.engine.ask(OpenStudy{.folder = study});
     learn(client, seconds);
 
     Results results;

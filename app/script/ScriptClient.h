@@ -1,15 +1,9 @@
 #pragma once
 
-#include <condition_variable>
-#include <mutex>
-#include <nlohmann/json.hpp>
-#include <optional>
-#include <set>
 #include <string>
-#include <vector>
 
 #include "app/script/ScriptRequest.h"
-#include "engine/core/engine/Engine.h"
+#include "engine/core/engine/BlockingClient.h"
 
 namespace limn::app {
 
@@ -18,28 +12,18 @@ class ScriptClient {
 public:
     explicit ScriptClient(Services services);
 
-    /// Also waits for what the request leaves to the background. Throws Error if it names a case that does not exist.
-    nlohmann::ordered_json ask(ScriptRequest request);
+    /// The reply to one line. It also waits for what the request leaves to the background.
+    Json ask(std::string_view line);
 
 private:
-    void awaitResultsOf(const Command& command);
-    [[nodiscard]] bool isAnswered() const;
+    /// Throws Error if the request fails.
+    Json carryOut(ScriptRequest request);
     void notice(const std::string& message);
     void receive(const Event& event);
 
-    std::mutex mutex_;
-    std::condition_variable answered_;
-    nlohmann::ordered_json reply_, details_ = nlohmann::ordered_json::object();
-    bool exporting_ = false;
-    std::string howToInsist_;  ///< Follows the error, if the request would have destroyed work.
-    std::set<std::string> thumbnailsDue_;
-
-    LearningChanged status_;
-    LabelScheme labels_;
-    std::vector<CaseSummary> cases_;
-    std::optional<std::string> nextReady_;
-    std::string storageProblem_;
-    Engine engine_;  // Last, so that its thread ends first.
+    EngineState state_;
+    Json details_ = Json::object();  ///< What has happened since the last reply, for the next.
+    BlockingClient engine_;          // Last, so that its thread ends first.
 };
 
 }  // namespace limn::app

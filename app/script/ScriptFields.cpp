@@ -9,31 +9,20 @@
 namespace limn::app {
 namespace {
 
-using Json = nlohmann::json;
 using Voxels = std::vector<VoxelIndex>;
 
 constexpr std::size_t longestLine = 16 << 20;
-constexpr int deepestNesting = 8;
 
 Json parseObject(std::string_view line) {
     if (line.size() > longestLine) throw Error("The request is longer than 16 MB.");
-    std::vector<std::set<std::string>> keys;
-    const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
-        if (depth > deepestNesting) throw Error("The request is nested too deeply.");
-        if (event == Json::parse_event_t::object_start) keys.emplace_back();
-        if (event == Json::parse_event_t::object_end) keys.pop_back();
-        if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second)
-            throw Error("The request has " + parsed.dump() + " twice.");
-        return true;
-    };
+    Json json;
     try {
-        Json json = Json::parse(line, check);
-        if (!json.is_object()) throw Error(R"(A request is a JSON object, such as {"do":"status"}.)");
-        return json;
-    } catch (const Json::exception& error) {
-        const std::string cause = error.what();
-        throw Error("The request is not valid JSON: " + cause.substr(cause.find("] ") + 2, 200));
+        json = parseJson(line);
+    } catch (const Error& error) {
+        throw Error(std::string("The request ") + error.what());
     }
+    if (!json.is_object()) throw Error(R"(A request is a JSON object, such as {"do":"status"}.)");
+    return json;
 }
 
 // Array libraries often write whole numbers as 80.0.

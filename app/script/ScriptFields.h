@@ -1,13 +1,13 @@
 #pragma once
 
 #include <array>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "engine/core/json/Json.h"
 #include "engine/core/volume/Label.h"
 
 namespace limn::app {
@@ -25,6 +25,13 @@ public:
     std::vector<std::string> texts(const std::string& key);
     /// The place of its text among the choices.
     std::size_t choice(const std::string& key, const std::vector<std::string_view>& choices);
+    /// The row of a table that has its text as `name`.
+    const auto& row(const std::string& key, const auto& table) {
+        std::vector<std::string_view> names;
+        names.reserve(table.size());
+        for (const auto& one : table) names.push_back(one.name);
+        return table[choice(key, names)];
+    }
     bool flag(const std::string& key, bool otherwise);
     double number(const std::string& key);
     int whole(const std::string& key);
@@ -39,7 +46,7 @@ public:
     }
     template <std::size_t Count>
     std::vector<std::array<double, Count>> points(const std::string& key) {
-        for (const nlohmann::json& point : list(key, "points")) requireNumbers(point, Count, key);
+        for (const Json& point : list(key, "points")) requireNumbers(point, Count, key);
         return object_[key].get<std::vector<std::array<double, Count>>>();
     }
 
@@ -52,11 +59,11 @@ public:
     [[noreturn]] static void mustBe(const std::string& key, const std::string& what);
 
 private:
-    const nlohmann::json& required(const std::string& key);
-    const nlohmann::json& list(const std::string& key, const std::string& ofWhat);
-    static void requireNumbers(const nlohmann::json& value, std::size_t count, const std::string& key);
+    const Json& required(const std::string& key);
+    const Json& list(const std::string& key, const std::string& ofWhat);
+    static void requireNumbers(const Json& value, std::size_t count, const std::string& key);
 
-    nlohmann::json object_;
+    Json object_;
     std::set<std::string> asked_;
 };
 

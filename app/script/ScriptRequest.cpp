@@ -81,96 +81,153 @@ Command toAddVolumes(In& in) {
     return AddVolumes{{paths.begin(), paths.end()}};
 }
 
-Command toImport(In& in) {
+ScriptRequest toImport(In& in) {
     ImportSegmentation command{in.text("path"), Overlap::Refuse};
     if (in.flag("force", false)) command.others = OtherLabels::Replace;
     if (in.has("others")) command.others = static_cast<OtherLabels>(in.choice("others", {"refuse", "replace", "keep"}));
     if (in.has("overlap"))
         command.overlap = static_cast<Overlap>(in.choice("overlap", {"smaller", "first", "last", "refuse"}));
-    return command;
+    return {.command = command, .howToInsist = R"(Add "others":"replace" or "others":"keep".)"};
 }
 
 Replace replaceIn(In& in) { return replacing(in.flag("force", false)); }
 
-struct Verb {
-    std::string_view name;
-    Command (*read)(In&);
-};
-constexpr auto verbs = std::to_array<Verb>({
-    {"open", toOpen},
-    {"next", [](In&) -> Command { return OpenNextCase{}; }},
-    {"cases", [](In&) -> Command { return QueryStatus{}; }},
-    {"rescan", [](In&) -> Command { return RescanStudy{}; }},
-    {"add_volumes", toAddVolumes},
-    {"flag", [](In& in) -> Command { return SetFlag{in.textIfAny("case"), in.flag("on", true)}; }},
-    {"comment", [](In& in) -> Command { return SetComment{in.textIfAny("case"), in.text("text", true)}; }},
-    {"thumbnails", [](In& in) -> Command { return RequestThumbnails{in.texts("cases")}; }},
+ScriptRequest withStatus(Command command) { return {.command = std::move(command), .describe = reportStatus}; }
 
-    {"add_label", [](In& in) -> Command { return AddLabel{in.text("label")}; }},
-    {"rename_label", [](In& in) -> Command { return RenameLabel{in.text("label"), in.text("name")}; }},
+ScriptRequest toThumbnails(In& in) {
+    const std::vector<std::string> caseIds = in.texts("cases");
+    const auto allCame = [caseIds](const EngineState& state) {
+        for (const std::string& caseId : caseIds)
+            if (std::ranges::count(state.cases, caseId, &CaseSummary::id) == 0)
+                throw Error("There is no case \"" + caseId + "\".");
+        return std::ranges::all_of(caseIds,
+                                   [&](const std::string& caseId) { return state.thumbnails.contains(caseId); });
+    };
+    return {.command = RequestThumbnails{caseIds},
+            .until = allCame,
+            .describe = std::bind_front(describeThumbnails, caseIds)};
+}
+
+int newestVersion(const LearningChanged& status) { return status.versions->empty() ? 0 : status.versions->back().id; }
+
+bool isExported(const EngineState& state) {
+    if (!state.exported.failure.empty()) throw Error(state.exported.failure);
+    return state.exported.finished;
+}
+
+/// What `wait` can wait for.
+struct Awaited {
+    std::string_view name;
+    bool (*hasHappened)(const EngineState&);
+    bool needsLearning = false;
+};
+constexpr auto awaitable = std::to_array<Awaited>({
+    {"version", [](const EngineState& now) { return newestVersion(now.learning) > newestVersion(now.reported); }, true},
+    {"epoch", [](const EngineState& now) { return now.learning.steps > now.reported.steps; }, true},
+    {"restart", [](const EngineState& now) { return now.learning.restarts > now.reported.restarts; }, true},
+    {"rest", [](const EngineState& now) { return now.learning.state == LearningState::Resting; }, true},
+    {"ranking", [](const EngineState& now) { return std::ranges::none_of(now.cases, &CaseSummary::awaitsRanking); }},
+    {"next_ready", [](const EngineState& now) { return now.nextReady.has_value(); }},
+    {"storage_problem", [](const EngineState& now) { return !now.storageProblem.empty(); }},
+    {"stored", [](const EngineState& now) { return now.storageProblem.empty(); }},
+});
+
+ScriptRequest toWait(In& in) {
+    ScriptRequest request = withStatus(QueryStatus{});
+    request.until = [awaited = in.row("for", awaitable)](const EngineState& now) {
+        if (awaited.hasHappened(now)) return true;
+        if (!awaited.needsLearning || now.learning.isOn()) return false;
+        throw Error(now.learning.state == LearningState::Off ? R"(Learning is off. Start it with "learn".)"
+                                                             : "Learning has failed. " + now.learning.failure);
+    };
+    request.seconds = in.has("seconds") ? in.number("seconds") : 60;
+    if (request.seconds < 0 || request.seconds > 1e6) In::mustBe("seconds", "from 0 to 1,000,000");
+    return request;
+}
+
+/// A row of the table below. Most requests are no more than a command.
+struct Verb {
+    template <class Read>
+    Verb(std::string_view verb, Read reader)
+        : name(verb), read([reader](In& in) { return ScriptRequest{reader(in)}; }) {}
+
+    std::string_view name;
+    std::function<ScriptRequest(In&)> read;
+};
+const std::vector<Verb> verbs{
+    {"open", toOpen},
+    {"next", [](In&) { return OpenNextCase{}; }},
+    {"cases", [](In&) { return ScriptRequest{.command = QueryStatus{}, .describe = describeCases}; }},
+    {"rescan", [](In&) { return RescanStudy{}; }},
+    {"add_volumes", toAddVolumes},
+    {"flag", [](In& in) { return SetFlag{in.textIfAny("case"), in.flag("on", true)}; }},
+    {"comment", [](In& in) { return SetComment{in.textIfAny("case"), in.text("text", true)}; }},
+    {"thumbnails", toThumbnails},
+
+    {"add_label", [](In& in) { return AddLabel{in.text("label")}; }},
+    {"rename_label", [](In& in) { return RenameLabel{in.text("label"), in.text("name")}; }},
     {"recolour_label", toRecolour},
-    {"remove_label", [](In& in) -> Command { return RemoveLabel{in.text("label")}; }},
-    {"import_labels", [](In& in) -> Command { return ImportLabels{in.text("path")}; }},
-    {"export_labels", [](In& in) -> Command { return ExportLabels{in.text("path"), replaceIn(in)}; }},
-    {"lock", [](In& in) -> Command { return SetLock{in.text("label"), in.flag("on", true)}; }},
-    {"absent", [](In& in) -> Command { return MarkAbsent{in.text("label"), in.flag("on", true)}; }},
+    {"remove_label", [](In& in) { return RemoveLabel{in.text("label")}; }},
+    {"import_labels", [](In& in) { return ImportLabels{in.text("path")}; }},
+    {"export_labels", [](In& in) { return ExportLabels{in.text("path"), replaceIn(in)}; }},
+    {"lock", [](In& in) { return SetLock{in.text("label"), in.flag("on", true)}; }},
+    {"absent", [](In& in) { return MarkAbsent{in.text("label"), in.flag("on", true)}; }},
     {"overwrite", toOverwrite},
 
-    {"propose", [](In&) -> Command { return Propose{}; }},
+    {"propose", [](In&) { return Propose{}; }},
     {"click", [](In& in) { return toPrompt(in, PromptKind::Click, {in.voxel("voxel")}); }},
     {"scribble", [](In& in) { return toPrompt(in, PromptKind::Scribble, in.voxels("points")); }},
     {"box", [](In& in) { return toPrompt(in, PromptKind::Box, in.voxels("points")); }},
     {"lasso", [](In& in) { return toPrompt(in, PromptKind::Lasso, in.voxels("points")); }},
-    {"remove_prompt", [](In& in) -> Command { return RemovePrompt{static_cast<PromptId>(in.whole("prompt"))}; }},
-    {"grow", [](In& in) -> Command { return Grow{in.text("label"), in.paths("inside"), in.paths("outside")}; }},
+    {"remove_prompt", [](In& in) { return RemovePrompt{static_cast<PromptId>(in.whole("prompt"))}; }},
+    {"grow", [](In& in) { return Grow{in.text("label"), in.paths("inside"), in.paths("outside")}; }},
 
     {"paint", toPaint},
     {"fill_outline",
-     [](In& in) -> Command {
+     [](In& in) {
          return FillOutline{in.text("label"), in.whole("axis"), in.points<3>("points"), in.flag("erase", false),
                             rangeIfAny(in)};
      }},
-    {"fill_between", [](In& in) -> Command { return FillBetweenSlices{in.text("label"), in.wholeIfAny("axis")}; }},
+    {"fill_between", [](In& in) { return FillBetweenSlices{in.text("label"), in.wholeIfAny("axis")}; }},
     {"threshold", toThreshold},
     {"island", toIsland},
-    {"fill_holes", [](In& in) -> Command { return FillHoles{in.text("label"), in.wholeIfAny("axis")}; }},
-    {"smooth", [](In& in) -> Command { return Smooth{in.text("label"), in.number("sigma_mm")}; }},
-    {"margin", [](In& in) -> Command { return Margin{in.text("label"), in.number("mm")}; }},
+    {"fill_holes", [](In& in) { return FillHoles{in.text("label"), in.wholeIfAny("axis")}; }},
+    {"smooth", [](In& in) { return Smooth{in.text("label"), in.number("sigma_mm")}; }},
+    {"margin", [](In& in) { return Margin{in.text("label"), in.number("mm")}; }},
     {"scissors",
-     [](In& in) -> Command {
+     [](In& in) {
          return Scissors{in.textIfAny("label"), in.numbers<16>("projection"), in.points<2>("points"),
                          in.flag("inside", true)};
      }},
-    {"clear", [](In& in) -> Command { return ClearLabel{in.text("label")}; }},
-    {"undo", [](In&) -> Command { return Undo{}; }},
-    {"redo", [](In&) -> Command { return Redo{}; }},
+    {"clear", [](In& in) { return ClearLabel{in.text("label")}; }},
+    {"undo", [](In&) { return Undo{}; }},
+    {"redo", [](In&) { return Redo{}; }},
 
-    {"measure", [](In& in) -> Command { return Measure{in.wholeIfAny("channel").value_or(0)}; }},
+    {"measure", [](In& in) { return Measure{in.wholeIfAny("channel").value_or(0)}; }},
     {"export_measures",
-     [](In& in) -> Command {
-         return ExportMeasures{in.text("path"), in.wholeIfAny("channel").value_or(0), replaceIn(in)};
+     [](In& in) {
+         return ScriptRequest{ExportMeasures{in.text("path"), in.wholeIfAny("channel").value_or(0), replaceIn(in)},
+                              isExported};
      }},
-    {"save", [](In& in) -> Command { return Save{in.text("path"), replaceIn(in)}; }},
-    {"submit", [](In& in) -> Command { return Submit{in.flag("next", false)}; }},
-    {"learn", [](In& in) -> Command { return SetLearning{in.flag("on", true)}; }},
+    {"save", [](In& in) { return Save{in.text("path"), replaceIn(in)}; }},
+    {"submit", [](In& in) { return Submit{in.flag("next", false)}; }},
+    {"learn", [](In& in) { return withStatus(SetLearning{in.flag("on", true)}); }},
     {"import", toImport},
-    {"export", [](In& in) -> Command { return ExportSegmentation{in.text("path"), replaceIn(in)}; }},
-    {"import_model",
-     [](In& in) -> Command { return ImportModel{in.text("path"), in.has("labels") ? in.text("labels") : ""}; }},
-    {"use_version", [](In& in) -> Command { return UseVersion{in.whole("version")}; }},
-    {"order", [](In& in) -> Command { return SetCaseOrder{in.flag("least_sure_first", true)}; }},
-    {"status", [](In&) -> Command { return QueryStatus{}; }},
-});
+    {"export", [](In& in) { return ExportSegmentation{in.text("path"), replaceIn(in)}; }},
+    {"import_model", [](In& in) { return ImportModel{in.text("path"), in.has("labels") ? in.text("labels") : ""}; }},
+    {"use_version", [](In& in) { return withStatus(UseVersion{in.whole("version")}); }},
+    {"order", [](In& in) { return SetCaseOrder{in.flag("least_sure_first", true)}; }},
+    {"status", [](In&) { return withStatus(QueryStatus{}); }},
+    {"wait", toWait},
+};
 
 }  // namespace
 
 ScriptRequest parseScriptRequest(std::string_view line) {
     In in(line);
-    std::vector<std::string_view> names(verbs.size());
-    std::ranges::transform(verbs, names.begin(), &Verb::name);
-    const Verb& verb = verbs[in.choice("do", names)];
-    Command command = verb.read(in);
-    return {std::move(command), in.unused(), verb.name == "cases"};
+    ScriptRequest request = in.row("do", verbs).read(in);
+    request.unusedKeys = in.unused();
+    return request;
 }
 
 }  // namespace limn::app

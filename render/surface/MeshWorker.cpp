@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "render/Priority.h"
-
 namespace limn::render {
 namespace {
 
@@ -15,8 +13,10 @@ std::size_t cellsForEach(std::size_t labels) {
 
 }  // namespace
 
-MeshWorker::MeshWorker(std::function<void(Result)> deliver)
-    : deliver_(std::move(deliver)), thread_([this](const std::stop_token& stop) { run(stop); }) {}
+MeshWorker::~MeshWorker() {
+    const std::scoped_lock lock(mutex_);
+    jobs_.clear();
+}
 
 void MeshWorker::request(const std::shared_ptr<const ShownCase>& shown, const std::vector<LabelValue>& labels) {
     const std::size_t maxCells = cellsForEach(shown->extents().values().size());
@@ -27,13 +27,12 @@ void MeshWorker::request(const std::shared_ptr<const ShownCase>& shown, const st
         std::erase_if(jobs_, [&](const Job& job) { return job.label == label; });
         jobs_.push_back({label, shown->extents().box(label), maxCells});
     }
-    wake_.notify_one();
+    thread_.post([this] { buildWaiting(); });
 }
 
-void MeshWorker::run(const std::stop_token& stop) {
-    yieldToTheSlices();
+void MeshWorker::buildWaiting() {
     std::unique_lock lock(mutex_);
-    while (wake_.wait(lock, stop, [this] { return !jobs_.empty(); }) && !stop.stop_requested()) {
+    while (!jobs_.empty()) {
         const Job job = jobs_.front();
         jobs_.pop_front();
         const std::shared_ptr<const ShownCase> shown = shown_.lock();

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <condition_variable>
 #include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <thread>
 
+#include "engine/core/platform/BackgroundThread.h"
 #include "render/surface/Mesh.h"
 
 namespace limn::render {
@@ -22,7 +21,8 @@ public:
     };
 
     /// `deliver` is called on the worker's thread.
-    explicit MeshWorker(std::function<void(Result)> deliver);
+    explicit MeshWorker(std::function<void(Result)> deliver) : deliver_(std::move(deliver)) {}
+    ~MeshWorker();
 
     /// Call it from the thread that owns the case.
     void request(const std::shared_ptr<const ShownCase>& shown, const std::vector<LabelValue>& labels);
@@ -34,14 +34,13 @@ private:
         std::size_t maxCells;
     };
 
-    void run(const std::stop_token& stop);
+    void buildWaiting();
 
     std::function<void(Result)> deliver_;
     std::mutex mutex_;
-    std::condition_variable_any wake_;
     std::weak_ptr<const ShownCase> shown_;
     std::deque<Job> jobs_;
-    std::jthread thread_;
+    BackgroundThread thread_{8};  ///< Behind the slices, and ahead of the trainer.
 };
 
 }  // namespace limn::render

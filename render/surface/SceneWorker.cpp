@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "render/Priority.h"
+#include "engine/core/platform/Priority.h"
 #include "render/Viewport.h"
 
 namespace limn::render {
@@ -17,7 +17,7 @@ void SceneWorker::request(Request wanted) {
 }
 
 void SceneWorker::run(const std::stop_token& stop) {
-    yieldToTheSlices();
+    setThreadNiceness(8);  // Behind the slices and ahead of the trainer. A software renderer's threads inherit it.
     Viewport viewport;
     SurfaceScene scene(viewport.window());
     while (true) {

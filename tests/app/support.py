@@ -92,11 +92,11 @@ class Session:
             self.image = fields.get("image")
         return reply
 
-    def status_once(self, condition):
+    def status_once(self, awaited, condition=lambda _: True):
+        """Waits for `awaited` to happen, again and again until the condition holds."""
         deadline = time.monotonic() + 300
-        while not condition(status := self("status")):
-            assert status["state"] != "failed" and time.monotonic() < deadline, status
-            time.sleep(0.05)  # The protocol has no way to wait for news.
+        while not condition(status := self("wait", seconds=max(0, deadline - time.monotonic()), **{"for": awaited})):
+            pass
         return status
 
     def mask(self, folder):

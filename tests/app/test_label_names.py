@@ -531,7 +531,7 @@ def test_background_learning_reads_folders_of_masks(limn, tmp_path):
     with session(limn) as script:
         labels = script("open", study=str(study), case="s2")["labels"]
         script("learn")
-        script.status_once(lambda status: len(status["versions"]) >= 2)
+        script.status_once("version", lambda status: len(status["versions"]) >= 2)
         script("learn", on=False)
         script("propose")
         script("save", path=str(tmp_path / "proposal.nii"))

@@ -43,7 +43,7 @@ def test_the_first_case_gives_a_provisional_model(limn, tmp_path):
         for name, value in Balls.labels().items():
             paint(ask, name, Balls.case(0)[1] == value)
         ask("submit")
-        ask.status_once(lambda status: len(status["versions"]) >= 2)
+        ask.status_once("version", lambda status: len(status["versions"]) >= 2)
         status = ask("learn", on=False)
         assert not status["learning"] and all(v["promoted"] and v["provisional"] for v in status["versions"])
         assert status["model"] == status["versions"][-1]["id"]
@@ -56,7 +56,7 @@ def test_corrupted_cases_do_not_put_a_worse_model_live(limn, tmp_path):
     with session(limn) as ask:
         ask("open", study=str(study), labels=Balls.labels())
         ask("learn")
-        ask.status_once(learned)
+        ask.status_once("version", learned)
         ask("learn", on=False)
         before = proposal(ask, study, good + bad, tmp_path)
 
@@ -68,7 +68,7 @@ def test_corrupted_cases_do_not_put_a_worse_model_live(limn, tmp_path):
             ask("absent", label="dark")
             ask("submit")
         ask("learn")
-        status = ask.status_once(lambda status: status["versions"][-1]["fallen_label"])
+        status = ask.status_once("version", lambda status: status["versions"][-1]["fallen_label"])
         assert not status["versions"][-1]["promoted"] and status["versions"][-1]["validation_cases"] == 3
         ask("learn", on=False)
         assert min(np.subtract(proposal(ask, study, good + bad, tmp_path), before)) > -0.1
@@ -80,14 +80,14 @@ def test_the_trainer_comes_back_from_its_checkpoint(limn, tmp_path, sent, incide
     with session(limn) as ask:
         ask("open", study=str(study), case="c2", labels=Balls.labels())
         ask("learn")
-        ask.status_once(lambda status: status["steps"] > 0)
+        ask.status_once("epoch")
         paint(ask, "dark", Balls.case(2)[1] == Balls.DARK)
         ask("save", path=str(tmp_path / "before.nii"))
         os.kill(trainer_of(ask), sent)
-        status = ask.status_once(lambda status: status["restarts"] == 1)
-        assert incident in status["incident"]
+        status = ask.status_once("restart")
+        assert status["restarts"] == 1 and incident in status["incident"]
         last = status["versions"][-1]["id"]
-        status = ask.status_once(lambda status: status["versions"][-1]["id"] > last)
+        status = ask.status_once("version")
         assert next(v["steps"] for v in status["versions"] if v["id"] > last) > status["versions"][0]["steps"]
         ask("save", path=str(tmp_path / "after.nii"))
         trainer = trainer_of(ask)
@@ -104,12 +104,12 @@ def test_running_out_of_memory_and_many_restarts_leave_nothing_behind(limn, tmp_
         ask("paint", label="dark", voxel=[108, 108, 108], radius_mm=4)
         before = [len(list((process / kind).iterdir())) for kind in ("fd", "task")]
         ask("learn")
-        ask.status_once(lambda status: status["steps"] > 0)
+        ask.status_once("epoch")
         trainer = trainer_of(ask)
         size = int(Path(f"/proc/{trainer}/statm").read_text().split()[0]) * resource.getpagesize()
         resource.prlimit(trainer, resource.RLIMIT_AS, (size + (16 << 20),) * 2)
         ask("submit")
-        assert "out of memory" in ask.status_once(lambda status: status["restarts"] > 0)["incident"]
+        assert "out of memory" in ask.status_once("restart")["incident"]
         for _ in range(10):
             ask("learn")
             ask("learn", on=False)
@@ -123,12 +123,14 @@ def test_a_label_added_later_costs_the_others_nothing(limn, tmp_path):
     with session(limn) as ask:
         ask("open", study=str(study), case="c4", labels={"bright": Balls.BRIGHT})
         ask("learn")
-        ask.status_once(learned)
+        ask.status_once("version", learned)
         ask("open", study=str(study), case="c4", labels=Balls.labels())
         added = ask("status")["versions"][-1]["id"]
         paint(ask, "dark", Balls.case(4)[1] == Balls.DARK)
         ask("submit")
-        status = ask.status_once(lambda status: sum(v["training_cases"] == 4 for v in status["versions"]) >= 3)
+        status = ask.status_once(
+            "version", lambda status: sum(v["training_cases"] == 4 for v in status["versions"]) >= 3
+        )
         assert all(v["dice"] > 0.85 for v in status["versions"] if v["id"] > added)
         ask("learn", on=False)
         bright, dark = proposal(ask, study, 5, tmp_path)
@@ -143,12 +145,12 @@ def test_learning_rests_and_a_strange_case_is_the_least_sure(limn, tmp_path):
     with session(limn) as ask:
         ask("open", study=str(study), labels=Balls.labels())
         ask("learn")
-        rested = ask.status_once(lambda status: status["state"] == "resting")
-        assert rested["learning"] and learned(rested)
+        rested = ask.status_once("rest")
+        assert rested["state"] == "resting" and rested["learning"] and learned(rested)
         assert {Path(v["file"]) for v in rested["versions"]} == set(study.glob(".limn/models/v*"))
         ask("order")
-        ask.status_once(lambda _: ask("cases")["cases"][0]["doubt"] is not None)
+        ask.status_once("ranking")
         assert ask("cases")["cases"][0]["id"] == "c5"
         ask("propose")
         ask("submit")
-        ask.status_once(lambda status: status["steps"] > rested["steps"])
+        assert ask.status_once("epoch")["steps"] > rested["steps"]

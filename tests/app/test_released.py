@@ -162,7 +162,9 @@ def test_the_versions_propose_and_learning_goes_on(limn, release):
         assert release.least_dice(release.mask(do), "truth_new") > 0.9
 
         replies = [do("learn")]
-        do.status_once(lambda status: replies.append(status) or status["versions"][-1]["id"] > versions[-1]["id"])
+        do.status_once(
+            "version", lambda status: replies.append(status) or status["versions"][-1]["id"] > versions[-1]["id"]
+        )
         # A checkpoint that cannot be resumed would only be warned of.
         assert not any(reply.get("notices") or reply["restarts"] for reply in replies)
 

@@ -83,10 +83,35 @@ def test_a_label_found_in_a_held_out_case_that_lacks_it_is_a_false_alarm(limn, t
     with session(limn) as ask:
         ask("open", study=str(study), case="c3", labels=Balls.labels())
         ask("learn")
-        status = ask.status_once(lambda status: any(version["dice"] > 0.8 for version in status["versions"]))
+        status = ask.status_once("version", lambda status: any(version["dice"] > 0.8 for version in status["versions"]))
         assert {version["false_alarms"] for version in status["versions"]} == {0}  # It is only not annotated.
         ask("absent", label="dark")
-        ask.status_once(lambda status: status["versions"][-1]["false_alarms"] == 1)
+        ask.status_once("version", lambda status: status["versions"][-1]["false_alarms"] == 1)
+
+
+def test_a_wait_ends_with_news_or_says_why_there_is_none(limn, tmp_path):
+    def wait(awaited, **fields):
+        return ask("wait", **{"for": awaited}, **fields)
+
+    study = Balls.study(tmp_path, 2)
+    with session(limn) as ask:
+        ask("open", study=str(study), labels=Balls.labels())
+        assert "Learning is off" in wait("version", ok=False)["error"]
+        assert "within 0.01 s" in wait("next_ready", ok=False, seconds=0.01)["error"]
+        assert "version, epoch" in wait("Godot", ok=False)["error"]
+        for seconds in (-1, 1e300, "1"):
+            assert "seconds" in wait("stored", ok=False, seconds=seconds)["error"]
+
+        assert not ask("learn")["versions"]
+        first = wait("version", seconds=300)["versions"][-1]["id"]
+        assert (study / f".limn/models/v{first}.safetensors").exists()
+        assert wait("version", seconds=300)["versions"][-1]["id"] > first
+        ask("learn", on=False)
+        wait("version", ok=False)
+
+    with session(limn) as ask:
+        ask("open", study=str(study))
+        wait("version", ok=False)  # Those that the study had are no news.
 
 
 def test_each_bad_line_gets_one_error_and_the_next_works(limn, scan, tmp_path):

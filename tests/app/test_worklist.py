@@ -150,7 +150,7 @@ def test_a_preloaded_case_is_the_case_that_would_have_been_read(limn, trained, t
             ask("paint", **DAB)
             for number in range(1, 6):
                 if options and number != 2:
-                    ask.status_once(lambda status, case=f"c{number}": status["next_ready"] == case)
+                    assert ask.status_once("next_ready")["next_ready"] == f"c{number}"
                 if number == 3:
                     save(study / "c3.nii", Balls.case(33)[0], Balls.AFFINE)
                     os.utime(study / "c3.nii", (1, 1))
@@ -178,7 +178,7 @@ def test_a_label_that_cannot_be_written_behind_is_reported_and_written_later(lim
             ask("submit", ok=False)
             assert cases(ask)[case]["state"] == "in progress"
             ask("submit", next=True)
-            assert case in ask.status_once(lambda status: "storage" in status)["storage"]
+            assert case in ask.status_once("storage_problem")["storage"]
             ask("submit", ok=False)
             if ending == "killed":
                 ask.process.kill()
@@ -186,7 +186,7 @@ def test_a_label_that_cannot_be_written_behind_is_reported_and_written_later(lim
                 obstacle.rmdir()
             else:
                 obstacle.rmdir()
-                ask.status_once(lambda status: "storage" not in status)
+                assert "storage" not in ask.status_once("stored")
                 assert label_of(study, case).any()
     with session(limn) as ask:
         assert start(ask, study)["case"] == "c2"

@@ -121,9 +121,8 @@ def time_tools(script: Script, case: Case, liver: int) -> Iterator[Figure]:
 
 def time_submits(script: Script, count: int) -> Iterator[Figure]:
     rows = []
-    for number in range(1, count):
-        while script.do("status")["next_ready"] != f"ct{number}":
-            time.sleep(0.2)
+    for _ in range(1, count):
+        script.wait_for("next_ready")
         milliseconds, reply = timed(script, "submit", next=True)
         rows.append([reply["case"], milliseconds, reply["changed"]])
     print_table(["next case", "ms", "voxels proposed"], rows)
@@ -135,7 +134,6 @@ def run(bench: Bench) -> Iterator[Figure]:
     case, labels, count = tall_abdomen(bench), abdomen_labels(bench), 2 if bench.quick else 5
     with Script(bench, bench.model or organ_model(bench), "--interactive") as script:
         script.do("open", study=study_of(bench, case, count), case="ct0", labels=labels)
-        while script.do("status")["next_ready"] is None:
-            time.sleep(0.2)
+        script.wait_for("next_ready")
         yield from time_tools(script, case, labels["liver"])
         yield from time_submits(script, count)

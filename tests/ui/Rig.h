@@ -12,7 +12,7 @@
 #include "engine/core/learning/TrainerProtocol.h"
 #include "tests/render/Phantom.h"
 #include "ui/MainWindow.h"
-#include "ui/drawing/Canvas.h"
+#include "ui/drawing/SceneWidget.h"
 #include "ui/theme/Theme.h"
 #include "ui/widgets/RowList.h"
 

@@ -170,11 +170,11 @@ private slots:
                 return at.k == 12 && std::hypot(at.i - std::clamp(at.i, first, last), (at.j - 8) * 1.25) <= radius;
             };
         };
-        const int coronalDraws = rig.find<Canvas>("coronal").sceneDraws();
+        const int coronalDraws = rig.find<SceneWidget>("coronal").sceneDraws();
         rig.drag("axial", {{10, 8, 12}, {16, 8, 12}, {22, 8, 12}});
         QTRY_VERIFY(near(filled(greyOf(phantom::body), rig.colourOf("organ")))(rig.colourAt("axial", {13, 8, 12})));
         rig.settle();
-        QCOMPARE(rig.find<Canvas>("coronal").sceneDraws(), coronalDraws);
+        QCOMPARE(rig.find<SceneWidget>("coronal").sceneDraws(), coronalDraws);
         QVERIFY(holds(rig.saved(), 1, swept(10, 22)));
 
         rig.drag("axial", {{22, 8, 12}}, Qt::RightButton);

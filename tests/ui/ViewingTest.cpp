@@ -98,12 +98,12 @@ private slots:
         Rig rig;
         rig.showPhantom({{0, 1, 2}, 0b100});
         QTRY_VERIFY(near(greyOf(phantom::lumpValue))(rig.colourAt("axial", inLump)));
-        const int coronalDraws = rig.find<Canvas>("coronal").sceneDraws(),
-                  axialDraws = rig.find<Canvas>("axial").sceneDraws();
+        const int coronalDraws = rig.find<SceneWidget>("coronal").sceneDraws(),
+                  axialDraws = rig.find<SceneWidget>("axial").sceneDraws();
         for (int halfNotch = 0; halfNotch < 6; ++halfNotch) rig.wheel("axial", {50, 50}, 60);
         QTRY_VERIFY(near(greyOf(phantom::organValue))(rig.colourAt("axial", inOrgan)));
-        QCOMPARE(rig.find<Canvas>("axial").sceneDraws(), axialDraws + 1);
-        QCOMPARE(rig.find<Canvas>("coronal").sceneDraws(), coronalDraws);
+        QCOMPARE(rig.find<SceneWidget>("axial").sceneDraws(), axialDraws + 1);
+        QCOMPARE(rig.find<SceneWidget>("coronal").sceneDraws(), coronalDraws);
 
         rig.hover("axial", inLump);
         rig.key(Qt::Key_Down);

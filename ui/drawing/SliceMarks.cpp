@@ -3,7 +3,7 @@
 #include <QPainter>
 #include <cmath>
 
-#include "ui/drawing/Canvas.h"
+#include "ui/drawing/SceneWidget.h"
 #include "ui/theme/Text.h"
 #include "ui/theme/Theme.h"
 

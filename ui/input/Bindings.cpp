@@ -32,6 +32,7 @@ constexpr auto tools = std::to_array<Binding>({
     {Brush, "brush", "Brush", "4", "brush"},
     {Eraser, "eraser", "Eraser", "E", "eraser"},
     {Draw, "draw", "Draw", "3", "draw"},
+    // From here to the ruler, the tool bar's More menu, in its order.
     {FillBetween, "fill-between", "Fill between slices", "F", "between"},
     {Threshold, "threshold", "Threshold", "8", "threshold"},
     {Islands, "islands", "Islands", "I", "islands"},
@@ -199,6 +200,9 @@ constexpr auto knownProfiles = std::to_array<Profile>({
 
 std::span<const BindingGroup> bindingGroups() { return groups; }
 std::span<const Binding> fileBindings() { return file; }
+std::span<const Binding> moreToolBindings() {
+    return {std::ranges::find(tools, FillBetween, &Binding::action), std::ranges::find(tools, Ruler, &Binding::action)};
+}
 std::span<const Profile> profiles() { return knownProfiles; }
 
 const Binding& bindingFor(Action action) {

@@ -43,6 +43,8 @@ struct Profile {
 [[nodiscard]] std::span<const BindingGroup> bindingGroups();
 /// The File menu.
 [[nodiscard]] std::span<const Binding> fileBindings();
+/// The tools that have no button of their own.
+[[nodiscard]] std::span<const Binding> moreToolBindings();
 [[nodiscard]] const Binding& bindingFor(Action action);
 [[nodiscard]] bool suits(const Trigger& trigger, Input input);
 /// Limn's own is first.

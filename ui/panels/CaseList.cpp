@@ -14,8 +14,7 @@ namespace {
 bool isRanked(const Session& session) { return session.study() && session.study()->leastSureFirst; }
 
 QString rankingNote(const Session& session) {
-    const auto waiting = std::ranges::count_if(
-        session.cases(), [](const CaseSummary& item) { return item.state != CaseState::Done && !item.uncertainty; });
+    const auto waiting = std::ranges::count_if(session.cases(), &CaseSummary::awaitsRanking);
     if (!isRanked(session) || waiting == 0) return {};
     return session.newestPromoted() != nullptr ? countOf(waiting, "case") + " not ranked yet."
                                                : "Cases are ranked once the study has a model.";

@@ -112,7 +112,7 @@ QWidget* makeOptionsBar(Workbench& bench, const Toolbox& toolbox) {
     follow(
         [=, &bench, &toolbox] {
             name->setText(bindingFor(bench.tool()).name);
-            hint->setText(toolbox.current().hint());
+            hint->setText(toolbox.current().hint);
             hint->setToolTip(hint->text());
         },
         bench.tool.changed);

@@ -33,17 +33,17 @@ void addTools(Workbench& bench, std::initializer_list<Action> tools, bool withTe
 }
 
 QWidget* makeMoreTools(Workbench& bench) {
-    static constexpr std::array tools{Action::FillBetween, Action::Threshold, Action::Islands, Action::FillHoles,
-                                      Action::Smooth,      Action::Margin,    Action::Scissors};
     QToolButton* button = makeMenuButton("moreTools", "More", "unfolded", [&bench](QMenu& menu) {
-        for (const Action tool : tools) addItem(menu, bench, tool);
+        for (const Binding& tool : moreToolBindings()) addItem(menu, bench, tool.action);
     });
-    button->setToolTip("Fill between slices, threshold, islands, fill holes, smooth, margin and scissors");
+    QStringList names;
+    for (const Binding& tool : moreToolBindings()) names << tool.name;
+    button->setToolTip(names.join(", "));
     button->setCheckable(true);
     follow(
         [&bench, button] {
             button->setEnabled(bench.session.shown() != nullptr);
-            button->setChecked(std::ranges::count(tools, bench.tool()) > 0);
+            button->setChecked(std::ranges::count(moreToolBindings(), bench.tool(), &Binding::action) > 0);
             button->setIcon(theme::icon(button->isChecked() ? bindingFor(bench.tool()).icon : "unfolded"));
         },
         bench.tool.changed, bench.session.caseOpened);

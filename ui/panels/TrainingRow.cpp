@@ -1,9 +1,9 @@
 #include <QTimer>
-#include <condition_variable>
 #include <mutex>
 #include <thread>
 #include <utility>
 
+#include "engine/core/platform/Sleep.h"
 #include "ui/panels/EpochBreakdown.h"
 #include "ui/panels/Panels.h"
 #include "ui/panels/ResourceReadings.h"
@@ -26,13 +26,11 @@ public:
 private:
     void run(const std::stop_token& stop) {
         ResourceMonitor monitor;
-        std::condition_variable_any never;
-        while (!stop.stop_requested()) {
+        do {
             ResourceSample sample = monitor.sample();
-            std::unique_lock lock(mutex_);
+            const std::scoped_lock lock(mutex_);
             newest_ = std::move(sample);
-            never.wait_for(lock, stop, std::chrono::seconds(1), [] { return false; });
-        }
+        } while (sleepFor(std::chrono::seconds(1), stop));
     }
 
     std::mutex mutex_;

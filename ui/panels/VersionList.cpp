@@ -87,9 +87,11 @@ public:
             showChosen();
         });
         connect(use_, &QPushButton::clicked, [this] { session_.send(UseVersion{chosen_}); });
-        session.learningChanged.connect([this] {
-            if (isVisible()) showVersions();
-        });
+        follow(
+            [this] {
+                if (isVisible()) showVersions();
+            },
+            session.learningChanged, session.labelsChanged);
     }
 
 protected:

@@ -23,7 +23,7 @@ void ComparisonFrame::showSlice(int chosen) {
 }
 
 ComparisonView::ComparisonView(ComparisonFrame& frame, bool showsTruth)
-    : Canvas(nullptr), frame_(frame), showsTruth_(showsTruth) {
+    : SceneWidget(nullptr), frame_(frame), showsTruth_(showsTruth) {
     setObjectName(showsTruth ? "truth" : "proposal");
     frame.changed.connect([this] { invalidateScene(); });
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "render/slice/SliceScene.h"
-#include "ui/drawing/Canvas.h"
+#include "ui/drawing/SceneWidget.h"
 #include "ui/runs/Comparison.h"
 
 namespace limn::ui {
@@ -22,7 +22,7 @@ struct ComparisonFrame {
 };
 
 /// A slice with the proposal, or with the truth. The wheel scrolls, or zooms with Ctrl, and a drag pans.
-class ComparisonView : public Canvas {
+class ComparisonView : public SceneWidget {
 public:
     ComparisonView(ComparisonFrame& frame, bool showsTruth);
 

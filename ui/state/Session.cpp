@@ -1,77 +1,58 @@
 #include "ui/state/Session.h"
 
+#include <QThreadPool>
 #include <algorithm>
-#include <string_view>
 #include <utility>
 
 #include "engine/core/Overloaded.h"
-#include "ui/state/EngineBridge.h"
 
 namespace limn::ui {
+
 namespace {
 
-constexpr const char* proposing = "Proposing";
-
-bool opens(const Command& command) { return isOneOf<OpenStudy, OpenCase, OpenImage, OpenNextCase>(command); }
-
-bool changesCase(const Command& command) {
-    const auto* submit = std::get_if<Submit>(&command);
-    return opens(command) || (submit != nullptr && submit->openNext);
-}
-
-bool needsOpenCase(const Command& command) {
-    return !isOneOf<OpenStudy, OpenCase, OpenImage, RescanStudy, AddVolumes, SetFlag, SetComment, RequestThumbnails,
-                    StoreView, AddLabel, RenameLabel, RecolourLabel, RemoveLabel, ImportLabels, ExportLabels, SetLock,
-                    SetOverwrite, ExportMeasures, SetLearning, UseVersion, ImportModel, SetCaseOrder, QueryStatus>(
-        command);
-}
-
-bool editsMask(const Command& command) {
-    return needsOpenCase(command) &&
-           !isOneOf<OpenNextCase, LoadFusion, Measure, Save, ExportSegmentation, Submit, MarkAbsent>(command);
-}
-
-const char* activityOf(const Command& command) {
-    if (opens(command) || isOneOf<LoadFusion>(command)) return "Opening";
-    if (isOneOf<Submit>(command)) return "Submitting";
-    if (isOneOf<Propose>(command)) return proposing;
-    if (isOneOf<AddPrompt, Grow>(command)) return "Outlining";
-    if (isOneOf<FillBetweenSlices, Threshold, EditIsland, FillHoles, Smooth, Margin, Scissors>(command))
-        return "Working";
-    if (isOneOf<AddVolumes>(command)) return "Copying";
-    if (isOneOf<ImportModel, ImportSegmentation>(command)) return "Importing";
-    return isOneOf<Save, ExportSegmentation>(command) ? "Saving" : "";
+/// Giving a large scan's memory back takes several frames' time, so another thread does it.
+template <class Large>
+std::shared_ptr<Large> freedElsewhere(std::shared_ptr<Large> large) {
+    Large* raw = large.get();
+    return {raw, [held = std::move(large)](Large* /*raw*/) mutable {
+                QThreadPool::globalInstance()->start([last = std::move(held)] {});
+            }};
 }
 
 }  // namespace
 
-Session::Session(Services services)
-    : bridge_(std::make_unique<EngineBridge>(
-          std::move(services), [this](const Event& event, const auto& shown) { receive(event, shown); })) {}
+Session::Session(Services services) : engine_(std::move(services), [this](Event event) { pass(std::move(event)); }) {}
 
-Session::~Session() = default;
+void Session::pass(Event event) {
+    std::shared_ptr<render::ShownCase> shown;
+    if (const auto* opened = std::get_if<CaseOpened>(&event))
+        shown = freedElsewhere(std::make_shared<render::ShownCase>(opened->image, opened->mask, opened->extents.get()));
+    if (auto* fused = std::get_if<FusionLoaded>(&event)) fused->image = freedElsewhere(std::move(fused->image));
+    QMetaObject::invokeMethod(
+        &windowThread_, [this, shown, queued = std::move(event)] { receive(queued, shown); }, Qt::QueuedConnection);
+}
 
 bool Session::send(Command command, Finished finished, Refused refused) {
-    if (needsOpenCase(command) && !acceptsEdits()) return false;
+    const Traits traits = traitsOf(command);
+    if (traits.isForOpenCase() && !acceptsEdits()) return false;
     // It would queue behind the proposal, and make a final label of a mask that nobody has seen.
-    const auto proposes = [](const Request& waiting) { return std::string_view(waiting.activity) == proposing; };
-    if (isOneOf<Submit>(command) && std::ranges::any_of(pending_, proposes)) {
+    const auto proposes = [](const Request& waiting) { return waiting.traits.role == Role::Proposal; };
+    if (std::holds_alternative<Submit>(command) && std::ranges::any_of(pending_, proposes)) {
         noticed("The proposal is still on its way. Look at it before you submit.");
         return false;
     }
     Request request{.sent = Clock::now(),
-                    .activity = activityOf(command),
-                    .changesCase = changesCase(command),
-                    .editsMask = editsMask(command),
+                    .traits = traits,
+                    .editsMask = traits.edits(),
                     .prompt = {},
                     .finished = std::move(finished),
                     .refused = std::move(refused)};
-    if (request.changesCase) leavingCase();
+    if (traits.opensCase()) leavingCase();
     if (const auto* added = std::get_if<AddPrompt>(&command)) {
         if (const Label* label = findLabel(labels_, added->label))
             request.prompt = Prompt{added->kind, label->value, added->include, added->points};
     }
-    bridge_->post(std::move(command));
+    engine_.post(std::move(command));
     pending_.push_back(std::move(request));
     if (pending_.back().prompt) promptsChanged();
     progressed();
@@ -99,15 +80,15 @@ std::vector<Prompt> Session::prompts() const {
     return all;
 }
 
-bool Session::changingCase() const { return std::ranges::any_of(pending_, &Request::changesCase); }
+bool Session::changingCase() const { return std::ranges::any_of(pending_, &Traits::opensCase, &Request::traits); }
 
 bool Session::stored() const { return draft_.stored && std::ranges::none_of(pending_, &Request::editsMask); }
 
 std::string Session::activity() const {
-    if (pending_.empty() || *pending_.front().activity == '\0') return {};
+    if (pending_.empty() || *pending_.front().traits.activity == '\0') return {};
     const auto waiting = std::count_if(pending_.begin() + 1, pending_.end(),
                                        [](const Request& next) { return next.prompt.has_value(); });
-    return pending_.front().activity + std::string("…") +
+    return pending_.front().traits.activity + std::string("…") +
            (waiting > 0 ? " " + std::to_string(waiting) + " waiting" : "");
 }
 
@@ -160,10 +141,7 @@ void Session::receive(const Event& event, const std::shared_ptr<render::ShownCas
 
 void Session::open(const CaseOpened& opened, std::shared_ptr<render::ShownCase> shown) {
     // Its proposal may take a while yet. What the user does meanwhile is meant for this case, and is queued.
-    if (!pending_.empty()) {
-        pending_.front().changesCase = false;
-        pending_.front().activity = proposing;
-    }
+    if (!pending_.empty()) pending_.front().traits = Propose::traits;
     caseId_ = opened.caseId;
     shown_ = std::move(shown);
     seen_ = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QObject>
 #include <chrono>
 #include <deque>
 #include <functional>
@@ -8,16 +9,13 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/engine/Services.h"
-#include "engine/core/messages/Events.h"
+#include "engine/core/engine/Engine.h"
 #include "render/case/ShownCase.h"
 #include "ui/state/Signal.h"
 
 namespace limn::ui {
 
-class EngineBridge;
-
-/// What the engine has told the window, and what it has still to answer.
+/// The window's only way to the engine: what the engine has told it, and what the engine has still to answer.
 class Session {
 public:
     using Clock = std::chrono::steady_clock;
@@ -25,7 +23,6 @@ public:
     using Refused = std::function<void(const std::string& cause)>;
 
     explicit Session(Services services);
-    ~Session();
 
     /// Refuses a command for the open case unless `acceptsEdits`: it could land on a case that it was not meant for.
     /// If it fails only because it would destroy work, `refused` hears why in place of `failed`, and can ask the user.
@@ -80,13 +77,15 @@ public:
 private:
     struct Request {
         Clock::time_point sent;
-        const char* activity = "";
-        bool changesCase = false, editsMask = false;
+        Traits traits;  ///< Those of a proposal, once it has opened a case.
+        bool editsMask = false;
         std::optional<Prompt> prompt;
         Finished finished;
         Refused refused;
     };
 
+    /// From the engine's thread to the window's, in order. A case that opens is first made ready to draw.
+    void pass(Event event);
     void receive(const Event& event, const std::shared_ptr<render::ShownCase>& shown);
     void open(const CaseOpened& opened, std::shared_ptr<render::ShownCase> shown);
     void finish(bool succeeded);
@@ -100,7 +99,8 @@ private:
     LearningChanged learning_;
     RequestDone lastReply_;
     std::deque<Request> pending_;  ///< The engine answers in order, so events belong to the first.
-    std::unique_ptr<EngineBridge> bridge_;
+    QObject windowThread_;
+    Engine engine_;  ///< Last, so that its thread has ended before the rest goes.
 };
 
 }  // namespace limn::ui

@@ -13,11 +13,9 @@ namespace {
 /// Sends a stroke in parts, each as soon as the engine is done with the last, and sketches what is still on its way.
 class BrushTool : public Tool {
 public:
-    BrushTool(Workbench& bench, bool erases) : bench_(bench), erases_(erases) {}
+    BrushTool(Workbench& bench, bool erases)
+        : Tool(bench, erases ? "Erases the active label" : "Left paints · right erases"), erases_(erases) {}
 
-    [[nodiscard]] const char* hint() const override {
-        return erases_ ? "Erases the active label" : "Left paints · right erases";
-    }
     [[nodiscard]] bool followsPointer() const override { return true; }
     [[nodiscard]] bool usesRange() const override { return bench_.onlyInRange(); }
 
@@ -49,6 +47,7 @@ public:
         if (!bench_.sphereBrush()) next_.discAxis = pointer.frame.geometry.fileAxis();
         ++stroke_;
         painting_ = true;
+        begun_ = false;
         drag(pointer);
     }
 
@@ -96,10 +95,10 @@ private:
 
     void sendPart() {
         if (!std::exchange(unsent_, false)) return;
-        if (bench_.session.send(next_, [this, stroke = stroke_](bool succeeded) { partDone(stroke, succeeded); }))
+        if (bench_.session.send(Stroke{next_, std::exchange(begun_, true)},
+                                [this, stroke = stroke_](bool succeeded) { partDone(stroke, succeeded); }))
             sent_.push_back(next_);
         next_.path = {next_.path.back()};
-        next_.continuesStroke = true;
     }
 
     void partDone(int stroke, bool succeeded) {
@@ -123,12 +122,12 @@ private:
         painter.drawPolyline(path);
     }
 
-    Workbench& bench_;
     bool erases_;
     Paint next_;  ///< Its path starts where the last part ended.
     std::deque<Paint> sent_;
     int stroke_ = 0;
     bool painting_ = false, unsent_ = false;
+    bool begun_ = false;  ///< Whether a part of this stroke has been sent.
 };
 
 }  // namespace

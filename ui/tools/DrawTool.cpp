@@ -2,7 +2,7 @@
 #include <QPainter>
 #include <utility>
 
-#include "ui/drawing/Canvas.h"
+#include "ui/drawing/SceneWidget.h"
 #include "ui/theme/Theme.h"
 #include "ui/tools/ToolParts.h"
 
@@ -14,7 +14,7 @@ constexpr double reach = 5;  ///< In pixels.
 /// A lasso if it is one drag, and a polygon if its corners are clicked. A polygon may have dragged stretches.
 class DrawTool : public Tool {
 public:
-    explicit DrawTool(Workbench& bench) : bench_(bench) {
+    explicit DrawTool(Workbench& bench) : Tool(bench, "Drag a lasso, or click corners and press Enter · right erases") {
         bench.on(Action::DropCorner, [this] {
             if (bench_.tool() == Action::Draw && !shape_.corners.empty()) shape_.corners.pop_back();
             marksChanged();
@@ -23,9 +23,6 @@ public:
         bench.session.caseOpened.connect([this] { last_ = {}; });
     }
 
-    [[nodiscard]] const char* hint() const override {
-        return "Drag a lasso, or click corners and press Enter · right erases";
-    }
     [[nodiscard]] QWidget* makeOptions() override { return makeOptionalRange(bench_); }
     [[nodiscard]] bool usesRange() const override { return bench_.onlyInRange(); }
     [[nodiscard]] bool followsPointer() const override { return waitsToBeApplied(); }
@@ -116,7 +113,6 @@ private:
         marksChanged();
     }
 
-    Workbench& bench_;
     Shape shape_, last_;
     bool pressed_ = false, dragged_ = false, firstStretch_ = false;
 };

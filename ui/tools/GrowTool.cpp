@@ -9,9 +9,8 @@ namespace {
 /// Gathers strokes, in any slices and views, until they are applied.
 class GrowTool : public Tool {
 public:
-    explicit GrowTool(Workbench& bench) : bench_(bench) {}
+    explicit GrowTool(Workbench& bench) : Tool(bench, "Draw inside with left, outside with right, then apply") {}
 
-    [[nodiscard]] const char* hint() const override { return "Draw inside with left, outside with right, then apply"; }
     [[nodiscard]] QWidget* makeOptions() override { return makeApplyButton(bench_); }
     [[nodiscard]] bool waitsToBeApplied() const override { return !strokes_.empty() && !applying_; }
 
@@ -58,7 +57,6 @@ public:
     }
 
 private:
-    Workbench& bench_;
     std::vector<Prompt> strokes_;
     bool applying_ = false;
     std::ptrdiff_t applied_ = 0;  ///< How many of the strokes the engine is working on.

@@ -6,12 +6,10 @@ namespace {
 
 class IslandTool : public Tool {
 public:
-    explicit IslandTool(Workbench& bench) : bench_(bench) {}
+    explicit IslandTool(Workbench& bench)
+        : Tool(bench, "Click a piece of any label, also in 3D · on a slice, right removes it") {}
 
     [[nodiscard]] bool editsActiveLabel() const override { return false; }
-    [[nodiscard]] const char* hint() const override {
-        return "Click a piece of any label, also in 3D · on a slice, right removes it";
-    }
     [[nodiscard]] QWidget* makeOptions() override {
         return makeChoice("islandAction", action_,  // In the order of IslandAction.
                           {"Keep only this piece", "Remove this piece", "Give it the active label"});
@@ -39,7 +37,6 @@ private:
             action == IslandAction::Keep ? "That label has no other piece." : "That piece has this label already.");
     }
 
-    Workbench& bench_;
     Setting<int> action_;
 };
 

@@ -6,23 +6,16 @@
 namespace limn::ui {
 namespace {
 
+// In the order of PromptKind.
+constexpr std::array promptHints{
+    "Left click includes · right click excludes", "Draw inside the structure · right button excludes",
+    "Drag a box around the structure · right button excludes", "Draw around the structure · right button excludes"};
+
 /// Click, scribble, box and lasso: each tells the model something.
 class PromptTool : public Tool {
 public:
-    PromptTool(Workbench& bench, PromptKind kind) : bench_(bench), prompt_{.kind = kind} {}
-
-    [[nodiscard]] const char* hint() const override {
-        switch (prompt_.kind) {
-            case PromptKind::Click:
-                return "Left click includes · right click excludes";
-            case PromptKind::Scribble:
-                return "Draw inside the structure · right button excludes";
-            case PromptKind::Box:
-                return "Drag a box around the structure · right button excludes";
-            default:
-                return "Draw around the structure · right button excludes";
-        }
-    }
+    PromptTool(Workbench& bench, PromptKind kind)
+        : Tool(bench, promptHints.at(static_cast<std::size_t>(kind))), prompt_{.kind = kind} {}
 
     void press(const Pointer& pointer) override {
         if (!encloses() && !pointer.frame.onImage(pointer.at)) {
@@ -65,7 +58,6 @@ public:
 private:
     [[nodiscard]] bool encloses() const { return prompt_.kind == PromptKind::Box || prompt_.kind == PromptKind::Lasso; }
 
-    Workbench& bench_;
     Prompt prompt_;  ///< The one that is being drawn.
 };
 

@@ -10,12 +10,10 @@ namespace {
 /// The ruler that is being dragged is the bench's last, and its second end follows the mouse.
 class RulerTool : public Tool {
 public:
-    explicit RulerTool(Workbench& bench) : bench_(bench) {}
+    explicit RulerTool(Workbench& bench)
+        : Tool(bench, "Drag a line, or one of its ends · right click on an end removes it") {}
 
     [[nodiscard]] bool edits() const override { return false; }
-    [[nodiscard]] const char* hint() const override {
-        return "Drag a line, or one of its ends · right click on an end removes it";
-    }
     [[nodiscard]] QWidget* makeOptions() override {
         QPushButton* clear = makeButton("clearRulers", "Remove all");
         QObject::connect(clear, &QPushButton::clicked, [this] { bench_.rulers.set({}); });
@@ -61,7 +59,6 @@ public:
     }
 
 private:
-    Workbench& bench_;
     bool dragging_ = false;
 };
 

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "ui/drawing/Canvas.h"
+#include "ui/drawing/SceneWidget.h"
 #include "ui/theme/Theme.h"
 #include "ui/tools/ToolParts.h"
 #include "ui/widgets/Options.h"
@@ -11,12 +11,10 @@ namespace {
 /// Cuts through every depth behind an outline, which is drawn in 3D or on a slice.
 class ScissorsTool : public Tool {
 public:
-    explicit ScissorsTool(Workbench& bench) : bench_(bench) {}
+    explicit ScissorsTool(Workbench& bench)
+        : Tool(bench, "Draw around it in 3D or on a slice · right turns the 3D view") {}
 
     [[nodiscard]] bool editsActiveLabel() const override { return allLabels_() == 0; }
-    [[nodiscard]] const char* hint() const override {
-        return "Draw around it in 3D or on a slice · right turns the 3D view";
-    }
     [[nodiscard]] QWidget* makeOptions() override {
         return makeStrip({makeChoice("side", outside_, {"Erase inside", "Erase outside"}),
                           makeChoice("cutLabels", allLabels_, {"The active label", "All visible labels"})});
@@ -53,7 +51,6 @@ public:
     }
 
 private:
-    Workbench& bench_;
     Setting<int> outside_, allLabels_;
     std::optional<SliceFrame> frame_;  ///< Where an outline is being drawn.
     QPolygonF corners_;

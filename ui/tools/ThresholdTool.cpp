@@ -7,9 +7,8 @@ namespace {
 /// The slices tint the range. A click takes one piece of it, and applying takes all.
 class ThresholdTool : public Tool {
 public:
-    explicit ThresholdTool(Workbench& bench) : bench_(bench) {}
+    explicit ThresholdTool(Workbench& bench) : Tool(bench, "Or click one tinted piece · right erases") {}
 
-    [[nodiscard]] const char* hint() const override { return "Or click one tinted piece · right erases"; }
     [[nodiscard]] bool usesRange() const override { return true; }
     [[nodiscard]] QWidget* makeOptions() override {
         return makeStrip(
@@ -34,7 +33,6 @@ private:
         sendEdit(bench_, std::move(threshold), "Nothing in that range was left to change.");
     }
 
-    Workbench& bench_;
     PlaneChoice plane_;
 };
 

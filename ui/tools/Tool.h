@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QPolygonF>
+#include <map>
 #include <memory>
 #include <optional>
 
@@ -21,13 +22,13 @@ struct Pointer {
 /// What the mouse does in a slice. A drag stays in one view and one slice, and nothing else is sent while it lasts.
 class Tool {
 public:
+    Tool(Workbench& bench, const char* howToUse) : hint(howToUse), bench_(bench) {}
     virtual ~Tool() = default;
 
     /// Whether the mouse changes labels with it, and so needs the case to accept edits.
     [[nodiscard]] virtual bool edits() const { return true; }
     /// Whether those are edits of the active label, which a press then shows if it was hidden.
     [[nodiscard]] virtual bool editsActiveLabel() const { return edits(); }
-    [[nodiscard]] virtual const char* hint() const = 0;
     /// Null if it has none. Called once.
     [[nodiscard]] virtual QWidget* makeOptions() { return nullptr; }
 
@@ -52,10 +53,16 @@ public:
     [[nodiscard]] virtual bool usesRange() const { return false; }
 
     Signal<> marksChanged;  ///< By something other than the mouse.
+    const char* const hint;
+
+protected:
+    Workbench& bench_;
 };
 
+using Tools = std::map<Action, std::unique_ptr<Tool>>;
+
 [[nodiscard]] std::unique_ptr<Tool> makeNavigateTool(Workbench& bench);
-[[nodiscard]] std::unique_ptr<Tool> makePanAndZoomTool();
+[[nodiscard]] std::unique_ptr<Tool> makePanAndZoomTool(Workbench& bench);
 [[nodiscard]] std::unique_ptr<Tool> makeContrastTool(Workbench& bench);
 [[nodiscard]] std::unique_ptr<Tool> makeRulerTool(Workbench& bench);
 [[nodiscard]] std::unique_ptr<Tool> makePromptTool(Workbench& bench, PromptKind kind);
@@ -65,9 +72,7 @@ public:
 [[nodiscard]] std::unique_ptr<Tool> makeThresholdTool(Workbench& bench);
 [[nodiscard]] std::unique_ptr<Tool> makeIslandTool(Workbench& bench);
 [[nodiscard]] std::unique_ptr<Tool> makeScissorsTool(Workbench& bench);
-[[nodiscard]] std::unique_ptr<Tool> makeFillBetweenTool(Workbench& bench);
-[[nodiscard]] std::unique_ptr<Tool> makeFillHolesTool(Workbench& bench);
-[[nodiscard]] std::unique_ptr<Tool> makeSmoothTool(Workbench& bench);
-[[nodiscard]] std::unique_ptr<Tool> makeMarginTool(Workbench& bench);
+/// Those that change a whole label when they are applied.
+[[nodiscard]] Tools makeFilterTools(Workbench& bench);
 
 }  // namespace limn::ui

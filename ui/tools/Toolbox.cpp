@@ -4,9 +4,9 @@
 
 namespace limn::ui {
 
-Toolbox::Toolbox(Workbench& bench) : bench_(bench) {
+Toolbox::Toolbox(Workbench& bench) : bench_(bench), tools_(makeFilterTools(bench)) {
     tools_[Action::Navigate] = makeNavigateTool(bench);
-    tools_[Action::PanAndZoom] = makePanAndZoomTool();
+    tools_[Action::PanAndZoom] = makePanAndZoomTool(bench);
     tools_[Action::Contrast] = makeContrastTool(bench);
     tools_[Action::Click] = makePromptTool(bench, PromptKind::Click);
     tools_[Action::Scribble] = makePromptTool(bench, PromptKind::Scribble);
@@ -16,12 +16,8 @@ Toolbox::Toolbox(Workbench& bench) : bench_(bench) {
     tools_[Action::Brush] = makeBrushTool(bench, false);
     tools_[Action::Eraser] = makeBrushTool(bench, true);
     tools_[Action::Draw] = makeDrawTool(bench);
-    tools_[Action::FillBetween] = makeFillBetweenTool(bench);
     tools_[Action::Threshold] = makeThresholdTool(bench);
     tools_[Action::Islands] = makeIslandTool(bench);
-    tools_[Action::FillHoles] = makeFillHolesTool(bench);
-    tools_[Action::Smooth] = makeSmoothTool(bench);
-    tools_[Action::Margin] = makeMarginTool(bench);
     tools_[Action::Scissors] = makeScissorsTool(bench);
     tools_[Action::Ruler] = makeRulerTool(bench);
 

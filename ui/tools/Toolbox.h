@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "ui/tools/Tool.h"
 
 namespace limn::ui {
@@ -11,7 +9,7 @@ class Toolbox {
 public:
     explicit Toolbox(Workbench& bench);
 
-    [[nodiscard]] const std::map<Action, std::unique_ptr<Tool>>& tools() const { return tools_; }
+    [[nodiscard]] const Tools& tools() const { return tools_; }
     [[nodiscard]] Tool& current() const { return *tools_.at(bench_.tool()); }
     [[nodiscard]] bool dragging() const { return dragging_ != nullptr; }
 
@@ -31,7 +29,7 @@ private:
     void dropAll();
 
     Workbench& bench_;
-    std::map<Action, std::unique_ptr<Tool>> tools_;
+    Tools tools_;
     Action previous_ = Action::Navigate;
     Tool* dragging_ = nullptr;
 };

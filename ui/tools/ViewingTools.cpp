@@ -8,32 +8,28 @@ namespace {
 
 class NavigateTool : public Tool {
 public:
-    explicit NavigateTool(Workbench& bench) : bench_(bench) {}
+    explicit NavigateTool(Workbench& bench) : Tool(bench, "Left moves the crosshair · right zooms · middle pans") {}
 
     [[nodiscard]] bool edits() const override { return false; }
-    [[nodiscard]] const char* hint() const override { return "Left moves the crosshair · right zooms · middle pans"; }
 
     void press(const Pointer& pointer) override { drag(pointer); }
     void drag(const Pointer& pointer) override { bench_.crosshair.set(pointer.frame.voxelAt(pointer.at)); }
-
-private:
-    Workbench& bench_;
 };
 
 /// The views themselves move their cameras while it is chosen.
 class PanAndZoomTool : public Tool {
 public:
+    explicit PanAndZoomTool(Workbench& bench) : Tool(bench, "Left pans · right zooms") {}
+
     [[nodiscard]] bool edits() const override { return false; }
-    [[nodiscard]] const char* hint() const override { return "Left pans · right zooms"; }
     void press(const Pointer& /*pointer*/) override {}
 };
 
 class ContrastTool : public Tool {
 public:
-    explicit ContrastTool(Workbench& bench) : bench_(bench) {}
+    explicit ContrastTool(Workbench& bench) : Tool(bench, "Drag sideways for width, up and down for level") {}
 
     [[nodiscard]] bool edits() const override { return false; }
-    [[nodiscard]] const char* hint() const override { return "Drag sideways for width, up and down for level"; }
 
     void press(const Pointer& pointer) override {
         from_ = pointer.at;
@@ -50,7 +46,6 @@ public:
     }
 
 private:
-    Workbench& bench_;
     QPointF from_;
     render::Contrast start_;
 };
@@ -58,7 +53,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Tool> makeNavigateTool(Workbench& bench) { return std::make_unique<NavigateTool>(bench); }
-std::unique_ptr<Tool> makePanAndZoomTool() { return std::make_unique<PanAndZoomTool>(); }
+std::unique_ptr<Tool> makePanAndZoomTool(Workbench& bench) { return std::make_unique<PanAndZoomTool>(bench); }
 std::unique_ptr<Tool> makeContrastTool(Workbench& bench) { return std::make_unique<ContrastTool>(bench); }
 
 }  // namespace limn::ui

@@ -12,7 +12,7 @@
 namespace limn::ui {
 
 SliceView::SliceView(Workbench& bench, Toolbox& toolbox, View view, QWidget* parent)
-    : Canvas(parent), bench_(bench), toolbox_(toolbox), view_(view) {
+    : SceneWidget(parent), bench_(bench), toolbox_(toolbox), view_(view) {
     Session& session = bench.session;
     Display& display = bench.display;
     session.caseOpened.connect([this] { adoptCase(); });

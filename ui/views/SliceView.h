@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "render/slice/SliceScene.h"
-#include "ui/drawing/Canvas.h"
+#include "ui/drawing/SceneWidget.h"
 #include "ui/tools/Toolbox.h"
 
 class QSinglePointEvent;
@@ -11,7 +11,7 @@ class QSinglePointEvent;
 namespace limn::ui {
 
 /// One plane of the open case, through the crosshair.
-class SliceView : public Canvas {
+class SliceView : public SceneWidget {
 public:
     SliceView(Workbench& bench, Toolbox& toolbox, View view, QWidget* parent);
 

@@ -59,7 +59,7 @@ Projection projectionOf(const render::OrbitCamera& camera) {
 }  // namespace
 
 SurfaceView::SurfaceView(Workbench& bench, Toolbox& toolbox, QWidget* parent)
-    : Canvas(parent),
+    : SceneWidget(parent),
       bench_(bench),
       toolbox_(toolbox),
       canDraw_(render::Viewport::hasOpenGl()),

@@ -5,14 +5,14 @@
 
 #include "render/surface/MeshWorker.h"
 #include "render/surface/SceneWorker.h"
-#include "ui/drawing/Canvas.h"
+#include "ui/drawing/SceneWidget.h"
 #include "ui/tools/Toolbox.h"
 
 namespace limn::ui {
 
 /// The labels and the scan in 3D. Left turns them, middle pans, right and the wheel zoom, and a click picks.
 /// Other threads build the surfaces and draw them, so the view only ever shows their newest picture.
-class SurfaceView : public Canvas {
+class SurfaceView : public SceneWidget {
 public:
     SurfaceView(Workbench& bench, Toolbox& toolbox, QWidget* parent);
 

@@ -54,17 +54,17 @@ public:
 protected:
     bool eventFilter(QObject* watched, QEvent* event) override {
         if (event->type() != QEvent::Enter && event->type() != QEvent::MouseMove) return false;
-        for (const auto& [view, canvas] : views_)
-            if (canvas == watched) point(view);
+        for (const auto& [view, widget] : views_)
+            if (widget == watched) point(view);
         return false;
     }
 
 private:
-    void add(View view, Canvas* canvas, const char* name) {
-        views_[view] = canvas;
-        canvas->setObjectName(name);
-        canvas->installEventFilter(this);
-        canvas->painted.connect([this] { notePainted(); });
+    void add(View view, SceneWidget* widget, const char* name) {
+        views_[view] = widget;
+        widget->setObjectName(name);
+        widget->installEventFilter(this);
+        widget->painted.connect([this] { notePainted(); });
 
         QToolButton* enlarge = makeSmallButton("enlarge", {}, "enlarge");
         enlarge->setToolButtonStyle(Qt::ToolButtonIconOnly);
@@ -72,7 +72,7 @@ private:
         enlarge->setCursor(Qt::ArrowCursor);
         followKeys(bench_, Action::Enlarge, *enlarge);
         connect(enlarge, &QToolButton::clicked, [this, view] { toggleEnlarged(view); });
-        layOut(canvas, Qt::Vertical, {3, 3, 3, 3})->addWidget(enlarge, 0, Qt::AlignTop | Qt::AlignRight);
+        layOut(widget, Qt::Vertical, {3, 3, 3, 3})->addWidget(enlarge, 0, Qt::AlignTop | Qt::AlignRight);
     }
 
     [[nodiscard]] SliceView& slices(View view) const { return static_cast<SliceView&>(*views_.at(view)); }
@@ -104,11 +104,11 @@ private:
     void arrange() {
         const std::map<View, QRect> cells = places();
         QRect used;
-        for (const auto& [view, canvas] : views_) {
-            grid_->removeWidget(canvas);
+        for (const auto& [view, widget] : views_) {
+            grid_->removeWidget(widget);
             const QRect cell = cells.contains(view) ? cells.at(view) : QRect();
-            if (!cell.isNull()) grid_->addWidget(canvas, cell.y(), cell.x(), cell.height(), cell.width());
-            canvas->setVisible(!cell.isNull());
+            if (!cell.isNull()) grid_->addWidget(widget, cell.y(), cell.x(), cell.height(), cell.width());
+            widget->setVisible(!cell.isNull());
             used |= cell;
         }
         for (int row = 0; row < 3; ++row) grid_->setRowStretch(row, row < used.height() ? 1 : 0);
@@ -142,7 +142,7 @@ private:
 
     Workbench& bench_;
     QGridLayout* grid_;
-    std::map<View, Canvas*> views_;
+    std::map<View, SceneWidget*> views_;
     View last_ = View::Axial, lastSlices_ = View::Axial;  ///< That the pointer was last over.
     bool caseIsNew_ = false;
     QTimer reactionTime_;

@@ -3,21 +3,47 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
 #include "engine/core/output/Replace.h"
 #include "engine/core/segmenter/prompts/Prompt.h"
-#include "engine/core/tools/ToolCommands.h"
+#include "engine/core/tools/HandTools.h"
 #include "engine/core/volume/Flattened.h"
 #include "engine/core/volume/Label.h"
 
 // Everything that the window or a script can ask of the engine. A command that fails changes nothing.
 namespace limn {
 
+/// What a command has to do with the open case. The engine and its clients treat all of one role alike.
+enum class Role : std::uint8_t {
+    General,   ///< Means the same, whichever case is open.
+    Hint,      ///< Likewise, but the user did not ask for it. Outside a study it does nothing.
+    Open,      ///< Opens what it names.
+    Advance,   ///< May leave the open case for the next.
+    Use,       ///< Is meant for the open case, and leaves its mask alone.
+    Edit,      ///< Changes its mask.
+    Prompt,    ///< Likewise, after a computation that gets all the cores. It counts as a click.
+    Proposal,  ///< Likewise, but is no click.
+};
+
+/// What a command is. Each states its own.
+struct Traits {
+    Role role = Role::General;
+    const char* activity = "";  ///< What the window says while it waits for the command.
+
+    [[nodiscard]] bool opensCase() const { return role == Role::Open || role == Role::Advance; }
+    [[nodiscard]] bool isForOpenCase() const { return role >= Role::Advance; }
+    [[nodiscard]] bool computes() const { return role == Role::Prompt || role == Role::Proposal; }
+    [[nodiscard]] bool edits() const { return role == Role::Edit || computes(); }
+};
+
 struct OpenStudy {
+    static constexpr Traits traits{Role::Open, "Opening"};
     std::filesystem::path folder;
     std::string caseId{};            ///< If empty, the first case that is not done and that opens.
     LabelScheme labels{};            ///< Added to the study's own.
@@ -25,10 +51,12 @@ struct OpenStudy {
     bool discardsHeldEdits = false;  ///< Leaves the open case even if the study could not store all its edits.
 };
 struct OpenCase {
+    static constexpr Traits traits{Role::Open, "Opening"};
     std::string caseId;
 };
 /// One volume, outside any study: its edits live in memory until they are saved.
 struct OpenImage {
+    static constexpr Traits traits{Role::Open, "Opening"};
     std::filesystem::path image;
     std::filesystem::path mask{};
     LabelScheme labels{};            ///< If empty, the model's.
@@ -36,71 +64,97 @@ struct OpenImage {
 };
 
 /// Goes on as Submit & next does, but leaves the open case as it is.
-struct OpenNextCase {};
+struct OpenNextCase {
+    static constexpr Traits traits{Role::Advance, "Opening"};
+};
 /// Lists the study's folder again, after files were put there or taken away. The open case stays open.
-struct RescanStudy {};
+struct RescanStudy {
+    static constexpr Traits traits{Role::General};
+};
 /// Copies volume files into the study as new cases. A Notice names each that is left out, and says why.
 struct AddVolumes {
+    static constexpr Traits traits{Role::General, "Copying"};
     std::vector<std::filesystem::path> files;
 };
 struct SetFlag {
+    static constexpr Traits traits{Role::General};
     std::string caseId;  ///< If empty, the open case.
     bool on = true;
 };
 struct SetComment {
+    static constexpr Traits traits{Role::General};
     std::string caseId;  ///< If empty, the open case.
     std::string text;
 };
 /// The rows in sight, in place of those asked for before. The reply comes at once, and a ThumbnailReady for each later.
 struct RequestThumbnails {
+    static constexpr Traits traits{Role::Hint};
     std::vector<std::string> caseIds;
 };
 /// Keeps the client's own text, such as its slices and layout, for StudyInfo to bring back when the study is next
-/// opened. It sends no event, and outside a study it does nothing.
+/// opened. It sends no event.
 struct StoreView {
+    static constexpr Traits traits{Role::Hint};
     std::string view;
 };
 /// Reads a second image to show over the open case. Answered by a FusionLoaded event.
 struct LoadFusion {
+    static constexpr Traits traits{Role::Use, "Opening"};
     std::filesystem::path file;
 };
 
 struct AddLabel {
+    static constexpr Traits traits{Role::General};
     std::string name;
 };
 struct RenameLabel {
+    static constexpr Traits traits{Role::General};
     std::string label;
     std::string name;
 };
 struct RecolourLabel {
+    static constexpr Traits traits{Role::General};
     std::string label;
     std::array<std::uint8_t, 3> colour{};
 };
 /// Fails while the open case has voxels of it: send ClearLabel first. In other cases they return as "label N".
 struct RemoveLabel {
+    static constexpr Traits traits{Role::General};
     std::string label;
 };
 /// Adds the labels of a table, such as ITK-SNAP's label descriptions, to the scheme.
 struct ImportLabels {
+    static constexpr Traits traits{Role::General};
     std::filesystem::path file;
 };
 struct ExportLabels {
+    static constexpr Traits traits{Role::General};
     std::filesystem::path file;
     Replace replace = Replace::OwnOutput;
 };
 struct SetLock {
+    static constexpr Traits traits{Role::General};
     std::string label;
     bool on = true;
+};
+/// Holds until it is sent again, whatever is opened meanwhile. It needs no open case, and is no undo step.
+struct SetOverwrite {
+    static constexpr Traits traits{Role::General};
+    OverwriteRule rule;
 };
 
 /// Says that the open case truly lacks a label that has no voxels in it. Unmarked, such a label is not annotated.
 struct MarkAbsent {
+    static constexpr Traits traits{Role::Use};
     std::string label;
     bool absent = true;
 };
 
-struct Propose {};
+struct Propose {
+    static constexpr Traits traits{Role::Proposal, "Proposing"};
+};
 struct AddPrompt {
+    static constexpr Traits traits{Role::Prompt, "Outlining"};
     std::string label;
     PromptKind kind = PromptKind::Click;
     std::vector<VoxelIndex> points{};
@@ -108,34 +162,58 @@ struct AddPrompt {
 };
 /// Takes a prompt away, with whatever is left of the change that it made.
 struct RemovePrompt {
+    static constexpr Traits traits{Role::Edit};
     PromptId id = 0;
 };
 /// Grows a label from scribbles along the image's intensities, with no network.
 struct Grow {
+    static constexpr Traits traits{Role::Prompt, "Outlining"};
     std::string label;
     std::vector<std::vector<VoxelIndex>> inside, outside;  ///< Paths.
 };
-struct Undo {};
-struct Redo {};
+/// Any HandTool converts to this, so no list of them is needed.
+struct ApplyTool {
+    static constexpr Traits traits{Role::Edit, "Working"};
+    template <HandTool Tool>
+    ApplyTool(Tool tool) : planOn(std::bind_front(&Tool::plan, std::move(tool))) {}
+
+    std::function<Plan(const ToolContext&)> planOn;
+};
+/// The brush is the one tool whose edits may join into one undo step.
+struct Stroke {
+    static constexpr Traits traits{Role::Edit};
+    Paint paint;
+    bool continues = false;  ///< Part of the same undo step as the Stroke before it.
+};
+struct Undo {
+    static constexpr Traits traits{Role::Edit};
+};
+struct Redo {
+    static constexpr Traits traits{Role::Edit};
+};
 
 /// Measures the open case. Answered by a Measured event.
 struct Measure {
+    static constexpr Traits traits{Role::Use};
     int channel = 0;
 };
 /// Writes a CSV of the measures of every submitted case. The reply comes at once, and ExportProgressed events follow.
 struct ExportMeasures {
+    static constexpr Traits traits{Role::General};
     std::filesystem::path file;
     int channel = 0;
     Replace replace = Replace::OwnOutput;
 };
 
 struct Save {
+    static constexpr Traits traits{Role::Use, "Saving"};
     std::filesystem::path file;
     Replace replace = Replace::OwnOutput;
 };
 /// Puts a file's segments in place of the labels of the same names, as one edit. They arrive whole, or it fails
 /// and says what is in the way.
 struct ImportSegmentation {
+    static constexpr Traits traits{Role::Edit, "Importing"};
     std::filesystem::path file;
     /// Without one, a file whose segments overlap changes nothing. The reply counts those voxels in either case.
     std::optional<Overlap> overlap = Overlap::Smaller;
@@ -143,42 +221,48 @@ struct ImportSegmentation {
 };
 /// In any format, by the file's ending. Some keep only part of the work, so it does not count as a Save.
 struct ExportSegmentation {
+    static constexpr Traits traits{Role::Use, "Saving"};
     std::filesystem::path file;
     Replace replace = Replace::OwnOutput;
 };
 struct Submit {
+    static constexpr Traits traits{Role::Advance, "Submitting"};
     bool openNext = false;  ///< Then opens the next case that is not done, with a proposal if it is new.
 };
 struct SetLearning {
+    static constexpr Traits traits{Role::General};
     bool on = true;
 };
 /// Makes a kept version the one that should be live, and learns on from it. Like any, it takes over between cases.
 struct UseVersion {
+    static constexpr Traits traits{Role::General};
     int id = 0;
 };
 /// Makes a Limn model, a MONAI checkpoint or a bundle the study's newest version, and gives the study its labels.
 struct ImportModel {
+    static constexpr Traits traits{Role::General, "Importing"};
     std::filesystem::path source;
     std::string labels{};  ///< As in "spleen=1,background=0", if the source does not say.
 };
 /// Puts the open cases that the model is least sure of first, or goes back to name order.
 struct SetCaseOrder {
+    static constexpr Traits traits{Role::General};
     bool leastSureFirst = true;
 };
-/// Answered by a LearningChanged event.
-struct QueryStatus {};
+/// Has the engine look at once for what it watches, so that the events before its reply leave the client up to date.
+struct QueryStatus {
+    static constexpr Traits traits{Role::General};
+};
 
 using Command =
     std::variant<OpenStudy, OpenCase, OpenImage, OpenNextCase, RescanStudy, AddVolumes, SetFlag, SetComment,
                  RequestThumbnails, StoreView, LoadFusion, AddLabel, RenameLabel, RecolourLabel, RemoveLabel,
-                 ImportLabels, ExportLabels, SetLock, MarkAbsent, Propose, AddPrompt, RemovePrompt, Grow, SetOverwrite,
-                 Paint, FillOutline, FillBetweenSlices, Threshold, EditIsland, FillHoles, Smooth, Margin, Scissors,
-                 ClearLabel, Undo, Redo, Measure, ExportMeasures, Save, ImportSegmentation, ExportSegmentation, Submit,
-                 SetLearning, UseVersion, ImportModel, SetCaseOrder, QueryStatus>;
+                 ImportLabels, ExportLabels, SetLock, SetOverwrite, MarkAbsent, Propose, AddPrompt, RemovePrompt, Grow,
+                 ApplyTool, Stroke, Undo, Redo, Measure, ExportMeasures, Save, ImportSegmentation, ExportSegmentation,
+                 Submit, SetLearning, UseVersion, ImportModel, SetCaseOrder, QueryStatus>;
 
-template <class... Kinds>
-[[nodiscard]] bool isOneOf(const Command& command) {
-    return (std::holds_alternative<Kinds>(command) || ...);
+[[nodiscard]] inline Traits traitsOf(const Command& command) {
+    return std::visit([](const auto& one) { return one.traits; }, command);
 }
 
 using RequestId = std::uint64_t;

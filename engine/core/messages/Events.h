@@ -14,7 +14,7 @@
 
 #include "engine/core/edit/Edit.h"
 #include "engine/core/edit/LabelExtents.h"
-#include "engine/core/measure/LabelMeasures.h"
+#include "engine/core/measure/Measuring.h"
 #include "engine/core/messages/Commands.h"
 #include "engine/core/study/CaseSummary.h"
 #include "engine/core/training/Training.h"
@@ -108,6 +108,7 @@ struct LearningChanged {
     std::string incident{};
     int restarts = 0;  ///< After such incidents, since learning was last started.
 
+    bool operator==(const LearningChanged&) const = default;
     [[nodiscard]] bool isOn() const { return state != LearningState::Off && state != LearningState::Failed; }
     /// The version that is live, or will be at the next case. Null if there is none.
     [[nodiscard]] const ModelVersion* newestPromoted() const {

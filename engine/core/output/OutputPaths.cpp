@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <fstream>
 #include <string_view>
 
+#include "engine/core/Text.h"
 #include "engine/core/platform/UserFolders.h"
 
 namespace limn {
@@ -16,11 +16,7 @@ namespace fs = std::filesystem;
 constexpr std::array<std::string_view, 7> labelMapEndings{".nii.gz", ".nii", ".seg.nrrd", ".nrrd",
                                                           ".nhdr",   ".mha", ".mhd"};
 
-std::string foldedName(const fs::path& path) {
-    std::string name = path.filename();
-    std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
-    return name;
-}
+std::string foldedName(const fs::path& path) { return lowerCase(path.filename()); }
 
 /// Without its ending. Empty if that is no label map's.
 std::string volumeStemOf(const fs::path& file) {

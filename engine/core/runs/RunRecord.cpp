@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
-#include <condition_variable>
 #include <fstream>
 #include <iostream>
-#include <mutex>
 #include <nlohmann/json.hpp>
 #include <thread>
 
 #include "engine/core/platform/Launch.h"
+#include "engine/core/platform/Sleep.h"
 #include "engine/core/platform/StopSignals.h"
 #include "engine/core/runs/RunEntry.h"
 #include "engine/core/runs/RunList.h"
@@ -47,10 +46,7 @@ struct RunRecord::State {
         }
         look();
         watcher = std::jthread([this](const std::stop_token& done) {
-            for (std::mutex idle; !done.stop_requested(); look()) {
-                std::unique_lock lock(idle);
-                std::condition_variable_any().wait_for(lock, done, betweenLooks, [] { return false; });
-            }
+            while (sleepFor(betweenLooks, done)) look();
         });
     }
 

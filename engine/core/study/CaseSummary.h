@@ -45,6 +45,8 @@ struct CaseSummary {
     std::string comment{};
     std::string failure{};  ///< Why it did not open when that was last tried. Submit & next tries it last.
     std::optional<Submission> submission{};
+
+    [[nodiscard]] bool awaitsRanking() const { return state != CaseState::Done && !uncertainty; }
     bool operator==(const CaseSummary&) const = default;
 };
 

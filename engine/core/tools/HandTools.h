@@ -1,9 +1,15 @@
 #pragma once
 
-#include "engine/core/edit/Protection.h"
-#include "engine/core/tools/ToolCommands.h"
+#include <concepts>
+#include <optional>
+#include <string>
+#include <vector>
 
-// Turns a hand tool's command into an edit. These throw Error on bad input, and if the tool's own label is locked.
+#include "engine/core/edit/Protection.h"
+#include "engine/core/volume/Image.h"
+
+// The hand tools. Each is one undo step, and obeys the locks and the overwrite rule. The label that a tool names may
+// always lose voxels, unless it is locked. Axes and voxels are the file's own.
 // What the user draws or points at counts as set by hand. What a filter works out stays open to the model.
 namespace limn {
 
@@ -14,19 +20,86 @@ struct ToolContext {
     const OverwriteRule& rule;
 };
 
-[[nodiscard]] Plan planTool(const ToolContext& on, const Paint& tool);
-[[nodiscard]] Plan planTool(const ToolContext& on, const FillOutline& tool);
-[[nodiscard]] Plan planTool(const ToolContext& on, const FillBetweenSlices& tool);
-[[nodiscard]] Plan planTool(const ToolContext& on, const EditIsland& tool);
-[[nodiscard]] Plan planTool(const ToolContext& on, const Scissors& tool);
-
-[[nodiscard]] Plan planTool(const ToolContext& on, const Threshold& tool);
-[[nodiscard]] Plan planTool(const ToolContext& on, const FillHoles& tool);
-[[nodiscard]] Plan planTool(const ToolContext& on, const Smooth& tool);
-[[nodiscard]] Plan planTool(const ToolContext& on, const Margin& tool);
-[[nodiscard]] Plan planTool(const ToolContext& on, const ClearLabel& tool);
-
+/// A tool's settings, which can be sent to the engine as they are. `plan` throws Error on bad input, and if the tool's
+/// own label is locked.
 template <class Tool>
-concept HandTool = requires(const ToolContext& on, const Tool& tool) { planTool(on, tool); };
+concept HandTool = requires(const Tool& tool, const ToolContext& on) {
+    { tool.plan(on) } -> std::same_as<Plan>;
+};
+
+/// Sweeps the brush along a path.
+struct Paint {
+    std::string label;
+    std::vector<VoxelIndex> path;
+    double radiusMm = 0;
+    bool erase = false;
+    std::optional<int> discAxis{};          ///< A disc across this axis, in place of a sphere.
+    std::optional<IntensityRange> range{};  ///< Paints or erases only these intensities.
+    [[nodiscard]] Plan plan(const ToolContext& on) const;
+};
+/// A lasso or a polygon: the voxels of one slice whose centres the outline goes around.
+struct FillOutline {
+    std::string label;
+    int axis = 2;                       ///< The slice lies across it, at the first corner.
+    std::vector<VoxelPoint> outline{};  ///< Three corners or more. It closes itself, and may leave the image.
+    bool erase = false;
+    std::optional<IntensityRange> range{};
+    [[nodiscard]] Plan plan(const ToolContext& on) const;
+};
+/// Fills the empty slices between those on which the label is drawn, with shapes that blend from one to the next.
+struct FillBetweenSlices {
+    std::string label;
+    std::optional<int> axis{};  ///< If not given, the one across which the label looks drawn slice by slice.
+    [[nodiscard]] Plan plan(const ToolContext& on) const;
+};
+/// Gives the label the voxels whose intensities lie in a range, or takes those from it.
+struct Threshold {
+    std::string label;
+    IntensityRange range{};
+    std::optional<Box> within{};         ///< If not given, the whole image.
+    std::optional<VoxelIndex> joined{};  ///< Only the piece that hangs together with this voxel.
+    bool erase = false;
+    [[nodiscard]] Plan plan(const ToolContext& on) const;
+};
+/// Acts on the 26-connected piece of whichever label the voxel holds. Keep erases that label's other pieces.
+struct EditIsland {
+    VoxelIndex voxel;
+    IslandAction action = IslandAction::Keep;
+    std::string label{};  ///< What Relabel gives it. Keep and Remove change any other only if the rule lets them.
+    [[nodiscard]] Plan plan(const ToolContext& on) const;
+};
+/// Fills the background that the label encloses. Other labels inside it stay.
+struct FillHoles {
+    std::string label;
+    std::optional<int> axis{};  ///< Slice by slice across it, in place of in 3D.
+    [[nodiscard]] Plan plan(const ToolContext& on) const;
+};
+/// Blurs the label with a Gaussian, and keeps what is more than half.
+struct Smooth {
+    std::string label;
+    double sigmaMm = 1;
+    [[nodiscard]] Plan plan(const ToolContext& on) const;
+};
+/// Grows the label by a distance, or shrinks it by a negative one.
+struct Margin {
+    std::string label;
+    double mm = 1;
+    [[nodiscard]] Plan plan(const ToolContext& on) const;
+};
+/// What a margin comes to in whole voxels: "2.34 mm left–right, 2.34 mm front–back, 0 mm head–foot".
+[[nodiscard]] std::string describeMargin(double mm, const Image& image);
+/// Erases, at every depth, what a 3D view shows inside an outline, or else all that it does not show there.
+struct Scissors {
+    std::string label;  ///< If empty, every label that the overwrite rule neither keeps nor lists as hidden.
+    Projection projection{};
+    std::vector<PicturePoint> outline{};
+    bool inside = true;
+    [[nodiscard]] Plan plan(const ToolContext& on) const;
+};
+/// Erases the whole label in the open case.
+struct ClearLabel {
+    std::string label;
+    [[nodiscard]] Plan plan(const ToolContext& on) const;
+};
 
 }  // namespace limn

@@ -6,9 +6,13 @@
 
 namespace limn {
 
-void MeasureExport::start(SubmittedWork work, int channel, Output output) {
+void MeasureExport::start(const ExportMeasures& command, SubmittedWork work, const std::filesystem::path& folder) {
+    requireCsvName(command.file);
+    Output output = OutputGate("measure", command.replace).admit(command.file, folder);
     if (work.cases.empty()) throw Error("No case is submitted yet, so there is nothing to measure.");
-    thread_.post([this, channel, to = std::move(output), queued = std::move(work)] { write(queued, channel, to); });
+    thread_.post([this, channel = command.channel, to = std::move(output), queued = std::move(work)] {
+        write(queued, channel, to);
+    });
 }
 
 void MeasureExport::write(const SubmittedWork& work, int channel, Output output) const {

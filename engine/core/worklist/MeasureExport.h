@@ -18,7 +18,8 @@ public:
     MeasureExport(const MeasureExport&) = delete;
     MeasureExport& operator=(const MeasureExport&) = delete;
 
-    void start(SubmittedWork work, int channel, Output output);
+    /// `folder` is the study's.
+    void start(const ExportMeasures& command, SubmittedWork work, const std::filesystem::path& folder);
 
 private:
     void write(const SubmittedWork& work, int channel, Output output) const;

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "engine/core/Error.h"
-#include "engine/core/segmenter/Models.h"
+#include "engine/core/platform/CpuBudget.h"
 #include "engine/core/volume/Scheme.h"
 
 namespace limn {
@@ -14,65 +14,75 @@ bool proposeAlike(const LabelScheme& a, const LabelScheme& b) {
     return sameForTraining(a, b) && std::ranges::equal(a, b, {}, &Label::locked, &Label::locked);
 }
 
-void stopIf(const std::atomic<bool>& cancelled) {
-    if (cancelled) throw Error("The case is no longer the next.");
+/// For another case of this size, with its two masks and the making of its proposal.
+bool hasRoomForAnother(const Image& image) {
+    const std::optional<MemoryBudget> memory = usableMemory();
+    return !memory || memory->availableBytes > 2 * image.grid.voxelCount() * (4 * image.channels + 4);
+}
+
+void throwIfStopped(const std::stop_token& stop) {
+    if (stop.stop_requested()) throw Error("The case is no longer the next.");
 }
 
 }  // namespace
 
-bool isUntouched(const Draft& draft) { return draft.position() == 0 && draft.extents().values().empty(); }
+Preloader::Preloader(std::shared_ptr<Study> study, Worklist& worklist, Models::Loader loadModel, Publish publish,
+                     BackgroundJobs jobs)
+    : study_(std::move(study)),
+      worklist_(worklist),
+      loadModel_(std::move(loadModel)),
+      publish_(std::move(publish)),
+      jobs_(std::move(jobs)) {}
 
-Preloader::Preloader(const Services& services, Publish publish, Defer defer, Failed failed)
-    : services_(services), publish_(std::move(publish)), defer_(std::move(defer)), failed_(std::move(failed)) {}
-
-void Preloader::aim(const std::string& caseId, const Editor::Links& links, Order order) {
-    if (caseId != caseId_) {
+void Preloader::follow(const LoadedCase& open, NamedModel model, const LabelScheme& labels) {
+    const CaseSummary* next = worklist_.nextAfter(open.id());
+    if (next == nullptr || next->id != caseId_) {
         drop();
-        caseId_ = caseId;
-        const auto load = [caseId, links, cancelled = cancelled_] {
-            stopIf(*cancelled);
-            return Opening(caseId, links.study->load(caseId), links);
+        if (next == nullptr || !hasRoomForAnother(*open.image())) return;
+        caseId_ = next->id;
+        const auto load = [study = study_, id = caseId_, stop = stopLoading_.get_token()] {
+            throwIfStopped(stop);
+            return std::make_shared<LoadedCase>(id, study->load(id), study);
         };
-        loading_ = thread_.run(load, thenAdvance());
+        loading_ = jobs_.run(load, [this] { advance(); });
     }
-    if (!proposeAlike(order.labels, order_.labels)) forgetProposal();
-    order_ = std::move(order);
+    if (!proposeAlike(labels, labels_)) forgetProposal();
+    model_ = std::move(model);
+    labels_ = labels;
     advance();
 }
 
 void Preloader::drop() {
-    *std::exchange(cancelled_, std::make_shared<std::atomic<bool>>()) = true;
+    std::exchange(stopLoading_, {}).request_stop();
     forgetProposal();
     caseId_.clear();
-    if (loading_.valid() || loaded_) thread_.discard(std::pair(std::move(loading_), std::exchange(loaded_, {})));
+    if (loading_.valid() || loaded_) jobs_.discard(std::pair(std::move(loading_), std::move(loaded_)));
 }
 
 void Preloader::forgetProposal() {
-    *proposing_.cancelled = true;
-    proposing_ = {};
+    std::exchange(proposing_, {}).stop.request_stop();
     proposed_ = {};
     announced_ = false;
 }
 
 void Preloader::setSuspended(bool suspended) {
-    suspended_ = suspended;
-    suspended_.notify_all();
+    *suspended_ = suspended;
+    suspended_->notify_all();
 }
 
-std::optional<Preloader::Preloaded> Preloader::take(const std::string& caseId, const LabelScheme* labels) {
-    if (caseId != caseId_) return std::nullopt;
-    std::optional<Preloaded> taken;
+Preloader::Preloaded Preloader::take(const std::string& caseId, const LabelScheme* labels) {
+    if (caseId != caseId_) return {};
+    Preloaded taken;
     try {
-        Opening opening = loaded_ ? *std::exchange(loaded_, {}) : loading_.get();
-        if (!opening.editor->imageWatch().changed() && !opening.editor->labelWatch().changed())
-            taken = Preloaded{std::move(opening)};
+        if (!loaded_) loaded_ = loading_.get();
+        if (!loaded_->changedOnDisk()) taken.loaded = std::move(loaded_);
     } catch (const std::exception&) {
-        taken.reset();  // Whoever wants the case tries for themselves, and reports what they find.
+        taken = {};  // Whoever wants the case tries for themselves, and reports what they find.
     }
-    if (taken && labels != nullptr && proposeAlike(*labels, order_.labels)) {
+    if (taken.loaded && labels != nullptr && proposeAlike(*labels, labels_)) {
         Proposal proposal = std::exchange(proposed_.plan.valid() ? proposed_ : proposing_, {});
-        taken->proposal = std::move(proposal.plan);
-        taken->proposer = std::move(proposal.order.modelName);
+        taken.proposal = std::move(proposal.plan);
+        taken.proposer = std::move(proposal.model.name);
     }
     drop();
     return taken;
@@ -82,12 +92,12 @@ void Preloader::advance() {
     if (isReady(loading_)) try {
             loaded_ = loading_.get();
         } catch (const std::exception& error) {
-            return failed_(std::exchange(caseId_, {}), error.what());
+            return worklist_.setFailure(std::exchange(caseId_, {}), error.what());
         }
     if (!loaded_) return;
     if (isReady(proposing_.plan)) proposed_ = std::exchange(proposing_, {});
     if (proposing_.plan.valid()) return;
-    if (!order_.model.empty() && order_.model != proposed_.order.model && isUntouched(loaded_->editor->draft()))
+    if (!model_.file.empty() && model_.file != proposed_.model.file && loaded_->isUntouched())
         startProposal();
     else if (!std::exchange(announced_, true))
         publish_(NextCaseReady{caseId_});
@@ -95,20 +105,17 @@ void Preloader::advance() {
 
 void Preloader::startProposal() {
     announced_ = false;
-    proposing_.order = order_;
-    const auto propose = [this, order = order_, image = loaded_->event.image, cancelled = proposing_.cancelled] {
+    proposing_.model = model_;
+    const auto propose = [load = loadModel_, file = model_.file, labels = labels_, image = loaded_->image(),
+                          suspended = suspended_, stop = proposing_.stop.get_token()] {
         const auto giveWay = [&](double /*share*/) {
-            suspended_.wait(true);
-            stopIf(*cancelled);
+            suspended->wait(true);
+            throwIfStopped(stop);
         };
         giveWay(0);
-        return planFirstProposal(*services_.loadModel(order.model), *image, order.labels, giveWay);
+        return planFirstProposal(*load(file), *image, labels, giveWay);
     };
-    proposing_.plan = thread_.run(propose, thenAdvance());
-}
-
-std::function<void()> Preloader::thenAdvance() {
-    return [this] { defer_([this] { advance(); }); };
+    proposing_.plan = jobs_.run(propose, [this] { advance(); });
 }
 
 }  // namespace limn

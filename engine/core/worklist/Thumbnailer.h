@@ -1,30 +1,25 @@
 #pragma once
 
 #include <deque>
-#include <functional>
 #include <future>
 #include <string>
-#include <vector>
+#include <utility>
 
-#include "engine/core/messages/Events.h"
-#include "engine/core/platform/BackgroundThread.h"
-#include "engine/core/study/Study.h"
+#include "engine/core/worklist/BackgroundJobs.h"
+#include "engine/core/worklist/Worklist.h"
 
 namespace limn {
 
 /// Publishes the thumbnails that the client asks for. It makes the missing ones one at a time, with spare CPU time.
 class Thumbnailer {
 public:
-    using Failed = std::function<void(const std::string& caseId, const std::string& why)>;
-    Thumbnailer(Publish publish, Defer defer, Failed failed);
+    Thumbnailer(const Study& study, Worklist& worklist, Publish publish, BackgroundJobs jobs)
+        : study_(study), worklist_(worklist), publish_(std::move(publish)), jobs_(std::move(jobs)) {}
 
-    /// In place of those that were asked for before. Throws Error if the study has no such case.
-    void request(const Study& study, const std::vector<std::string>& caseIds);
-    /// As when another study opens.
-    void forget();
+    void handle(const RequestThumbnails& command);
 
 private:
-    struct Wish {
+    struct Job {
         std::string caseId;
         std::function<Thumbnail()> make;
     };
@@ -32,13 +27,13 @@ private:
     void startNext();
     void finish();
 
+    const Study& study_;
+    Worklist& worklist_;
     Publish publish_;
-    Defer defer_;
-    Failed failed_;
-    std::deque<Wish> waiting_;
-    std::string making_;  ///< Empty if nobody wants it any more.
+    BackgroundJobs jobs_;
+    std::deque<Job> waiting_;
+    std::string making_;
     std::future<Thumbnail> made_;
-    BackgroundThread thread_{19};
 };
 
 }  // namespace limn

@@ -38,13 +38,15 @@ void Worklist::setLeastSureFirst(bool on) {
     announce();
 }
 
-bool Worklist::allDone() const { return std::ranges::all_of(cases_, isDone); }
-
-std::vector<std::string> Worklist::toStartWith() const {
+std::vector<std::string> Worklist::toStartWith(const OpenStudy& command) const {
+    if (!command.caseId.empty()) return {at(command.caseId).id};
+    if (cases_.empty()) throw Error(command.folder, "this folder holds no volumes.");
     std::vector<std::string> ids;
     for (const bool toDo : {true, false})
         for (const CaseSummary& item : cases_)
             if (isToDo(item) == toDo) ids.push_back(item.id);
+    if (const std::string last = study_.lastCase(); command.resume && std::erase(ids, last) > 0)
+        ids.insert(ids.begin(), last);
     return ids;
 }
 
@@ -56,6 +58,9 @@ std::vector<std::string> Worklist::toDoAfter(const std::string& caseId) const {
             if (const CaseSummary& item = cases_[following(place, steps)];
                 isToDo(item) && item.failure.empty() == sound)
                 ids.push_back(item.id);
+    if (ids.empty())
+        throw Error(std::ranges::all_of(cases_, isDone) ? "Every case is done."
+                                                        : "Every other case is done or flagged.");
     return ids;
 }
 
@@ -96,6 +101,39 @@ void Worklist::setFailure(const std::string& caseId, const std::string& why) {
     replace(placeOf(caseId), std::move(summary));
 }
 
+void Worklist::setOpenCase(const std::string& caseId) {
+    const std::string left = std::exchange(openCase_, caseId);
+    try {
+        if (has(left)) refresh(left);
+        refresh(caseId);
+        study_.setLastCase(caseId);
+    } catch (const Error&) {
+        return;  // A study that cannot be written can still be looked at.
+    }
+}
+
+void Worklist::handle(const SetFlag& command) {
+    const std::string caseId = at(command.caseId.empty() ? openCase_ : command.caseId).id;
+    storeNote("flag", caseId, [&] { study_.setFlag(caseId, command.on); });
+    refresh(caseId);
+}
+
+void Worklist::handle(const SetComment& command) {
+    const std::string caseId = at(command.caseId.empty() ? openCase_ : command.caseId).id;
+    constexpr std::size_t longest = 10'000;  // A spreadsheet's cell holds about three times as much.
+    if (command.text.size() > longest) throw Error("A comment can be 10,000 bytes long at most.");
+    storeNote("comment", caseId, [&] { study_.setComment(caseId, command.text); });
+    refresh(caseId);
+}
+
+void Worklist::handle(const StoreView& command) {
+    try {
+        study_.setView(openCase_, command.view);
+    } catch (const Error&) {
+        return;  // The user did not ask for it, and has lost no work.
+    }
+}
+
 std::size_t Worklist::placeOf(const std::string& caseId) const {
     if (!has(caseId)) throw Error(folder(), "this study has no case \"" + caseId + "\".");
     return places_.at(caseId);
@@ -110,6 +148,14 @@ void Worklist::replace(std::size_t place, CaseSummary summary) {
     if (summary == cases_[place]) return;
     cases_[place] = std::move(summary);
     if (announced_) publish_(CaseChanged{place, cases_[place]});
+}
+
+void storeNote(const std::string& what, const std::string& caseId, const std::function<void()>& write) {
+    try {
+        write();
+    } catch (const Error& error) {
+        throw Error("The " + what + " of \"" + caseId + "\" was not saved. " + error.what());
+    }
 }
 
 }  // namespace limn

@@ -40,6 +40,9 @@ class Script:
             raise BenchError(f"{action}: {reply['error']}")
         return reply
 
+    def wait_for(self, awaited: str) -> None:
+        self.do("wait", seconds=3600, **{"for": awaited})
+
     def open(self, image: Path, labels: Mapping[str, int], mask: Path | None = None) -> None:
         self.do("open", image=image, labels=labels, **({"mask": mask} if mask else {}))
         self._names = {value: name for name, value in labels.items()}

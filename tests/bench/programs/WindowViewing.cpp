@@ -161,9 +161,9 @@ private:
         times_[name] << millisecondsOf(timer);
     }
     void timeChange(const QString& name, const std::function<void()>& input) {
-        const int draws = find<Canvas>(window_, "axial").sceneDraws();
+        const int draws = find<SceneWidget>(window_, "axial").sceneDraws();
         time(name, input, [this, before = changes_] { return changes_ > before; });
-        if (find<Canvas>(window_, "axial").sceneDraws() == draws)
+        if (find<SceneWidget>(window_, "axial").sceneDraws() == draws)
             throw Error("The view was not drawn within the time that was taken.");
     }
 

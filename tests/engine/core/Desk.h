@@ -28,7 +28,7 @@ struct Desk {
     std::size_t click(LabelValue label, bool include, VoxelIndex at) {
         return prompt(PromptKind::Click, label, include, {at});
     }
-    std::size_t use(const HandTool auto& tool) { return commit(planTool({draft, image, labels, rule}, tool)); }
+    std::size_t use(const HandTool auto& tool) { return commit(tool.plan({draft, image, labels, rule})); }
     std::size_t paint(Change change, const Brush& brush, const Voxels& path) {
         return use(Paint{findLabel(labels, change.label)->name, path, brush.radiusMm, !change.include, brush.discAxis});
     }

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <fstream>
 #include <limits>
+#include <semaphore>
 #include <thread>
 
 #include "engine/core/learning/TrainerProtocol.h"
@@ -15,9 +16,15 @@ namespace {
 
 AddPrompt click(VoxelIndex at, const char* label = "liver") { return {.label = label, .points = {at}}; }
 
-Paint dab(VoxelIndex at, bool continues = false) {
-    return {.label = "liver", .path = {at}, .continuesStroke = continues};
-}
+Stroke dab(VoxelIndex at, bool continues = false) { return {{.label = "liver", .path = {at}}, continues}; }
+
+/// A hand tool that the engine has never heard of.
+struct FillFirstRow {
+    [[nodiscard]] Plan plan(const ToolContext& on) const {
+        return {{.runs = on.draft.runsSetting({{0, 0, length}}, on.labels.front().value, true)}};
+    }
+    int length = 0;
+};
 
 }  // namespace
 
@@ -72,6 +79,42 @@ private slots:
         for (const int changed : {1, 3, 8, 0}) QCOMPARE(client.ask(Undo{}), changed);
         QVERIFY(!client.draft.canUndo && std::ranges::count(client.mask->voxels, 5) == 0);
         for (const int changed : {8, 3, 1, 0}) QCOMPARE(client.ask(Redo{}), changed);
+    }
+
+    void aNewHandToolNeedsNoListing() {
+        Shelf shelf;
+        Client client(stubServices(shelf));
+        client.ask(OpenStudy{"study"});
+        QCOMPARE(client.ask(FillFirstRow{7}), 7);
+        QVERIFY(shelf.histories["a"].second == 1 && client.mask->voxels[6] == 5 && client.mask->voxels[7] == 0);
+        QCOMPARE(client.ask(Undo{}), 7);
+    }
+
+    void leavingAStudyDoesNotWaitForItsPreloader() {
+        Shelf shelf;
+        shelf.cases = {{"a"}, {"c"}};
+        shelf.histories = {{"a", {}}, {"c", {}}};  // So that no thread adds to these while another reads.
+        shelf.absent = {{"a", {}}, {"c", {}}};
+        std::binary_semaphore proposing(0), mayGoOn(0);
+        std::atomic<int> loads = 0;
+        Services services = stubServices(shelf);
+        services.preloadsNextCase = true;
+        services.chosenModel = "good";
+        services.loadModel = [&](const std::filesystem::path& file) {
+            if (file == "good" && ++loads == 2) {  // The first is the engine's own.
+                proposing.release();
+                mayGoOn.acquire();
+            }
+            return loadStub(file);
+        };
+        Client client(services);
+        client.ask(OpenStudy{"study"});
+        const bool began = proposing.try_acquire_for(std::chrono::seconds(60));
+        const int reply = client.ask(OpenImage{"ct"});
+        mayGoOn.release();
+        QVERIFY(began && reply == 0);
+        client.ask(OpenStudy{"study"});
+        QVERIFY(client.until([&] { return client.readyCase == "c"; }));
     }
 
     void aFailedRequestChangesNothing() {

@@ -1,4 +1,4 @@
-#include "ui/drawing/Canvas.h"
+#include "ui/drawing/SceneWidget.h"
 
 #include <QPainter>
 #include <algorithm>
@@ -6,18 +6,18 @@
 
 namespace limn::ui {
 
-Canvas::Canvas(QWidget* parent) : QWidget(parent) {
+SceneWidget::SceneWidget(QWidget* parent) : QWidget(parent) {
     setAttribute(Qt::WA_OpaquePaintEvent);
     setMouseTracking(true);
     setMinimumSize(120, 90);
 }
 
-void Canvas::invalidateScene() {
+void SceneWidget::invalidateScene() {
     stale_ = true;
     update();
 }
 
-void Canvas::paintEvent(QPaintEvent* /*event*/) {
+void SceneWidget::paintEvent(QPaintEvent* /*event*/) {
     const QSize pixels = size() * devicePixelRatio();
     if (std::exchange(stale_, false) || scene_.size() != pixels) {
         if (scene_.size() != pixels) scene_ = QImage(pixels, QImage::Format_RGB32);

@@ -10,9 +10,9 @@ namespace limn::ui {
 
 /// A scene with marks painted over it. Changing the marks does not redraw the scene, and however often the scene
 /// is invalidated, it is drawn once, for the next frame.
-class Canvas : public QWidget {
+class SceneWidget : public QWidget {
 public:
-    explicit Canvas(QWidget* parent);
+    explicit SceneWidget(QWidget* parent);
 
     /// How often the scene has been drawn.
     [[nodiscard]] int sceneDraws() const { return sceneDraws_; }

@@ -1,0 +1,104 @@
+#include "app/script/Replies.h"
+
+#include <array>
+
+namespace limn::app {
+namespace {
+
+template <class T>
+Json orNull(const std::optional<T>& value) {
+    return value ? Json(*value) : Json();
+}
+
+Json describeCase(const CaseSummary& item) {
+    constexpr std::array stateNames{"new", "in progress", "done"};
+    return {{"id", item.id},
+            {"state", stateNames[static_cast<std::size_t>(item.state)]},
+            {"flagged", item.flagged},
+            {"comment", item.comment},
+            {"failure", item.failure.empty() ? Json() : Json(item.failure)},
+            {"validation", item.validation},
+            {"clicks", item.effort.clicks},
+            {"seconds", item.effort.seconds},
+            {"doubt", item.uncertainty ? Json(item.uncertainty->value) : Json()}};
+}
+
+}  // namespace
+
+Json reportStatus(EngineState& state) {
+    const LearningChanged& status = state.reported = state.learning;
+    constexpr std::array stateNames{"off", "waiting", "running", "failed", "resting"};
+    Json versions = Json::array();
+    for (const ModelVersion& version : *status.versions) {
+        const std::optional<DicePair> mean = meanOf(version.scores);
+        const Label* fallen = findLabel(state.labels, version.fallenLabel);
+        versions.push_back({{"id", version.id},
+                            {"dice", orNull(version.dice)},
+                            {"dice_with_clicks", mean ? Json(mean->clicked) : Json()},
+                            {"false_alarms", falseAlarmsIn(version.scores)},
+                            {"promoted", version.promoted},
+                            {"provisional", version.provisional},
+                            {"reason", version.reason},
+                            {"fallen_label", fallen != nullptr ? Json(fallen->name) : Json()},
+                            {"training_cases", version.trainingCases},
+                            {"validation_cases", version.scores.size()},
+                            {"steps", version.steps},
+                            {"file", version.file.string()}});
+    }
+    Json json{{"model", orNull(status.liveVersion)},
+              {"learning", status.isOn()},
+              {"state", stateNames[static_cast<std::size_t>(status.state)]},
+              {"steps", status.steps},
+              {"versions", versions},
+              {"can_propose", status.canPropose},
+              {"restarts", status.restarts}};
+    if (!status.incident.empty()) json["incident"] = status.incident;
+    if (!status.failure.empty()) json["failure"] = status.failure;
+    json["next_ready"] = orNull(state.nextReady);
+    return json;
+}
+
+Json describeCases(const EngineState& state) {
+    Json cases = Json::array();
+    for (const CaseSummary& item : state.cases) cases.push_back(describeCase(item));
+    return {{"cases", cases}};
+}
+
+Json describeThumbnails(const std::vector<std::string>& caseIds, const EngineState& state) {
+    Json json = Json::object();
+    for (const std::string& caseId : caseIds) {
+        const auto& [width, height, grey] = state.thumbnails.at(caseId);
+        json["thumbnails"][caseId] = {{"width", width}, {"height", height}, {"grey", grey}};
+    }
+    return json;
+}
+
+Json describe(const LabelMeasures& is) {
+    Json ends = Json::array();
+    for (const VoxelIndex end : is.diameterEnds) ends.push_back({end.i, end.j, end.k});
+    return {{"voxels", is.voxels},
+            {"unmeasured_voxels", is.unmeasuredVoxels},
+            {"volume_ml", is.volumeMl},
+            {"mean", is.mean},
+            {"sd", is.deviation},
+            {"min", is.min},
+            {"max", is.max},
+            {"median", is.median},
+            {"lesions", is.lesions},
+            {"longest_diameter_mm", is.longestDiameterMm},
+            {"diameter_ends", ends}};
+}
+
+Json describe(const RequestDone& done) {
+    Json reply{{"ok", true}, {"ms", done.milliseconds}, {"changed", done.changedVoxels}};
+    if (done.prompt) reply["prompt"] = *done.prompt;
+    if (done.overlappingVoxels > 0) reply["overlapping_voxels"] = done.overlappingVoxels;
+    if (done.marginMm) reply["margin_mm"] = *done.marginMm;
+    if (const Blocked& blocked = done.blocked; blocked.voxels > 0)
+        reply["blocked"] = {{"voxels", blocked.voxels},
+                            {"label", blocked.label.empty() ? "background" : blocked.label},
+                            {"by", blocked.byLock ? "lock" : "rule"}};
+    return reply;
+}
+
+}  // namespace limn::app

@@ -1,0 +1,262 @@
+#include "engine/core/engine/CaseEditor.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/core/edit/PromptRemoval.h"
+#include "engine/core/edit/Replacement.h"
+#include "engine/core/output/OutputGate.h"
+#include "engine/core/output/OutputPaths.h"
+#include "engine/core/segmenter/ClickRules.h"
+#include "engine/core/volume/Resample.h"
+#include "engine/core/volume/Scheme.h"
+
+namespace limn {
+
+CaseEditor::CaseEditor(const Services& services, Models& models, LabelEditor& labels, Publish publish, Defer defer,
+                       std::function<void(EditSource)> edited)
+    : services_(services),
+      models_(models),
+      labels_(labels),
+      publish_(std::move(publish)),
+      defer_(std::move(defer)),
+      edited_(std::move(edited)) {}
+
+CaseEditor::~CaseEditor() {
+    if (case_) case_->catchUp();
+    storeEffort();
+}
+
+LoadedCase& CaseEditor::open() const {
+    if (!case_) throw NothingOpen();
+    return *case_;
+}
+
+void CaseEditor::prepareToLeave(bool discardsHeldEdits) {
+    catchUp();
+    if (discardsHeldEdits || !case_ || case_->storageProblem().empty()) return;
+    if (!case_->isSaved())
+        throw Error("This case has edits that are in memory only. Save them elsewhere before you leave it. " +
+                    case_->storageProblem());
+    publish_(Notice{"The last edits of \"" + case_->id() + "\" are in your saved copy only, not in the study."});
+}
+
+void CaseEditor::show(std::shared_ptr<LoadedCase> next, const LabelScheme& scheme) {
+    const LabelExtents& extents = next->draft().extents();
+    CaseOpened opened{next->id(), next->image(), next->copyOfMask(), std::make_shared<const LabelExtents>(extents)};
+    labels_.set(withValues(scheme, extents.values()));
+    storeEffort();
+    case_.swap(next);  // The case that is left goes last, so that the client need not wait while its memory is freed.
+    visit_ = {.imageStamp = case_->imageWatch().stamp()};
+    models_.open(case_->image());
+    publish_(std::move(opened));
+    publishDraft();
+    defer_([this] {
+        models_.prepare();
+        if (std::string objection = models_.objection(); !objection.empty()) publish_(Notice{std::move(objection)});
+    });
+}
+
+void CaseEditor::close() {
+    storeEffort();
+    case_.reset();
+    models_.open(nullptr);
+}
+
+void CaseEditor::watch() {
+    if (!case_) return;
+    catchUp();
+    const FileWatch& file = case_->imageWatch();
+    if (const std::string now = file.stampNow(); std::exchange(visit_.imageStamp, now) != now && now != file.stamp())
+        publish_(SourceChanged{case_->id(), "The image of \"" + case_->id() +
+                                                "\" has changed on disk since it was opened. Open it again to "
+                                                "see what the file holds now."});
+}
+
+void CaseEditor::catchUp() {
+    if (!case_ || !case_->catchUp()) return;
+    publishDraft();
+    edited_(EditSource::User);
+}
+
+// It is only a statistic, so a store that refuses it must not keep the user from going on.
+void CaseEditor::storeEffort() noexcept {
+    const Effort more = visit_.effort.take();
+    try {
+        if (case_ && case_->study() != nullptr && more != Effort{}) case_->study()->addEffort(case_->id(), more);
+    } catch (const std::exception&) {
+        return;
+    }
+}
+
+RequestDone CaseEditor::handle(const Propose& /*command*/) {
+    return commit(models_.planProposal(draft(), labels_.scheme(), labels_.rule()), EditSource::Proposal);
+}
+
+RequestDone CaseEditor::handle(const AddPrompt& command) {
+    const Prompt prompt{command.kind, labels_.valueOf(command.label), command.include, command.points};
+    return commit(models_.planPrompt(draft(), labels_.scheme(), prompt, labels_.rule()), EditSource::Prompt);
+}
+
+RequestDone CaseEditor::handle(const RemovePrompt& command) {
+    return commit(planPromptRemoval(draft(), labels_.scheme(), command.id));
+}
+
+RequestDone CaseEditor::handle(const Grow& command) {
+    return commit(planGrowth(draft(), image(), labels_.scheme(), labels_.valueOf(command.label), command.inside,
+                             command.outside, services_.growFromSeeds, labels_.rule()));
+}
+
+RequestDone CaseEditor::handle(const Stroke& command) {
+    Plan plan = command.paint.plan(toolContext());
+    if (!command.continues) visit_.inStroke = false;
+    const bool joins = plan.edit.joinsPrevious = visit_.inStroke;
+    const std::size_t before = draft().position();
+    RequestDone done = commit(std::move(plan));
+    visit_.inStroke = joins || draft().position() != before;
+    return done;
+}
+
+RequestDone CaseEditor::handle(const ImportSegmentation& command) {
+    Flattened imported = services_.importSegmentation(command.file, labels_.scheme(), image(), open().imageFile(),
+                                                      command.overlap.value_or(Overlap::Smaller));
+    if (imported.overlappingVoxels > 0 && !command.overlap) return {.overlappingVoxels = imported.overlappingVoxels};
+    LabelScheme scheme = withLabels(labels_.scheme(), imported.labels);
+    Plan plan = planImport(draft(), scheme, imported, labels_.rule(), command.others);
+    labels_.set(std::move(scheme));
+    RequestDone done = commit(std::move(plan));
+    done.overlappingVoxels = imported.overlappingVoxels;
+    for (std::string& note : imported.notes) publish_(Notice{std::move(note)});
+    return done;
+}
+
+RequestDone CaseEditor::commit(Plan plan, EditSource source) {
+    Edit& edit = plan.edit;
+    RequestDone done{.changedVoxels = changedVoxels(edit.runs), .blocked = plan.blocked, .marginMm = plan.marginMm};
+    if (source == EditSource::Prompt) done.prompt = edit.promptsAdded.front().id;
+    // A slip that changes nothing must not cost the steps that could be redone.
+    const bool skips =
+        edit.joinsPrevious ? edit.runs.empty() : edit == Edit{} && draft().redoPosition() != draft().position();
+    if (!skips) {
+        std::vector<Run> runs = edit.runs;
+        case_->push(std::move(edit), services_.holdsUnstoredEdits);
+        publishRuns(std::move(runs));
+    }
+    finishEdit(source);
+    if (!plan.notice.empty()) publish_(Notice{std::move(plan.notice)});
+    return done;
+}
+
+RequestDone CaseEditor::moveTo(std::size_t position) {
+    RequestDone done;
+    case_->moveTo(position, services_.holdsUnstoredEdits, [&](std::vector<Run> runs) {
+        done.changedVoxels += changedVoxels(runs);
+        publishRuns(std::move(runs));
+    });
+    finishEdit(EditSource::User);
+    return done;
+}
+
+void CaseEditor::finishEdit(EditSource source) {
+    visit_.inStroke = false;
+    labels_.nameValues(draft().extents().values());
+    publishDraft();
+    edited_(source);
+}
+
+void CaseEditor::requireEmpty(const std::string& label, const std::string& advice) const {
+    if (draft().extents().voxelCount(labels_.valueOf(label)) > 0)
+        throw Error("\"" + label + "\" is drawn in this case. " + advice);
+}
+
+void CaseEditor::handle(const RemoveLabel& command) {
+    requireEmpty(command.label, "Clear it before you remove it.");
+    labels_.remove(labels_.valueOf(command.label));
+    publishDraft();
+}
+
+void CaseEditor::markAbsent(LabelValue label, bool absent) {
+    open().markAbsent(label, absent);
+    publishDraft();
+}
+
+void CaseEditor::handle(const Measure& command) {
+    Measured measured{open().id(), {}};
+    for (const LabelValue label : draft().extents().values()) {
+        auto& known = visit_.measures[label];
+        if (!known.contains(command.channel))
+            known.emplace(command.channel,
+                          measure(image(), command.channel, draft().mask(), label, draft().extents().box(label)));
+        measured.labels.push_back(known[command.channel]);
+    }
+    publish_(std::move(measured));
+}
+
+void CaseEditor::handle(const LoadFusion& command) {
+    const Grid& grid = image().grid;
+    Image fused = services_.readImage(command.file);
+    try {
+        fused = resampled(std::move(fused), grid);
+    } catch (const Error& error) {
+        throw Error(command.file, error.what());
+    }
+    for (const std::string& warning : fused.warnings) publish_(Notice{command.file.string() + ": " + warning});
+    publish_(FusionLoaded{case_->id(), command.file, std::make_shared<const Image>(std::move(fused))});
+}
+
+void CaseEditor::handle(const ExportSegmentation& command) {
+    writeMask(command.file, command.replace, [&] {
+        services_.exportSegmentation(command.file, draft().mask(), labels_.scheme(), image(), case_->imageFile());
+    });
+}
+
+void CaseEditor::handle(const Save& command) {
+    writeMask(command.file, command.replace,
+              [&] { services_.writeLabels(command.file, draft().mask(), labels_.scheme(), image()); });
+    case_->markSaved();
+    publishDraft();
+}
+
+void CaseEditor::writeMask(const std::filesystem::path& file, Replace replace,
+                           const std::function<void()>& write) const {
+    std::error_code missing;
+    if (std::filesystem::equivalent(realPath(file), open().imageFile(), missing))
+        throw Error(file, "this is the image itself. Save under another name.");
+    try {
+        if (case_->study() != nullptr && replace != Replace::Anything) case_->study()->refuseToOverwrite(file);
+    } catch (const Error& refusal) {
+        throw Overridable(refusal.what());
+    }
+    // Edits are held only for a person, and what a person has saved is no batch script's own output.
+    OutputGate gate(services_.holdsUnstoredEdits ? "save --interactive" : "save", replace);
+    Output output = gate.admit(file, case_->imageFile(), OutputKind::Annotation);
+    output.write(write);
+    if (!output.notice().empty()) publish_(Notice{output.notice()});
+}
+
+void CaseEditor::publishRuns(std::vector<Run> runs) {
+    std::erase_if(runs, [](const Run& run) { return run.before == run.after; });
+    if (runs.empty()) return;
+    const Grid& grid = draft().grid();
+    Spans spans;
+    spans.reserve(runs.size());
+    for (const Run& run : runs) {
+        append(spans, spanOf(run, grid));
+        visit_.measures.erase(run.before);
+        visit_.measures.erase(run.after);
+    }
+    publish_(MaskChanged{std::make_shared<const std::vector<Run>>(std::move(runs)), boxOf(spans, grid)});
+}
+
+void CaseEditor::publishDraft() const {
+    std::vector<Prompt> prompts = draft().prompts();
+    std::erase_if(prompts, [&](const Prompt& prompt) { return findLabel(labels_.scheme(), prompt.label) == nullptr; });
+    publish_(DraftChanged{.prompts = std::move(prompts),
+                          .canUndo = draft().undoPosition() != draft().position(),
+                          .canRedo = draft().redoPosition() != draft().position(),
+                          .stored = (case_->study() != nullptr && case_->storageProblem().empty()) || case_->isSaved(),
+                          .drawn = draft().extents().values(),
+                          .absentIfEmpty = case_->absentIfEmpty()});
+}
+
+}  // namespace limn

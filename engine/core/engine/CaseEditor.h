@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "engine/core/engine/LabelEditor.h"
+#include "engine/core/study/EffortMeter.h"
+#include "engine/core/study/LoadedCase.h"
+
+namespace limn {
+
+/// Where an edit has come from.
+enum class EditSource : std::uint8_t { User, Prompt, Proposal };
+
+/// The open case. It turns commands into edits, and keeps the client's copy of the mask current.
+class CaseEditor {
+public:
+    /// `edited` is called after each edit, and when edits that were held in memory have been stored.
+    CaseEditor(const Services& services, Models& models, LabelEditor& labels, Publish publish, Defer defer,
+               std::function<void(EditSource)> edited);
+    ~CaseEditor();
+    CaseEditor(const CaseEditor&) = delete;
+    CaseEditor& operator=(const CaseEditor&) = delete;
+
+    /// Null if no case is open.
+    [[nodiscard]] const std::shared_ptr<LoadedCase>& current() const { return case_; }
+    /// Throws Error if there is none.
+    [[nodiscard]] LoadedCase& open() const;
+    /// Throws Error if leaving the case would lose edits, unless the user has given them up.
+    void prepareToLeave(bool discardsHeldEdits = false);
+    /// Throws Error, and changes nothing, if the labels cannot be stored.
+    void show(std::shared_ptr<LoadedCase> next, const LabelScheme& scheme);
+    void close();
+    /// Tries again to store what could not be, and looks whether the image has changed on disk.
+    void watch();
+
+    void noteEffort(bool isPrompt) { visit_.effort.note(EffortMeter::Clock::now(), isPrompt); }
+    void storeEffort() noexcept;
+    /// Stores the edit, applies it and publishes it.
+    RequestDone commit(Plan plan, EditSource source = EditSource::User);
+    void markAbsent(LabelValue label, bool absent);
+    /// Throws Error, which ends with `advice`, if the label has voxels.
+    void requireEmpty(const std::string& label, const std::string& advice) const;
+
+    RequestDone handle(const Propose& command);
+    RequestDone handle(const AddPrompt& command);
+    RequestDone handle(const RemovePrompt& command);
+    RequestDone handle(const Grow& command);
+    RequestDone handle(const ApplyTool& command) { return commit(command.planOn(toolContext())); }
+    RequestDone handle(const Stroke& command);
+    RequestDone handle(const Undo& /*command*/) { return moveTo(draft().undoPosition()); }
+    RequestDone handle(const Redo& /*command*/) { return moveTo(draft().redoPosition()); }
+    RequestDone handle(const ImportSegmentation& command);
+    void handle(const ExportSegmentation& command);
+    void handle(const Save& command);
+    void handle(const RemoveLabel& command);
+    void handle(const Measure& command);
+    void handle(const LoadFusion& command);
+
+private:
+    /// What starts afresh whenever a case is shown.
+    struct Visit {
+        std::string imageStamp{};  ///< Of the image's file, as the client last heard of it.
+        EffortMeter effort{EffortMeter::Clock::now()};
+        bool inStroke = false;
+        std::map<LabelValue, std::map<int, LabelMeasures>> measures{};  ///< By channel, until the label changes.
+    };
+
+    [[nodiscard]] const Draft& draft() const { return open().draft(); }
+    [[nodiscard]] const Image& image() const { return *open().image(); }
+    [[nodiscard]] ToolContext toolContext() const { return {draft(), image(), labels_.scheme(), labels_.rule()}; }
+
+    RequestDone moveTo(std::size_t position);
+    void finishEdit(EditSource source);
+    void catchUp();
+    void writeMask(const std::filesystem::path& file, Replace replace, const std::function<void()>& write) const;
+    void publishRuns(std::vector<Run> runs);
+    void publishDraft() const;
+
+    const Services& services_;
+    Models& models_;
+    LabelEditor& labels_;
+    Publish publish_;
+    Defer defer_;
+    std::function<void(EditSource)> edited_;
+
+    std::shared_ptr<LoadedCase> case_;
+    Visit visit_;
+};
+
+}  // namespace limn

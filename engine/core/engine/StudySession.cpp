@@ -1,0 +1,266 @@
+#include "engine/core/engine/StudySession.h"
+
+#include <chrono>
+#include <utility>
+
+#include "engine/core/volume/Scheme.h"
+
+namespace limn {
+
+StudySession::StudySession(std::shared_ptr<Study> study, const Services& services, Models& models, LabelEditor& labels,
+                           CaseEditor& editor, StudyThreads& threads, const Publish& publish, const Defer& defer)
+    : study_(std::move(study)),
+      services_(services),
+      models_(models),
+      labels_(labels),
+      editor_(editor),
+      publish_(publish),
+      worklist_(*study_, publish),
+      learning_(*study_, models, services.trainer, publish, defer, [this] { worklist_.refreshAll(); }),
+      thumbnailer_(*study_, worklist_, publish, {threads.thumbnails, defer}),
+      preloader_(study_, worklist_, services.loadModel, publish, {threads.preloading, defer}),
+      submitter_({threads.labelWriting, defer}, [this](const TrainingCase& submitted) {
+          worklist_.refresh(submitted.id);
+          learning_.offer(submitted);
+      }) {}
+
+void StudySession::start(const OpenStudy& command, const std::function<void()>& leaveOther) {
+    LabelScheme scheme = withLabels(study_->labels(), command.labels);
+    std::shared_ptr<LoadedCase> first = readFirst(worklist_.toStartWith(command)).loaded;
+    scheme = withValues(scheme, first->draft().extents().values());
+    if (scheme != study_->labels()) study_->setLabels(scheme);
+
+    leaveOther();
+    labels_.open(study_, worklist_.folder(), scheme);
+    worklist_.announce();
+    learning_.rank();
+    show(std::move(first), scheme);
+}
+
+void StudySession::reopen(const OpenStudy& command) {
+    editor_.prepareToLeave(command.discardsHeldEdits);
+    const LabelScheme scheme = withLabels(labels_.scheme(), command.labels);
+    show(readFirst(worklist_.toStartWith(command)).loaded, scheme);
+}
+
+void StudySession::finish() {
+    submitter_.finish();
+    if (!submitter_.problem().empty())
+        publish_(Notice{submitter_.problem() + " It is written when its study is next opened."});
+}
+
+RequestDone StudySession::handle(const OpenNextCase& /*command*/) {
+    const std::vector<std::string> caseIds = worklist_.toDoAfter(editor_.open().id());
+    editor_.prepareToLeave();
+    // On an empty mask, no other rule keeps anything.
+    Preloader::Preloaded next = readFirst(caseIds, labels_.rule().mode != Overwrite::OneLabel);
+    show(next.loaded, labels_.scheme());
+    if (next.loaded->isUntouched() && models_.canPropose(labels_.scheme())) try {
+            if (!next.proposal.valid()) return editor_.handle(Propose{});
+            RequestDone done = editor_.commit(next.proposal.get(), EditSource::Proposal);
+            proposedBy_ = next.proposer;
+            return done;
+        } catch (const std::exception& error) {
+            publish_(Notice{std::string("This case has no proposal. ") + error.what()});
+        }
+    return {};
+}
+
+Preloader::Preloaded StudySession::readFirst(const std::vector<std::string>& caseIds, bool withProposal) {
+    const auto read = [&](const std::string& caseId) -> Preloader::Preloaded {
+        const std::shared_ptr<LoadedCase>& open = editor_.current();
+        if (open && open->study() == study_.get() && open->id() == caseId && open->isWorthKeeping()) return {open};
+        Preloader::Preloaded ready = preloader_.take(caseId, withProposal ? &labels_.scheme() : nullptr);
+        if (!ready.loaded) ready.loaded = std::make_shared<LoadedCase>(caseId, study_->load(caseId), study_);
+        return ready;
+    };
+    std::string firstFailure;
+    for (const std::string& caseId : caseIds) {
+        if (submitter_.isWriting(caseId)) submitter_.finish();
+        if (submitter_.isWriting(caseId)) throw Error(submitter_.problem());
+        try {
+            Preloader::Preloaded ready = read(caseId);
+            worklist_.setFailure(caseId, "");
+            return ready;
+        } catch (const Error& error) {
+            if (firstFailure.empty()) firstFailure = error.what();
+            if (caseIds.size() > 1 && worklist_.at(caseId).failure.empty())
+                publish_(Notice{"The case \"" + caseId + "\" was skipped. " + error.what()});
+            worklist_.setFailure(caseId, error.what());
+        }
+    }
+    throw Error(firstFailure);
+}
+
+void StudySession::show(std::shared_ptr<LoadedCase> loaded, const LabelScheme& scheme) {
+    editor_.show(std::move(loaded), scheme);
+    proposedBy_.clear();
+    learning_.caseOpened();
+    worklist_.setOpenCase(editor_.open().id());
+}
+
+RequestDone StudySession::handle(const Submit& command) {
+    const std::shared_ptr<const LoadedCase> submitted = editor_.current();
+    editor_.noteEffort(false);
+    editor_.watch();
+    watch();
+    const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+    submitter_.promise(*submitted, {services_.annotator, now.time_since_epoch().count(),
+                                    proposedBy_.empty() ? learning_.liveModelName() : proposedBy_});
+    editor_.storeEffort();
+    const bool behind = command.openNext && services_.preloadsNextCase && folderProblem_.empty();
+    if (!behind) writeLabel(*submitted);
+    if (!command.openNext) return {};
+
+    RequestDone done;
+    std::string stayed;
+    try {
+        worklist_.refresh(submitted->id());
+        done = handle(OpenNextCase{});
+    } catch (const std::exception& error) {
+        stayed = error.what();
+    }
+    if (behind && editor_.current() == submitted)
+        writeLabel(*submitted);
+    else if (behind)
+        submitter_.writeBehind(submitted);
+    if (!stayed.empty()) publish_(Notice{"The case is submitted. " + stayed});
+    return done;
+}
+
+void StudySession::writeLabel(const LoadedCase& promised) try {
+    submitter_.write(promised);
+} catch (const std::exception&) {
+    worklist_.refresh(promised.id());
+    throw;
+}
+
+SubmittedWork StudySession::submittedWork() {
+    submitter_.finish();
+    if (!submitter_.problem().empty()) throw Error(submitter_.problem());
+    SubmittedWork work = study_->submittedWork();
+    for (SubmittedCase& item : work.cases)
+        if (item.summary.id == editor_.open().id() && !editor_.open().storageProblem().empty())
+            item.summary.editedSinceSubmit = true;  // The study has not heard of edits that are held in memory.
+    return work;
+}
+
+void StudySession::handle(const MarkAbsent& command) {
+    const LabelValue value = labels_.valueOf(command.label);
+    const std::string& caseId = editor_.open().id();
+    if (command.absent) editor_.requireEmpty(command.label, "Erase it before you mark it absent.");
+    storeNote("absent mark", caseId, [&] { editor_.markAbsent(value, command.absent); });
+    if (const std::optional<TrainingCase> submitted = study_->trainingCase(caseId)) learning_.offer(*submitted);
+}
+
+void StudySession::handle(const RescanStudy& /*command*/) {
+    submitter_.finish();
+    study_->rescan();
+    takeInNewCases();
+}
+
+void StudySession::handle(const AddVolumes& command) {
+    submitter_.finish();
+    const std::vector<std::string> refusals = study_->addVolumes(command.files);
+    if (refusals.size() == 1 && command.files.size() == 1) throw Error(refusals.front());
+    for (const std::string& refusal : refusals) publish_(Notice{refusal});
+    takeInNewCases();
+}
+
+void StudySession::takeInNewCases() {
+    worklist_.refreshAll();
+    review();
+    learning_.rank();
+}
+
+void StudySession::handle(const SetCaseOrder& command) {
+    worklist_.setLeastSureFirst(command.leastSureFirst);
+    learning_.rank();
+}
+
+void StudySession::handle(const SetLearning& command) {
+    if (command.on) actOnReview(true);
+    learning_.turn(command.on);
+}
+
+void StudySession::handle(const UseVersion& command) {
+    learning_.useVersion(command.id);
+    preloader_.forgetProposal();
+    review();
+}
+
+void StudySession::handle(const ImportModel& command) {
+    std::vector<std::string> notes;
+    learning_.importModel(
+        command.source,
+        [&](const std::filesystem::path& out) { notes = services_.importModel(command.source, command.labels, out); },
+        [&](LabelScheme scheme) { labels_.set(std::move(scheme)); });
+    preloader_.forgetProposal();
+    for (const std::string& note : notes) publish_(Notice{note});
+    review();
+}
+
+void StudySession::noteEdit(EditSource source) {
+    if (source != EditSource::User) learning_.keepLiveVersion();
+    if (source == EditSource::Proposal) proposedBy_ = learning_.liveModelName();
+    if (editor_.open().storageProblem().empty()) worklist_.refresh(editor_.open().id());
+}
+
+void StudySession::noteRedefinedLabels() {
+    preloader_.drop();  // Its values were given under the old names.
+    learning_.restart();
+}
+
+void StudySession::suspend(bool preloaderToo) {
+    learning_.setSuspended(true);
+    preloader_.setSuspended(preloaderToo);
+}
+
+void StudySession::resume() {
+    learning_.setSuspended(false);
+    preloader_.setSuspended(false);
+}
+
+void StudySession::preloadNextCase() {
+    if (services_.preloadsNextCase) preloader_.follow(editor_.open(), learning_.nextModel(), labels_.scheme());
+}
+
+const std::string& StudySession::storageProblem() const {
+    return submitter_.problem().empty() ? folderProblem_ : submitter_.problem();
+}
+
+void StudySession::watch() {
+    try {
+        study_->requireWritable();
+        folderProblem_.clear();
+    } catch (const Error& error) {
+        folderProblem_ = error.what();
+    }
+    submitter_.retry();
+    review();
+}
+
+void StudySession::review() {
+    try {
+        actOnReview(false);
+    } catch (const Error&) {
+        return;
+    }
+}
+
+void StudySession::actOnReview(bool aboutToLearn) {
+    StudyNews news = study_->review(learning_.trainedOn(aboutToLearn));
+    for (std::string& notice : news.notices) publish_(Notice{std::move(notice)});
+    if (news.changesLabels) labels_.set(study_->labels());
+    if (!news.renamed.empty()) {
+        preloader_.drop();
+        if (const std::string caseId = editor_.open().id(); news.renamed.contains(caseId))
+            handle(OpenCase{news.renamed[caseId]});
+        study_->rescan();  // A former name is listed for as long as its case is loaded.
+    }
+    if (!news.changesTraining) return;
+    worklist_.refreshAll();
+    learning_.restart();
+}
+
+}  // namespace limn
