@@ -2,7 +2,7 @@
 #include <queue>
 
 #include "engine/learn/families/limn/FoldedUnet.h"
-#include "engine/learn/families/monai/deepedit/DeepEditClicks.h"
+#include "engine/learn/families/monai/deepedit/DeepEditPrompts.h"
 #include "engine/learn/grow/Geodesic.h"
 #include "engine/learn/runtime/kernels/Damage.h"
 #include "engine/learn/runtime/kernels/Launch.h"
@@ -102,20 +102,20 @@ private slots:
             mask[at] =
                 x == 11 && z == 0 ? 1 : 0;  // All 125 voxels are missed, and 12 are too few to count as confused.
         }
-        DeepEditClicks user(Device{}, size, 3);
+        const auto user = deepEditPrompts.simulatedUser({}, size, 3);
         constexpr int draws = 400;
         std::array<int, 12> slices{};
         int centres = 0, whole = 0;
         for (int seed = 0; seed < draws; ++seed) {
             Random random(seed);
-            user.start(truth.data(), random);
-            std::vector<Click> clicks = user.clicks().download();
+            user->start(truth.data(), random);
+            std::vector<Click> clicks = user->clicks().download();
             QVERIFY(clicks[0].target == 0 && clicks[1].target == 1 && clicks[2].target == Click::none);
             ++slices[clicks[1].z];
             centres += clicks[1].x == 5 && clicks[1].y == 5 ? 1 : 0;
 
-            user.correct(truth.data(), mask.data(), random);
-            clicks = user.clicks().download();
+            user->correct(truth.data(), mask.data(), random);
+            clicks = user->clicks().download();
             for (const Click& click : clicks)
                 QVERIFY(click.target == Click::none || click.target == truth[size.offset(click.x, click.y, click.z)]);
             const auto onCube = std::ranges::count(clicks, 1, &Click::target),

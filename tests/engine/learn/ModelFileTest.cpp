@@ -2,6 +2,7 @@
 #include <QTest>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "engine/core/Error.h"
 #include "engine/learn/Families.h"
@@ -75,6 +76,33 @@ private slots:
                             of.trainingState);
         };
         QVERIFY(fields(readModel(file_)) == fields(model));
+    }
+
+    // The first half of what xxh128sum prints for those twelve bytes.
+    void anIdIsTheXxh3OfTheWeights() { QCOMPARE(idOf({1, -2, 0.5F}), "b2f2c4223e698d91"); }
+
+    // The ids are what std::hash of libstdc++ gives for the bytes of 0, 1, 2... It takes eight at a time, and then the
+    // rest.
+    void aFormat1FileKeepsItsIdAndShowsDamage() {
+        for (const auto& [width, id] : {std::pair{1, "55d886689495beed"}, {2, "db8993e53ca9e3ad"}}) {
+            Model model{{.id = id, .labels = {{"a", 1}}}, {foldedArchitecture(1, 2, {{width, 0, 0}}), {2, 2, 2}}, {}};
+            model.weights.resize(model.plan.architecture.parameterCount());
+            QCOMPARE(model.weights.size() % 2, width % 2);
+            std::iota(model.weights.begin(), model.weights.end(), 0.F);
+            const auto writeFormat1 = [&] {
+                writeModel(file_, model);
+                Safetensors content = readSafetensors(file_);
+                nlohmann::json description = nlohmann::json::parse(content.metadata["limn"]);
+                description["format"] = 1;
+                content.metadata["limn"] = description.dump();
+                writeSafetensors(file_, content, false);
+            };
+            writeFormat1();
+            QCOMPARE(readModel(file_).info.id, id);
+            model.weights.back() += 1;
+            writeFormat1();
+            QVERIFY(refusal().contains("its weights are not those that it was saved with"));
+        }
     }
 
     void aCompactFileRoundsToHalfPrecision() {

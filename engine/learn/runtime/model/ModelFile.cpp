@@ -92,7 +92,7 @@ void writeModel(const std::filesystem::path& file, const Model& model, bool comp
 }
 
 std::string idOf(const std::vector<float>& weights) {
-    return std::format("{:016x}", checksumOf(std::as_bytes(std::span(weights)), {}));
+    return digestOf({reinterpret_cast<const char*>(weights.data()), weights.size() * sizeof(float)}).substr(0, 16);
 }
 
 bool isLimnModel(const std::filesystem::path& file) try {

@@ -1,7 +1,6 @@
 #include "engine/learn/runtime/weights/TorchFile.h"
 
-#include <c10/util/BFloat16.h>
-#include <c10/util/Half.h>
+#include <ATen/ops/from_blob.h>
 #include <caffe2/serialize/inline_container.h>
 
 #include <algorithm>
@@ -25,34 +24,24 @@ using Value = Pickle::Value;
 constexpr std::int64_t mostValuesRead = 1'000'000'000, mostGrowth = 20, leastAllowance = 64 << 20;
 constexpr std::size_t deepest = 64, longestKey = 1024, mostVisits = 200'000;
 
-template <class Stored>
-float valueAt(const char* bytes, std::int64_t index) {
-    Stored value;
-    std::memcpy(&value, bytes + index * sizeof value, sizeof value);
-    return static_cast<float>(value);
-}
-
 struct Storage {
     std::string key;
-    std::int64_t count = 0, itemBytes = 0;
-    float (*read)(const char*, std::int64_t) = nullptr;  ///< Null unless it holds floating-point values.
+    std::int64_t count = 0;
+    at::ScalarType type = at::kByte;
+
+    [[nodiscard]] std::int64_t bytes() const { return count * static_cast<std::int64_t>(c10::elementSize(type)); }
 };
 
 Storage storageOf(const Pickle& pickle, const Value& reference) {
-    static const std::map<std::string, Storage> types{{"Float", {"", 0, 4, valueAt<float>}},
-                                                      {"Double", {"", 0, 8, valueAt<double>}},
-                                                      {"Half", {"", 0, 2, valueAt<c10::Half>}},
-                                                      {"BFloat16", {"", 0, 2, valueAt<c10::BFloat16>}},
-                                                      {"Long", {"", 0, 8}},
-                                                      {"Int", {"", 0, 4}},
-                                                      {"Short", {"", 0, 2}}};
+    static const std::map<std::string, at::ScalarType> types{
+        {"Float", at::kFloat}, {"Double", at::kDouble}, {"Half", at::kHalf},  {"BFloat16", at::kBFloat16},
+        {"Long", at::kLong},   {"Int", at::kInt},       {"Short", at::kShort}};
     const Value& id = pickle[reference.argument];
     const std::string& type = pickle.item(id, 1, Kind::Global).text;
     const auto known =
         std::ranges::find_if(types, [&](const auto& item) { return type.ends_with(" " + item.first + "Storage"); });
-    Storage storage = known == types.end() ? Storage{"", 0, 1} : known->second;
-    storage.key = pickle.item(id, 2, Kind::Text).text;
-    storage.count = pickle.item(id, 4, Kind::Integer).integer;
+    Storage storage{pickle.item(id, 2, Kind::Text).text, pickle.item(id, 4, Kind::Integer).integer,
+                    known == types.end() ? at::kByte : known->second};
     if (storage.count < 0 || storage.count > mostValuesRead || storage.key.size() > longestKey)
         throw Error("a tensor in it is too large");
     return storage;
@@ -68,8 +57,8 @@ public:
         : fetch_(std::move(fetch)),
           allowance_(leastAllowance + mostGrowth * static_cast<std::int64_t>(std::filesystem::file_size(file))) {}
 
-    const std::string& bytesOf(const Storage& storage, std::int64_t valuesWanted) {
-        const std::int64_t size = storage.count * storage.itemBytes;
+    std::string& bytesOf(const Storage& storage, std::int64_t valuesWanted) {
+        const std::int64_t size = storage.bytes();
         const std::pair key{storage.key, size};
         allowance_ -= valuesWanted * std::int64_t{sizeof(float)} + (read_.contains(key) ? 0 : size);
         if (allowance_ < 0) throw Error("it unpacks to far more than its own size");
@@ -102,20 +91,10 @@ std::function<Tensor()> readerOf(const Pickle& pickle, const Value& arguments, c
         }
         if (!sound || std::max(count, last + 1) > static_cast<double>(storage.count))
             throw Error("a tensor in it reaches beyond its data");
-        const std::string& bytes = storages->bytesOf(storage, static_cast<std::int64_t>(count));
+        char* bytes = storages->bytesOf(storage, static_cast<std::int64_t>(count)).data();
         Tensor tensor{shape, std::vector<float>(static_cast<std::size_t>(count))};
-        std::vector<std::int64_t> place(shape.size());
-        std::int64_t at = first;
-        for (float& value : tensor.values) {
-            value = storage.read(bytes.data(), at);
-            for (std::size_t axis = shape.size(); axis-- > 0; place[axis] = 0) {
-                if (++place[axis] < shape[axis]) {
-                    at += strides[axis];
-                    break;
-                }
-                at -= (shape[axis] - 1) * strides[axis];
-            }
-        }
+        at::from_blob(tensor.values.data(), shape)
+            .copy_(at::from_blob(bytes, {storage.count}, storage.type).as_strided(shape, strides, first));
         return tensor;
     };
 }
@@ -140,7 +119,7 @@ private:
         const Value& arguments = pickle_[value.argument];
         if (callee.starts_with("torch._utils _rebuild_tensor")) {
             const Storage storage = storageOf(pickle_, pickle_.item(arguments, 0, Kind::Persistent));
-            if (storage.read != nullptr) found[key] = readerOf(pickle_, arguments, storage, storages_);
+            if (c10::isFloatingType(storage.type)) found[key] = readerOf(pickle_, arguments, storage, storages_);
         } else if (callee.starts_with("torch._utils _rebuild_parameter") && !arguments.items.empty()) {
             visit(arguments.items[0], key);
         }
@@ -187,7 +166,7 @@ TensorReaders openArchive(const std::filesystem::path& file) {
     std::string_view rest = bytes;
     return Collector(Pickle(rest), file,
                      [record](const Storage& storage) {
-                         const auto size = static_cast<std::size_t>(storage.count * storage.itemBytes);
+                         const auto size = static_cast<std::size_t>(storage.bytes());
                          return record("data/" + storage.key, size, size);
                      })
         .found;
@@ -212,7 +191,7 @@ TensorReaders openPickles(const std::filesystem::path& file) {
     for (const Value& value : object.values())
         if (value.kind == Kind::Persistent && object.item(object[value.argument], 0, Kind::Text).text == "storage") {
             const Storage storage = storageOf(object, value);
-            sizes[storage.key] = storage.count * storage.itemBytes;
+            sizes[storage.key] = storage.bytes();
         }
     std::uint64_t next = start.size() - rest.size();
     for (const int key : keys[keys.root()].items) {
@@ -223,7 +202,7 @@ TensorReaders openPickles(const std::filesystem::path& file) {
     return Collector(object, file,
                      [read, places](const Storage& storage) {
                          if (!places.contains(storage.key)) throw Error("a tensor in it has no data");
-                         return read(places.at(storage.key), storage.count * storage.itemBytes);
+                         return read(places.at(storage.key), storage.bytes());
                      })
         .found;
 }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/core/Error.h"
+#include "engine/core/Text.h"
 #include "engine/core/json/Json.h"
 #include "engine/learn/runtime/kernels/RegionLoss.h"
 
@@ -14,8 +15,7 @@ namespace {
 
 std::string plain(std::string text) {
     std::erase_if(text, [](unsigned char letter) { return std::isspace(letter) != 0; });
-    for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    return text;
+    return lowerCase(std::move(text));
 }
 
 /// One JSON object. A key that is absent leaves its setting alone, and one that nobody asks for is a fault.

@@ -4,9 +4,9 @@
 #include <sstream>
 
 #include "engine/core/Error.h"
+#include "engine/core/Text.h"
 #include "engine/core/json/Json.h"
 #include "engine/core/volume/ChannelNames.h"
-#include "engine/learn/families/monai/exchange/BundleTransforms.h"
 #include "engine/learn/families/monai/exchange/Yaml.h"
 
 namespace limn::learn {
@@ -41,8 +41,7 @@ void readNetworkSettings(const BundleConfig& config, const BundleConfig::Compone
             throw Error("gives its UNet strides that are not plain values. Give them with --strides.");
         }
     const auto refuseUnless = [&](const std::string& key, std::initializer_list<std::string_view> usual) {
-        std::string text = field(key).dump();
-        std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
+        const std::string text = lowerCase(field(key).dump());
         if (text != "null" &&
             std::ranges::none_of(usual, [&](std::string_view word) { return text.find(word) != std::string::npos; }))
             throw Error("gives its " + name + " the " + key + " " + text + ", which Limn cannot run.");

@@ -1,11 +1,10 @@
-#include "engine/learn/families/monai/exchange/BundleTransforms.h"
-
 #include <algorithm>
 #include <format>
 #include <regex>
 
 #include "engine/core/Error.h"
 #include "engine/learn/families/monai/deepedit/DeepEditPrompts.h"
+#include "engine/learn/families/monai/exchange/Bundle.h"
 
 namespace limn::learn {
 namespace {
