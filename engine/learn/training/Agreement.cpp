@@ -64,7 +64,7 @@ CaseCounts pool(ProcessGroup& group, CasePatches& cases, std::size_t validationC
          gatherValues(group, {cases.ids(), validationCases, cases.taught().bits, cases.mirrors(), trainedOn})) {
         ids.merge(rank[0].get<std::set<std::string>>());
         heldOut += rank[1].get<std::size_t>();
-        cases.heed({rank[2].get<decltype(ClassSet::bits)>()}, rank[3]);
+        cases.addFromOtherRank({rank[2].get<decltype(ClassSet::bits)>()}, rank[3]);
         trainedOn.merge(rank[4].get<std::set<std::string>>());
     }
     return {std::ssize(ids) - std::ssize(cases), heldOut - validationCases};

@@ -63,13 +63,13 @@ void Schedule::validated(double seconds, double share) {
     validationSeconds_ = seconds / std::max(share, 1e-6);
 }
 
-float Schedule::pace(Slope slope, int ratesForSteps) const {
+float Schedule::pace(RateSchedule shape, int ratesForSteps) const {
     const auto steps = static_cast<double>(stepsBefore_ + steps_);
     const double warmUp = std::min(1.0, (steps + 1) / 20);
     const bool endless = !epochs_ && !deadline_;
     double share = 1;
-    if (slope == Slope::Trapezoid) share = warmUp * (endless ? 0.6 : std::min(1.0, (1 - progress_) / 0.7));
-    if (slope == Slope::Cosine && !endless)
+    if (shape == RateSchedule::Trapezoid) share = warmUp * (endless ? 0.6 : std::min(1.0, (1 - progress_) / 0.7));
+    if (shape == RateSchedule::Cosine && !endless)
         share = (1 + std::cos(std::numbers::pi * (epochs_ ? std::floor(epochsDone_) / *epochs_ : progress_))) / 2;
     const double shortness = steps > 0 && !endless ? ratesForSteps * progress_ / steps : 0;
     return static_cast<float>(share * std::max(1.0, warmUp * std::min(shortness, 100.0)));

@@ -42,7 +42,7 @@ public:
     [[nodiscard]] double progress() const { return progress_; }
     /// Scales the learning rates. A trapezoid is a short warm-up, a level stretch, and a straight line down to nothing.
     /// See Recipe::ratesForSteps.
-    [[nodiscard]] float pace(Slope slope = Slope::Trapezoid, int ratesForSteps = 0) const;
+    [[nodiscard]] float pace(RateSchedule shape = RateSchedule::Trapezoid, int ratesForSteps = 0) const;
     /// Ranks keep in step by taking the first one's progress, since each has a clock of its own.
     void follow(double progress) { progress_ = progress; }
     /// When a validation that starts now must stop, done or not. Nothing if none should start.

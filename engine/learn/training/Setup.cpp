@@ -11,7 +11,7 @@
 #include "engine/learn/runtime/data/Random.h"
 #include "engine/learn/runtime/inference/Predictor.h"
 #include "engine/learn/runtime/model/ModelFile.h"
-#include "engine/learn/training/FineTuning.h"
+#include "engine/learn/training/planner/FineTuning.h"
 #include "engine/learn/training/planner/Planner.h"
 
 namespace limn::learn {
@@ -97,7 +97,7 @@ void planFromCases(Model& model, const std::vector<Fingerprint>& prints, const s
     model.info.inputs = typicalInputsOf(prints);
     const bool inherits = parent && !parent->info.classAgnostic();
     if (inherits)
-        followParent(model, *parent, job);
+        followParent(model, {*parent, job.startFrom, job.warn}, job.recipe);
     else
         requireCtForWindow(job.recipe, model.info.inputs);
 

@@ -172,7 +172,7 @@ EpochReport Trainer::runEpoch(const std::function<void(const EpochReport&)>& aft
 }
 
 void Trainer::step() {
-    learner_.step(generated_ ? *generated_ : cases_, schedule_.pace(recipe_.slope, recipe_.ratesForSteps), clock_);
+    learner_.step(generated_ ? *generated_ : cases_, schedule_.pace(recipe_.schedule, recipe_.ratesForSteps), clock_);
     ++model_.info.steps;
     if (!job_.yields) return;
     if (lastStep_) lastStep_->wait();

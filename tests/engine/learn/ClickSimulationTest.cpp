@@ -102,7 +102,7 @@ private slots:
             mask[at] =
                 x == 11 && z == 0 ? 1 : 0;  // All 125 voxels are missed, and 12 are too few to count as confused.
         }
-        const auto user = deepEditPrompts.simulatedUser({}, size, 3);
+        const auto user = deepEditPrompts.inStepClicks({}, size, 3);
         constexpr int draws = 400;
         std::array<int, 12> slices{};
         int centres = 0, whole = 0;

@@ -9,6 +9,7 @@
 #include "engine/learn/families/limn/FoldedUnet.h"
 #include "engine/learn/runtime/inference/Predictor.h"
 #include "engine/learn/runtime/weights/Safetensors.h"
+#include "engine/learn/training/planner/FineTuning.h"
 #include "tests/engine/learn/Numbers.h"
 
 using namespace limn;

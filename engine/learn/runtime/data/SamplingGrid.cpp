@@ -14,17 +14,17 @@ struct Tap {
     float weight;
 };
 
-// Which voxels feed each lattice point along one axis. The same number for every point keeps the loops regular.
+// Which voxels feed each point along one axis. The same number for every point keeps the loops regular.
 class Taps {
 public:
-    Taps(const Orientation& orientation, const SamplingGrid& lattice, int axis, int most) {
-        const double width = std::max(1.0, lattice.step[axis]);
-        const bool aligned = lattice.step[axis] == 1 && lattice.origin[axis] == std::floor(lattice.origin[axis]);
+    Taps(const Orientation& orientation, const SamplingGrid& sampling, int axis, int most) {
+        const double width = std::max(1.0, sampling.step[axis]);
+        const bool aligned = sampling.step[axis] == 1 && sampling.origin[axis] == std::floor(sampling.origin[axis]);
         const int covering = aligned ? 1 : static_cast<int>(std::ceil(width)) + 1;
         const double last = orientation.uprightGrid().size[axis] - 1;
         count_ = std::min(covering, most);
-        for (int index = 0; index < lattice.size[axis]; ++index) {
-            const double centre = lattice.position(axis, index), low = centre - width / 2, high = centre + width / 2;
+        for (int index = 0; index < sampling.size[axis]; ++index) {
+            const double centre = sampling.position(axis, index), low = centre - width / 2, high = centre + width / 2;
             inScan_.push_back(centre >= -0.5 && centre <= last + 0.5);
             for (int tap = 0; tap < count_; ++tap) {
                 // Between two voxels it takes the inner one. Always rounding up would shift the image by half a voxel.
@@ -52,32 +52,32 @@ private:
     std::vector<bool> inScan_;
 };
 
-std::array<Taps, 3> tapsFor(const Orientation& orientation, const SamplingGrid& lattice, int most) {
-    return {Taps(orientation, lattice, 0, most), Taps(orientation, lattice, 1, most),
-            Taps(orientation, lattice, 2, most)};
+std::array<Taps, 3> tapsFor(const Orientation& orientation, const SamplingGrid& sampling, int most) {
+    return {Taps(orientation, sampling, 0, most), Taps(orientation, sampling, 1, most),
+            Taps(orientation, sampling, 2, most)};
 }
 
 }  // namespace
 
 SamplingGrid SamplingGrid::over(const Grid& upright, const std::array<double, 3>& spacingMm) {
-    SamplingGrid lattice;
+    SamplingGrid sampling;
     for (int axis = 0; axis < 3; ++axis) {
         // Resampling blurs, which is not worth it for a spacing that is nearly right.
         const double ratio = spacingMm[axis] / upright.spacingMm[axis], step = std::abs(ratio - 1) < 0.03 ? 1 : ratio;
-        lattice.size[axis] = static_cast<int>(std::clamp(std::round(upright.size[axis] / step), 1.0, 1e6));
-        lattice.step[axis] = step;
-        lattice.origin[axis] = ((upright.size[axis] - 1) - (lattice.size[axis] - 1) * step) / 2;
+        sampling.size[axis] = static_cast<int>(std::clamp(std::round(upright.size[axis] / step), 1.0, 1e6));
+        sampling.step[axis] = step;
+        sampling.origin[axis] = ((upright.size[axis] - 1) - (sampling.size[axis] - 1) * step) / 2;
     }
-    return lattice;
+    return sampling;
 }
 
 SamplingGrid SamplingGrid::stretched(const Grid& upright, Size3 size) {
-    SamplingGrid lattice{size};
+    SamplingGrid sampling{size};
     for (int axis = 0; axis < 3; ++axis) {
-        lattice.step[axis] = static_cast<double>(upright.size[axis]) / size[axis];
-        lattice.origin[axis] = (lattice.step[axis] - 1) / 2;
+        sampling.step[axis] = static_cast<double>(upright.size[axis]) / size[axis];
+        sampling.origin[axis] = (sampling.step[axis] - 1) / 2;
     }
-    return lattice;
+    return sampling;
 }
 
 Size3 SamplingGrid::nearest(VoxelIndex upright) const {
@@ -90,11 +90,12 @@ SamplingGrid SamplingGrid::part(Size3 corner, Size3 extent) const {
     return {extent, {position(0, corner.x), position(1, corner.y), position(2, corner.z)}, step};
 }
 
-std::vector<float> sampleImage(const Image& image, int channel, const SamplingGrid& lattice, int maxTaps, int threads) {
+std::vector<float> sampleImage(const Image& image, int channel, const SamplingGrid& sampling, int maxTaps,
+                               int threads) {
     const Orientation orientation(image.grid);
-    const std::array<Taps, 3> taps = tapsFor(orientation, lattice, maxTaps);
+    const std::array<Taps, 3> taps = tapsFor(orientation, sampling, maxTaps);
     const float* source = image.channel(channel).data() + orientation.fileOffset({});
-    const Size3 size = lattice.size;
+    const Size3 size = sampling.size;
     std::vector<float> values(size.voxels());
 #pragma omp parallel for num_threads(threadsAllowed(threads)) schedule(static, 64)
     for (int row = 0; row < size.rows(); ++row) {
@@ -114,11 +115,11 @@ std::vector<float> sampleImage(const Image& image, int channel, const SamplingGr
 }
 
 std::vector<std::uint8_t> sampleClasses(const LabelMap& labels, const std::vector<std::uint8_t>& classOf,
-                                        const SamplingGrid& lattice, int maxTaps, int threads) {
+                                        const SamplingGrid& sampling, int maxTaps, int threads) {
     const Orientation orientation(labels.grid);
-    const std::array<Taps, 3> taps = tapsFor(orientation, lattice, maxTaps);
+    const std::array<Taps, 3> taps = tapsFor(orientation, sampling, maxTaps);
     const LabelValue* source = labels.voxels.data() + orientation.fileOffset({});
-    const Size3 size = lattice.size;
+    const Size3 size = sampling.size;
     std::vector<std::uint8_t> classes(size.voxels());
 #pragma omp parallel for num_threads(threadsAllowed(threads)) schedule(static, 64)
     for (int row = 0; row < size.rows(); ++row) {

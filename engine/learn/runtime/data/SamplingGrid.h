@@ -11,7 +11,7 @@
 
 namespace limn::learn {
 
-/// The points at which a network sees a scan. Positions are in upright voxels, so what is sampled on a lattice does
+/// The points at which a network sees a scan. Positions are in upright voxels, so what is sampled there does
 /// not depend on the order of the file's axes, to the last bit.
 struct SamplingGrid {
     Size3 size;
@@ -30,15 +30,15 @@ struct SamplingGrid {
 
 /// Each point gets the mean of the voxels that its cell covers, from at most `maxTaps` of them along each axis.
 /// Beyond the scan the image repeats its edge.
-[[nodiscard]] std::vector<float> sampleImage(const Image& image, int channel, const SamplingGrid& lattice, int maxTaps,
+[[nodiscard]] std::vector<float> sampleImage(const Image& image, int channel, const SamplingGrid& sampling, int maxTaps,
                                              int threads);
 
 /// Each point gets the class that holds most of its cell, and 0 beyond the scan.
 /// `classOf` is indexed by stored value; values past its end are background.
 [[nodiscard]] std::vector<std::uint8_t> sampleClasses(const LabelMap& labels, const std::vector<std::uint8_t>& classOf,
-                                                      const SamplingGrid& lattice, int maxTaps, int threads);
+                                                      const SamplingGrid& sampling, int maxTaps, int threads);
 
-/// Values on one lattice, linearly interpolated at the points of another. Beyond the first they repeat its edge.
+/// Values on one sampling, linearly interpolated at the points of another. Beyond the first they repeat its edge.
 [[nodiscard]] std::vector<float> interpolate(std::vector<float> values, const SamplingGrid& from,
                                              const SamplingGrid& to, int threads);
 

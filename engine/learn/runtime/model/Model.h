@@ -65,8 +65,4 @@ struct Model {
     std::string trainingOptions{};  ///< Likewise: see TrainingJob::options.
 };
 
-/// Copies what another model has learned into this one: layers of the same shape, and the inputs and outputs of the
-/// labels that both know by name.
-void inheritWeights(Model& child, const Model& from);
-
 }  // namespace limn::learn

@@ -21,10 +21,10 @@ struct SampleView {
     int clickCount = 0;
 };
 
-/// Clicks on a patch, sees the network's answer and corrects it, all on the device and within one training step.
-class SimulatedUser {
+/// A simulated user who clicks on a patch, sees the network's answer and corrects it, within one training step.
+class InStepClicks {
 public:
-    virtual ~SimulatedUser() = default;
+    virtual ~InStepClicks() = default;
     virtual void start(const std::uint8_t* truth, Random& random) = 0;
     virtual void correct(const std::uint8_t* truth, const std::uint8_t* prediction, Random& random) = 0;
     [[nodiscard]] virtual const DeviceArray<Click>& clicks() const = 0;
@@ -43,7 +43,7 @@ struct PromptEncoding {
     /// If so, each label has a mask channel too, clicks have a reach, and training follows the recipe's curriculum.
     bool showsMask = false;
     bool backgroundLast = false;  ///< Among the guidance channels of a new model. Each model then records its place.
-    std::unique_ptr<SimulatedUser> (*simulatedUser)(const Device&, Size3 patch, int classes) = nullptr;
+    std::unique_ptr<InStepClicks> (*inStepClicks)(const Device&, Size3 patch, int classes) = nullptr;
 
     bool planned = false;       ///< The preprocessing is the planner's choice, so fine-tuning may plan it again.
     bool softClips = false;     ///< Extreme intensities are compressed.

@@ -36,7 +36,7 @@ std::vector<std::string> CasePatches::ids() const {
     return all;
 }
 
-void CasePatches::heed(const ClassSet& taught, bool mirrors) {
+void CasePatches::addFromOtherRank(const ClassSet& taught, bool mirrors) {
     for (std::size_t word = 0; word < taught.bits.size(); ++word) taught_.bits[word] |= taught.bits[word];
     if (!mirrors) mirrorChances_ = augmentation_.mirrored = {};
 }

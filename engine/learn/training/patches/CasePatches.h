@@ -30,7 +30,7 @@ public:
     [[nodiscard]] const ClassSet& taught() const { return taught_; }
     [[nodiscard]] bool mirrors() const { return augmentation_.mirrored.length() > 0; }
     /// What the cases of another rank have shown.
-    void heed(const ClassSet& taught, bool mirrors);
+    void addFromOtherRank(const ClassSet& taught, bool mirrors);
     /// How many cases leave one of those unannotated.
     [[nodiscard]] std::size_t partlyLabelled() const;
     /// Differs if the same serial numbers would give other patches.

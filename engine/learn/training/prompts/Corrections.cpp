@@ -8,8 +8,8 @@ namespace limn::learn {
 namespace {
 
 /// Carries out the last of the clicks, in one window around it. `volume.parts` is the mask's copy on the device.
-void obey(Predictor& predictor, Size3 patch, const Device& device, const VolumeView& volume, std::vector<Click> clicks,
-          std::vector<std::uint8_t>& mask) {
+void applyLastClick(Predictor& predictor, Size3 patch, const Device& device, const VolumeView& volume,
+                    std::vector<Click> clicks, std::vector<std::uint8_t>& mask) {
     const Size3 at{clicks.back().x, clicks.back().y, clicks.back().z};
     Size3 size, corner;
     for (int axis = 0; axis < 3; ++axis) {
@@ -53,7 +53,7 @@ void correctWithClicks(Predictor& predictor, const Plan& plan, const Device& dev
         user.measure(alone);
         user.draw(alone);
         if (clicks.emplace_back(drawn.download()[0]).target == Click::none) return;
-        obey(predictor, plan.patch, device, image, clicks, mask);
+        applyLastClick(predictor, plan.patch, device, image, clicks, mask);
     }
 }
 

@@ -37,7 +37,7 @@ struct Rates {
     float decay = 0;
 };
 
-enum class Slope : std::uint8_t { Trapezoid, Cosine, Constant };
+enum class RateSchedule : std::uint8_t { Trapezoid, Cosine, Constant };
 
 /// How a recipe's regions follow from a dataset's labels.
 struct RegionScheme {
@@ -82,10 +82,10 @@ struct Recipe {
     Method method = Method::Muon;
     Rates rates{};          ///< At their peak.
     int ratesForSteps = 0;  ///< If any, a training of fewer steps raises the rates in proportion.
-    Slope slope = Slope::Trapezoid;
+    RateSchedule schedule = RateSchedule::Trapezoid;
     Curriculum curriculum{};
     float clickEmphasis = 0;      ///< See LossTerms.
-    float inStepClickChance = 0;  ///< That a step has clicks, if the prompts come with a SimulatedUser.
+    float inStepClickChance = 0;  ///< That a step has clicks, if the prompts come with InStepClicks.
     std::optional<PlainAugmentation> augmentation{};
     float averageSteps = 1;  ///< The saved weights are a running average over about this many steps.
     int epochs = 50;

@@ -150,7 +150,7 @@ void readOptimiser(Section& keys, Recipe& recipe) {
     if (recipe.method == Method::Muon) keys.number("adam_lr", recipe.rates.others, 1e-12, 10);
     if (recipe.method != Method::Adam) keys.number("decay", recipe.rates.decay, 0, 10);
     keys.number("lr_for_steps", recipe.ratesForSteps, 0, 1e9);
-    keys.choice("schedule", recipe.slope, oneOf("trapezoid", "cosine", "constant"));
+    keys.choice("schedule", recipe.schedule, oneOf("trapezoid", "cosine", "constant"));
     keys.number("average_steps", recipe.averageSteps, 1, 1e6);
 }
 
@@ -165,7 +165,7 @@ void readClicks(Section& keys, const ModelParts& parts, Recipe& recipe) {
                                      {"forgotten", &c.forgotten}})
         keys.number(key, *share, 0, 1);
     for (const PromptEncoding* prompts : parts.prompts)
-        if (prompts->simulatedUser != nullptr) keys.number(prompts->name, recipe.inStepClickChance, 0, 1);
+        if (prompts->inStepClicks != nullptr) keys.number(prompts->name, recipe.inStepClickChance, 0, 1);
     keys.number("emphasis", recipe.clickEmphasis, 0, 1000);
 }
 

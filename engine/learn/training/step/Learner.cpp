@@ -26,13 +26,13 @@ Learner::Learner(const Model& model, const Recipe& recipe, const Device& device,
       logits_(device, plan_.patch.voxels() * plan_.architecture.outputs() * recipe.batch),
       average_(device, model.weights) {
     if (!plan_.regions.empty()) regionLoss_.emplace(device, plan_.patch, plan_.regions, recipe.batch);
-    if (const auto make = plan_.architecture.prompts->simulatedUser)
-        user_ = make(device, plan_.patch, plan_.architecture.classes);
+    if (const auto make = plan_.architecture.prompts->inStepClicks)
+        inStepClicks_ = make(device, plan_.patch, plan_.architecture.classes);
 }
 
 void Learner::step(PatchSource& source, float pace, StageClock& clock) {
     Random random(seed_ + 2, steps_);
-    const bool clicksInStep = user_ && random.chance(recipe_.inStepClickChance);
+    const bool clicksInStep = inStepClicks_ && random.chance(recipe_.inStepClickChance);
     network_.setWeights(optimiser_.weights().data());
     std::vector<Interaction> batch = sampler_.nextBatch(source, clock);
     for (int sample = 0; sample < recipe_.batch; ++sample) {
@@ -66,10 +66,11 @@ float* Learner::inputsOf(int sample) const {
 
 SampleView Learner::withInStepClicks(Interaction& interaction, int sample, Random& random, StageClock& clock) {
     const auto view = [&] {
-        return SampleView{interaction.size, interaction.image.data(), nullptr, user_->clicks().data(), user_->count()};
+        return SampleView{interaction.size, interaction.image.data(), nullptr, inStepClicks_->clicks().data(),
+                          inStepClicks_->count()};
     };
     clock.enter(Stage::Clicks, "draw clicks");
-    user_->start(interaction.truth.data(), random);
+    inStepClicks_->start(interaction.truth.data(), random);
     inputWriter_.write(view(), inputsOf(sample));
     clock.enter(Stage::Forward);
     network_.predict(inputsOf(sample), 1, plan_.patch, logits_.data());
@@ -77,7 +78,7 @@ SampleView Learner::withInStepClicks(Interaction& interaction, int sample, Rando
     launch(
         device_,
         PickBestClass{{logits_.data(), plan_.patch, plan_.architecture.classes}, plan_.patch, interaction.mask.data()});
-    user_->correct(interaction.truth.data(), interaction.mask.data(), random);
+    inStepClicks_->correct(interaction.truth.data(), interaction.mask.data(), random);
     return view();
 }
 

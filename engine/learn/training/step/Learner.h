@@ -49,7 +49,7 @@ private:
     Network network_;
     Loss loss_;
     std::optional<RegionLoss> regionLoss_;
-    std::unique_ptr<SimulatedUser> user_;
+    std::unique_ptr<InStepClicks> inStepClicks_;
     Optimiser optimiser_;
     GradientBuckets buckets_;
     DeviceArray<float> inputs_, logits_, average_;

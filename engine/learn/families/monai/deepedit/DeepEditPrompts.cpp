@@ -28,7 +28,7 @@ void stampGaussians(const Architecture& architecture, const SampleView& sample, 
 }
 
 /// Each draw has a slot, which stays empty if there is nothing to click.
-class DeepEditClicks final : public SimulatedUser {
+class DeepEditClicks final : public InStepClicks {
 public:
     DeepEditClicks(const Device& device, Size3 size, int classes)
         : device_(device),
@@ -84,7 +84,7 @@ private:
     DeviceArray<Click> clicks_;
 };
 
-std::unique_ptr<SimulatedUser> makeDeepEditClicks(const Device& device, Size3 patch, int classes) {
+std::unique_ptr<InStepClicks> makeDeepEditClicks(const Device& device, Size3 patch, int classes) {
     return std::make_unique<DeepEditClicks>(device, patch, classes);
 }
 
@@ -94,7 +94,7 @@ std::unique_ptr<SimulatedUser> makeDeepEditClicks(const Device& device, Size3 pa
 const PromptEncoding deepEditPrompts{.name = "deepedit",
                                      .encode = stampGaussians,
                                      .backgroundLast = true,
-                                     .simulatedUser = makeDeepEditClicks,
+                                     .inStepClicks = makeDeepEditClicks,
                                      .precision = PromptEncoding::Precision::Float32OnCpu};
 
 }  // namespace limn::learn

@@ -1,33 +1,34 @@
-#include "engine/learn/training/FineTuning.h"
+#include "engine/learn/training/planner/FineTuning.h"
 
 #include <cmath>
 #include <format>
 #include <tuple>
 #include <utility>
 
+#include "engine/core/Error.h"
 #include "engine/core/segmenter/InputCheck.h"
 #include "engine/core/volume/Scheme.h"
 
 namespace limn::learn {
 namespace {
 
-void warnOfParent(const TrainingJob& job, const std::string& text) { job.warn(job.startFrom.string() + ": " + text); }
+void warnOfParent(const Parent& parent, const std::string& text) { parent.warn(parent.file.string() + ": " + text); }
 
-std::vector<ClassRegion> regionsFor(const Model& parent, const Plan& planned, const TrainingJob& job) {
+std::vector<ClassRegion> regionsFor(const Parent& parent, const Plan& planned, const LabelScheme& labels) {
     if (!planned.regions.empty()) return planned.regions;
-    const LabelScheme named = namedAsIn(job.labels, parent.info.labels);
+    const LabelScheme named = namedAsIn(labels, parent.model.info.labels);
     const auto classFor = [&](int target) {
-        const std::string& name = parent.info.labels[target - 1].name;
+        const std::string& name = parent.model.info.labels[target - 1].name;
         const Label* same = findLabel(named, name);
         if (same == nullptr)
-            throw Error(job.startFrom, std::format("needs the label \"{}\", which these cases lack.", name));
+            throw Error(parent.file, std::format("needs the label \"{}\", which these cases lack.", name));
         return static_cast<int>(same - named.data()) + 1;
     };
-    if (job.labels.size() > parent.info.labels.size())
+    if (labels.size() > parent.model.info.labels.size())
         throw Error(
-            job.startFrom,
+            parent.file,
             "has an output for each of its own labels, and can learn no other. Name those alone with --labels.");
-    std::vector<ClassRegion> regions = parent.plan.regions;
+    std::vector<ClassRegion> regions = parent.model.plan.regions;
     for (ClassRegion& region : regions) {
         std::ranges::transform(region.classes, region.classes.begin(), classFor);
         region.paints = classFor(region.paints);
@@ -35,28 +36,29 @@ std::vector<ClassRegion> regionsFor(const Model& parent, const Plan& planned, co
     return regions;
 }
 
-void fitToLabels(Plan& plan, const Model& parent, const Plan& planned, const TrainingJob& job) {
+void fitToLabels(Plan& plan, const Parent& parent, const Plan& planned, const LabelScheme& labels) {
     plan.architecture.classes = planned.architecture.classes;
     int& background = plan.architecture.backgroundChannel;
     const int last = plan.architecture.classes - 1;
-    background = background == parent.plan.architecture.classes - 1 ? last : std::min(background, last);
-    if (!plan.regions.empty()) plan.regions = regionsFor(parent, planned, job);
+    background = background == parent.model.plan.architecture.classes - 1 ? last : std::min(background, last);
+    if (!plan.regions.empty()) plan.regions = regionsFor(parent, planned, labels);
     plan.architecture.regions = static_cast<int>(plan.regions.size());
 
-    const LabelScheme named = namedAsIn(job.labels, parent.info.labels);
+    const LabelScheme named = namedAsIn(labels, parent.model.info.labels);
     std::string dropped;
-    for (const Label& label : parent.info.labels)
+    for (const Label& label : parent.model.info.labels)
         if (findLabel(named, label.name) == nullptr) dropped += (dropped.empty() ? "\"" : ", \"") + label.name + '"';
     if (!dropped.empty())
-        warnOfParent(job, "knows labels that these cases do not have by name, and will forget them: " + dropped + ".");
+        warnOfParent(parent,
+                     "knows labels that these cases do not have by name, and will forget them: " + dropped + ".");
 }
 
-void fitToSpacing(Plan& plan, const Plan& planned, const TrainingJob& job) {
+void fitToSpacing(Plan& plan, const Parent& parent, const Plan& planned) {
     const auto voxelMm = [](const Plan& of) { return std::cbrt(of.spacingMm[0] * of.spacingMm[1] * of.spacingMm[2]); };
     if (std::abs(std::log(voxelMm(plan) / voxelMm(planned))) <= std::log(3)) return;
     warnOfParent(
-        job, std::format("works at about {:.2g} mm, and these cases call for {:.2g} mm, which is used in its place.",
-                         voxelMm(plan), voxelMm(planned)));
+        parent, std::format("works at about {:.2g} mm, and these cases call for {:.2g} mm, which is used in its place.",
+                            voxelMm(plan), voxelMm(planned)));
     plan.spacingMm = planned.spacingMm;
     if (plan.architecture.granule() == planned.architecture.granule()) plan.patch = planned.patch;
 }
@@ -79,32 +81,32 @@ std::vector<InputChannel> inheritedInputs(const ModelInfo& parent, const std::ve
 
 }  // namespace
 
-void followParent(Model& model, const Model& parent, const TrainingJob& job) {
-    const Plan planned = std::exchange(model.plan, parent.plan);
+void followParent(Model& model, const Parent& parent, const Recipe& recipe) {
+    const Plan planned = std::exchange(model.plan, parent.model.plan);
     Plan& plan = model.plan;
     // Any other model's preprocessing was chosen by its makers, and not planned.
-    const bool wasPlanned = plan.architecture.prompts->planned && !job.recipe.spacingMm && !job.recipe.intensity;
+    const bool wasPlanned = plan.architecture.prompts->planned && !recipe.spacingMm && !recipe.intensity;
     bool replansIntensity = false;
     try {
-        model.info.inputs = inheritedInputs(parent.info, model.info.inputs);
+        model.info.inputs = inheritedInputs(parent.model.info, model.info.inputs);
     } catch (const ForeignScan& objection) {
-        if (parent.info.imageChannels != planned.architecture.imageInputs)
-            throw Error(job.startFrom,
+        if (parent.model.info.imageChannels != planned.architecture.imageInputs)
+            throw Error(parent.file,
                         std::format("takes {} channel(s), and these cases have {}. Start from another model.",
-                                    parent.info.imageChannels, planned.architecture.imageInputs));
+                                    parent.model.info.imageChannels, planned.architecture.imageInputs));
         if (!wasPlanned)
-            throw Error(job.startFrom,
+            throw Error(parent.file,
                         std::format("cannot be fine-tuned on scans like these. {} Start from another model.",
                                     objection.what()));
-        warnOfParent(job, std::format("was made for other scans, and will learn these anew. {}", objection.what()));
+        warnOfParent(parent, std::format("was made for other scans, and will learn these anew. {}", objection.what()));
         replansIntensity = true;
     }
     if (replansIntensity || (wasPlanned && plan.intensity == Intensity::Fixed && model.info.inputs[0].modality != "CT"))
         std::tie(plan.intensity, plan.centre, plan.spread) =
             std::tie(planned.intensity, planned.centre, planned.spread);
-    fitToLabels(plan, parent, planned, job);
+    fitToLabels(plan, parent, planned, model.info.labels);
     if (!wasPlanned) return;
-    fitToSpacing(plan, planned, job);
+    fitToSpacing(plan, parent, planned);
     plan.robust = planned.robust;
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "engine/core/volume/Scheme.h"
-#include "engine/learn/runtime/model/Model.h"
+#include "engine/learn/training/planner/FineTuning.h"
 
 namespace limn::learn {
 namespace {
