@@ -5,6 +5,7 @@
 #include "engine/core/Error.h"
 #include "engine/learn/families/limn/Limn.h"
 #include "engine/learn/families/monai/Monai.h"
+#include "engine/learn/runtime/inference/PlannedSegmenter.h"
 
 namespace limn::learn {
 namespace {
@@ -47,6 +48,11 @@ const RecipeParts& allParts() {
 Recipe recipeToContinue(const Model& model) {
     const bool own = !model.info.classAgnostic() && allParts().builtIn.contains(model.info.recipe);
     return builtInRecipe(own ? model.info.recipe : askFamilies(&Family::recipeFor, model.plan).value());
+}
+
+std::unique_ptr<Segmenter> makeSegmenter(Model model, const InferenceOptions& options) {
+    const SegmenterMaker own = askFamilies(&Family::segmenterFor, model);
+    return (own != nullptr ? own : makePlannedSegmenter)(std::move(model), options);
 }
 
 ImportedModel importModel(const std::filesystem::path& source, const ImportSettings& given,

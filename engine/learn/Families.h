@@ -15,6 +15,8 @@ namespace limn::learn {
 /// The built-in recipe that suits a model or a checkpoint.
 [[nodiscard]] Recipe recipeToContinue(const Model& model);
 
+[[nodiscard]] std::unique_ptr<Segmenter> makeSegmenter(Model model, const InferenceOptions& options);
+
 /// Makes a model of another tool's file or folder. What is `given` overrides what that says of itself.
 [[nodiscard]] ImportedModel importModel(const std::filesystem::path& source, const ImportSettings& given,
                                         const TextReader& readText);

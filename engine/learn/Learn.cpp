@@ -4,11 +4,8 @@
 #include <utility>
 
 #include "engine/learn/Families.h"
-#include "engine/learn/families/limn/ZoomingSegmenter.h"
-#include "engine/learn/families/monai/deepedit/ResizingSegmenter.h"
 #include "engine/learn/grow/Grow.h"
 #include "engine/learn/runtime/device/OutOfMemory.h"
-#include "engine/learn/runtime/inference/PlannedSegmenter.h"
 #include "engine/learn/runtime/inference/Uncertainty.h"
 
 namespace limn::learn {
@@ -42,13 +39,7 @@ private:
 std::unique_ptr<Segmenter> loadModel(const std::filesystem::path& file, const Device& device,
                                      const WindowSettings& windows, const Notify& notify) {
     std::unique_ptr<Segmenter> loaded;
-    const auto load = [&] {
-        Model model = readModel(file);
-        const auto make = model.plan.resized
-                              ? makeResizingSegmenter
-                              : (model.info.classAgnostic() ? makeZoomingSegmenter : makePlannedSegmenter);
-        loaded = make(std::move(model), {device, windows, notify});
-    };
+    const auto load = [&] { loaded = makeSegmenter(readModel(file), {device, windows, notify}); };
     if (!fitsInMemory(load)) throw OutOfMemory(file, "there is not enough free memory to load this model.");
     return loaded;
 }

@@ -1,5 +1,8 @@
 #include "engine/core/platform/AtomicFile.h"
 
+#include <cerrno>
+#include <cstring>
+#include <fstream>
 #include <string>
 #include <system_error>
 #include <vector>
@@ -47,6 +50,13 @@ void writeAtomically(const fs::path& file, const std::function<void(const fs::pa
     } catch (const fs::filesystem_error& failure) {
         throw Error(file, "cannot be written: " + failure.code().message() + ".");
     }
+}
+
+void writeAtomically(const std::filesystem::path& file, std::string_view bytes) {
+    writeAtomically(file, [&](const std::filesystem::path& temporary) {
+        if (!(std::ofstream(temporary, std::ios::binary) << bytes << std::flush))
+            throw Error(file, std::string("cannot be written (") + std::strerror(errno) + ").");
+    });
 }
 
 }  // namespace limn

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <string_view>
 
 namespace limn {
 
@@ -13,5 +14,8 @@ namespace limn {
 /// `write` must throw if it fails. Then, or on Error from here, `file` is as it was and no temporary remains.
 void writeAtomically(const std::filesystem::path& file,
                      const std::function<void(const std::filesystem::path& temporary)>& write);
+
+/// The same, with these bytes.
+void writeAtomically(const std::filesystem::path& file, std::string_view bytes);
 
 }  // namespace limn

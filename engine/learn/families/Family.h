@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "engine/learn/runtime/inference/NetworkSegmenter.h"
 #include "engine/learn/training/recipe/RecipeFile.h"
 
 namespace limn::learn {
@@ -33,10 +34,14 @@ struct Export {
     std::function<void()> write;  ///< The model must outlive it.
 };
 
+using SegmenterMaker = std::unique_ptr<Segmenter> (*)(Model, const InferenceOptions&);
+
 /// All that the rest of the program knows of a family of models. A function that it has no use for is null. Those that
 /// can return nothing do so for what is not the family's own, and the next family is then asked.
 struct Family {
     RecipeParts parts;
+    /// For a model that needs more than sliding windows at its own spacing.
+    SegmenterMaker (*segmenterFor)(const Model&) = nullptr;
     /// The built-in recipe with which a model is trained further.
     std::optional<std::string> (*recipeFor)(const Plan&) = nullptr;
     /// Throws Error, naming the file and the cause.

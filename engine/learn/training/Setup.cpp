@@ -128,15 +128,14 @@ std::vector<float> weightsLike(const Model& model, const Model& other) {
 Model firstModel(const TrainingJob& job, CaseReader& reader, StageClock& clock) {
     if (!job.resumeFrom.empty()) return resumed(job);
     const PatchGenerator* generator = job.recipe.generator;
-    const bool starter = generator != nullptr;
     const int labelCount = static_cast<int>(job.labels.size());
-    if (!starter && (labelCount == 0 || labelCount >= outsideScan))
+    if (generator == nullptr && (labelCount == 0 || labelCount >= outsideScan))
         throw Error(std::format("A model learns from 1 to {} labels, and there are {}.", outsideScan - 1, labelCount));
 
     std::optional<Model> parent;
     if (!job.startFrom.empty()) parent = readModel(job.startFrom, job.parts);
     Model model{{.recipe = job.recipe.name, .labels = job.labels}, {}, {}};
-    if (starter) {
+    if (generator != nullptr) {
         model.plan = generator->plan();
         model.info.licence = generator->licence;
     } else {
@@ -144,7 +143,7 @@ Model firstModel(const TrainingJob& job, CaseReader& reader, StageClock& clock) 
     }
 
     model.weights = model.plan.architecture.randomWeights(Random(job.seed).bits());
-    if (!parent && !starter && !job.starter.empty()) {
+    if (!parent && generator == nullptr && !job.starter.empty()) {
         parent = readModel(job.starter, job.parts);
         if (parent->plan.architecture.levels[0].width != model.plan.architecture.levels[0].width) parent.reset();
     }
@@ -153,7 +152,7 @@ Model firstModel(const TrainingJob& job, CaseReader& reader, StageClock& clock) 
     if (parent) {
         inheritWeights(model, *parent);
         // The starter sets no terms for what is learned from it; other models may.
-        if (starter || parent->info.recipe != "starter") model.info.licence = parent->info.licence;
+        if (generator != nullptr || parent->info.recipe != "starter") model.info.licence = parent->info.licence;
         model.info.trainedOn = parent->info.trainedOn;
         model.info.ancestry = parent->info.ancestry;
         model.info.ancestry.push_back(parent->info.id);

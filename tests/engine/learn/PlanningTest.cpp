@@ -69,12 +69,12 @@ class PlanningTest : public QObject {
 
 private slots:
     void aCoarseOutlineIsDrawnOntoTheImagesEdge() {
-        // The edge lies between voxels 20 and 21, and the lattice's points at 17.5 and 21.5 alone put it before 20.
+        // The edge lies between voxels 20 and 21, and the grid's points at 17.5 and 21.5 alone put it before 20.
         Image image{.grid = {.size = {40, 40, 40}}};
         for (std::size_t at = 0; at < image.grid.voxelCount(); ++at) image.voxels.push_back(at % 40 <= 20 ? 100 : 0);
-        const SamplingGrid lattice = SamplingGrid::over(image.grid, {4, 4, 4});
-        const std::vector<float> seen = sampleImage(image, 0, lattice, 5, 1);
-        Field field{lattice, {{}, {10, 10, 10}}, seen};
+        const SamplingGrid sampling = SamplingGrid::over(image.grid, {4, 4, 4});
+        const std::vector<float> seen = sampleImage(image, 0, sampling, 5, 1);
+        Field field{sampling, {{}, {10, 10, 10}}, seen};
         for (float& value : field.values) value = (value - 75) / 12;
 
         const auto lastInside = [&](const std::vector<float>& guide) {
@@ -104,9 +104,9 @@ private slots:
         for (int taps = 2; taps <= 4; ++taps)
             for (int step = 1; step <= 12; ++step)
                 for (const double origin : {20.0, 20.5}) {
-                    const SamplingGrid lattice{{2, 1, 1}, {origin, 0, 0}, {static_cast<double>(step), 1, 1}};
+                    const SamplingGrid sampling{{2, 1, 1}, {origin, 0, 0}, {static_cast<double>(step), 1, 1}};
                     // The middle one of three taps has to fall on one side of a point between two voxels.
-                    QCOMPARE_LT(largestGap(sampleImage(ramp, 0, lattice, taps, 1), std::vector{origin, origin + step}),
+                    QCOMPARE_LT(largestGap(sampleImage(ramp, 0, sampling, taps, 1), std::vector{origin, origin + step}),
                                 0.17);
                 }
     }
@@ -169,9 +169,9 @@ private slots:
         }
     }
 
-    void anAbsurdLatticeIsRefused() {
+    void anAbsurdSamplingGridIsRefused() {
         QVERIFY_THROWS_EXCEPTION(
-            Error, std::ignore = plannedLattice({.size = {64, 64, 64}, .spacingMm = {900, 900, 900}}, {}));
+            Error, std::ignore = plannedSampling({.size = {64, 64, 64}, .spacingMm = {900, 900, 900}}, {}));
     }
 
     void piecesAre26Connected() {
@@ -277,8 +277,9 @@ private slots:
         for (const int diameterMm : {3, 4, 5}) addBall(truth, {20 * diameterMm - 48, 30, 15}, diameterMm / 2.0);
         const std::vector<std::uint8_t> classOf = classesByName(lesion, lesion);
         const auto lostAt = [&](const std::array<double, 3>& spacingMm) {
-            const SamplingGrid lattice = SamplingGrid::over(truth.grid, spacingMm);
-            return countLostPieces(truth, classOf, lattice, sampleClasses(truth, classOf, lattice, plannedTaps, 1), 1);
+            const SamplingGrid sampling = SamplingGrid::over(truth.grid, spacingMm);
+            return countLostPieces(truth, classOf, sampling, sampleClasses(truth, classOf, sampling, plannedTaps, 1),
+                                   1);
         };
         const Plan forOrgans = planFor({abdomen(truth.grid.spacingMm, 100)}, 1, budgetOf({}));
         const Plan forLesions = planFor({abdomen(truth.grid.spacingMm, 3)}, 1, budgetOf({}));

@@ -275,12 +275,12 @@ private slots:
         };
         for (const double spacing : {0.7, 1.0, 3.1})
             for (const auto& [axis, depth] : {std::pair(1, 1), {1, 4}, {2, 1}, {2, 3}, {2, 99}}) {
-                const SamplingGrid lattice =
+                const SamplingGrid sampling =
                     SamplingGrid::over(Orientation(grid).uprightGrid(), {spacing, spacing, spacing});
-                LabelPainter painter(lattice, grid, labels, cpu);
-                for (int first = 0; first < lattice.size[axis]; first += depth) {
-                    const Size3 size{lattice.size.x, lattice.size[3 - axis],
-                                     std::min(depth, lattice.size[axis] - first)};
+                LabelPainter painter(sampling, grid, labels, cpu);
+                for (int first = 0; first < sampling.size[axis]; first += depth) {
+                    const Size3 size{sampling.size.x, sampling.size[3 - axis],
+                                     std::min(depth, sampling.size[axis] - first)};
                     std::vector<float> logits;
                     for (std::int64_t at = 0; at < 3 * size.voxels(); ++at) {
                         Size3 point = voxelAt(size, at % size.voxels());
@@ -288,8 +288,8 @@ private slots:
                         std::swap(point.z, point[axis]);
                         logits.push_back(
                             static_cast<float>(logit(static_cast<int>(at / size.voxels()),
-                                                     {lattice.position(0, point.x), lattice.position(1, point.y),
-                                                      lattice.position(2, point.z)})));
+                                                     {sampling.position(0, point.x), sampling.position(1, point.y),
+                                                      sampling.position(2, point.z)})));
                     }
                     painter.add({logits.data(), size, 3, axis, first});
                 }
@@ -299,8 +299,8 @@ private slots:
                     upright.x = 22 - upright.x;
                     std::array<double, 3> place{};
                     for (int along = 0; along < 3; ++along)
-                        place[along] = std::clamp<double>(upright[along], lattice.position(along, 0),
-                                                          lattice.position(along, lattice.size[along] - 1));
+                        place[along] = std::clamp<double>(upright[along], sampling.position(along, 0),
+                                                          sampling.position(along, sampling.size[along] - 1));
                     const int best = std::ranges::max({0, 1, 2}, {}, [&](int target) { return logit(target, place); });
                     QCOMPARE(int{painted.voxels[at]}, best == 0 ? 0 : int{labels[best - 1].value});
                 }

@@ -30,7 +30,7 @@ void reductions(Trial& trial) {
 
 void interpolation(Trial& trial) {
     const Size3 size = trial.size, points{size.x / 2 + 1, size.y / 2 + 1, size.z / 2 + 1};
-    const SamplingGrid lattice{points, {0.5, 0.5, 0.5}, {2, 2, 2}};
+    const SamplingGrid sampling{points, {0.5, 0.5, 0.5}, {2, 2, 2}};
     const Box voxels{{}, {size.x, size.y, size.z}};
     const Size3 plane{points.x, points.y, 1}, rest{points.x, points.y, points.z - 1};
     const Slab first{steppedLogits(trial, 3 * plane.voxels()), plane, 3};
@@ -40,10 +40,10 @@ void interpolation(Trial& trial) {
     trial.run(KeepLastPlane{first, before});
     trial.run(PickBestClass{first, points, best});
     trial.run(PickBestClass{slab, points, best});
-    const std::vector<Neighbours> xs = neighboursOf(lattice, 0, voxels);
+    const std::vector<Neighbours> xs = neighboursOf(sampling, 0, voxels);
     const std::vector<Stretch> cells = stretchesOf(xs);
-    trial.run(InterpolateClasses{slab, before, best, trial.array(xs), trial.array(neighboursOf(lattice, 1, voxels)),
-                                 trial.array(neighboursOf(lattice, 2, voxels)), trial.array(cells),
+    trial.run(InterpolateClasses{slab, before, best, trial.array(xs), trial.array(neighboursOf(sampling, 1, voxels)),
+                                 trial.array(neighboursOf(sampling, 2, voxels)), trial.array(cells),
                                  static_cast<int>(cells.size()), size, trial.blank<std::uint8_t>(size.voxels())});
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/learn/families/limn/FoldedUnet.h"
 #include "engine/learn/families/limn/LimnPrompts.h"
+#include "engine/learn/families/limn/ZoomingSegmenter.h"
 #include "engine/learn/families/limn/exchange/TorchScript.h"
 #include "engine/learn/families/limn/starter/ScenePatches.h"
 
@@ -30,6 +31,7 @@ std::optional<std::string> limnRecipeFor(const Plan& plan) {
 Family limnFamily() {
     return {
         .parts = {{{&foldedUnet}, {&limnPrompts}}, {&scenes}, limnRecipes()},
+        .segmenterFor = [](const Model& model) { return model.info.classAgnostic() ? makeZoomingSegmenter : nullptr; },
         .recipeFor = limnRecipeFor,
 #ifndef LIMN_WITHOUT_EXCHANGE
         .exportModel = exportTorchScript,

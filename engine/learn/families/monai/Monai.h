@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/learn/families/monai/deepedit/ResizingSegmenter.h"
 #include "engine/learn/families/monai/exchange/Exchange.h"
 #include "engine/learn/families/monai/recipes/Recipes.h"
 
@@ -9,6 +10,7 @@ namespace limn::learn {
 [[nodiscard]] inline Family monaiFamily() {
     return {
         .parts = monaiParts(),
+        .segmenterFor = [](const Model& model) { return model.plan.resized ? makeResizingSegmenter : nullptr; },
         .recipeFor = monaiRecipeFor,
 #ifndef LIMN_WITHOUT_EXCHANGE
         .importModel = importFromMonai,

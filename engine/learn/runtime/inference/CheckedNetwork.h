@@ -6,9 +6,9 @@
 
 namespace limn::learn {
 
-/// A network for inference, in the quickest precision that gives its answers. Limn's own were trained in mixed
-/// precision. Others' users know their answers in float32, so on a GPU both are tried on the first window that holds
-/// a label, and mixed precision is kept only if their labels agree.
+/// A network for inference, in the quickest precision that gives its answers. Where its users know those in float32
+/// (see PromptEncoding::Precision), a GPU tries both on the first window that holds a label,
+/// and mixed precision is kept only if their labels agree.
 class CheckedNetwork {
 public:
     /// Of the voxels that either answer labels.

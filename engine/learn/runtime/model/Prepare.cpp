@@ -77,10 +77,10 @@ Moments scaleOf(const Image& image, int channel, const Plan& plan, int threads) 
     return {found.mean, found.deviation > 0 ? found.deviation : 0.5};
 }
 
-std::vector<float> resampled(const Image& image, int channel, const Plan& plan, const SamplingGrid& lattice,
+std::vector<float> resampled(const Image& image, int channel, const Plan& plan, const SamplingGrid& sampling,
                              int threads, const std::stop_token& stop) {
     return plan.resized ? resized(image, channel, plan, threads, stop)
-                        : sampleImage(image, channel, lattice, plannedTaps, threads);
+                        : sampleImage(image, channel, sampling, plannedTaps, threads);
 }
 
 void normalise(std::span<float> values, const Plan& plan, Moments scale) {
@@ -111,30 +111,30 @@ Fences normalisedExtremes(std::span<const float> values, const Plan& plan, Momen
 
 }  // namespace
 
-SamplingGrid plannedLattice(const Grid& grid, const Plan& plan) {
+SamplingGrid plannedSampling(const Grid& grid, const Plan& plan) {
     const Grid upright = Orientation(grid).uprightGrid();
-    const SamplingGrid lattice =
+    const SamplingGrid sampling =
         plan.resized ? SamplingGrid::stretched(upright, plan.patch)
                      : SamplingGrid::over(upright, plan.keepsSpacing ? upright.spacingMm : plan.spacingMm);
-    if (lattice.size.voxels() > 1'000'000'000)
+    if (sampling.size.voxels() > 1'000'000'000)
         throw Error(
             std::format("At the model's spacing of {:.3g} mm this scan would be {} x {} x {} voxels. "
                         "Check the scan's spacing, and that the model was made for scans of its kind.",
-                        plan.spacingMm[0], lattice.size.x, lattice.size.y, lattice.size.z));
-    return lattice;
+                        plan.spacingMm[0], sampling.size.x, sampling.size.y, sampling.size.z));
+    return sampling;
 }
 
-SamplingGrid plannedLattice(const Image& image, const Plan& plan) {
+SamplingGrid plannedSampling(const Image& image, const Plan& plan) {
     if (plan.needsSpacing && !image.hasSpacing)
         throw ForeignScan(
             "The scan gives no voxel size, so it cannot be brought to the model's scale. A JSON file of the same name "
             R"(beside it can give one, with the slices' first: {"spacing": [2, 0.5, 0.5]}.)");
-    return plannedLattice(image.grid, plan);
+    return plannedSampling(image.grid, plan);
 }
 
 NormalisedScan::NormalisedScan(const Image& image, const Plan& plan, int threads, std::vector<int> sources,
                                const std::stop_token& stop)
-    : image_(image), plan_(plan), threads_(threads), grid_(plannedLattice(image, plan)), sources_(std::move(sources)) {
+    : image_(image), plan_(plan), threads_(threads), grid_(plannedSampling(image, plan)), sources_(std::move(sources)) {
     if (sources_.empty()) {
         sources_.resize(image.channels);
         std::iota(sources_.begin(), sources_.end(), 0);
@@ -189,7 +189,7 @@ std::vector<std::uint8_t> classesByName(const LabelScheme& caseLabels, const Lab
     return classes;
 }
 
-int countLostPieces(const LabelMap& truth, const std::vector<std::uint8_t>& classOf, const SamplingGrid& lattice,
+int countLostPieces(const LabelMap& truth, const std::vector<std::uint8_t>& classOf, const SamplingGrid& sampling,
                     const std::vector<std::uint8_t>& kept, int threads) {
     const Grid upright = Orientation(truth.grid).uprightGrid();
     const SamplingGrid native = SamplingGrid::over(upright, upright.spacingMm);
@@ -197,8 +197,8 @@ int countLostPieces(const LabelMap& truth, const std::vector<std::uint8_t>& clas
     forEachPiece(sampleClasses(truth, classOf, native, 1, threads), native.size,
                  [&](std::uint8_t label, const std::vector<Size3>& piece) {
                      const auto survives = [&](Size3 voxel) {
-                         const Size3 point = lattice.nearest({voxel.x, voxel.y, voxel.z});
-                         return kept[lattice.size.nearest(vec(point.x, point.y, point.z))] == label;
+                         const Size3 point = sampling.nearest({voxel.x, voxel.y, voxel.z});
+                         return kept[sampling.size.nearest(vec(point.x, point.y, point.z))] == label;
                      };
                      lost += std::ranges::none_of(piece, survives) ? 1 : 0;
                  });

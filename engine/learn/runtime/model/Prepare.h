@@ -13,13 +13,13 @@ namespace limn::learn {
 /// Part of the disk cache's keys. Raise it with any change to how a case is read, surveyed or prepared.
 inline constexpr int preparationVersion = 4;
 
-/// How many voxels along each axis are averaged into a point of a planned lattice, at most.
+/// How many voxels along each axis are averaged into a point of a planned grid, at most.
 inline constexpr int plannedTaps = 4;
 
-/// The lattice on which a planned model sees this scan. Throws Error if it would be absurdly large.
-[[nodiscard]] SamplingGrid plannedLattice(const Grid& grid, const Plan& plan);
+/// The grid on which a planned model sees this scan. Throws Error if it would be absurdly large.
+[[nodiscard]] SamplingGrid plannedSampling(const Grid& grid, const Plan& plan);
 /// Also throws ForeignScan if the plan needs a voxel size that the image does not give.
-[[nodiscard]] SamplingGrid plannedLattice(const Image& image, const Plan& plan);
+[[nodiscard]] SamplingGrid plannedSampling(const Image& image, const Plan& plan);
 
 struct Moments {
     double mean = 0, deviation = 0;
@@ -30,7 +30,7 @@ struct Moments {
 class NormalisedScan {
 public:
     /// `sources` are the image's channels in the network's order; by default, all in their own.
-    /// Throws as `plannedLattice` does, and if the network takes another number of channels.
+    /// Throws as `plannedSampling` does, and if the network takes another number of channels.
     NormalisedScan(const Image& image, const Plan& plan, int threads, std::vector<int> sources = {},
                    const std::stop_token& stop = {});
 
@@ -62,9 +62,9 @@ private:
 /// For each stored value of a case, the model's class of the same name, or 0.
 [[nodiscard]] std::vector<std::uint8_t> classesByName(const LabelScheme& caseLabels, const LabelScheme& modelLabels);
 
-/// How many separate pieces of the truth, specks aside, left no trace in `kept`, its classes on a lattice.
+/// How many separate pieces of the truth, specks aside, left no trace in `kept`, its classes on a grid.
 [[nodiscard]] int countLostPieces(const LabelMap& truth, const std::vector<std::uint8_t>& classOf,
-                                  const SamplingGrid& lattice, const std::vector<std::uint8_t>& kept, int threads);
+                                  const SamplingGrid& sampling, const std::vector<std::uint8_t>& kept, int threads);
 
 [[nodiscard]] Moments momentsOf(const std::vector<float>& values);
 /// The same, unless a few values lie far beyond all the others. Those count as if they lay just beyond them.

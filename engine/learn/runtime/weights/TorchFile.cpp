@@ -4,7 +4,6 @@
 #include <caffe2/serialize/inline_container.h>
 
 #include <algorithm>
-#include <cstring>
 #include <format>
 #include <fstream>
 #include <memory>
@@ -245,19 +244,16 @@ void writeTorchFile(const std::filesystem::path& file, const StateDict& tensors,
     for (const auto& [alias, key] : aliases) pickle += pickled(alias) + pickled(tensors.at(key), storageFor(key));
     pickle += "u.";
 
-    writeAtomically(file, [&](const std::filesystem::path& temporary) {
-        std::ofstream out(temporary, std::ios::binary);
-        // The stream keeps any failure for afterwards. The writer would throw from its destructor.
-        caffe2::serialize::PyTorchStreamWriter archive([&](const void* data, std::size_t count) {
-            out.write(static_cast<const char*>(data), static_cast<std::streamsize>(count));
-            return count;
-        });
-        archive.writeRecord("data.pkl", pickle.data(), pickle.size());
-        for (const auto& [key, tensor] : tensors)
-            archive.writeRecord("data/" + storageFor(key), tensor.values.data(), tensor.values.size() * sizeof(float));
-        archive.writeEndOfFile();
-        if (!out.flush()) throw Error(file, std::string("cannot be written (") + std::strerror(errno) + ").");
+    std::string bytes;
+    caffe2::serialize::PyTorchStreamWriter archive([&](const void* data, std::size_t count) {
+        bytes.append(static_cast<const char*>(data), count);
+        return count;
     });
+    archive.writeRecord("data.pkl", pickle.data(), pickle.size());
+    for (const auto& [key, tensor] : tensors)
+        archive.writeRecord("data/" + storageFor(key), tensor.values.data(), tensor.values.size() * sizeof(float));
+    archive.writeEndOfFile();
+    writeAtomically(file, bytes);
 }
 
 }  // namespace limn::learn

@@ -100,7 +100,7 @@ std::optional<LabelValue> ignoreUnmeasured(LabelledImage& loaded, const LabelSch
 
 void fitToModel(const TrainingCase& labelled, const Model& model, Image& image) try {
     if (std::optional<Image> rearranged = rearrangedFor(model.info, image)) image = std::move(*rearranged);
-    std::ignore = plannedLattice(image, model.plan);
+    std::ignore = plannedSampling(image, model.plan);
 } catch (const ForeignScan& objection) {
     if (image.channels != model.info.imageChannels)
         throw Error(labelled.image,
@@ -127,17 +127,17 @@ std::vector<std::byte> packed(const LabelledImage& loaded, const Plan& plan, con
         classOf.resize(std::max<std::size_t>(classOf.size(), *ignored + 1));
         classOf[*ignored] = outsideScan;
     }
-    const SamplingGrid lattice = plannedLattice(loaded.image.grid, plan);
-    const std::vector<std::uint8_t> classes = sampleClasses(loaded.truth, classOf, lattice, plannedTaps, threads);
-    PreparedCase prepared{.blob = {}, .voxels = {.size = lattice.size, .channels = loaded.image.channels}};
+    const SamplingGrid sampling = plannedSampling(loaded.image.grid, plan);
+    const std::vector<std::uint8_t> classes = sampleClasses(loaded.truth, classOf, sampling, plannedTaps, threads);
+    PreparedCase prepared{.blob = {}, .voxels = {.size = sampling.size, .channels = loaded.image.channels}};
     const NormalisedScan scan(loaded.image, plan, threads);
     for (int channel = 0; channel < scan.channels(); ++channel) prepared.zeroLevels.push_back(scan.zeroLevel(channel));
-    if (std::ranges::max(lattice.step) > 1)
-        prepared.lostPieces = countLostPieces(loaded.truth, classesByName(labels, labels), lattice, classes, threads);
+    if (std::ranges::max(sampling.step) > 1)
+        prepared.lostPieces = countLostPieces(loaded.truth, classesByName(labels, labels), sampling, classes, threads);
 
     Packer packer;
     forEachField(prepared, packer);
-    const std::vector<std::int16_t> image = scan.quantised(lattice);
+    const std::vector<std::int16_t> image = scan.quantised(sampling);
     packer.bytes.reserve(packer.bytes.size() + prepared.voxels.bytes());
     packer.append(std::as_bytes(std::span(image)));
     packer.append(std::as_bytes(std::span(classes)));

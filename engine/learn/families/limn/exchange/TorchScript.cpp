@@ -4,9 +4,7 @@
 #include <torch/csrc/jit/api/module.h>
 
 #include <algorithm>
-#include <cstring>
 #include <format>
-#include <fstream>
 #include <sstream>
 
 #include "engine/core/Error.h"
@@ -60,10 +58,7 @@ void writeTorchScript(const std::filesystem::path& file, const Model& model) {
     module.define(scriptFor(model.plan.architecture));
     std::ostringstream archive;
     module.save(archive, {{"limn.json", dumpJson(describe(model))}});
-    writeAtomically(file, [&](const std::filesystem::path& temporary) {
-        if (!(std::ofstream(temporary, std::ios::binary) << archive.view() << std::flush))
-            throw Error(file, std::string("cannot be written (") + std::strerror(errno) + ").");
-    });
+    writeAtomically(file, archive.view());
 }
 
 }  // namespace

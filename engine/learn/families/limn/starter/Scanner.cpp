@@ -34,7 +34,7 @@ void mixPlanes(std::vector<float>& values, Size3 size, int axis, const TapsOf& t
     values = std::move(mixed);
 }
 
-// Averages into slices and interpolates between them again, as a thick scan looks on an even lattice.
+// Averages into slices and interpolates between them again, as a thick scan looks on an even grid.
 void thicken(std::vector<float>& values, Size3 size, int axis, int thickness) {
     mixPlanes(values, size, axis, [&](int index) {
         const auto width = static_cast<float>(thickness);
