@@ -21,8 +21,3 @@ endforeach()
 # The build folder is laid out like an installation: bin/ and share/.
 configure_file(${PROJECT_SOURCE_DIR}/resources/models/starter.safetensors
                ${PROJECT_BINARY_DIR}/share/limn/starter.safetensors COPYONLY)
-
-# tests/app links these objects into a program of its own.
-set_source_files_properties(cli/CommandLine.cpp cli/CommandSpec.cpp cli/ProgressBar.cpp cli/Terminal.cpp
-                            commands/ConvertCommand.cpp commands/InfoCommand.cpp
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -6,7 +6,7 @@
 #include "app/BundledData.h"
 #include "app/Wiring.h"
 #include "app/cli/CommandLine.h"
-#include "app/cli/CommandSpec.h"
+#include "app/commands/Commands.h"
 #include "engine/core/platform/Process.h"
 #include "engine/core/platform/StopSignals.h"
 
@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
         std::ignore = limn::processStart();  // Noted now, while the process is young.
         useBundledData();
         setLibraryDefaults();
-        const int status = runCommandLine({argv + 1, argv + argc}, registeredCommands(), LIMN_VERSION);
+        const int status = runCommandLine({argv + 1, argv + argc}, allCommands(), LIMN_VERSION);
         std::cout.flush();
         limn::passOnStopSignal();
         if (std::cout) return status;

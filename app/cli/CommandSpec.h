@@ -60,12 +60,4 @@ struct CommandSpec {
     bool isDefault = false;  ///< Runs when no command is named.
 };
 
-/// Adds a command to the program, from the command's own file: `const Registration registration(describe);`
-struct Registration {
-    explicit Registration(CommandSpec (*describe)()) noexcept;
-};
-
-/// In name order.
-[[nodiscard]] std::vector<CommandSpec> registeredCommands();
-
 }  // namespace limn::app

@@ -2,11 +2,11 @@
 #include <memory>
 
 #include "app/cli/Completion.h"
+#include "app/commands/Commands.h"
 
-namespace limn::app::completion_command {
-namespace {
+namespace limn::app {
 
-CommandSpec describe() {
+CommandSpec completionCommand() {
     const auto shell = std::make_shared<std::string>();
     return {.name = "completion",
             .summary = "Print the script with which a shell completes these commands",
@@ -17,12 +17,9 @@ CommandSpec describe() {
                          .required = true,
                          .choices = {"bash", "zsh"}}},
             .run = [shell] {
-                std::cout << (*shell == "bash" ? bashCompletion : zshCompletion)(registeredCommands());
+                std::cout << (*shell == "bash" ? bashCompletion : zshCompletion)(allCommands());
                 return 0;
             }};
 }
 
-const Registration registration(describe);
-
-}  // namespace
-}  // namespace limn::app::completion_command
+}  // namespace limn::app

@@ -3,15 +3,15 @@
 #include <map>
 #include <memory>
 
-#include "app/cli/CommandSpec.h"
 #include "app/cli/ForceOption.h"
 #include "app/cli/ProgressBar.h"
+#include "app/commands/Commands.h"
 #include "engine/core/Error.h"
 #include "engine/core/output/OutputGate.h"
 #include "engine/io/convert/Conversion.h"
 #include "engine/io/convert/Export.h"
 
-namespace limn::app::convert_command {
+namespace limn::app {
 namespace {
 
 namespace fs = std::filesystem;
@@ -24,7 +24,7 @@ const std::map<std::string, io::Layout> layouts{{"brats", io::Layout::Brats},
 const std::map<std::string, Overlap> overlaps{
     {"first", Overlap::First}, {"last", Overlap::Last}, {"refuse", Overlap::Refuse}, {"smaller", Overlap::Smaller}};
 
-struct Options : io::Conversion {
+struct ConvertArguments : io::Conversion {
     std::string layout, overlapRule = "smaller";
     bool force = false;
 };
@@ -33,7 +33,7 @@ void warn(const fs::path& file, const std::vector<std::string>& notes) {
     for (const std::string& note : notes) std::cerr << "warning: " << file.string() << ": " << note << '\n';
 }
 
-void convertDataset(const Options& options) {
+void convertDataset(const ConvertArguments& options) {
     const io::Dataset dataset = io::readDataset(options.input);
     for (const Error& fault : dataset.faults) std::cerr << "warning: " << fault.what() << '\n';
     ProgressBar bar("Converting");
@@ -47,7 +47,7 @@ void convertDataset(const Options& options) {
                                                exported.leftOut.size(), dataset.cases.size(), options.out.string()));
 }
 
-void convertOneFile(const Options& options) {
+void convertOneFile(const ConvertArguments& options) {
     if (options.unshear && options.isOfSegmentation())
         throw UsageError("--unshear is for images. Give a label the unsheared image as --like.");
     io::Conversion conversion = options;
@@ -59,7 +59,7 @@ void convertOneFile(const Options& options) {
     for (const Label& label : written.labels) std::cout << std::format("{:5}  {}\n", label.value, label.name);
 }
 
-int run(const Options& options) {
+int runConvert(const ConvertArguments& options) {
     if (!fs::exists(options.input)) throw Error(options.input, "does not exist.");
     OutputGate gate(options.series ? std::format("convert --series {}", *options.series) : "convert",
                     replacing(options.force), options.otherInputs());
@@ -80,8 +80,10 @@ std::vector<std::string> keysOf(const Map& map) {
     return keys;
 }
 
-CommandSpec describe() {
-    const auto options = std::make_shared<Options>();
+}  // namespace
+
+CommandSpec convertCommand() {
+    const auto options = std::make_shared<ConvertArguments>();
     return {
         .name = "convert",
         .summary = "Convert an image, a segmentation, a label table or a dataset",
@@ -118,10 +120,7 @@ CommandSpec describe() {
               .choices = keysOf(layouts),
               .excludes = "--like"},
              forceOption(options->force)},
-        .run = [options] { return run(*options); }};
+        .run = [options] { return runConvert(*options); }};
 }
 
-const Registration registration(describe);
-
-}  // namespace
-}  // namespace limn::app::convert_command
+}  // namespace limn::app

@@ -4,6 +4,7 @@
 
 #include "app/Wiring.h"
 #include "app/cli/ProgressBar.h"
+#include "app/commands/Commands.h"
 #include "app/commands/WindowCommand.h"
 #include "app/demo/ConsoleDemo.h"
 #include "engine/core/Error.h"
@@ -12,12 +13,12 @@
 #include "engine/core/platform/UserFolders.h"
 #include "engine/io/demo/DemoStudy.h"
 
-namespace limn::app::demo_command {
+namespace limn::app {
 namespace {
 
 using Path = std::filesystem::path;
 
-struct Options {
+struct DemoArguments {
     Path folder;
     bool noWindow = false;
     double seconds = 120;
@@ -40,7 +41,7 @@ void makeStudy(const Path& folder) {
     io::makeDemoStudy(folder, [&](double share) { bar.update(share); });
 }
 
-int run(const Options& options) {
+int runDemo(const DemoArguments& options) {
     if (hasDisplay() && !options.noWindow) {
         const Path folder = options.folder.empty() ? defaultFolder() : options.folder;
         makeStudy(folder);
@@ -59,8 +60,10 @@ int run(const Options& options) {
     return 0;
 }
 
-CommandSpec describe() {
-    const auto options = std::make_shared<Options>();
+}  // namespace
+
+CommandSpec demoCommand() {
+    const auto options = std::make_shared<DemoArguments>();
     return {
         .name = "demo",
         .summary = "Open a study of generated phantoms, and learn from it",
@@ -74,10 +77,7 @@ CommandSpec describe() {
                      .valueName = "S",
                      .range = Range{.min = 1}}},
         .compute = &options->compute,
-        .run = [options] { return run(*options); }};
+        .run = [options] { return runDemo(*options); }};
 }
 
-const Registration registration(describe);
-
-}  // namespace
-}  // namespace limn::app::demo_command
+}  // namespace limn::app

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/Wiring.h"
+#include "app/commands/Commands.h"
 #include "engine/core/Error.h"
 #include "engine/core/platform/CpuBudget.h"
 #include "engine/core/platform/Nvml.h"
@@ -13,12 +14,12 @@
 #include "engine/learn/runtime/ConvolutionCheck.h"
 #include "engine/learn/runtime/device/Runtime.h"
 
-namespace limn::app::doctor_command {
+namespace limn::app {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-struct Options {
+struct DoctorArguments {
     bool json = false;
     ComputeOptions compute;
 };
@@ -110,7 +111,7 @@ void printForPeople(const Json& report) {
                     text(check["channels"]), text(check["side"]), check["relative_error"].get<double>()));
 }
 
-int run(const Options& options) {
+int runDoctor(const DoctorArguments& options) {
     const learn::Device device = chooseDevice(options.compute);
     const Json report = examine(device);
     if (options.json) {
@@ -124,17 +125,16 @@ int run(const Options& options) {
     return 0;
 }
 
-CommandSpec describe() {
-    const auto options = std::make_shared<Options>();
+}  // namespace
+
+CommandSpec doctorCommand() {
+    const auto options = std::make_shared<DoctorArguments>();
     return {.name = "doctor",
             .summary = "Check this machine with a real convolution",
             .example = "limn doctor --device cuda",
             .options = {{"--json", &options->json, "Print one JSON object"}},
             .compute = &options->compute,
-            .run = [options] { return run(*options); }};
+            .run = [options] { return runDoctor(*options); }};
 }
 
-const Registration registration(describe);
-
-}  // namespace
-}  // namespace limn::app::doctor_command
+}  // namespace limn::app

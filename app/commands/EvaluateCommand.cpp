@@ -7,6 +7,7 @@
 #include "app/Wiring.h"
 #include "app/cli/ProgressBar.h"
 #include "app/cli/WindowOptions.h"
+#include "app/commands/Commands.h"
 #include "engine/core/Error.h"
 #include "engine/core/score/Evaluation.h"
 #include "engine/core/segmenter/InputCheck.h"
@@ -17,12 +18,12 @@
 #include "engine/io/image/ImageFiles.h"
 #include "engine/io/image/Scans.h"
 
-namespace limn::app::evaluate_command {
+namespace limn::app {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-struct Arguments {
+struct EvaluateArguments {
     std::filesystem::path dataset, model;
     std::vector<int> clicks{0, 1, 3, 5, 10};
     std::vector<std::string> labels;
@@ -129,7 +130,7 @@ void printTable(const Evaluation& evaluation) {
     }
 }
 
-int runEvaluate(const Arguments& arguments) {
+int runEvaluate(const EvaluateArguments& arguments) {
     const learn::WindowSettings windows = arguments.windows.settings();
     io::Dataset dataset = io::readDataset(arguments.dataset);
     for (const Error& fault : dataset.faults) std::cerr << "limn: " << fault.what() << '\n';
@@ -178,8 +179,10 @@ int runEvaluate(const Arguments& arguments) {
     return 0;
 }
 
-CommandSpec describe() {
-    const auto arguments = std::make_shared<Arguments>();
+}  // namespace
+
+CommandSpec evaluateCommand() {
+    const auto arguments = std::make_shared<EvaluateArguments>();
     return {.name = "evaluate",
             .summary = "Score a model: Dice and surface distance per label, after each number of simulated clicks",
             .example = "limn evaluate Task04_Hippocampus --model hippocampus.safetensors --clicks 0,5",
@@ -200,7 +203,4 @@ CommandSpec describe() {
             .run = [arguments] { return runEvaluate(*arguments); }};
 }
 
-const Registration registration(describe);
-
-}  // namespace
-}  // namespace limn::app::evaluate_command
+}  // namespace limn::app

@@ -3,19 +3,19 @@
 #include <iostream>
 #include <memory>
 
-#include "app/cli/CommandSpec.h"
 #include "app/cli/ProgressBar.h"
+#include "app/commands/Commands.h"
 #include "engine/core/geometry/Orientation.h"
 #include "engine/core/json/Json.h"
 #include "engine/io/inspect/Content.h"
 #include "engine/io/inspect/Survey.h"
 
-namespace limn::app::info_command {
+namespace limn::app {
 namespace {
 
 namespace fs = std::filesystem;
 
-struct Options {
+struct InfoArguments {
     fs::path path;
     bool json = false;
     std::optional<int> series;
@@ -65,12 +65,12 @@ void printAsText(const Image& image) {
     for (const std::string& warning : image.warnings) std::cerr << "warning: " << warning << '\n';
 }
 
-void show(const Image& image, const Options& options) {
+void show(const Image& image, const InfoArguments& options) {
     if (options.json) return print(jsonOf(image));
     printAsText(image);
 }
 
-void show(const io::SegmentedVolume& found, const Options& options) {
+void show(const io::SegmentedVolume& found, const InfoArguments& options) {
     const Image& image = found.image;
     Json json = jsonOf(image);
     json["overlapping_voxels"] = found.overlappingVoxels;
@@ -86,7 +86,7 @@ void show(const io::SegmentedVolume& found, const Options& options) {
     if (found.overlappingVoxels > 0) std::cout << found.overlappingVoxels << " voxels are in more than one segment.\n";
 }
 
-void show(const LabelScheme& table, const Options& options) {
+void show(const LabelScheme& table, const InfoArguments& options) {
     Json labels = Json::array();
     for (const Label& label : table) {
         labels.push_back({{"name", label.name}, {"value", label.value}, {"colour", label.colour}});
@@ -108,7 +108,7 @@ Json jsonOf(const SeriesInfo& series, const io::DicomScan& scan) {
     return entry;
 }
 
-void show(const io::DicomScan& scan, const Options& options) {
+void show(const io::DicomScan& scan, const InfoArguments& options) {
     const SeriesList& list = scan.list();
     if (options.json) {
         Json json{{"series", Json::array()}, {"set_aside", Json::array()}, {"skipped", Json::array()}};
@@ -181,7 +181,7 @@ void printAsText(const io::Dataset& dataset, const io::Survey& survey) {
 }
 
 // Faults are this command's result, so finding some is no failure.
-void show(const io::Dataset& dataset, const Options& options) {
+void show(const io::Dataset& dataset, const InfoArguments& options) {
     ProgressBar bar("Checking");
     const io::Survey survey = io::surveyDataset(dataset, [&](double share) { bar.update(share); });
     bar.clear();
@@ -189,14 +189,16 @@ void show(const io::Dataset& dataset, const Options& options) {
     printAsText(dataset, survey);
 }
 
-void describePath(const Options& options) {
+void describePath(const InfoArguments& options) {
     const auto warn = [](const std::string& warning) { std::cerr << "warning: " << warning << '\n'; };
     std::visit([&](const auto& content) { show(content, options); },
                io::readContent(options.path, options.series, warn));
 }
 
-CommandSpec describe() {
-    const auto options = std::make_shared<Options>();
+}  // namespace
+
+CommandSpec infoCommand() {
+    const auto options = std::make_shared<InfoArguments>();
     return {
         .name = "info",
         .summary = "Print a volume's geometry, or a dataset's cases and all their faults",
@@ -217,7 +219,4 @@ CommandSpec describe() {
         }};
 }
 
-const Registration registration(describe);
-
-}  // namespace
-}  // namespace limn::app::info_command
+}  // namespace limn::app

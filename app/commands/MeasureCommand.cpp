@@ -1,24 +1,24 @@
 #include <iostream>
 #include <memory>
 
-#include "app/cli/CommandSpec.h"
 #include "app/cli/ForceOption.h"
 #include "app/cli/ProgressBar.h"
+#include "app/commands/Commands.h"
 #include "engine/core/Error.h"
 #include "engine/core/measure/MeasureTable.h"
 #include "engine/core/output/OutputGate.h"
 #include "engine/io/study/SubmittedWork.h"
 
-namespace limn::app::measure_command {
+namespace limn::app {
 namespace {
 
-struct Arguments {
+struct MeasureArguments {
     std::filesystem::path study, out;
     int channel = 0;
     bool force = false;
 };
 
-int runMeasure(const Arguments& arguments) {
+int runMeasure(const MeasureArguments& arguments) {
     std::optional<Output> output;
     if (!arguments.out.empty()) {
         requireCsvName(arguments.out);
@@ -39,8 +39,10 @@ int runMeasure(const Arguments& arguments) {
     return table.problems.empty() ? 0 : 1;
 }
 
-CommandSpec describe() {
-    const auto arguments = std::make_shared<Arguments>();
+}  // namespace
+
+CommandSpec measureCommand() {
+    const auto arguments = std::make_shared<MeasureArguments>();
     return {.name = "measure",
             .summary = "Tabulate each label's volume, intensities, lesions and diameter in every submitted case",
             .example = "limn measure kidneys --out kidneys.csv",
@@ -58,7 +60,4 @@ CommandSpec describe() {
             .run = [arguments] { return runMeasure(*arguments); }};
 }
 
-const Registration registration(describe);
-
-}  // namespace
-}  // namespace limn::app::measure_command
+}  // namespace limn::app

@@ -4,14 +4,15 @@
 #include <memory>
 
 #include "app/Wiring.h"
+#include "app/commands/Commands.h"
 #include "app/commands/ModelExchange.h"
 #include "engine/core/json/Json.h"
 #include "engine/learn/Families.h"
 
-namespace limn::app::model_command {
+namespace limn::app {
 namespace {
 
-struct Arguments {
+struct ModelArguments {
     std::filesystem::path model;
     bool json = false;
 };
@@ -75,7 +76,7 @@ void printInfo(const Json& model) {
 }
 
 CommandSpec describeInfo() {
-    const auto arguments = std::make_shared<Arguments>();
+    const auto arguments = std::make_shared<ModelArguments>();
     return {.name = "info",
             .summary = "Show a model's labels, network, preprocessing, licence and ancestry",
             .example = "limn model info hippocampus.safetensors",
@@ -92,14 +93,13 @@ CommandSpec describeInfo() {
             }};
 }
 
-CommandSpec describe() {
+}  // namespace
+
+CommandSpec modelCommand() {
     return {.name = "model",
             .summary = "Work with model files",
             .example = "limn model info hippocampus.safetensors",
             .subcommands = {describeInfo(), describeModelImport(), describeModelExport()}};
 }
 
-const Registration registration(describe);
-
-}  // namespace
-}  // namespace limn::app::model_command
+}  // namespace limn::app

@@ -2,14 +2,14 @@
 #include <iostream>
 #include <ranges>
 
-#include "app/cli/CommandSpec.h"
+#include "app/commands/Commands.h"
 #include "engine/core/json/Json.h"
 #include "engine/learn/Families.h"
 
-namespace limn::app::recipe_command {
+namespace limn::app {
 namespace {
 
-int print(const std::string& name) {
+int printRecipe(const std::string& name) {
     if (!name.empty()) {
         std::cout << learn::allParts().builtIn.at(name);
         return 0;
@@ -19,7 +19,9 @@ int print(const std::string& name) {
     return 0;
 }
 
-CommandSpec describe() {
+}  // namespace
+
+CommandSpec recipeCommand() {
     const auto name = std::make_shared<std::string>();
     const auto names = std::views::keys(learn::allParts().builtIn);
     return {.name = "recipe",
@@ -29,10 +31,7 @@ CommandSpec describe() {
                          .target = name.get(),
                          .help = "The one to print",
                          .choices = {names.begin(), names.end()}}},
-            .run = [name] { return print(*name); }};
+            .run = [name] { return printRecipe(*name); }};
 }
 
-const Registration registration(describe);
-
-}  // namespace
-}  // namespace limn::app::recipe_command
+}  // namespace limn::app

@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "app/cli/CommandSpec.h"
 #include "app/cli/ForceOption.h"
+#include "app/commands/Commands.h"
 #include "engine/core/Error.h"
 #include "engine/core/platform/FileSystem.h"
 #include "engine/core/runs/EpochLog.h"
@@ -15,13 +15,13 @@
 #include "engine/core/runs/RunList.h"
 #include "engine/core/runs/ShellWords.h"
 
-namespace limn::app::runs_command {
+namespace limn::app {
 namespace {
 
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
-struct Arguments {
+struct RunsArguments {
     std::string action = "list", run;
     fs::path log, csv, tensorBoard;
     bool json = false, force = false;
@@ -113,7 +113,7 @@ RunHistory historyInLog(const fs::path& log) {
     return {log.filename(), *written, EpochLog(log).epochs(), log};
 }
 
-void exportRun(const Arguments& given) {
+void exportRun(const RunsArguments& given) {
     if (given.csv.empty() && given.tensorBoard.empty())
         throw UsageError("export needs --csv or --tensorboard. See 'limn runs --help'.");
     const std::array runs{given.log.empty() ? historyOf(findRun(given.run)) : historyInLog(given.log)};
@@ -124,7 +124,7 @@ void exportRun(const Arguments& given) {
         if (!written.empty()) std::cout << written.string() << '\n';
 }
 
-int carryOut(const Arguments& given) {
+int carryOut(const RunsArguments& given) {
     const std::string& action = given.action;
     if (action != "export" && !(given.log.empty() && given.csv.empty() && given.tensorBoard.empty()))
         throw UsageError("--log, --csv and --tensorboard go with export. See 'limn runs --help'.");
@@ -138,8 +138,10 @@ int carryOut(const Arguments& given) {
     return 0;
 }
 
-CommandSpec describe() {
-    const auto given = std::make_shared<Arguments>();
+}  // namespace
+
+CommandSpec runsCommand() {
+    const auto given = std::make_shared<RunsArguments>();
     return {.name = "runs",
             .summary = "List your trainings, and pause, resume, stop or export one",
             .example = "limn runs export hippocampus.safetensors --csv epochs.csv",
@@ -160,7 +162,4 @@ CommandSpec describe() {
             .run = [given] { return carryOut(*given); }};
 }
 
-const Registration registration(describe);
-
-}  // namespace
-}  // namespace limn::app::runs_command
+}  // namespace limn::app

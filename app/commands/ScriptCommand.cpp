@@ -3,18 +3,19 @@
 #include <utility>
 
 #include "app/Wiring.h"
+#include "app/commands/Commands.h"
 #include "app/script/ScriptClient.h"
 
-namespace limn::app::script_command {
+namespace limn::app {
 namespace {
 
-struct Arguments {
+struct ScriptArguments {
     std::filesystem::path model;
     bool interactive = false;
     ComputeOptions compute;
 };
 
-int runScript(const Arguments& arguments) {
+int runScript(const ScriptArguments& arguments) {
     Services services = makeServices(chooseDevice(arguments.compute), arguments.model);
     if (!arguments.model.empty()) services.loadModel(arguments.model);  // A bad file ends the program at once.
     services.preloadsNextCase = services.holdsUnstoredEdits = arguments.interactive;
@@ -28,8 +29,10 @@ int runScript(const Arguments& arguments) {
     return 0;
 }
 
-CommandSpec describe() {
-    const auto arguments = std::make_shared<Arguments>();
+}  // namespace
+
+CommandSpec scriptCommand() {
+    const auto arguments = std::make_shared<ScriptArguments>();
     return {.name = "script",
             .summary = "Annotate without a window: one JSON request a line in, one JSON reply a line out",
             .example = R"(echo '{"do":"open","image":"ct.nii.gz","labels":{"liver":1}}' | limn script)",
@@ -40,7 +43,4 @@ CommandSpec describe() {
             .run = [arguments] { return runScript(*arguments); }};
 }
 
-const Registration registration(describe);
-
-}  // namespace
-}  // namespace limn::app::script_command
+}  // namespace limn::app

@@ -4,10 +4,10 @@
 #include <memory>
 
 #include "app/Wiring.h"
-#include "app/cli/CommandSpec.h"
 #include "app/cli/ForceOption.h"
 #include "app/cli/ProgressBar.h"
 #include "app/cli/WindowOptions.h"
+#include "app/commands/Commands.h"
 #include "engine/core/Error.h"
 #include "engine/core/output/OutputGate.h"
 #include "engine/core/volume/ChannelNames.h"
@@ -18,12 +18,12 @@
 #include "engine/io/volume/VolumeFiles.h"
 #include "engine/learn/Families.h"
 
-namespace limn::app::segment_command {
+namespace limn::app {
 namespace {
 
 namespace fs = std::filesystem;
 
-struct Options {
+struct SegmentArguments {
     fs::path input, model, out;
     bool force = false;
     WindowOptions windows;
@@ -35,7 +35,7 @@ struct Job {
     std::vector<fs::path> moreChannels{};
 };
 
-std::vector<Output> admitAll(const std::vector<Job>& jobs, const Options& options) {
+std::vector<Output> admitAll(const std::vector<Job>& jobs, const SegmentArguments& options) {
     std::vector<fs::path> inputs{options.model};
     for (const Job& job : jobs) {
         inputs.push_back(job.image);
@@ -55,7 +55,7 @@ std::string labelNameFor(const fs::path& image) {
 }
 
 /// The cases of a folder in which each of the model's channels has a file. None in any other folder.
-std::vector<io::DatasetCase> casesByChannel(const fs::path& folder, const Options& options,
+std::vector<io::DatasetCase> casesByChannel(const fs::path& folder, const SegmentArguments& options,
                                             std::vector<Error>& faults) {
     const ModelInfo model = fs::exists(options.model) ? learn::readModelInfo(options.model) : ModelInfo();
     const bool picksByName = !model.inputs.empty() && std::ranges::none_of(model.inputs, [](const InputChannel& input) {
@@ -72,7 +72,7 @@ std::vector<io::DatasetCase> casesByChannel(const fs::path& folder, const Option
     return {};
 }
 
-std::vector<Job> jobsForFolder(const Options& options, std::vector<Error>& faults) {
+std::vector<Job> jobsForFolder(const SegmentArguments& options, std::vector<Error>& faults) {
     if (fs::exists(options.out) ? !fs::is_directory(options.out) : io::isVolumeFile(options.out))
         throw Error(options.out, "names a file, but a folder of images gives a folder. Name a folder for --out.");
     std::vector<Job> jobs;
@@ -86,7 +86,7 @@ std::vector<Job> jobsForFolder(const Options& options, std::vector<Error>& fault
     return jobs;
 }
 
-Job jobForFile(const Options& options) {
+Job jobForFile(const SegmentArguments& options) {
     if (!fs::exists(options.input)) throw Error(options.input, "does not exist.");
     Job job{options.input, options.out};
     if (fs::is_directory(options.out) || !options.out.has_filename())
@@ -115,7 +115,7 @@ void segment(const Job& job, Output& output, Segmenter& model, ProgressBar& bar,
     std::cout << job.label.string() << '\n' << std::flush;
 }
 
-int run(const Options& options) {
+int runSegment(const SegmentArguments& options) {
     const learn::WindowSettings windows = options.windows.settings();
     const bool isFolder =
         fs::is_directory(options.input) && !(io::volumesIn(options.input).empty() && io::holdsDicom(options.input));
@@ -149,8 +149,10 @@ int run(const Options& options) {
     return 0;
 }
 
-CommandSpec describe() {
-    const auto options = std::make_shared<Options>();
+}  // namespace
+
+CommandSpec segmentCommand() {
+    const auto options = std::make_shared<SegmentArguments>();
     return {.name = "segment",
             .summary = "Segment an image, or a folder of them, without clicks",
             .example = "limn segment ct.nii.gz --model liver.safetensors --out ct-liver.nii.gz",
@@ -171,10 +173,7 @@ CommandSpec describe() {
                                          .required = true},
                                         forceOption(options->force)}),
             .compute = &options->compute,
-            .run = [options] { return run(*options); }};
+            .run = [options] { return runSegment(*options); }};
 }
 
-const Registration registration(describe);
-
-}  // namespace
-}  // namespace limn::app::segment_command
+}  // namespace limn::app

@@ -137,6 +137,4 @@ CommandSpec trainCommand(learn::Watchers watchers) {
         .run = [arguments] { return trainAsAsked(*arguments); }};
 }
 
-const Registration trainRegistration([] { return trainCommand(); });
-
 }  // namespace limn::app

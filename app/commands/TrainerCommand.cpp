@@ -4,6 +4,7 @@
 #include <thread>
 #include <utility>
 
+#include "app/commands/Commands.h"
 #include "app/training/Job.h"
 #include "engine/core/Error.h"
 #include "engine/io/dataset/Split.h"
@@ -14,7 +15,7 @@
 #include "engine/learn/training/BackgroundTraining.h"
 
 // The engine's child process, which works for no longer than its standard input stays open.
-namespace limn::app::trainer_command {
+namespace limn::app {
 namespace {
 
 using Cause = TrainerFailure::Cause;
@@ -126,7 +127,7 @@ std::optional<TrainerFailure> failureOf(const std::function<void()>& attempt) {
     }
 }
 
-int run(const ComputeOptions& compute) {
+int runTrainer(const ComputeOptions& compute) {
     std::string line;
     if (!std::getline(std::cin, line)) return 0;
     const std::optional<TrainerFailure> failure = failureOf([&] { work(decodeOrder(line), compute); });
@@ -135,16 +136,15 @@ int run(const ComputeOptions& compute) {
     std::quick_exit(failure ? 1 : 0);
 }
 
-CommandSpec describe() {
+}  // namespace
+
+CommandSpec trainerCommand() {
     const auto compute = std::make_shared<ComputeOptions>();
     return {.name = "trainer",
             .summary = "Learn in the background for the engine",
             .compute = compute.get(),
-            .run = [compute] { return run(*compute); },
+            .run = [compute] { return runTrainer(*compute); },
             .hidden = true};
 }
 
-const Registration registration(describe);
-
-}  // namespace
-}  // namespace limn::app::trainer_command
+}  // namespace limn::app

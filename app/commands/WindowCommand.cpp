@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "app/Wiring.h"
+#include "app/commands/Commands.h"
 #include "engine/core/platform/Process.h"
 #include "engine/io/dataset/FindCase.h"
 #include "engine/io/study/SeriesImport.h"
@@ -10,15 +11,14 @@
 #include "ui/Application.h"
 
 namespace limn::app {
-namespace {
 
-CommandSpec describe() {
-    struct Arguments {
+CommandSpec windowCommand() {
+    struct WindowArguments {
         std::filesystem::path path, model;
         bool learn = false;
         ComputeOptions compute;
     };
-    const auto given = std::make_shared<Arguments>();
+    const auto given = std::make_shared<WindowArguments>();
     return {.name = "open",
             .summary = "Open the window on a study or one volume; the word 'open' may be left out",
             .example = "limn ~/studies/liver",
@@ -29,10 +29,6 @@ CommandSpec describe() {
             .run = [given] { return openWindow(given->path, given->compute, given->learn, given->model); },
             .isDefault = true};
 }
-
-const Registration registration(describe);
-
-}  // namespace
 
 int openWindow(const std::filesystem::path& path, const ComputeOptions& compute, bool startLearning,
                const std::filesystem::path& chosenModel) {

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "app/cli/CommandSpec.h"
+#include "app/commands/TrainCommand.h"
+
+namespace limn::app {
+
+[[nodiscard]] CommandSpec completionCommand();
+[[nodiscard]] CommandSpec convertCommand();
+[[nodiscard]] CommandSpec demoCommand();
+[[nodiscard]] CommandSpec doctorCommand();
+[[nodiscard]] CommandSpec evaluateCommand();
+[[nodiscard]] CommandSpec infoCommand();
+[[nodiscard]] CommandSpec measureCommand();
+[[nodiscard]] CommandSpec modelCommand();
+[[nodiscard]] CommandSpec recipeCommand();
+[[nodiscard]] CommandSpec runsCommand();
+[[nodiscard]] CommandSpec scriptCommand();
+[[nodiscard]] CommandSpec segmentCommand();
+[[nodiscard]] CommandSpec trainerCommand();
+[[nodiscard]] CommandSpec windowCommand();
+
+/// In the order of the help.
+[[nodiscard]] inline std::vector<CommandSpec> allCommands() {
+    return {completionCommand(), convertCommand(), demoCommand(),    doctorCommand(), evaluateCommand(),
+            infoCommand(),       measureCommand(), modelCommand(),   windowCommand(), recipeCommand(),
+            runsCommand(),       scriptCommand(),  segmentCommand(), trainCommand(),  trainerCommand()};
+}
+
+}  // namespace limn::app
