@@ -3,10 +3,10 @@
 #include <new>
 #include <tuple>
 
-#include "app/BundledData.h"
-#include "app/Wiring.h"
 #include "app/cli/CommandLine.h"
 #include "app/commands/Commands.h"
+#include "app/wiring/BundledData.h"
+#include "app/wiring/Wiring.h"
 #include "engine/core/platform/Process.h"
 #include "engine/core/platform/StopSignals.h"
 

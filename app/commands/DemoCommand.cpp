@@ -2,11 +2,11 @@
 #include <iostream>
 #include <memory>
 
-#include "app/Wiring.h"
 #include "app/cli/ProgressBar.h"
 #include "app/commands/Commands.h"
 #include "app/commands/WindowCommand.h"
 #include "app/demo/ConsoleDemo.h"
+#include "app/wiring/Wiring.h"
 #include "engine/core/Error.h"
 #include "engine/core/platform/FileSystem.h"
 #include "engine/core/platform/Process.h"

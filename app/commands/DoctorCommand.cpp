@@ -5,8 +5,8 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "app/Wiring.h"
 #include "app/commands/Commands.h"
+#include "app/wiring/Wiring.h"
 #include "engine/core/Error.h"
 #include "engine/core/platform/CpuBudget.h"
 #include "engine/core/platform/Nvml.h"

@@ -4,10 +4,10 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "app/Wiring.h"
 #include "app/cli/ProgressBar.h"
 #include "app/cli/WindowOptions.h"
 #include "app/commands/Commands.h"
+#include "app/wiring/Wiring.h"
 #include "engine/core/Error.h"
 #include "engine/core/score/Evaluation.h"
 #include "engine/core/segmenter/InputCheck.h"

@@ -3,9 +3,9 @@
 #include <iostream>
 #include <memory>
 
-#include "app/Wiring.h"
 #include "app/commands/Commands.h"
 #include "app/commands/ModelExchange.h"
+#include "app/wiring/Wiring.h"
 #include "engine/core/json/Json.h"
 #include "engine/learn/Families.h"
 

@@ -2,9 +2,9 @@
 #include <memory>
 #include <utility>
 
-#include "app/Wiring.h"
 #include "app/commands/Commands.h"
 #include "app/script/ScriptClient.h"
+#include "app/wiring/Wiring.h"
 
 namespace limn::app {
 namespace {

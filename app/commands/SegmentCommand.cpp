@@ -3,11 +3,11 @@
 #include <iostream>
 #include <memory>
 
-#include "app/Wiring.h"
 #include "app/cli/ForceOption.h"
 #include "app/cli/ProgressBar.h"
 #include "app/cli/WindowOptions.h"
 #include "app/commands/Commands.h"
+#include "app/wiring/Wiring.h"
 #include "engine/core/Error.h"
 #include "engine/core/output/OutputGate.h"
 #include "engine/core/volume/ChannelNames.h"

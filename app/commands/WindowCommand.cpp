@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "app/Wiring.h"
 #include "app/commands/Commands.h"
+#include "app/wiring/Wiring.h"
 #include "engine/core/platform/Process.h"
 #include "engine/io/dataset/FindCase.h"
 #include "engine/io/study/SeriesImport.h"

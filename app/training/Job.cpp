@@ -1,6 +1,6 @@
 #include "app/training/Job.h"
 
-#include "app/Wiring.h"
+#include "app/wiring/Wiring.h"
 #include "engine/core/platform/UserFolders.h"
 #include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/image/ImageFiles.h"

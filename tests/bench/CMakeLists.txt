@@ -24,7 +24,7 @@ limn_add_bench_program(TimePatches limn_learn limn_io)
 limn_add_bench_program(TimeFiles limn_io)
 
 # The real window and services, for the programs below.
-add_library(limn_bench_window OBJECT EXCLUDE_FROM_ALL programs/Window.cpp ${PROJECT_SOURCE_DIR}/app/Wiring.cpp
+add_library(limn_bench_window OBJECT EXCLUDE_FROM_ALL programs/Window.cpp ${PROJECT_SOURCE_DIR}/app/wiring/Wiring.cpp
             ${PROJECT_SOURCE_DIR}/app/cli/LabelOption.cpp)
 limn_defaults(limn_bench_window)
 target_link_libraries(limn_bench_window PUBLIC limn_ui limn_io limn_learn Qt6::Widgets)

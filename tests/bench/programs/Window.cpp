@@ -7,7 +7,7 @@
 #include <QTimer>
 #include <clocale>
 
-#include "app/Wiring.h"
+#include "app/wiring/Wiring.h"
 #include "ui/theme/Theme.h"
 
 namespace limn::ui {

@@ -1,4 +1,4 @@
-#include "app/Wiring.h"
+#include "app/wiring/Wiring.h"
 
 #include <cstdlib>
 #include <iostream>

@@ -1,4 +1,4 @@
-#include "app/BundledData.h"
+#include "app/wiring/BundledData.h"
 
 #include <cstdlib>
 #include <string>
