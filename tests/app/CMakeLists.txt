@@ -8,6 +8,9 @@ foreach(suite ${suites})
 endforeach()
 
 # The program's own `train`, with watchers that slow it down.
+find_package(CLI11 REQUIRED)
+find_package(Qt6 REQUIRED COMPONENTS Gui)
+find_package(SQLite3 REQUIRED)
 add_executable(SlowTraining SlowTraining.cpp "$<FILTER:$<TARGET_OBJECTS:limn>,EXCLUDE,/main\\.cpp>")
 limn_defaults(SlowTraining)
 set_target_properties(SlowTraining PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
