@@ -2,13 +2,13 @@
 #include <format>
 #include <iostream>
 #include <memory>
-#include <nlohmann/json.hpp>
 
 #include "app/cli/ProgressBar.h"
 #include "app/cli/WindowOptions.h"
 #include "app/commands/Commands.h"
 #include "app/wiring/Wiring.h"
 #include "engine/core/Error.h"
+#include "engine/core/json/Json.h"
 #include "engine/core/score/Evaluation.h"
 #include "engine/core/segmenter/InputCheck.h"
 #include "engine/core/volume/NameKey.h"
@@ -20,8 +20,6 @@
 
 namespace limn::app {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 struct EvaluateArguments {
     std::filesystem::path dataset, model;
@@ -172,7 +170,7 @@ int runEvaluate(const EvaluateArguments& arguments) {
 
     if (arguments.json) {
         const Json report{{"cases", perCase.size()}, {"results", describeMeans(evaluation)}, {"per_case", perCase}};
-        std::cout << report.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
+        std::cout << dumpJson(report) << '\n';
     } else {
         printTable(evaluation);
     }

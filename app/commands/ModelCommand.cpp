@@ -83,12 +83,12 @@ CommandSpec describeInfo() {
             .options = {{"MODEL", &arguments->model, "A model file (default: the starter model)"},
                         {"--json", &arguments->json, "Print JSON"}},
             .run = [arguments] {
-                const std::string description = learn::describeModel(
+                const Json description = learn::describeModel(
                     arguments->model.empty() ? starterModelPath() : arguments->model, learn::allParts());
                 if (arguments->json)
                     std::cout << description << '\n';
                 else
-                    printInfo(Json::parse(description));
+                    printInfo(description);
                 return 0;
             }};
 }

@@ -164,7 +164,8 @@ private slots:
         checkpoint.trainingState = {{"momentum", uniformNoise(model_.weights.size(), 2)}};
         checkpoint.trainingOptions = R"({"lr":0.5})";
         writeModel(file_, checkpoint);
-        const std::string whole = bytesOf(file_), described = describeModel(file_, allParts());
+        const std::string whole = bytesOf(file_);
+        const Json described = describeModel(file_, allParts());
         const std::size_t headerEnd = whole.size() - 2 * sizeof(float) * model_.weights.size();
         std::mt19937 random(1);
         for (int trial = 0; trial < 400; ++trial) {

@@ -5,7 +5,6 @@
 
 #include "engine/core/Digest.h"
 #include "engine/core/Error.h"
-#include "engine/core/json/Json.h"
 #include "engine/learn/runtime/model/Description.h"
 #include "engine/learn/runtime/weights/Safetensors.h"
 
@@ -101,12 +100,12 @@ bool isLimnModel(const std::filesystem::path& file) try {
     return false;
 }
 
-std::string describeModel(const std::filesystem::path& file, const ModelParts& parts) {
+Json describeModel(const std::filesystem::path& file, const ModelParts& parts) {
     const auto [model, format] = readStoredModel(file, parts);
     Json description = describe(model);
     description["format"] = format;
     description["parameters"] = model.weights.size();
-    return description.dump();
+    return description;
 }
 
 }  // namespace limn::learn

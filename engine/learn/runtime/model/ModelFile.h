@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "engine/core/json/Json.h"
 #include "engine/learn/runtime/model/Model.h"
 #include "engine/learn/runtime/model/ModelParts.h"
 
@@ -10,8 +11,8 @@ namespace limn::learn {
 /// Throws Error, naming the file, unless it is a whole, undamaged model of these parts, in a format version that this
 /// program knows.
 [[nodiscard]] Model readModel(const std::filesystem::path& file, const ModelParts& parts);
-/// All of the file's metadata, with its parameter count, as a JSON object.
-[[nodiscard]] std::string describeModel(const std::filesystem::path& file, const ModelParts& parts);
+/// All of the file's metadata, with its parameter count.
+[[nodiscard]] Json describeModel(const std::filesystem::path& file, const ModelParts& parts);
 /// Whether it needs no import. Never throws.
 [[nodiscard]] bool isLimnModel(const std::filesystem::path& file);
 /// Replaces the file atomically. `compact` stores the weights as float16.

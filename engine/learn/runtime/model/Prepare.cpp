@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "engine/core/Error.h"
-#include "engine/core/platform/ThreadLimit.h"
 #include "engine/core/segmenter/InputCheck.h"
 #include "engine/core/segmenter/InputProfile.h"
 #include "engine/learn/runtime/data/Area.h"
@@ -47,27 +46,6 @@ Moments nonzeroMoments(std::span<const float> values, Fences fences) {
     return {mean, squares > 0 ? std::sqrt(squares / count) : 1};
 }
 
-std::vector<float> resized(const Image& image, int channel, const Plan& plan, int threads,
-                           const std::stop_token& stop) {
-    const Orientation orientation(image.grid);
-    AreaResize::Source source{image.channel(channel).data() + orientation.fileOffset({}),
-                              {orientation.fileStride(0), orientation.fileStride(1), orientation.fileStride(2)}};
-    if (plan.intensity == Intensity::Window) {
-        source.low = plan.centre + plan.clip[0] * plan.spread;
-        source.high = plan.centre + plan.clip[1] * plan.spread;
-    }
-    const std::array<int, 3> size = orientation.uprightGrid().size;
-    const AreaResize resize({size[0], size[1], size[2]}, plan.patch);
-    std::vector<float> values(plan.patch.voxels());
-#pragma omp parallel for num_threads(threadsAllowed(threads)) schedule(static)
-    for (int z = 0; z < plan.patch.z; ++z) {
-        if (stop.stop_requested()) continue;
-        std::vector<float> scratch;
-        for (int y = 0; y < plan.patch.y; ++y) resize.row(source, y, z, scratch, &values[plan.patch.offset(0, y, z)]);
-    }
-    return values;
-}
-
 Moments scaleOf(const Image& image, int channel, const Plan& plan, int threads) {
     if (plan.intensity == Intensity::Fixed || plan.intensity == Intensity::Window) return {plan.centre, plan.spread};
     std::vector<float> spread = spreadOf(image, channel, threads);
@@ -79,8 +57,10 @@ Moments scaleOf(const Image& image, int channel, const Plan& plan, int threads) 
 
 std::vector<float> resampled(const Image& image, int channel, const Plan& plan, const SamplingGrid& sampling,
                              int threads, const std::stop_token& stop) {
-    return plan.resized ? resized(image, channel, plan, threads, stop)
-                        : sampleImage(image, channel, sampling, plannedTaps, threads);
+    if (!plan.resized) return sampleImage(image, channel, sampling, plannedTaps, threads);
+    const Fences window{plan.centre + plan.clip[0] * plan.spread, plan.centre + plan.clip[1] * plan.spread};
+    return areaResized(image, channel, plan.patch, plan.intensity == Intensity::Window ? window : Fences{-3e38F, 3e38F},
+                       threads, stop);
 }
 
 void normalise(std::span<float> values, const Plan& plan, Moments scale) {
