@@ -113,19 +113,4 @@ std::string objectionOf(const Capabilities& model, const Image& image) try {
     return objection.what();
 }
 
-std::optional<Image> rearrangedFor(const ModelInfo& model, const Image& image) {
-    if (model.classAgnostic()) return std::nullopt;
-    const std::vector<int> order = channelsFor(capabilitiesOf(model), image);
-    if (std::ssize(order) == image.channels && std::ranges::is_sorted(order)) return std::nullopt;
-    Image rearranged{.grid = image.grid,
-                     .channels = static_cast<int>(order.size()),
-                     .min = image.min,
-                     .max = image.max,
-                     .unmeasured = image.unmeasured};
-    rearranged.voxels.reserve(order.size() * image.grid.voxelCount());
-    for (const int channel : order)
-        rearranged.voxels.insert(rearranged.voxels.end(), image.channel(channel).begin(), image.channel(channel).end());
-    return rearranged;
-}
-
 }  // namespace limn

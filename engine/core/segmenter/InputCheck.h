@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,8 +25,5 @@ public:
 
 /// Why the model cannot be given the image, as a sentence. Empty if it can.
 [[nodiscard]] std::string objectionOf(const Capabilities& model, const Image& image);
-
-/// A copy with the model's channels in its order, or nothing if the image has them so already. Throws ForeignScan.
-[[nodiscard]] std::optional<Image> rearrangedFor(const ModelInfo& model, const Image& image);
 
 }  // namespace limn

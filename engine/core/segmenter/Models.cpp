@@ -17,11 +17,9 @@ const Label* counterpartOf(LabelValue label, const LabelScheme& labels, const La
     return findLabel(ofModel, findLabel(namedAsIn(labels, ofModel), label)->name);
 }
 
-bool canAnswer(const Segmenter& model, const Image& scan, const LabelScheme& labels, const Prompt& prompt) {
-    const Capabilities can = model.capabilities();
+bool canAnswer(const Capabilities& can, const LabelScheme& labels, const Prompt& prompt) {
     return can.prompts.contains(prompt.kind) &&
-           (can.labels.empty() || counterpartOf(prompt.label, labels, can.labels) != nullptr) &&
-           objectionOf(can, scan).empty();
+           (can.labels.empty() || counterpartOf(prompt.label, labels, can.labels) != nullptr);
 }
 
 /// Whether a live model that can answer for the label is likely to do it better than the starter.
@@ -31,11 +29,11 @@ bool isTrusted(const ModelInfo& model, const LabelScheme& labels, LabelValue lab
     return dice != model.dice.end() && dice->second >= Models::trustedDice;
 }
 
-void requireProposer(const Segmenter* model, const Image& scan, const LabelScheme& labels) {
+void requireProposer(const Segmenter* model, const std::string& objection, const LabelScheme& labels) {
     const Capabilities can = model != nullptr ? model->capabilities() : Capabilities{};
     if (!can.proposes)
         throw Error("No model can propose yet. Click on a structure, or submit a few cases and start learning.");
-    if (const std::string objection = objectionOf(can, scan); !objection.empty()) throw ForeignScan(objection);
+    if (!objection.empty()) throw ForeignScan(objection);
     const LabelScheme named = namedAsIn(labels, can.labels);
     if (std::ranges::none_of(can.labels, [&](const Label& known) { return findLabel(named, known.name) != nullptr; }))
         throw Error("The model knows none of these labels by name. It has, for one, \"" + can.labels.front().name +
@@ -58,6 +56,7 @@ void Models::setLive(const Path& file) {
     if (hasChosen()) return;
     auto live = file.empty() ? nullptr : std::make_shared<Loaded>(Loaded{load_(file)});
     stop_.request_stop();
+    objection_.reset();
     thread_.discard(std::exchange(own_, std::move(live)));
 }
 
@@ -69,6 +68,7 @@ const Segmenter* Models::own() {
 void Models::open(std::shared_ptr<const Image> scan) {
     if (scan == scan_) return;
     stop_.request_stop();
+    objection_.reset();
     // Jobs run in order, so no later one meets a session of the scan that is left, which lives until they are gone.
     thread_.post([this, model = own_, left = std::exchange(scan_, std::move(scan))] {
         starter_.session.reset();
@@ -90,25 +90,26 @@ void Models::prepare() {
 }
 
 std::string Models::objection() {
-    std::string why;  // Whoever needs a model that does not load hears of that.
-    if (scan_ && succeeds([this] { std::ignore = own(); }) && own_) why = objectionOf(own()->capabilities(), *scan_);
-    return why.empty() ? "" : why + " It makes no proposal here, and the starter model answers clicks.";
+    // Whoever needs a model that does not load hears of that.
+    if (!scan_ || !succeeds([this] { objectionOfOwn(); }) || objection_->empty()) return {};
+    return *objection_ + " It makes no proposal here, and the starter model answers clicks.";
 }
 
 bool Models::canPropose(const LabelScheme& labels) {
-    return scan_ && succeeds([&] { requireProposer(own(), *scan_, labels); });
+    return scan_ && succeeds([&] { requireProposer(own(), objectionOfOwn(), labels); });
 }
 
 Plan Models::planPrompt(const Draft& draft, const LabelScheme& labels, const Prompt& prompt,
                         const OverwriteRule& rule) {
-    const bool ownCan = own() != nullptr && canAnswer(*own(), *scan_, labels, prompt);
+    const bool ownCan =
+        own() != nullptr && objectionOfOwn().empty() && canAnswer(own()->capabilities(), labels, prompt);
     const bool asksOwn = ownCan && (hasChosen() || isTrusted(own()->info(), labels, prompt.label));
     if (!asksOwn) stop_.request_stop();  // The starter must not wait for the other model's session.
     const auto choose = [&]() -> Loaded& {
         if (asksOwn) return *own_;
         std::string why = "The starter model cannot take this prompt.";
         try {
-            if (canAnswer(*starter().segmenter, *scan_, labels, prompt)) return starter_;
+            if (canAnswer(starter().segmenter->capabilities(), labels, prompt)) return starter_;
         } catch (const Error& error) {
             why = error.what();
         }
@@ -124,7 +125,7 @@ Plan Models::planPrompt(const Draft& draft, const LabelScheme& labels, const Pro
 }
 
 Plan Models::planProposal(const Draft& draft, const LabelScheme& labels, const OverwriteRule& rule) {
-    requireProposer(own(), *scan_, labels);
+    requireProposer(own(), objectionOfOwn(), labels);
     return compute([&] {
         own_->prepare(*scan_);
         return limn::planProposal(draft, labels, own_->session->propose({}), own_->segmenter->info().labels, rule);
@@ -135,6 +136,11 @@ void Models::Loaded::prepare(const Image& scan, const std::stop_token& stop) {
     if (session || stop.stop_requested()) return;
     session = segmenter->prepare(scan, stop);
     if (stop.stop_requested()) session.reset();
+}
+
+const std::string& Models::objectionOfOwn() {
+    if (!objection_) objection_ = own() != nullptr ? objectionOf(own()->capabilities(), *scan_) : "";
+    return *objection_;
 }
 
 Models::Loaded& Models::starter() {
@@ -150,7 +156,7 @@ Plan Models::compute(std::function<Plan()> work) {
 }
 
 Plan planFirstProposal(Segmenter& model, const Image& scan, const LabelScheme& labels, const Progress& progress) {
-    requireProposer(&model, scan, labels);
+    requireProposer(&model, objectionOf(model.capabilities(), scan), labels);
     const LabelMap proposal = model.prepare(scan, {})->propose(progress);
     return planProposal(Draft(LabelMap(scan.grid)), labels, proposal, model.info().labels);
 }

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 
@@ -59,6 +60,8 @@ private:
         void prepare(const Image& scan, const std::stop_token& stop = {});
     };
 
+    /// That of `own`, which must load. It is empty if there is no such model.
+    const std::string& objectionOfOwn();
     /// Only on `thread_`.
     Loaded& starter();
     /// Runs it on `thread_`, and waits.
@@ -68,6 +71,7 @@ private:
     Path starterFile_, chosenFile_;
     std::shared_ptr<const Image> scan_;
     std::shared_ptr<Loaded> own_;
+    std::optional<std::string> objection_;
     Loaded starter_;
     std::stop_source stop_;       ///< Of the sessions that `prepare` has started on.
     BackgroundThread thread_{0};  ///< At full priority, since the user waits for it.

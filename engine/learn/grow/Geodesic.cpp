@@ -24,21 +24,14 @@ void transformGeodesic(const Device& device, const DeviceArray<float>& image, De
                        const GeodesicSettings& settings) {
     const auto channels = static_cast<int>(image.size() / distance.size());
     const Size3 turned{size.y, size.x, size.z};
-    const Vec3 spacing = settings.spacing;
+    const auto [spacing, lambda, iterations] = settings;
     const DeviceArray<float> turnedImage(device, image.size()), turnedDistance(device, distance.size());
     launch(device, TransposeSlices{image.data(), turnedImage.data(), {size.x, size.y, size.z * channels}});
 
-    const GeodesicStep straight{image.data(), distance.data(), size, channels, spacing, settings.lambda, 0, 0, 0};
-    const GeodesicStep across{turnedImage.data(),
-                              turnedDistance.data(),
-                              turned,
-                              channels,
-                              {spacing.y, spacing.x, spacing.z},
-                              settings.lambda,
-                              0,
-                              0,
-                              0};
-    for (int iteration = 0; iteration < settings.iterations; ++iteration) {
+    const GeodesicStep straight{image.data(), distance.data(), size, channels, spacing, lambda};
+    const Vec3 turnedSpacing{spacing.y, spacing.x, spacing.z};
+    const GeodesicStep across{turnedImage.data(), turnedDistance.data(), turned, channels, turnedSpacing, lambda};
+    for (int iteration = 0; iteration < iterations; ++iteration) {
         sweepBothWays(device, straight, 2);
         sweepBothWays(device, straight, 1);
         launch(device, TransposeSlices{distance.data(), turnedDistance.data(), size});

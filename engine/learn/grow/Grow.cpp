@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/core/Error.h"
+#include "engine/core/segmenter/InputProfile.h"
 #include "engine/learn/grow/Geodesic.h"
 #include "engine/learn/runtime/inference/ToScan.h"
 #include "engine/learn/runtime/model/Prepare.h"
@@ -64,9 +65,7 @@ std::vector<float> unlikeness(const Image& image, const SamplingGrid& grid, cons
         std::vector<float> contrasts;
         for (std::size_t at = 0; at < values.size(); at += 7)
             contrasts.push_back(static_cast<float>(std::abs(values[at] - own.mean)));
-        const auto middle = contrasts.begin() + std::ssize(contrasts) / 2;
-        std::ranges::nth_element(contrasts, middle);
-        const double edge = std::max(5 * own.deviation, *middle / 2.0) + 1e-20;
+        const double edge = std::max(5 * own.deviation, quantileOf(contrasts, 0.5) / 2.0) + 1e-20;
         for (const float value : values)
             all.push_back(static_cast<float>(std::min(1.0, std::abs(value - own.mean) / edge)));
     }

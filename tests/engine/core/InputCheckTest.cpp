@@ -162,7 +162,6 @@ private slots:
         const Image image{
             .grid = {.size = {2, 1, 1}}, .channels = 2, .voxels = {1, 2, 3, 4}, .channelNames = {"ADC", "T2"}};
         QCOMPARE(channelsFor(capabilitiesOf(model), image), (std::vector{1, 0}));
-        QCOMPARE(rearrangedFor(model, image)->voxels, (std::vector<float>{3, 4, 1, 2}));
     }
 
     void onAForeignScanClicksGoToTheStarterAndNothingIsProposed() {

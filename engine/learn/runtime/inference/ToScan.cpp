@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/core/segmenter/InputProfile.h"
 #include "engine/learn/runtime/inference/Interpolation.h"
 
 namespace limn::learn {
@@ -22,9 +23,8 @@ float noiseVariance(const float* image, const Orientation& orientation, const Bo
         steps.push_back(std::abs(at[orientation.fileStride(axis)] - *at));
     }
     if (steps.empty()) return 0;
-    const auto middle = steps.begin() + std::ssize(steps) / 2;
-    std::ranges::nth_element(steps, middle);
-    return *middle * *middle;
+    const float median = quantileOf(steps, 0.5);
+    return median * median;
 }
 
 // A guided filter's slopes: how the score follows the intensity around each point of the outline. Where the contrast

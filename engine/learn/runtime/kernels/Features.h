@@ -42,8 +42,8 @@ struct StampPrompts {
     }
 };
 
-// The starter model sees intensities only relative to the object, in units of the window's own contrast. So it needs
-// to know nothing of the modality. MeasureContrast, SumColumns and RelateIntensity run in that order.
+// Intensities relative to the object, in units of the window's own contrast, so that a network needs to know nothing
+// of the modality. MeasureContrast, SumColumns and RelateIntensity run in that order.
 enum ContrastSum : std::uint8_t { Sum, Squares, ObjectSum, ObjectWeight, GrainSum, GrainWeight, ContrastSums };
 
 struct MeasureContrast {

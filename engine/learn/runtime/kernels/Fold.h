@@ -34,7 +34,7 @@ struct Refold {
 using Fold = Refold<true>;
 using Unfold = Refold<false>;
 
-/// Likewise for MONAI's networks, whose layout is channels-last with axes that run right, anterior and superior.
+/// Likewise for a layout that is channels-last with axes that run right, anterior and superior.
 template <bool Inward>
 struct Reorient {
     const float* from;

@@ -14,8 +14,8 @@ struct GeodesicStep {
     int channels;
     Vec3 spacing;
     float lambda;
-    int axis;  ///< 1 or 2. A sweep along x runs on a transposed copy, so that rows stay contiguous.
-    int plane, previous;
+    int axis = 2;  ///< 1 or 2. A sweep along x runs on a transposed copy, so that rows stay contiguous.
+    int plane = 0, previous = 0;
 
     [[nodiscard]] int rows() const { return size[3 - axis]; }
     template <class Lanes>

@@ -5,7 +5,7 @@
 #include "engine/learn/runtime/kernels/Clicks.h"
 #include "engine/learn/runtime/kernels/Patch.h"
 
-// Stock DeepEdit's guidance channels, and the parts of its click simulation that Limn's own has no use for.
+// Guidance channels of Gaussians, and the simulation of clicks class by class.
 namespace limn::learn {
 
 /// A Gaussian for each click, added up. MaxColumns and RescaleGuidance follow.

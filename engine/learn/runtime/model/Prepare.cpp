@@ -3,7 +3,6 @@
 #include <cmath>
 #include <format>
 #include <limits>
-#include <numeric>
 
 #include "engine/core/Error.h"
 #include "engine/core/segmenter/InputCheck.h"
@@ -115,10 +114,6 @@ SamplingGrid plannedSampling(const Image& image, const Plan& plan) {
 NormalisedScan::NormalisedScan(const Image& image, const Plan& plan, int threads, std::vector<int> sources,
                                const std::stop_token& stop)
     : image_(image), plan_(plan), threads_(threads), grid_(plannedSampling(image, plan)), sources_(std::move(sources)) {
-    if (sources_.empty()) {
-        sources_.resize(image.channels);
-        std::iota(sources_.begin(), sources_.end(), 0);
-    }
     if (channels() != plan.architecture.imageInputs)
         throw Error(std::format("The image has {} channels, and the model takes {}.", channels(),
                                 plan.architecture.imageInputs));

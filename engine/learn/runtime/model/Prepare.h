@@ -29,9 +29,9 @@ struct Moments {
 /// It refers to the image and the plan. Once `stop` is requested, work ends early and its results mean nothing.
 class NormalisedScan {
 public:
-    /// `sources` are the image's channels in the network's order; by default, all in their own.
+    /// `sources` are the image's channels in the network's order.
     /// Throws as `plannedSampling` does, and if the network takes another number of channels.
-    NormalisedScan(const Image& image, const Plan& plan, int threads, std::vector<int> sources = {},
+    NormalisedScan(const Image& image, const Plan& plan, int threads, std::vector<int> sources = {0},
                    const std::stop_token& stop = {});
 
     [[nodiscard]] const Image& image() const { return image_; }

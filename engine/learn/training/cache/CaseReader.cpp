@@ -98,9 +98,8 @@ std::optional<LabelValue> ignoreUnmeasured(LabelledImage& loaded, const LabelSch
     return mark;
 }
 
-void fitToModel(const TrainingCase& labelled, const Model& model, Image& image) try {
-    if (std::optional<Image> rearranged = rearrangedFor(model.info, image)) image = std::move(*rearranged);
-    std::ignore = plannedSampling(image, model.plan);
+NormalisedScan fitToModel(const TrainingCase& labelled, const Model& model, const Image& image, int threads) try {
+    return {image, model.plan, threads, channelsFor(capabilitiesOf(model.info), image)};
 } catch (const ForeignScan& objection) {
     if (image.channels != model.info.imageChannels)
         throw Error(labelled.image,
@@ -120,20 +119,19 @@ std::string settingsOf(const Model& model, const TrainingCase& labelled) {
     return std::format("case {}", checksumOf(packer.bytes, {}));
 }
 
-std::vector<std::byte> packed(const LabelledImage& loaded, const Plan& plan, const LabelScheme& labels,
+std::vector<std::byte> packed(const NormalisedScan& scan, const LabelMap& truth, const LabelScheme& labels,
                               std::optional<LabelValue> ignored, int threads) {
     std::vector<std::uint8_t> classOf = classesByName(labels, labels);
     if (ignored) {
         classOf.resize(std::max<std::size_t>(classOf.size(), *ignored + 1));
         classOf[*ignored] = outsideScan;
     }
-    const SamplingGrid sampling = plannedSampling(loaded.image.grid, plan);
-    const std::vector<std::uint8_t> classes = sampleClasses(loaded.truth, classOf, sampling, plannedTaps, threads);
-    PreparedCase prepared{.blob = {}, .voxels = {.size = sampling.size, .channels = loaded.image.channels}};
-    const NormalisedScan scan(loaded.image, plan, threads);
+    const SamplingGrid& sampling = scan.grid();
+    const std::vector<std::uint8_t> classes = sampleClasses(truth, classOf, sampling, plannedTaps, threads);
+    PreparedCase prepared{.blob = {}, .voxels = {.size = sampling.size, .channels = scan.channels()}};
     for (int channel = 0; channel < scan.channels(); ++channel) prepared.zeroLevels.push_back(scan.zeroLevel(channel));
     if (std::ranges::max(sampling.step) > 1)
-        prepared.lostPieces = countLostPieces(loaded.truth, classesByName(labels, labels), sampling, classes, threads);
+        prepared.lostPieces = countLostPieces(truth, classesByName(labels, labels), sampling, classes, threads);
 
     Packer packer;
     forEachField(prepared, packer);
@@ -171,9 +169,9 @@ Fingerprint CaseReader::survey(const TrainingCase& labelled) {
 
 PreparedCase CaseReader::prepare(const TrainingCase& labelled, const Model& model) {
     auto [blob, mapped] = obtain(labelled, settingsOf(model, labelled), [&](LabelledImage loaded) {
-        fitToModel(labelled, model, loaded.image);
+        const NormalisedScan scan = fitToModel(labelled, model, loaded.image, threads_);
         const std::optional<LabelValue> ignored = ignoreUnmeasured(loaded, labels_, labelled.ignored);
-        return packed(loaded, model.plan, labels_, ignored, threads_);
+        return packed(scan, loaded.truth, labels_, ignored, threads_);
     });
     return unpacked(std::move(blob), mapped);
 }
