@@ -15,6 +15,7 @@ dependencies:
   - libsqlite=3.54
   - isa-l=2.32
   - icu=78
+  - libtiff=4.7
   - pugixml=1.15
   - zlib=1.3 # ITK's and DCMTK's CMake files ask for it.
   - dcmtk=3.7

@@ -3,13 +3,14 @@ find_package(ITK REQUIRED COMPONENTS ${itk_readers} ITKNIFTI)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(pugixml CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
+find_package(TIFF REQUIRED)
 find_package(VTK REQUIRED COMPONENTS FiltersCore)
 find_library(ISAL_LIBRARY isal REQUIRED)
 
 limn_add_layer(limn_io)
 target_include_directories(limn_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${SQLite3_INCLUDE_DIRS})
 target_link_libraries(limn_io PUBLIC limn_core PRIVATE ${itk_readers} ITKniftiio ${ISAL_LIBRARY} ${SQLite3_LIBRARIES}
-                      ICU::uc pugixml::pugixml VTK::FiltersCore)
+                      ICU::uc pugixml::pugixml TIFF::TIFF VTK::FiltersCore)
 # Their loops over every voxel are vectorised only at this level.
 set_source_files_properties(volume/OutgoingVolume.cpp volume/StoredVolume.cpp
                             PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)

@@ -82,7 +82,10 @@ def test_chooses_between_the_forms_as_nibabel_does(limn, tmp_path):
         ("a.json", b'{"labels": {"1": "a", "2": "A"}}', "shares its name"),
         ("a.json", b'{"labels": {"liver": null}}', "liver"),
         ("a.csv", b"value,name\n1,liver\n#N/A,spleen\n", "spleen"),
-        ("a.csv", "1,liver".encode("utf-16-le"), "byte-order mark"),
+        ("a.csv", "1,liver".encode("utf-16-le"), "line 1 is not UTF-8 text. Save"),
+        ("a.csv", "value,name\n1,liver\n2,Läsion\n".encode("cp1252"), "line 3 is not UTF-8 text. Save"),
+        ("a.label", '1 9 9 9 1 1 1 "печень"'.encode("cp1251"), "line 1 is not UTF-8 text. Save"),
+        ("a.json", '{"labels":\n{"1": "Läsion"}}'.encode("cp1252"), "line 2 is not UTF-8 text. Save"),
         ("a.json", b'{"training": [', "not valid JSON"),
         ("a.json", b"[" * 1000, "nested"),
     ],
@@ -141,7 +144,6 @@ def decathlon(folder, ids):
     [
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
-        lambda text: text.encode("cp1252"),
         lambda text: text.replace("/", "\\\\").encode(),
         lambda text: text.replace('"training"', '"Training "').replace('"label"', '"LABEL"').encode(),
         lambda text: (

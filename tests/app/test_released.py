@@ -74,6 +74,31 @@ def test_the_labels_come_back(limn, release):
         assert do("add_label", label="another")["labels"]["another"] == expected["next_label_value"]
 
 
+@pytest.mark.parametrize("table", ["dataset.json", "labels.label"])
+def test_a_study_with_latin_1_tables_keeps_its_names_and_its_split(limn, release, table, tmp_path):
+    labels, cases = release.expected["labels"], release.expected["cases"]
+    lines = "".join(f"{value} {name}\n" for name, value in labels.items())
+    texts = {
+        table: json.dumps({"labels": labels}, ensure_ascii=False) if table == "dataset.json" else lines,
+        "patients.csv": "".join(f"{case['id']},Müller {case['id']}\n" for case in cases),
+    }
+    for name, text in texts.items():
+        (release.study / name).write_text(text, "latin-1")
+    for _ in ("upgrades the store", "finds it upgraded"):
+        with session(limn) as do:
+            reply = do("open", study=str(release.study), case="draft")
+            assert reply["labels"] == labels
+            assert all(any(name in notice and "UTF-8" in notice for notice in reply["notices"]) for name in texts)
+            for case, wanted in zip(do("cases")["cases"], cases, strict=True):
+                assert {key: case[key] for key in wanted} == wanted
+
+    newer = shutil.copytree(release.study, tmp_path / "newer", ignore=shutil.ignore_patterns(".limn", *texts))
+    with session(limn) as do:
+        do("open", study=str(newer))
+    shutil.copy(release.study / table, newer)
+    assert "is not UTF-8" in limn("info", newer, status=1).stderr
+
+
 def test_a_draft_keeps_its_history(limn, release):
     history, position = release.arrays["history"], release.expected["draft"]["position"]
     with session(limn) as do:

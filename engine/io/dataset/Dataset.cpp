@@ -59,23 +59,24 @@ std::vector<std::string> channelNamesIn(const DatasetSource& source) {
 
 /// Without its cases.
 Dataset describedBy(DatasetSource& source) {
-    if (!source.json.empty()) source.description = readJsonFile(source.json);
+    Dataset dataset{.folder = source.folder};
+    if (!source.json.empty()) source.description = readJsonFile(textOfDataset(dataset, source.json));
     if (!source.description.is_object())
         throw Error(source.json, "does not describe a dataset: it is not a JSON object.");
     source.table = source.json;
     DescribedLabels described = labelsInJson(member(source.description, "labels"), source.json);
     if (const auto table = labelTableIn(source.folder, "labels"); table && described.labels.empty()) {
-        const LabelScheme names = readLabelTable(*table);
+        const LabelScheme names = readLabelTable(textOfDataset(dataset, *table));
         described.labels = namingFile(*table, [&] { return withLabels({}, names); });
         source.table = *table;
     }
-    const std::string name = textOf(member(source.description, "name"));
-    return {.name = name.empty() ? source.folder.filename().string() : name,
-            .labels = std::move(described.labels),
-            .folder = source.folder,
-            .channelNames = channelNamesIn(source),
-            .ignored = described.ignored,
-            .regions = std::move(described.regions)};
+    dataset.name = textOf(member(source.description, "name"));
+    if (dataset.name.empty()) dataset.name = source.folder.filename();
+    dataset.labels = std::move(described.labels);
+    dataset.channelNames = channelNamesIn(source);
+    dataset.ignored = described.ignored;
+    dataset.regions = std::move(described.regions);
+    return dataset;
 }
 
 [[noreturn]] void failWithoutCases(const fs::path& given, const Dataset& dataset) {

@@ -8,7 +8,7 @@
 #include <span>
 
 #include "engine/core/volume/NameKey.h"
-#include "engine/io/file/TextFile.h"
+#include "engine/io/dataset/StoredFacts.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -40,7 +40,8 @@ Heading kindOfHeading(const std::string& cell) {
 /// Which column names the cases, and which rows are only headings, shows by what the cells hold.
 class PatientTable {
 public:
-    PatientTable(const fs::path& file, const std::vector<DatasetCase>& cases) : file_(file), rows_(readCsvFile(file)) {
+    PatientTable(const TextFile& file, const std::vector<DatasetCase>& cases)
+        : file_(file.path), rows_(readCsvFile(file)) {
         for (std::size_t n = 0; n < cases.size(); ++n) {
             byId_.emplace(cases[n].id, n);
             byKey_.emplace(nameKey(cases[n].id), n);
@@ -137,7 +138,7 @@ std::vector<std::string> readPatientTable(Dataset& dataset, const fs::path& file
         item.patientProblem = dataset.faults.emplace_back(file, std::format(R"("{}" {}.)", item.id, cause)).what();
     };
     try {
-        const PatientTable table(file, dataset.cases);
+        const PatientTable table(textOfDataset(dataset, file), dataset.cases);
         std::string stray;
         for (const Row& row : table.entries()) {
             const std::string name = table.caseIn(row), patient = table.patientIn(row);

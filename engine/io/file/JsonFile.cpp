@@ -2,13 +2,12 @@
 
 #include "engine/core/Text.h"
 #include "engine/io/file/Failures.h"
-#include "engine/io/file/TextFile.h"
 
 namespace limn::io {
 
-Json readJsonFile(const std::filesystem::path& file) {
+Json readJsonFile(const TextFile& file) {
     const std::string text = readTextFile(file);
-    return namingFile(file, [&] { return parseJson(text); });
+    return namingFile(file.path, [&] { return parseJson(text); });
 }
 
 const Json& member(const Json& object, const char* key) {

@@ -1,14 +1,14 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 
 #include "engine/core/json/Json.h"
+#include "engine/io/file/TextFile.h"
 
 namespace limn::io {
 
 /// Reads JSON as editors save it: see readTextFile and parseJson. Throws Error.
-[[nodiscard]] Json readJsonFile(const std::filesystem::path& file);
+[[nodiscard]] Json readJsonFile(const TextFile& file);
 
 /// The member whose key matches in any letter case, spaces around it aside; null if there is none.
 [[nodiscard]] const Json& member(const Json& object, const char* key);

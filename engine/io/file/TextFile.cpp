@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <format>
 
-#include "engine/core/Error.h"
 #include "engine/core/Text.h"
 #include "engine/core/platform/AtomicFile.h"
 #include "engine/io/file/ByteStream.h"
@@ -14,16 +13,6 @@
 
 namespace limn::io {
 namespace {
-
-/// In UTF-8. Nothing unless every byte fits the encoding.
-std::optional<std::string> decoded(std::string_view bytes, const char* encoding) {
-    UErrorCode status = U_ZERO_ERROR;
-    const icu::LocalUConverterPointer converter(ucnv_open(encoding, &status));
-    ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
-    std::string text;
-    icu::UnicodeString(bytes.data(), std::ssize(bytes), converter.getAlias(), status).toUTF8String(text);
-    return status > U_ZERO_ERROR ? std::nullopt : std::optional(std::move(text));
-}
 
 char separatorOf(std::string_view text) {
     bool quoted = false;
@@ -36,20 +25,31 @@ char separatorOf(std::string_view text) {
 
 }  // namespace
 
-std::string readTextFile(const std::filesystem::path& file) {
-    ByteReader reader(file, 0, false);
+std::string readTextFile(const TextFile& file) {
+    ByteReader reader(file.path, 0, false);
     if (reader.capacity() > largestTextFile)
-        throw Error(file, std::format("is larger than {} MB, the limit for text.", largestTextFile >> 20));
-    std::string bytes(reader.capacity(), '\0');
+        throw Error(file.path, std::format("is larger than {} MB, the limit for text.", largestTextFile >> 20));
+    std::string bytes(reader.capacity(), '\0'), text;
     reader.read(std::as_writable_bytes(std::span(bytes)));
+
     UErrorCode status = U_ZERO_ERROR;
     std::int32_t markLength = 0;
     const char* marked = ucnv_detectUnicodeSignature(bytes.data(), std::ssize(bytes), &markLength, &status);
-    auto text = decoded(std::string_view(bytes).substr(markLength), marked != nullptr ? marked : "UTF-8");
-    if (!text && marked == nullptr) text = decoded(bytes, "windows-1252");  // Excel's plain CSV. It covers Latin-1.
-    if (!text || text->find('\0') < text->find_last_not_of('\0'))
-        throw Error(file, "is not text, or is UTF-16 without a byte-order mark. Save it as UTF-8.");
-    return std::move(*text);
+    const char* encoding = marked != nullptr ? marked : (file.isLatin1 ? "ISO-8859-1" : "UTF-8");
+    const icu::LocalUConverterPointer converter(ucnv_open(encoding, &status));
+    ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+    std::u16string letters(bytes.size(), u'\0');
+    char16_t* end = letters.data();
+    const char* next = bytes.data() + markLength;
+    ucnv_toUnicode(converter.getAlias(), &end, end + letters.size(), &next, bytes.data() + bytes.size(), nullptr, true,
+                   &status);
+    icu::UnicodeString(false, letters.data(), end - letters.data()).toUTF8String(text);
+    // UTF-16 without a mark passes for UTF-8 with zeros in it.
+    if (const std::size_t zero = text.find('\0'); status > U_ZERO_ERROR || zero < text.find_last_not_of('\0'))
+        throw WrongEncoding(
+            file.path, std::format(R"(line {} is not {} text. Save the file as UTF-8, which Excel calls "CSV UTF-8".)",
+                                   std::ranges::count(text.substr(0, zero), '\n') + 1, encoding));
+    return text;
 }
 
 void writeTextFile(const std::filesystem::path& file, const std::string& text) {
@@ -58,7 +58,7 @@ void writeTextFile(const std::filesystem::path& file, const std::string& text) {
     });
 }
 
-std::vector<std::vector<std::string>> readCsvFile(const std::filesystem::path& file) {
+std::vector<std::vector<std::string>> readCsvFile(const TextFile& file) {
     const std::string text = readTextFile(file) + '\n';
     const char separator = separatorOf(text);
     std::vector<std::vector<std::string>> rows;
@@ -80,7 +80,7 @@ std::vector<std::vector<std::string>> readCsvFile(const std::filesystem::path& f
             if (endsRow) row.clear();
         }
     }
-    if (quoted) throw Error(file, "has a quotation mark that is never closed.");
+    if (quoted) throw Error(file.path, "has a quotation mark that is never closed.");
     return rows;
 }
 

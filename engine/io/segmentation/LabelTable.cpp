@@ -12,7 +12,6 @@
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/file/JsonFile.h"
 #include "engine/io/file/Limits.h"
-#include "engine/io/file/TextFile.h"
 #include "engine/io/segmentation/SegmentFormat.h"
 
 namespace limn::io {
@@ -87,7 +86,7 @@ void add(LabelScheme& table, const std::optional<Label>& label, const fs::path& 
     checkLabelCount(file, table.size());
 }
 
-LabelScheme readLines(const fs::path& file) {
+LabelScheme readLines(const TextFile& file) {
     std::string text = readTextFile(file);
     if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     std::istringstream lines(text);
@@ -95,7 +94,7 @@ LabelScheme readLines(const fs::path& file) {
     std::string line;
     for (int number = 1; std::getline(lines, line); ++number)
         if (line = trimmed(line); !line.empty() && !line.starts_with('#'))
-            add(table, labelInLine(line), file, std::format("line {}", number));
+            add(table, labelInLine(line), file.path, std::format("line {}", number));
     return table;
 }
 
@@ -109,7 +108,7 @@ std::size_t columnOf(const Words& heading, std::initializer_list<std::string_vie
     return std::string::npos;
 }
 
-LabelScheme readCells(const fs::path& file) {
+LabelScheme readCells(const TextFile& file) {
     const std::vector<Words> rows = readCsvFile(file);
     const auto nameColumn = [](const Words& row) { return columnOf(row, {"name", "labelname", "structure", "label"}); };
     const auto valueColumn = [](const Words& row) {
@@ -129,7 +128,7 @@ LabelScheme readCells(const fs::path& file) {
         Words colour{cell(colourColumns[0]), cell(colourColumns[1]), cell(colourColumns[2])};
         if (std::ranges::any_of(colour, &std::string::empty)) colour.clear();
         const std::string value = cell(valueColumn(heading)), name = cell(nameColumn(heading));
-        add(table, labelOf(value, name, colour), file, std::format(R"(the row "{}", "{}")", value, name));
+        add(table, labelOf(value, name, colour), file.path, std::format(R"(the row "{}", "{}")", value, name));
     }
     return table;
 }
@@ -180,16 +179,16 @@ bool isLabelTable(const fs::path& file) {
                               lowerCase(file.extension())) > 0;
 }
 
-LabelScheme readLabelTable(const fs::path& file) {
-    const std::string ending = lowerCase(file.extension());
+LabelScheme readLabelTable(const TextFile& file) {
+    const std::string ending = lowerCase(file.path.extension());
     LabelScheme table;
     if (ending == ".json") {
         const Json root = readJsonFile(file);
-        table = labelsInJson(member(root, "labels").is_null() ? root : member(root, "labels"), file).labels;
+        table = labelsInJson(member(root, "labels").is_null() ? root : member(root, "labels"), file.path).labels;
     } else {
         table = ending == ".csv" || ending == ".tsv" ? readCells(file) : readLines(file);
     }
-    if (table.empty()) throw Error(file, "names no label.");
+    if (table.empty()) throw Error(file.path, "names no label.");
     return table;
 }
 
@@ -217,7 +216,7 @@ std::optional<fs::path> labelTableIn(const fs::path& folder, const std::string& 
         std::error_code absent;
         if (!fs::is_regular_file(file, absent)) continue;
         if (lowerCase(ending) != ".txt") return file;
-        const std::string text = lowerCase(readTextFile(file));
+        const std::string text = lowerCase(readTextFile({file, true}));  // Any note can be read as Latin-1.
         if (text.find("itk-snap label") != std::string::npos || text.find("color table") != std::string::npos)
             return file;
     }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/core/volume/Label.h"
+#include "engine/io/file/TextFile.h"
 
 // Files that give values their names and colours. These throw Error, naming the file and the line.
 namespace limn::io {
@@ -14,7 +15,7 @@ namespace limn::io {
 /// By the ending: ITK-SNAP's .txt and .label, Slicer's .ctbl and .csv, .tsv and .json.
 [[nodiscard]] bool isLabelTable(const std::filesystem::path& file);
 /// Without the value 0. No value comes twice, but a name may.
-[[nodiscard]] LabelScheme readLabelTable(const std::filesystem::path& file);
+[[nodiscard]] LabelScheme readLabelTable(const TextFile& file);
 /// For Slicer if the ending is .ctbl, and for ITK-SNAP if it is .txt or .label.
 void writeLabelTable(const std::filesystem::path& file, const LabelScheme& labels);
 

@@ -39,7 +39,8 @@ constexpr const char* tablesOfFormat1 = R"(
                            fallen_label INTEGER NOT NULL);
 )";
 
-// The braces take the word TEMP, or nothing. A draft is all that format 1 knows of the image under a label.
+// The braces take the word TEMP or nothing, and the format that the store was made in.
+// A draft is all that format 1 knows of the image under a label.
 constexpr std::string_view tablesOfFormat2 = R"(
     CREATE {0} TABLE images (case_id TEXT PRIMARY KEY, stamp TEXT NOT NULL, mark TEXT NOT NULL, exact TEXT NOT NULL,
                              scan TEXT NOT NULL);
@@ -55,6 +56,7 @@ constexpr std::string_view tablesOfFormat2 = R"(
                              WHERE case_id = '' AND label NOT IN (SELECT value FROM labels);
     CREATE {0} TABLE listed_labels (name TEXT NOT NULL, value INTEGER NOT NULL);
     CREATE {0} TABLE terminology (value INTEGER PRIMARY KEY, entry TEXT NOT NULL);
+    CREATE {0} TABLE first_format AS SELECT {1} AS format;
 )";
 
 /// Only a writer reads these.
@@ -95,7 +97,7 @@ void upgradeStore(Database& database) {
     if (format == storeFormat) return;
     database.transaction([&] {
         if (format < 1) database.runScript(tablesOfFormat1);
-        database.runScript(std::format(tablesOfFormat2, "") + columnsOfFormat2);
+        database.runScript(std::format(tablesOfFormat2, "", format < 1 ? storeFormat : format) + columnsOfFormat2);
         addChecksums(database);
         database.runScript(
             std::format("PRAGMA application_id = {}; PRAGMA user_version = {};", applicationId, storeFormat));
@@ -103,8 +105,8 @@ void upgradeStore(Database& database) {
 }
 
 void emulateUpgrade(Database& database) {
-    database.runScript("PRAGMA query_only = OFF; PRAGMA temp_store = MEMORY;" + std::format(tablesOfFormat2, "TEMP") +
-                       "PRAGMA query_only = ON;");
+    database.runScript("PRAGMA query_only = OFF; PRAGMA temp_store = MEMORY;" +
+                       std::format(tablesOfFormat2, "TEMP", 1) + "PRAGMA query_only = ON;");
 }
 
 }  // namespace limn::io

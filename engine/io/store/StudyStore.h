@@ -53,6 +53,8 @@ public:
     [[nodiscard]] bool isNew() const { return isNew_; }
     void transaction(const std::function<void()>& work) { database_.transaction(work); }
 
+    /// The format that it was made in.
+    [[nodiscard]] std::int64_t firstFormat() const { return database_.number("SELECT format FROM first_format"); }
     [[nodiscard]] bool synthetic() const;
     void markSynthetic();
     [[nodiscard]] bool leastSureFirst() const;

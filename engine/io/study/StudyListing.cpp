@@ -254,8 +254,8 @@ void StudyListing::adopt(Dataset dataset, const std::vector<std::string>& loaded
 
 // Those that bear on what is learned, each once.
 void StudyListing::tellFaults(const Dataset& listed) {
-    for (const fs::path& about :
-         {patientTableIn(listed.folder), finalLabelsIn(listed.folder), listed.folder / "dataset.json"}) {
+    for (const fs::path& about : {patientTableIn(listed.folder), finalLabelsIn(listed.folder),
+                                  listed.folder / "dataset.json", labelTableIn(listed.folder, "labels").value_or("")}) {
         std::vector<std::string> fresh;
         for (const Error& fault : listed.faults)
             if (const fs::path file = fault.file(); !about.empty() && (file == about || file.parent_path() == about))

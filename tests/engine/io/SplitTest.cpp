@@ -179,7 +179,7 @@ private slots:
         QTest::newRow("plain") << "ä,p 1\nb,p 1\n"s;
         QTest::newRow("heading, mark and CRLF") << "\xEF\xBB\xBF"
                                                    "Case,Patient\r\nä,P 1\r\nB,p 1\r\n\r\n"s;
-        QTest::newRow("semicolons and Latin-1") << "\xE4 ; p 1\nb ; p 1"s;
+        QTest::newRow("semicolons") << "ä ; p 1\nb ; p 1"s;
         QTest::newRow("quoted file names") << "\"ä.nii\",\"p 1\"\n\"b.NII\", \"p 1\",\"a, \"\"b\"\"\"\n"s;
         QTest::newRow("patient first") << "patient\tcase\np 1\tä\np 1\tb\n"s;
         QTest::newRow("a title and other columns") << "Our scans\n,Date,Case,Patient ID\n,May,ä,p 1\n,June,b,p 1\n"s;
@@ -207,9 +207,9 @@ private slots:
         addImages(folder.path(), {"a", "b"});
         for (const auto& [text, fault] :
              {std::pair("a,1\nz,1\n", "no case \"z\""), std::pair("a,1\nb\n", "no patient"),
-              std::pair("a,\"1\n", "never closed"), std::pair("", "names none"),
-              std::pair("case,patient\n", "names none"), std::pair("a,1\na,2\n", "listed twice"),
-              std::pair("case,Patient Age\na,50\n", "no column of patients"),
+              std::pair("a,\"1\n", "never closed"), std::pair("a,1\nb,\xE4\n", "line 2 is not UTF-8"),
+              std::pair("", "names none"), std::pair("case,patient\n", "names none"),
+              std::pair("a,1\na,2\n", "listed twice"), std::pair("case,Patient Age\na,50\n", "no column of patients"),
               std::pair("case,Patient No,Subject ID\na,1,x\nb,2,x\n", "they disagree")}) {
             writeText(folder / "patients.csv", text);
             const Dataset dataset = readDataset(folder.path());
