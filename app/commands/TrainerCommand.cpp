@@ -1,3 +1,4 @@
+#include <atomic>
 #include <iostream>
 #include <memory>
 #include <mutex>
@@ -10,6 +11,7 @@
 #include "engine/io/dataset/Split.h"
 #include "engine/io/image/ImageFiles.h"
 #include "engine/learn/Families.h"
+#include "engine/learn/Learn.h"
 #include "engine/learn/runtime/device/Fallback.h"
 #include "engine/learn/runtime/device/OutOfMemory.h"
 #include "engine/learn/training/BackgroundTraining.h"
@@ -34,7 +36,6 @@ public:
             const std::scoped_lock lock(mutex_);
             lines_.push_back(line);
         }
-        const std::scoped_lock lock(mutex_);
         closed_ = true;
     }
     std::vector<TrainingCase> take() {
@@ -45,17 +46,14 @@ public:
         taken_ += cases.size();
         return cases;
     }
-    bool closed() {
-        const std::scoped_lock lock(mutex_);
-        return closed_;
-    }
+    [[nodiscard]] bool closed() const { return closed_; }
     [[nodiscard]] std::size_t taken() const { return taken_; }
 
 private:
     std::mutex mutex_;
     std::vector<std::string> lines_;
     std::size_t taken_ = 0;
-    bool closed_ = false;
+    std::atomic<bool> closed_ = false;
 };
 
 // Learning that is slow is better than none. The next trainer tries the GPU again.

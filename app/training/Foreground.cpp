@@ -19,7 +19,7 @@
 #include "engine/core/platform/Process.h"
 #include "engine/core/platform/StopSignals.h"
 #include "engine/core/runs/RunRecord.h"
-#include "engine/core/training/EpochJson.h"
+#include "engine/core/training/TrainingJson.h"
 #include "engine/learn/Families.h"
 #include "engine/learn/training/TrainingLoop.h"
 

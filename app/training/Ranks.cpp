@@ -1,11 +1,13 @@
 #include "app/training/Ranks.h"
 
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 #include <format>
 #include <iostream>
 
 #include "engine/core/Error.h"
+#include "engine/core/Text.h"
 #include "engine/core/platform/CpuBudget.h"
 #include "engine/core/platform/Process.h"
 #include "engine/learn/runtime/device/GpuFit.h"
@@ -16,14 +18,13 @@ namespace {
 // Set for the ranks that rank 0 has started. It speaks for them.
 constexpr const char* startedByLimn = "LIMN_LOCAL_RANKS";
 
-int numberIn(const char* name, int low, int high, std::optional<int> otherwise = std::nullopt) {
+int numberInVariable(const char* name, int low, int high, std::optional<int> otherwise = std::nullopt) {
     const std::string text = environmentVariable(name);
     if (text.empty() && otherwise) return *otherwise;
-    int number = low - 1;
-    const char* end = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
-    if (end != text.data() + text.size() || number < low || number > high)
+    const double number = numberIn(text).value_or(-1);
+    if (!(number >= low && number <= high) || number != std::floor(number))
         throw UsageError(std::format("The variable {} is \"{}\", and must be from {} to {}.", name, text, low, high));
-    return number;
+    return static_cast<int>(number);
 }
 
 }  // namespace
@@ -36,12 +37,12 @@ Ranks::Ranks(const TrainArguments& arguments) {
         startsOthers_ = true;
         return;
     }
-    m.size = numberIn("WORLD_SIZE", 1, 4096);
-    m.rank = numberIn("RANK", 0, m.size - 1);
-    m.localRank = numberIn("LOCAL_RANK", 0, m.size - 1, 0);
-    m.localSize = numberIn("LOCAL_WORLD_SIZE", 1, m.size, 1);
+    m.size = numberInVariable("WORLD_SIZE", 1, 4096);
+    m.rank = numberInVariable("RANK", 0, m.size - 1);
+    m.localRank = numberInVariable("LOCAL_RANK", 0, m.size - 1, 0);
+    m.localSize = numberInVariable("LOCAL_WORLD_SIZE", 1, m.size, 1);
     m.host = environmentVariable("MASTER_ADDR");
-    m.port = numberIn("MASTER_PORT", 1, 65535);
+    m.port = numberInVariable("MASTER_PORT", 1, 65535);
     m.launcherHostsStore = environmentVariable("TORCHELASTIC_USE_AGENT_STORE") == "True";
     m.attempt = environmentVariable("TORCHELASTIC_RESTART_COUNT");
     if (arguments.ranks.value_or(m.size) != m.size)

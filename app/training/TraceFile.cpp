@@ -2,9 +2,9 @@
 
 #include <cmath>
 #include <format>
-#include <nlohmann/json.hpp>
 
 #include "engine/core/Error.h"
+#include "engine/core/json/Json.h"
 
 namespace limn::app {
 namespace {
@@ -24,19 +24,19 @@ TraceFile::TraceFile(const std::filesystem::path& file, std::string device) : ou
 bool TraceFile::add(const std::vector<learn::TraceSpan>& spans) {
     out_.seekp(-std::ssize(ending), std::ios::cur);
     for (const learn::TraceSpan& span : spans) {
-        if (namedLanes_.insert(span.lane).second) {
-            const nlohmann::json name = span.lane == 0 ? device_ : std::format("loader {}", span.lane);
-            out_ << std::format(
-                ",\n"
-                R"({{"ph":"M","pid":1,"tid":{},"name":"thread_name","args":{{"name":{}}}}})",
-                span.lane + 1, name.dump());
-        }
+        const auto write = [&](const char* phase, Json event) {
+            event.update({{"ph", phase}, {"pid", 1}, {"tid", span.lane + 1}});
+            out_ << ",\n" << dumpJson(event);
+        };
+        if (namedLanes_.insert(span.lane).second)
+            write("M", {{"name", "thread_name"},
+                        {"args", {{"name", span.lane == 0 ? device_ : std::format("loader {}", span.lane)}}}});
         // Both ends are rounded alike, since Perfetto drops spans that overlap.
         const long long start = microseconds(span.start), end = microseconds(span.start + span.seconds);
-        out_ << std::format(
-            ",\n"
-            R"({{"ph":"X","pid":1,"tid":{},"name":"{}","cat":"{}","ts":{},"dur":{}}})",
-            span.lane + 1, span.name, stageNames[static_cast<std::size_t>(span.stage)], start, end - start);
+        write("X", {{"name", span.name},
+                    {"cat", stageNames[static_cast<std::size_t>(span.stage)]},
+                    {"ts", start},
+                    {"dur", end - start}});
     }
     return static_cast<bool>(out_ << ending << std::flush);
 }

@@ -14,12 +14,9 @@ Learning::Learning(Study& study, Models& models, TrainerSettings settings, Publi
                    std::function<void()> ranked)
     : study_(study),
       models_(models),
-      settings_(std::move(settings)),
-      publish_(std::move(publish)),
-      ranking_(study, settings_, publish_, defer, std::move(ranked)),
-      supervisor_(
-          settings_, status_, publish_, std::move(defer), [this] { return makeOrder(); },
-          [this](const TrainerNews& news) { hear(news); }) {
+      links_{std::move(settings), std::move(publish), std::move(defer)},
+      ranking_(study, links_, std::move(ranked)),
+      supervisor_(links_, status_, [this] { return makeOrder(); }, [this](const TrainerNews& news) { hear(news); }) {
     setVersions(study.versions());
     if (!status_.versions->empty()) nextVersion_ = status_.versions->back().id + 1;
 }
@@ -136,7 +133,7 @@ void Learning::keep(const ModelVersion& version) {
     try {
         study_.putVersions({version});
         versions.push_back(version);
-        for (const int id : surplusVersions(versions, status_.liveVersion, settings_.versionBudgetBytes)) {
+        for (const int id : surplusVersions(versions, status_.liveVersion, links_.settings.versionBudgetBytes)) {
             if (id == version.id) continue;  // The newest keeps the numbers rising.
             study_.removeVersion(id);
             std::erase_if(versions, [id](const ModelVersion& kept) { return kept.id == id; });
@@ -155,12 +152,12 @@ void Learning::goLive() {
             return;
         } catch (const OutOfMemory&) {
             // The version is sound, so it is tried again at the next chance.
-            return publish_(Notice{std::format(
+            return links_.publish(Notice{std::format(
                 "There is not enough free memory to load version {} of the model, so the one before it stays in use.",
                 newest->id)});
         } catch (const std::exception& error) {
             // The promoted version before it takes its place, until the study is opened again.
-            publish_(Notice{std::format("Version {} of the model cannot be used. {}", newest->id, error.what())});
+            links_.publish(Notice{std::format("Version {} of the model cannot be used. {}", newest->id, error.what())});
             std::vector<ModelVersion> versions = *status_.versions;
             ModelVersion& unreadable = versions[newest - status_.versions->data()];
             unreadable.promoted = unreadable.provisional = false;

@@ -59,8 +59,7 @@ private:
 
     Study& study_;
     Models& models_;
-    TrainerSettings settings_;
-    Publish publish_;
+    TrainerLinks links_;
     LearningChanged status_;
     int nextVersion_ = 1;
     bool keepsLive_ = false, hadModel_ = false;

@@ -12,13 +12,8 @@ constexpr int casesBetweenUpdates = 25;
 
 }  // namespace
 
-Ranking::Ranking(Study& study, const TrainerSettings& settings, Publish publish, Defer defer,
-                 std::function<void()> changed)
-    : study_(study),
-      settings_(settings),
-      publish_(std::move(publish)),
-      defer_(std::move(defer)),
-      changed_(std::move(changed)) {}
+Ranking::Ranking(Study& study, const TrainerLinks& links, std::function<void()> changed)
+    : study_(study), links_(links), changed_(std::move(changed)) {}
 
 void Ranking::refresh(const ModelVersion& version) {
     if (ranker_) return;
@@ -32,8 +27,7 @@ void Ranking::refresh(const ModelVersion& version) {
     order.cases.resize(std::min(order.cases.size(), std::ranges::count(order.cases, 0, versionOf) + rankedAgainAtOnce));
     if (order.cases.empty()) return;
     try {
-        ranker_.emplace(settings_, defer_, [this, id = version.id](const TrainerNews& news) { hear(news, id); })
-            .send(order);
+        ranker_.emplace(links_, [this, id = version.id](const TrainerNews& news) { hear(news, id); }).send(order);
     } catch (const std::exception& error) {
         hear(TrainerFailure{error.what()}, version.id);
     }
@@ -50,11 +44,12 @@ void Ranking::hear(const TrainerNews& news, int version) {
         return;
     }
     if (const auto* beat = std::get_if<Heartbeat>(&news)) {
-        if (std::chrono::duration<double>(beat->stalledSeconds) < settings_.patience) return;
+        if (std::chrono::duration<double>(beat->stalledSeconds) < links_.settings.patience) return;
         study_.setUncertainty(beat->caseId, {0, version});  // Or it would come first again.
-        publish_(Notice{"The ranking of the cases " + beat->describeStall() + ". It goes on after the next submit."});
+        links_.publish(
+            Notice{"The ranking of the cases " + beat->describeStall() + ". It goes on after the next submit."});
     } else if (const auto* failure = std::get_if<TrainerFailure>(&news)) {
-        publish_(Notice{"The cases could not all be ranked. " + failure->message});
+        links_.publish(Notice{"The cases could not all be ranked. " + failure->message});
     } else if (!std::holds_alternative<TrainerDone>(news)) {
         return;
     }

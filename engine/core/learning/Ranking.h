@@ -12,7 +12,7 @@ namespace limn {
 class Ranking {
 public:
     /// `changed` is called when the study holds new uncertainties.
-    Ranking(Study& study, const TrainerSettings& settings, Publish publish, Defer defer, std::function<void()> changed);
+    Ranking(Study& study, const TrainerLinks& links, std::function<void()> changed);
 
     /// Ranks every case that never was, and some that an older version ranked. Does nothing while it is at work.
     void refresh(const ModelVersion& version);
@@ -23,9 +23,7 @@ private:
     void hear(const TrainerNews& news, int version);
 
     Study& study_;
-    const TrainerSettings& settings_;
-    Publish publish_;
-    Defer defer_;
+    const TrainerLinks& links_;
     std::function<void()> changed_;
     int ranked_ = 0;
     std::optional<TrainerProcess> ranker_;

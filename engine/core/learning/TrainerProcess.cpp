@@ -10,17 +10,16 @@ namespace limn {
 
 using Cause = TrainerFailure::Cause;
 
-TrainerProcess::TrainerProcess(const TrainerSettings& settings, Defer defer,
-                               std::function<void(const TrainerNews&)> hear)
-    : defer_(std::move(defer)),
+TrainerProcess::TrainerProcess(const TrainerLinks& links, std::function<void(const TrainerNews&)> hear)
+    : defer_(links.defer),
       hear_(std::make_shared<decltype(hear)>(std::move(hear))),
       process_(
-          settings.command, [this](const std::string& line) { receive(line); },
+          links.settings.command, [this](const std::string& line) { receive(line); },
           [this](ChildProcess::Ending ending) {
               pass(TrainerFailure{"The trainer " + ending.description() + ".",
                                   ending.killed() ? Cause::Memory : Cause::Fault});
           }),
-      watchdog_([this, patience = settings.patience](const std::stop_token& stop) { watch(stop, patience); }) {}
+      watchdog_([this, patience = links.settings.patience](const std::stop_token& stop) { watch(stop, patience); }) {}
 
 void TrainerProcess::send(const TrainerOrder& order) {
     process_.send(encodeOrder(order));

@@ -13,12 +13,19 @@
 
 namespace limn {
 
+/// What a trainer is started with, and how its news reaches the engine's thread and the user.
+struct TrainerLinks {
+    TrainerSettings settings;
+    Publish publish;
+    Defer defer;
+};
+
 /// A trainer under watch. If it dies, is suspended by another program or falls silent, that becomes a TrainerFailure.
 class TrainerProcess {
 public:
     /// `hear` is called on the engine thread, while this object lives, and may destroy it. Throws Error if the program
     /// cannot be started.
-    TrainerProcess(const TrainerSettings& settings, Defer defer, std::function<void(const TrainerNews&)> hear);
+    TrainerProcess(const TrainerLinks& links, std::function<void(const TrainerNews&)> hear);
 
     void send(const TrainerOrder& order);
     [[nodiscard]] std::size_t ordersSent() const { return ordersSent_; }

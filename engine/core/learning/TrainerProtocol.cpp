@@ -1,9 +1,9 @@
 #include "engine/core/learning/TrainerProtocol.h"
 
 #include "engine/core/Error.h"
+#include "engine/core/json/Json.h"
 #include "engine/core/json/JsonText.h"
-#include "engine/core/training/EpochJson.h"
-#include "engine/core/training/ScoreJson.h"
+#include "engine/core/training/TrainingJson.h"
 
 // Version 3.12.0 of the library writes an optional, but does not read one.
 template <class Value>
@@ -34,12 +34,10 @@ LIMN_FIELDS(TrainerFailure, message, cause)
 #undef LIMN_FIELDS
 // NOLINTEND
 
-void to_json(nlohmann::ordered_json& json, const EpochReport& report) { json = packEpoch(report); }
-void from_json(const nlohmann::ordered_json& json, EpochReport& report) { report = unpackEpoch(json); }
+void to_json(Json& json, const EpochReport& report) { json = packEpoch(report); }
+void from_json(const Json& json, EpochReport& report) { report = unpackEpoch(json); }
 
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// A line says under `key` which of its variant's types it holds.
 struct Tags {

@@ -12,15 +12,10 @@ constexpr int mostRestartsInARow = 3, epochsToBeHealthy = 3;
 
 }  // namespace
 
-TrainerSupervisor::TrainerSupervisor(const TrainerSettings& settings, LearningChanged& status, Publish publish,
-                                     Defer defer, std::function<StartTraining()> makeOrder,
+TrainerSupervisor::TrainerSupervisor(const TrainerLinks& links, LearningChanged& status,
+                                     std::function<StartTraining()> makeOrder,
                                      std::function<void(const TrainerNews&)> heard)
-    : settings_(settings),
-      status_(status),
-      publish_(std::move(publish)),
-      defer_(std::move(defer)),
-      makeOrder_(std::move(makeOrder)),
-      heard_(std::move(heard)) {}
+    : links_(links), status_(status), makeOrder_(std::move(makeOrder)), heard_(std::move(heard)) {}
 
 void TrainerSupervisor::turn(bool on) {
     if (on && trainer_) return;
@@ -72,7 +67,7 @@ void TrainerSupervisor::start() {
         status_.state = LearningState::WaitingForCases;
         return;
     }
-    trainer_.emplace(settings_, defer_, [this](const TrainerNews& news) { hear(news); }).send(order);
+    trainer_.emplace(links_, [this](const TrainerNews& news) { hear(news); }).send(order);
     healthyEpochs_ = 0;
     status_.state = LearningState::Running;
 }
@@ -98,11 +93,11 @@ void TrainerSupervisor::hear(const TrainerNews& news) {
     std::visit(Overloaded{[&](const EpochReport& report) {
                               status_.steps += report.steps;
                               if (++healthyEpochs_ >= epochsToBeHealthy) failuresInARow_ = 0;
-                              publish_(EpochFinished{report});
+                              links_.publish(EpochFinished{report});
                           },
 
                           [&](const Heartbeat& beat) { noteStall(beat); },
-                          [&](const TrainerWarning& warning) { publish_(Notice{warning.message}); },
+                          [&](const TrainerWarning& warning) { links_.publish(Notice{warning.message}); },
                           [&](const TrainerDone& done) {
                               if (done.orders < trainer_->ordersSent()) return startOrFail();
                               trainer_.reset();
@@ -116,7 +111,7 @@ void TrainerSupervisor::hear(const TrainerNews& news) {
 void TrainerSupervisor::noteStall(const Heartbeat& beat) {
     const std::string stall = "The trainer " + beat.describeStall() + ".";
     status_.incident = beat.stalledSeconds >= Heartbeat::secondsToReport ? stall : "";
-    if (std::chrono::duration<double>(beat.stalledSeconds) < settings_.patience) return;
+    if (std::chrono::duration<double>(beat.stalledSeconds) < links_.settings.patience) return;
     if (!beat.caseId.empty()) stalling_.insert(beat.caseId);
     recover({stall + (beat.caseId.empty() ? "" : " That case is left out for now."), TrainerFailure::Cause::Fault});
 }
@@ -129,7 +124,7 @@ void TrainerSupervisor::recover(const TrainerFailure& failure) {
     if (smaller) ++memoryRetries_;
     ++status_.restarts;
     status_.incident = failure.message + " It was restarted from its checkpoint" + (smaller ? ", to use less." : ".");
-    publish_(Notice{status_.incident + " Your labels are safe."});
+    links_.publish(Notice{status_.incident + " Your labels are safe."});
     startOrFail();
 }
 

@@ -11,8 +11,8 @@ class TrainerSupervisor {
 public:
     /// It keeps all of `status` but the versions. `makeOrder` says what to learn from now, and `heard` is given the
     /// trainer's news after the supervisor has acted on it.
-    TrainerSupervisor(const TrainerSettings& settings, LearningChanged& status, Publish publish, Defer defer,
-                      std::function<StartTraining()> makeOrder, std::function<void(const TrainerNews&)> heard);
+    TrainerSupervisor(const TrainerLinks& links, LearningChanged& status, std::function<StartTraining()> makeOrder,
+                      std::function<void(const TrainerNews&)> heard);
 
     /// Throws Error if the trainer cannot be started. In the other functions, a failure becomes the status.
     void turn(bool on);
@@ -30,10 +30,8 @@ private:
     void noteStall(const Heartbeat& beat);
     void recover(const TrainerFailure& failure);
 
-    const TrainerSettings& settings_;
+    const TrainerLinks& links_;
     LearningChanged& status_;
-    Publish publish_;
-    Defer defer_;
     std::function<StartTraining()> makeOrder_;
     std::function<void(const TrainerNews&)> heard_;
     int failuresInARow_ = 0, healthyEpochs_ = 0, memoryRetries_ = 0;

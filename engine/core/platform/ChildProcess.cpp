@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -14,7 +15,6 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/platform/Priority.h"
-#include "engine/core/platform/WordPointers.h"
 
 namespace limn {
 namespace {
@@ -54,6 +54,12 @@ std::pair<Descriptor, Descriptor> socketsToChild() {
 }
 
 }  // namespace
+
+std::vector<char*> pointersTo(std::vector<std::string>& words) {
+    std::vector<char*> pointers(words.size() + 1);
+    std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+    return pointers;
+}
 
 bool ChildProcess::Ending::killed() const { return signal == SIGKILL; }
 

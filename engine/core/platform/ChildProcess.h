@@ -54,4 +54,7 @@ private:
     std::jthread writer_, watcher_;
 };
 
+/// A command or an environment as a program is started with it, ended by null.
+[[nodiscard]] std::vector<char*> pointersTo(std::vector<std::string>& words);
+
 }  // namespace limn

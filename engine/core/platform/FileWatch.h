@@ -22,4 +22,7 @@ private:
     std::string stamp_;
 };
 
+/// Differs once anything has been done to the file. Unlike a FileWatch, it tells two files of one size and date apart.
+[[nodiscard]] std::string changeStampOf(const std::filesystem::path& file);
+
 }  // namespace limn

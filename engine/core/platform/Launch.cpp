@@ -17,7 +17,6 @@
 #include "engine/core/Error.h"
 #include "engine/core/platform/ChildProcess.h"
 #include "engine/core/platform/Priority.h"
-#include "engine/core/platform/WordPointers.h"
 
 namespace limn {
 namespace {

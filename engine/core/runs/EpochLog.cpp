@@ -3,7 +3,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "engine/core/training/EpochJson.h"
+#include "engine/core/training/TrainingJson.h"
 
 namespace limn {
 namespace {

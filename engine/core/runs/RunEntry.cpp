@@ -14,7 +14,6 @@ namespace limn {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
 
 constexpr int formatVersion = 1;
 

@@ -12,7 +12,7 @@
 #include "engine/core/platform/StopSignals.h"
 #include "engine/core/runs/RunEntry.h"
 #include "engine/core/runs/RunList.h"
-#include "engine/core/training/EpochJson.h"
+#include "engine/core/training/TrainingJson.h"
 
 namespace limn {
 namespace {

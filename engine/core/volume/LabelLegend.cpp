@@ -5,7 +5,6 @@
 namespace limn {
 
 void to_json(nlohmann::ordered_json& json, const LabelLegend& legend) {
-    using Json = nlohmann::ordered_json;
     json = {{"masks", Json::array()}, {"aliases", Json::array()}, {"removed", legend.removed}};
     for (const auto& [name, file] : legend.masks)
         json["masks"].push_back(Json::array({packText(name), packText(file)}));

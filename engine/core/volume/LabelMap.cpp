@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/core/platform/HugePages.h"
-#include "engine/core/platform/ZeroPages.h"
+#include "engine/core/platform/Pages.h"
 
 namespace limn {
 namespace {

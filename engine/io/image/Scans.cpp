@@ -8,7 +8,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/Text.h"
-#include "engine/core/platform/ChangeStamp.h"
+#include "engine/core/platform/FileWatch.h"
 #include "engine/core/platform/UserFolders.h"
 #include "engine/io/file/Fingerprint.h"
 #include "engine/io/file/Parallel.h"

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "engine/core/Error.h"
-#include "engine/core/training/ScoreJson.h"
+#include "engine/core/training/TrainingJson.h"
 #include "engine/io/store/Encoding.h"
 #include "engine/io/store/Schema.h"
 #include "engine/io/store/StoreFolder.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/core/platform/ChangeStamp.h"
+#include "engine/core/platform/FileWatch.h"
 #include "engine/io/dataset/Split.h"
 
 namespace limn::io {

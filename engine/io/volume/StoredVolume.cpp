@@ -11,7 +11,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/geometry/IndexMap.h"
-#include "engine/core/platform/HugePages.h"
+#include "engine/core/platform/Pages.h"
 #include "engine/io/file/ByteStream.h"
 #include "engine/io/file/Limits.h"
 

@@ -6,7 +6,7 @@
 
 #include "engine/core/Digest.h"
 #include "engine/core/Error.h"
-#include "engine/core/training/ScoreJson.h"
+#include "engine/core/training/TrainingJson.h"
 #include "engine/learn/runtime/model/ModelFile.h"
 
 namespace limn::learn {

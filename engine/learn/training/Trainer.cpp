@@ -1,5 +1,6 @@
 #include "engine/learn/training/Trainer.h"
 
+#include <cmath>
 #include <format>
 
 #include "engine/core/Error.h"
@@ -7,7 +8,6 @@
 #include "engine/learn/runtime/model/ModelFile.h"
 #include "engine/learn/training/MemoryPlan.h"
 #include "engine/learn/training/Setup.h"
-#include "engine/learn/training/Summary.h"
 
 namespace limn::learn {
 namespace {
@@ -36,6 +36,26 @@ const std::string& nameOfScore(const Plan& plan, const LabelScheme& labels, Labe
     for (const ClassRegion& region : plan.regions)
         if (labels[region.paints - 1].value == value) return region.name;
     return findLabel(labels, value)->name;
+}
+
+void addScores(EpochReport& report, const Scorecard& scores) {
+    report.validated = true;
+    if (const auto mean = meanOf(scores)) report.dice = mean->alone;
+    for (const CaseScore& item : scores)
+        if (const auto mean = meanOf({item})) report.worst.push_back({item.id, mean->alone});
+    std::ranges::stable_sort(report.worst, {}, &CaseDice::dice);
+    report.worst.resize(std::min<std::size_t>(report.worst.size(), 8));
+}
+
+std::string describeTiers(const CacheUse& use, const Device& device) {
+    const auto part = [](const CacheUse::Share& share, std::string_view where) {
+        const double megabytes = static_cast<double>(share.bytes) / 1e6;
+        return std::format("{} {}{}", share.cases, where,
+                           share.cases > 0 ? std::format(" ({:.0f} MB)", std::ceil(megabytes)) : "");
+    };
+    const bool pins = device.isCuda() || use.pinned.cases > 0;
+    return part(use.device, device.isCuda() ? "on the GPU" : "in memory") +
+           (pins ? ", " + part(use.pinned, "in pinned memory") : "") + " and " + part(use.disk, "on disk");
 }
 
 }  // namespace
@@ -287,7 +307,18 @@ std::set<LabelValue> Trainer::taught() const {
 }
 
 std::string Trainer::summary() const {
-    return describeTraining(model_, job_.device, trainingCases(), heldOutCases(), cacheUse());
+    const Plan& plan = model_.plan;
+    const std::string kind =
+        plan.architecture.network->sizedToDevice() ? "" : std::format("{} of ", plan.architecture.network->name);
+    const std::string network =
+        std::format("{}{:.2f} M parameters, patches of {} x {} x {}", kind,
+                    static_cast<double>(model_.weights.size()) / 1e6, plan.patch.x, plan.patch.y, plan.patch.z);
+    if (model_.info.classAgnostic()) return network + ", from generated scenes";
+    const std::string scale = plan.resized ? "for the whole scan"
+                                           : std::format("at {:.3g} x {:.3g} x {:.3g} mm", plan.spacingMm[0],
+                                                         plan.spacingMm[1], plan.spacingMm[2]);
+    return std::format("{} {}; {} cases to learn from and {} to validate on; {}", network, scale, trainingCases(),
+                       heldOutCases(), describeTiers(cacheUse(), job_.device));
 }
 
 }  // namespace limn::learn

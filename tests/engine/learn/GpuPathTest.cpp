@@ -6,7 +6,6 @@
 #include "engine/core/score/Scores.h"
 #include "engine/learn/Families.h"
 #include "engine/learn/Learn.h"
-#include "engine/learn/Trainer.h"
 #include "engine/learn/families/limn/FoldedUnet.h"
 #include "engine/learn/families/monai/deepedit/DeepEditPrompts.h"
 #include "engine/learn/families/monai/networks/Networks.h"

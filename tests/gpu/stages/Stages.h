@@ -1,16 +1,13 @@
 #pragma once
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
+#include "engine/core/json/Json.h"
 #include "engine/learn/Learn.h"
-#include "engine/learn/Trainer.h"
 #include "engine/learn/training/TrainingLoop.h"
 
 // The parts of tests/gpu/prove that run Limn's own code. Each prints its figures, one JSON object a line.
 namespace limn::learn {
-
-using Json = nlohmann::ordered_json;
 
 void print(const Json& figures);
 

@@ -4,7 +4,7 @@
 
 #include "engine/core/platform/Nvml.h"
 #include "engine/core/platform/Sleep.h"
-#include "engine/core/training/EpochJson.h"
+#include "engine/core/training/TrainingJson.h"
 #include "engine/learn/Families.h"
 #include "tests/gpu/stages/Stages.h"
 #include "tests/gpu/stand-in/Ballast.h"

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <new>
 
-#include "engine/core/platform/HugePages.h"
+#include "engine/core/platform/Pages.h"
 #include "engine/learn/runtime/device/Runtime.h"
 
 namespace limn::learn {

@@ -1,89 +1,50 @@
 #include "engine/learn/training/cache/CaseReader.h"
 
-#include <cstring>
 #include <format>
 #include <limits>
-#include <tuple>
 #include <utility>
 
 #include "engine/core/Digest.h"
-#include "engine/core/Error.h"
+#include "engine/core/json/Json.h"
 #include "engine/core/segmenter/InputCheck.h"
 #include "engine/learn/runtime/model/Prepare.h"
 
 namespace limn::learn {
 namespace {
 
-// Values follow each other as they lie in memory, and a list follows its length.
-struct Packer {
-    std::vector<std::byte> bytes;
+using Bytes = std::vector<std::byte>;
 
-    void append(std::span<const std::byte> more) { bytes.insert(bytes.end(), more.begin(), more.end()); }
-    template <class T>
-    void operator()(const T& value) {
-        append(std::as_bytes(std::span(&value, 1)));
-    }
-    template <class T>
-    void operator()(const std::vector<T>& values) {
-        (*this)(values.size());
-        for (const T& value : values) (*this)(value);
-    }
-    void operator()(const std::string& text) { (*this)(std::vector(text.begin(), text.end())); }
-    void operator()(const InputChannel& input) {
-        const auto& [name, modality, units, range] = input;
-        (*this)(name), (*this)(modality), (*this)(units), (*this)(range.has_value()),
-            (*this)(range.value_or(ValueRange{}));
-    }
-};
-
-// The checksum has vouched for the bytes, and the key for their layout.
-struct Unpacker {
-    const std::byte* next;
-
-    template <class T>
-    void operator()(T& value) {
-        std::memcpy(&value, std::exchange(next, next + sizeof value), sizeof value);
-    }
-    template <class T>
-    void operator()(std::vector<T>& values) {
-        std::size_t count = 0;
-        (*this)(count);
-        values.resize(count);
-        for (T& value : values) (*this)(value);
-    }
-    void operator()(std::string& text) {
-        std::vector<char> letters;
-        (*this)(letters);
-        text.assign(letters.begin(), letters.end());
-    }
-    void operator()(InputChannel& input) {
-        bool hasRange = false;
-        (*this)(input.name), (*this)(input.modality), (*this)(input.units), (*this)(hasRange),
-            (*this)(input.range.emplace());
-        if (!hasRange) input.range.reset();
-    }
-};
-
-// These stop compiling when a field is added, which must then be stored too.
-template <class Visit>
-void forEachField(Fingerprint& print, Visit& visit) {
-    auto& [spacingMm, extentMm, hasSpacing, channels, inputs, labelledValues, pieceDiametersMm] = print;
-    visit(spacingMm), visit(extentMm), visit(hasSpacing), visit(channels), visit(inputs), visit(labelledValues),
-        visit(pieceDiametersMm);
+void append(Bytes& bytes, const auto& values) {
+    const std::span<const std::byte> more = std::as_bytes(std::span(values));
+    bytes.insert(bytes.end(), more.begin(), more.end());
 }
 
-template <class Visit>
-void forEachField(PreparedCase& prepared, Visit& visit) {
-    auto& [blob, mapped, voxels, zeroLevels, lostPieces] = prepared;
-    visit(voxels.size), visit(voxels.channels), visit(zeroLevels), visit(lostPieces);
+// An entry begins with CBOR, which keeps every number exactly. It is padded, so that voxels can follow.
+Bytes headerOf(const Json& json) {
+    Bytes bytes;
+    append(bytes, Json::to_cbor(json));
+    bytes.resize((bytes.size() + 7) / 8 * 8);
+    return bytes;
+}
+
+// The checksum has vouched for the bytes, and the key for their layout.
+Json headerIn(const Blob& blob) {
+    const auto* first = reinterpret_cast<const std::uint8_t*>(blob.bytes.data());
+    return Json::from_cbor(first, first + blob.bytes.size(), false);
+}
+
+Json jsonOf(const std::vector<InputChannel>& inputs) {
+    Json list = Json::array();
+    for (const auto& [name, modality, units, range] : inputs)
+        list.push_back({name, modality, units, range ? Json{range->width, range->tissue} : Json()});
+    return list;
 }
 
 PreparedCase unpacked(Blob blob, bool mapped) {
-    PreparedCase prepared{std::move(blob), mapped};
-    Unpacker unpacker{prepared.blob.bytes.data()};
-    forEachField(prepared, unpacker);
-    prepared.voxels = VolumeView::over(unpacker.next, prepared.voxels.size, prepared.voxels.channels);
-    return prepared;
+    const Json header = headerIn(blob);
+    const VolumeView shape{.size = {header[0], header[1], header[2]}, .channels = header[3]};
+    const VolumeView voxels = VolumeView::over(blob.bytes.last(shape.bytes()).data(), shape.size, shape.channels);
+    return {std::move(blob), mapped, voxels, header[4], header[5]};
 }
 
 // What was drawn where the scan has no data is given the ignored value, or else one that no label has.
@@ -111,16 +72,15 @@ NormalisedScan fitToModel(const TrainingCase& labelled, const Model& model, cons
 std::string settingsOf(const Model& model, const TrainingCase& labelled) {
     const Plan& plan = model.plan;
     const Rescaling ends = plan.rescaling.value_or(Rescaling{0, 0});
-    Packer packer;
-    const auto add = [&](const auto&... values) { (packer(values), ...); };
-    add(model.info.imageChannels, model.info.inputs, plan.spacingMm, plan.keepsSpacing, plan.needsSpacing,
-        plan.resized ? plan.patch : Size3{}, plan.intensity, plan.centre, plan.spread, plan.clip, plan.robust, ends.low,
-        ends.high, ends.afterResampling, labelled.ignored.value_or(0), plan.architecture.prompts->softClips);
-    return std::format("case {}", checksumOf(packer.bytes, {}));
+    const Size3 size = plan.resized ? plan.patch : Size3{};
+    return "case " + dumpJson({model.info.imageChannels, jsonOf(model.info.inputs), plan.spacingMm, plan.keepsSpacing,
+                               plan.needsSpacing, size.x, size.y, size.z, plan.intensity, plan.centre, plan.spread,
+                               plan.clip, plan.robust, ends.low, ends.high, ends.afterResampling,
+                               labelled.ignored.value_or(0), plan.architecture.prompts->softClips});
 }
 
-std::vector<std::byte> packed(const NormalisedScan& scan, const LabelMap& truth, const LabelScheme& labels,
-                              std::optional<LabelValue> ignored, int threads) {
+Bytes packed(const NormalisedScan& scan, const LabelMap& truth, const LabelScheme& labels,
+             std::optional<LabelValue> ignored, int threads) {
     std::vector<std::uint8_t> classOf = classesByName(labels, labels);
     if (ignored) {
         classOf.resize(std::max<std::size_t>(classOf.size(), *ignored + 1));
@@ -128,18 +88,19 @@ std::vector<std::byte> packed(const NormalisedScan& scan, const LabelMap& truth,
     }
     const SamplingGrid& sampling = scan.grid();
     const std::vector<std::uint8_t> classes = sampleClasses(truth, classOf, sampling, plannedTaps, threads);
-    PreparedCase prepared{.blob = {}, .voxels = {.size = sampling.size, .channels = scan.channels()}};
-    for (int channel = 0; channel < scan.channels(); ++channel) prepared.zeroLevels.push_back(scan.zeroLevel(channel));
-    if (std::ranges::max(sampling.step) > 1)
-        prepared.lostPieces = countLostPieces(truth, classesByName(labels, labels), sampling, classes, threads);
+    std::vector<float> zeroLevels(scan.channels());
+    for (int channel = 0; channel < scan.channels(); ++channel) zeroLevels[channel] = scan.zeroLevel(channel);
+    const bool coarser = std::ranges::max(sampling.step) > 1;
+    const int lostPieces =
+        coarser ? countLostPieces(truth, classesByName(labels, labels), sampling, classes, threads) : 0;
 
-    Packer packer;
-    forEachField(prepared, packer);
+    const Size3 size = sampling.size;
+    Bytes bytes = headerOf({size.x, size.y, size.z, scan.channels(), zeroLevels, lostPieces});
     const std::vector<std::int16_t> image = scan.quantised(sampling);
-    packer.bytes.reserve(packer.bytes.size() + prepared.voxels.bytes());
-    packer.append(std::as_bytes(std::span(image)));
-    packer.append(std::as_bytes(std::span(classes)));
-    return std::move(packer.bytes);
+    bytes.reserve(bytes.size() + image.size() * sizeof image[0] + classes.size());
+    append(bytes, image);
+    append(bytes, classes);
+    return bytes;
 }
 
 }  // namespace
@@ -156,14 +117,17 @@ CaseReader::CaseReader(CaseSource source, LabelScheme labels, const CacheSetting
 Fingerprint CaseReader::survey(const TrainingCase& labelled) {
     const auto [blob, mapped] = obtain(labelled, "fingerprint", [&](LabelledImage loaded) {
         ignoreUnmeasured(loaded, labels_, labelled.ignored);
-        Fingerprint print = fingerprintOf(loaded.image, loaded.truth, labels_, threads_);
-        Packer packer;
-        forEachField(print, packer);
-        return std::move(packer.bytes);
+        // This stops compiling when a field is added, which must then be stored too.
+        const auto [spacingMm, extentMm, hasSpacing, channels, inputs, labelledValues, pieceDiametersMm] =
+            fingerprintOf(loaded.image, loaded.truth, labels_, threads_);
+        return headerOf({spacingMm, extentMm, hasSpacing, channels, jsonOf(inputs), labelledValues, pieceDiametersMm});
     });
-    Fingerprint print;
-    Unpacker unpacker{blob.bytes.data()};
-    forEachField(print, unpacker);
+    const Json fields = headerIn(blob);
+    Fingerprint print{fields[0], fields[1], fields[2], fields[3], {}, fields[5], fields[6]};
+    for (const Json& input : fields[4])
+        print.inputs.push_back(
+            {input[0], input[1], input[2],
+             input[3].is_null() ? std::nullopt : std::optional(ValueRange{input[3][0], input[3][1]})});
     return print;
 }
 
@@ -196,7 +160,7 @@ std::pair<Blob, bool> CaseReader::obtain(const TrainingCase& labelled, const std
     const std::optional<std::string> key = keyOf(labelled, settings);
     if (std::optional<Blob> found = key ? disk_.find(*key) : std::nullopt) return {std::move(*found), true};
 
-    const auto made = std::make_shared<std::vector<std::byte>>(make(source_.load(labelled)));
+    const auto made = std::make_shared<Bytes>(make(source_.load(labelled)));
     try {
         // A label that was saved again while it was read must not be filed under its old content.
         if (writable_ && key && key == keyOf(labelled, settings))

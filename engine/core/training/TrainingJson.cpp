@@ -1,14 +1,14 @@
-#include "engine/core/training/EpochJson.h"
+#include "engine/core/training/TrainingJson.h"
 
 #include <algorithm>
 #include <limits>
 
+#include "engine/core/Error.h"
+#include "engine/core/json/Json.h"
 #include "engine/core/json/JsonText.h"
 
 namespace limn {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr std::array tiers{std::pair("device", &CacheUse::device), std::pair("pinned", &CacheUse::pinned),
                            std::pair("disk", &CacheUse::disk)};
@@ -77,6 +77,27 @@ EpochReport unpackEpoch(const Json& json) {
         report.cpu = {cpu.at("cores"), cpu.at("threads"), cpu.at("own"), cpu.at("others"), cpu.at("other_runs")};
     }
     return report;
+}
+
+void to_json(Json& json, const CaseScore& score) {
+    Json labels = Json::array();
+    for (const auto& [value, dice] : score.labels) labels.push_back({value, dice.alone, dice.clicked});
+    json = {{"id", packText(score.id)}, {"truth", score.truth}, {"labels", labels}, {"absent", score.absent}};
+}
+
+void from_json(const Json& json, CaseScore& score) {
+    score = {unpackText(json.at("id")), json.at("truth")};
+    for (const auto& label : json.at("labels"))
+        score.labels[label.at(0).get<LabelValue>()] = {label.at(1), label.at(2)};
+    json.at("absent").get_to(score.absent);
+}
+
+std::string encodeScores(const Scorecard& scores) { return Json(scores).dump(); }
+
+Scorecard decodeScores(const std::string& text) try {
+    return Json::parse(text).get<Scorecard>();
+} catch (const Json::exception&) {
+    throw Error("The scores of a version of the model are damaged: " + text.substr(0, 200));
 }
 
 }  // namespace limn

@@ -1,13 +1,16 @@
-#include "engine/core/platform/ZeroPages.h"
+#include "engine/core/platform/Pages.h"
 
 #include <sys/mman.h>
 
 #include <cstring>
 #include <memory>
 
-#include "engine/core/platform/HugePages.h"
-
 namespace limn {
+
+void preferHugePages(void* memory, std::size_t bytes) {
+    if (std::align(hugePageBytes, hugePageBytes, memory, bytes) != nullptr)
+        ::madvise(memory, bytes / hugePageBytes * hugePageBytes, MADV_HUGEPAGE);
+}
 
 void releaseZeroPages(std::span<std::byte> memory) {
     void* first = memory.data();
