@@ -25,7 +25,7 @@ LOADED_LATE = (
     "libnvrtc.so.??",
     "libnvrtc-builtins.so.??.?",
 )
-# Where each goes in share/limn/bundled. app/BundledData.cpp tells the libraries.
+# Where each goes in share/limn/bundled. app/wiring/BundledData.cpp tells the libraries.
 DATA = {
     "share/dcmtk-*/dicom.dic": "dcmtk/dicom.dic",
     "share/dcmtk-*/csmapper": "dcmtk/csmapper",
