@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <format>
-#include <map>
 
 #include "engine/core/volume/Scheme.h"
 #include "engine/core/volume/Segments.h"

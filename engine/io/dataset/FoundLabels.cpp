@@ -29,7 +29,6 @@ std::vector<LabelValue> valuesOfCase(const DatasetCase& item) try {
 }
 
 std::set<LabelValue> valuesOfCases(const std::vector<DatasetCase*>& cases) {
-    constexpr std::size_t mostThreads = 4;  // Each holds a whole label.
     std::mutex mutex;
     std::set<LabelValue> values;
     const auto add = [&](std::size_t n) {
@@ -37,7 +36,7 @@ std::set<LabelValue> valuesOfCases(const std::vector<DatasetCase*>& cases) {
         const std::scoped_lock lock(mutex);
         values.insert(own.begin(), own.end());
     };
-    inParallel(cases.size(), add, std::min(readingThreads(), mostThreads));
+    inParallel(cases.size(), add, imageReadingThreads());
     return values;
 }
 

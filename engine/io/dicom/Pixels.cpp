@@ -7,7 +7,6 @@
 #include <dcmtk/dcmdata/dcpxitem.h>
 
 #include <algorithm>
-#include <cstring>
 #include <format>
 
 #include "engine/io/dicom/Codestream.h"

@@ -7,7 +7,6 @@
 #include <dcmtk/dcmseg/segdoc.h>
 
 #include <algorithm>
-#include <format>
 #include <memory>
 
 #include "engine/io/dicom/Export.h"

@@ -14,6 +14,8 @@
 namespace limn::io {
 
 [[nodiscard]] inline std::size_t readingThreads() { return threadsAllowed(std::min(usableCores(), 16)); }
+/// Fewer where each holds a whole volume.
+[[nodiscard]] inline std::size_t imageReadingThreads() { return std::min<std::size_t>(readingThreads(), 4); }
 
 /// Calls `work(n)` for each n below `count`. If any throw, it stops early and throws what the lowest of them did.
 /// The threads are new, and not a pool's, so that they have the caller's priority.

@@ -75,8 +75,6 @@ std::string shapeOfScan(const TrainingCase& item) try {
 
 }  // namespace
 
-std::size_t imageReadingThreads() { return std::min<std::size_t>(readingThreads(), 4); }
-
 // From the ends and the middle of each file.
 std::string markOfImage(const fs::path& image) {
     constexpr std::uintmax_t sample = 1 << 16;

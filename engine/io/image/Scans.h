@@ -13,9 +13,6 @@
 // these. An image that cannot be read is left for its reader to report, and gets an empty fingerprint.
 namespace limn::io {
 
-/// Whole images that are read at once.
-[[nodiscard]] std::size_t imageReadingThreads();
-
 /// Of samples of its bytes. Models of release 0.1 know their training cases by it.
 [[nodiscard]] std::string markOfImage(const std::filesystem::path& image);
 /// The parts of an ImageIdentity that need no decoding.

@@ -6,6 +6,7 @@
 #include "engine/core/Error.h"
 #include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/image/ImageFiles.h"
+#include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -23,11 +24,7 @@ void surveyLabel(CaseSurvey& found, const LabelScheme& scheme) {
         labels = readCaseLabels(found.item.forTraining(false), geometry, scheme);
         found.faults.emplace_back(fault.what());
     }
-    std::vector<std::size_t> counts(1 << 16);
-    for (const LabelValue value : labels.mask.voxels)
-        if (value != 0) ++counts[value];
-    for (std::size_t value = 1; value < counts.size(); ++value)
-        if (counts[value] > 0) found.voxels[static_cast<LabelValue>(value)] = counts[value];
+    found.voxels = voxelsByValue(labels.mask);
 }
 
 CaseSurvey surveyCase(const DatasetCase& item, const Dataset& dataset) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
-#include <map>
 #include <pugixml.hpp>
 
 #include "engine/core/Error.h"
@@ -14,6 +13,7 @@
 #include "engine/io/file/JsonFile.h"
 #include "engine/io/file/Limits.h"
 #include "engine/io/segmentation/LabelTable.h"
+#include "engine/io/volume/Formats.h"
 
 namespace limn::io {
 namespace {
@@ -76,13 +76,9 @@ LabelScheme namesInExtension(std::string_view text, const fs::path& file) {
 
 /// As "1:30,2:20". Another order of the axes keeps it.
 std::string voxelCountsOf(const LabelMap& mask) {
-    std::map<LabelValue, std::size_t> counts;
-    for (int row = 0; row < mask.grid.size[1] * mask.grid.size[2]; ++row)
-        forEachValue(mask, {row, 0, mask.grid.size[0]}, [&](Span part, LabelValue value) {
-            if (value != 0) counts[value] += part.length();
-        });
     std::string text;
-    for (const auto& [value, count] : counts) text += std::format("{}{}:{}", text.empty() ? "" : ",", value, count);
+    for (const auto& [value, count] : voxelsByValue(mask))
+        text += std::format("{}{}:{}", text.empty() ? "" : ",", value, count);
     return text.empty() ? "none" : text;
 }
 
@@ -90,11 +86,12 @@ std::string voxelCountsOf(const LabelMap& mask) {
 
 LabelScheme namesInHeader(const fs::path& file) {
     if (!isSurelyVolume(file)) return {};
+    const StoredVolume header = explainingFailures(file, [&] { return readHeader(file); });
     LabelScheme names;
-    if (const HeaderFields fields = headerFieldsOf(file); fields.contains(namesField))
-        names = namesInField(fields.at(namesField), file);
+    if (header.fields.contains(namesField))
+        names = namesInField(header.fields.at(namesField), file);
     else
-        for (const std::string& extension : niftiExtensionsOf(file))
+        for (const std::string& extension : header.extensions)
             if (names.empty()) names = namesInExtension(extension, file);
     std::erase_if(names, [](const Label& label) { return label.value == 0 || label.name.empty(); });
     checkLabelCount(file, names.size());
@@ -113,13 +110,22 @@ void writeLabelMap(const fs::path& file, const LabelMap& mask, const LabelScheme
             listed.push_back(
                 Json::array({label.value, packText(label.name), label.colour, packText(label.terminology)}));
     if (!listed.empty()) more.insert({{namesField, listed.dump()}, {countsField, voxelCountsOf(mask)}});
-    writeLabelsAs(file, mask, like, std::string(description), more);
+    writeLabels(file, mask, like, more, description);
 }
 
 HeaderOrigin originOfHeader(const fs::path& file, const LabelMap& mask) {
     const HeaderFields fields = headerFieldsOf(file);
     if (!fields.contains(countsField)) return HeaderOrigin::OtherProgram;
     return fields.at(countsField) == voxelCountsOf(mask) ? HeaderOrigin::Limn : HeaderOrigin::LimnForOtherVoxels;
+}
+
+std::map<LabelValue, std::size_t> voxelsByValue(const LabelMap& mask) {
+    std::map<LabelValue, std::size_t> counts;
+    for (int row = 0; row < mask.grid.size[1] * mask.grid.size[2]; ++row)
+        forEachValue(mask, {row, 0, mask.grid.size[0]}, [&](Span part, LabelValue value) {
+            if (value != 0) counts[value] += part.length();
+        });
+    return counts;
 }
 
 std::vector<LabelValue> valuesIn(const LabelMap& mask) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,7 @@ namespace limn::io {
 /// As Limn writes them, or in a NIfTI extension: Caret's XML, which TotalSegmentator writes too, or JSON.
 [[nodiscard]] LabelScheme namesInHeader(const std::filesystem::path& file);
 
-/// A label that is only called "label N" stays unnamed. See writeLabelsAs for the description.
+/// A label that is only called "label N" stays unnamed. See writeLabels for the description.
 void writeLabelMap(const std::filesystem::path& file, const LabelMap& mask, const LabelScheme& names, const Image& like,
                    std::string_view description = limnsOwnLabels, HeaderFields more = {});
 
@@ -24,7 +25,8 @@ void writeLabelMap(const std::filesystem::path& file, const LabelMap& mask, cons
 enum class HeaderOrigin : std::uint8_t { Limn, LimnForOtherVoxels, OtherProgram };
 [[nodiscard]] HeaderOrigin originOfHeader(const std::filesystem::path& file, const LabelMap& mask);
 
-/// In rising order, without 0.
+/// These two are in rising order, without 0.
+[[nodiscard]] std::map<LabelValue, std::size_t> voxelsByValue(const LabelMap& mask);
 [[nodiscard]] std::vector<LabelValue> valuesIn(const LabelMap& mask);
 
 }  // namespace limn::io

@@ -33,6 +33,18 @@ Flattened asShown(Flattened found, const TrainingCase& item, Image& image) {
     return found;
 }
 
+/// Those that change when its image does.
+std::vector<fs::path> imageFilesOf(const DatasetCase& item) {
+    std::vector<fs::path> files{item.image};
+    try {
+        if (std::vector<fs::path> parts = filesOf(item.image); !parts.empty()) files = std::move(parts);
+    } catch (const fs::filesystem_error&) {
+        return files;  // Whoever reads it says what is wrong.
+    }
+    files.insert(files.end(), item.moreChannels.begin(), item.moreChannels.end());
+    return files;
+}
+
 }  // namespace
 
 Flattened readLabelOf(const DatasetCase& item, Image& image, const LabelScheme& scheme) {
@@ -103,17 +115,6 @@ StoredCase readImageOfCase(DatasetCase& item, const fs::path& finalLabel,
         loaded.image.warnings.emplace_back(faultOfStaleLabel(item.staleLabel, item.image).what());
     }
     return loaded;
-}
-
-std::vector<fs::path> imageFilesOf(const DatasetCase& item) {
-    std::vector<fs::path> files{item.image};
-    try {
-        if (std::vector<fs::path> parts = filesOf(item.image); !parts.empty()) files = std::move(parts);
-    } catch (const fs::filesystem_error&) {
-        return files;  // Whoever reads it says what is wrong.
-    }
-    files.insert(files.end(), item.moreChannels.begin(), item.moreChannels.end());
-    return files;
 }
 
 fs::path copyInto(const Dataset& dataset, const fs::path& volume) {

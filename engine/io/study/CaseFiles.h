@@ -23,8 +23,6 @@ namespace limn::io {
 /// The mask, with the voxels that the case's label ignores and that are still empty. Nothing if it can have none.
 [[nodiscard]] std::optional<LabelMap> withIgnoredVoxels(const LabelMap& mask, const DatasetCase& item,
                                                         const Image& image, const LabelScheme& scheme);
-/// Those that change when its image does.
-[[nodiscard]] std::vector<std::filesystem::path> imageFilesOf(const DatasetCase& item);
 
 /// Copies a volume to where the dataset's images lie, as a single file, and returns that.
 /// Throws Error if it is no volume, or its name is taken.

@@ -76,23 +76,12 @@ private:
         const auto tag = next<std::array<char, 8>>(reader);
         const std::string name(&tag[4], std::clamp<int>(tag[2], 0, 4));
         if (shape == Tag{4, 4} && (name == "mat" || name == "M")) {
-            Matrix& matrix = matrices[name];
-            switch (next<Tag>(reader)[0]) {  // MATLAB stores whole numbers in the smallest type.
-                case 1:
-                    matrix = matrixOf<std::int8_t>(reader);
-                    break;
-                case 2:
-                    matrix = matrixOf<std::uint8_t>(reader);
-                    break;
-                case 3:
-                    matrix = matrixOf<std::int16_t>(reader);
-                    break;
-                case 9:
-                    matrix = matrixOf<double>(reader);
-                    break;
-                default:
-                    failOnMatFile(file_);
-            }
+            const std::uint32_t type = next<Tag>(reader)[0];  // MATLAB stores whole numbers in the smallest type.
+            if (type == 1) matrices[name] = matrixOf<std::int8_t>(reader);
+            if (type == 2) matrices[name] = matrixOf<std::uint8_t>(reader);
+            if (type == 3) matrices[name] = matrixOf<std::int16_t>(reader);
+            if (type == 9) matrices[name] = matrixOf<double>(reader);
+            if (!matrices.contains(name)) failOnMatFile(file_);
         }
         return sizeof(Tag) + length;
     }

@@ -192,19 +192,15 @@ void readLabelValues(StoredVolume& volume, std::uint64_t keptBytes,
         for (const float value : values) faults += isNoLabel(value) ? 1 : 0;
         if (faults > 0) {
             const auto bad = std::ranges::find_if(values, isNoLabel);
-            throw Error(
-                volume.file,
-                std::format("is not a label map: voxel {} holds {:.7g}, but labels are whole numbers from 0 to 65535.",
-                            positionOf(volume, done + (bad - values.begin())), *bad));
+            const auto [i, j, k] =
+                volume.grid.voxelOf((done + (bad - values.begin())) / volume.components % volume.grid.voxelCount());
+            throw Error(volume.file, std::format("is not a label map: voxel [{}, {}, {}] holds {:.7g}, but labels are "
+                                                 "whole numbers from 0 to 65535.",
+                                                 i, j, k, *bad));
         }
         done += values.size();
         receive(labels);
     });
-}
-
-std::string positionOf(const StoredVolume& volume, std::size_t value) {
-    const VoxelIndex voxel = volume.grid.voxelOf(value / volume.components % volume.grid.voxelCount());
-    return std::format("[{}, {}, {}]", voxel.i, voxel.j, voxel.k);
 }
 
 }  // namespace limn::io

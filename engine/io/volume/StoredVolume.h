@@ -69,7 +69,4 @@ void readValues(StoredVolume& volume, std::uint64_t keptBytes,
 void readLabelValues(StoredVolume& volume, std::uint64_t keptBytes,
                      const std::function<void(std::span<const LabelValue>)>& receive);
 
-/// "[i, j, k]" of the value with this place in the stored order.
-[[nodiscard]] std::string positionOf(const StoredVolume& volume, std::size_t value);
-
 }  // namespace limn::io

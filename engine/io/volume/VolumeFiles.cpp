@@ -164,10 +164,6 @@ HeaderFields headerFieldsOf(const fs::path& file) {
     return explainingFailures(file, [&] { return readHeader(file).fields; });
 }
 
-std::vector<std::string> niftiExtensionsOf(const fs::path& file) {
-    return explainingFailures(file, [&] { return readHeader(file).extensions; });
-}
-
 LabelMap readLabels(const fs::path& file, const Image& on) {
     return explainingFailures(file, [&] {
         StoredVolume volume = readLabelHeader(file, &on);
@@ -200,15 +196,15 @@ bool wouldOverwrite(const fs::path& target, const fs::path& source) {
     }
 }
 
-void writeLabels(const fs::path& file, const LabelMap& labels, const Image& like, const HeaderFields& fields) {
-    writeLabelsAs(file, labels, like, std::string(limnsOwnLabels), fields);
-}
-
-void writeLabelsAs(const fs::path& file, const LabelMap& labels, const Image& like, const std::string& description,
-                   const HeaderFields& fields) {
+void writeLabels(const fs::path& file, const LabelMap& labels, const Image& like, const HeaderFields& fields,
+                 std::string_view description) {
     if (!like.grid.matches(labels.grid))
         throw Error(file, "was not written: the label is on another grid than its image.");
-    write(file, {.grid = like.grid, .description = description, .sourceHeader = like.sourceHeader, .ownFields = fields},
+    write(file,
+          {.grid = like.grid,
+           .description = std::string(description),
+           .sourceHeader = like.sourceHeader,
+           .ownFields = fields},
           std::span(labels.voxels));
 }
 

@@ -44,20 +44,16 @@ inline constexpr std::string_view limnsOwnLabels = "Labels saved by Limn";
 [[nodiscard]] LabelMap readLabelsAsStored(const std::filesystem::path& file, const Image* of = nullptr);
 /// Those that Limn wrote into its header.
 [[nodiscard]] HeaderFields headerFieldsOf(const std::filesystem::path& file);
-/// The content of each extension that another program put into a NIfTI header.
-[[nodiscard]] std::vector<std::string> niftiExtensionsOf(const std::filesystem::path& file);
 
 /// The file, and the data file of a detached header. None if it cannot be read, or has a file for each slice.
 [[nodiscard]] std::vector<std::filesystem::path> filesOf(const std::filesystem::path& file);
 
 /// Whether writing `target` would replace `source`, or the data file of its detached header, under any name.
 [[nodiscard]] bool wouldOverwrite(const std::filesystem::path& target, const std::filesystem::path& source);
-/// A NIfTI label of a NIfTI image gets that image's own qform and sform.
+/// A NIfTI label of a NIfTI image gets that image's own qform and sform. One that was only converted gets another
+/// description.
 void writeLabels(const std::filesystem::path& file, const LabelMap& labels, const Image& like,
-                 const HeaderFields& fields = {});
-/// The same under another description than `limnsOwnLabels`, for labels that were only converted.
-void writeLabelsAs(const std::filesystem::path& file, const LabelMap& labels, const Image& like,
-                   const std::string& description, const HeaderFields& fields = {});
+                 const HeaderFields& fields = {}, std::string_view description = limnsOwnLabels);
 /// In the smallest pixel type that holds every value exactly. The description is one short line for the header,
 /// which also keeps the modality, and what was not measured.
 void writeImage(const std::filesystem::path& file, const Image& image, const std::string& description = {});

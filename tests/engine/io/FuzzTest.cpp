@@ -171,7 +171,7 @@ private slots:
         QFETCH(std::string, content);
         const Scratch folder;
         for (const QString& file : QString::fromStdString(files).split(' '))
-            writeLabelsAs(folder / file.toStdString(), someLabels(), someImage(), "");
+            writeLabels(folder / file.toStdString(), someLabels(), someImage(), {}, "");
         writeText(folder / name, content);
         fuzz(folder / name, [&] {
             if (const auto faults = readDataset(folder.path()).faults; !faults.empty()) throw Error(faults.front());
