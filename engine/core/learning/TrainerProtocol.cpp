@@ -63,25 +63,27 @@ void unpackTexts(Json& json) {
         for (Json& item : json) unpackTexts(item);
 }
 
-template <class... Kinds>
-std::string encodeLine(const Tags& tags, const std::variant<Kinds...>& message) {
+std::string encodeLine(const Tags& tags, const auto& message) {
     Json json{{tags.key, tags.names[message.index()]}};
     std::visit([&](const auto& kind) { json.update(kind); }, message);
     packTexts(json);
     return json.dump();
 }
 
-template <class... Kinds>
-void decodeLine(const Tags& tags, std::string_view line, std::variant<Kinds...>& message) {
-    const Error stray("This line is not part of the trainer's protocol: " + std::string(line.substr(0, 200)));
-    try {
-        Json json = Json::parse(line);
-        unpackTexts(json);
-        auto name = tags.names.begin();
-        if (!((json.at(tags.key) == *name++ && (message = json.get<Kinds>(), true)) || ...)) throw Error(stray);
-    } catch (const Json::exception&) {
-        throw Error(stray);
-    }
+template <class Message, std::size_t kind = 0>
+std::optional<Message> messageIn(const Tags& tags, const Json& json) {
+    if (json.at(tags.key) == tags.names[kind]) return json.get<std::variant_alternative_t<kind, Message>>();
+    if constexpr (kind + 1 < std::variant_size_v<Message>) return messageIn<Message, kind + 1>(tags, json);
+    return std::nullopt;
+}
+
+template <class Message>
+Message decodeLine(const Tags& tags, std::string_view line) try {
+    Json json = Json::parse(line);
+    unpackTexts(json);
+    return messageIn<Message>(tags, json).value();
+} catch (const std::exception&) {
+    throw Error("This line is not part of the trainer's protocol: " + std::string(line.substr(0, 200)));
 }
 
 }  // namespace
@@ -90,16 +92,8 @@ std::string encodeOrder(const TrainerOrder& order) { return encodeLine(orderTags
 
 std::string encodeNews(const TrainerNews& news) { return encodeLine(newsTags, news); }
 
-TrainerOrder decodeOrder(std::string_view line) {
-    TrainerOrder order;
-    decodeLine(orderTags, line, order);
-    return order;
-}
+TrainerOrder decodeOrder(std::string_view line) { return decodeLine<TrainerOrder>(orderTags, line); }
 
-TrainerNews decodeNews(std::string_view line) {
-    TrainerNews news;
-    decodeLine(newsTags, line, news);
-    return news;
-}
+TrainerNews decodeNews(std::string_view line) { return decodeLine<TrainerNews>(newsTags, line); }
 
 }  // namespace limn

@@ -28,11 +28,11 @@ std::vector<json> gatherValues(ProcessGroup& group, const json& own) {
 
 std::vector<TrainingCase> partOf(const std::vector<TrainingCase>& cases, int rank, int ranks) {
     const auto training = static_cast<int>(std::ranges::count(cases, false, &TrainingCase::validation));
-    const int dealt = std::clamp(training, 1, ranks);
+    const int parts = std::clamp(training, 1, ranks);
     std::vector<TrainingCase> part;
     int learned = 0, heldOut = 0;
     for (const TrainingCase& item : cases)
-        if (item.validation ? heldOut++ % ranks == rank : learned++ % dealt == rank % dealt) part.push_back(item);
+        if (item.validation ? heldOut++ % ranks == rank : learned++ % parts == rank % parts) part.push_back(item);
     return part;
 }
 

@@ -14,7 +14,7 @@
 namespace limn::learn {
 
 /// Every n-th case of each kind. A validation case goes to one rank only. With more ranks than training cases, those
-/// are dealt again, so that each rank has something to learn from.
+/// are given out again, so that each rank has something to learn from.
 [[nodiscard]] std::vector<TrainingCase> partOf(const std::vector<TrainingCase>& cases, int rank, int ranks);
 
 /// Throws Error unless all ranks start from the same model, with the same cases and the same end.

@@ -112,18 +112,18 @@ Framing Prefetcher::take(StageClock& clock) {
 
     clock.enter(Stage::Transfer, "upload boxes");
     // All that reads the box before this one has been queued by now.
-    if (Landing& last = landings_[nextLanding_ % landings_.size()]; last.memory.size() > 0)
+    if (DeviceBuffer& last = buffers_[nextBuffer_ % buffers_.size()]; last.memory.size() > 0)
         last.unused.emplace(device_);
-    Landing& landing = landings_[++nextLanding_ % landings_.size()];
+    DeviceBuffer& buffer = buffers_[++nextBuffer_ % buffers_.size()];
     const std::size_t bytes = framing.box->bytes();
-    if (landing.memory.size() < bytes) {
-        landing.memory = {device_, std::max<std::size_t>(bytes, largestBox(framing.source->view(), patch_))};
-        landing.unused.emplace(device_);
+    if (buffer.memory.size() < bytes) {
+        buffer.memory = {device_, std::max<std::size_t>(bytes, largestBox(framing.source->view(), patch_))};
+        buffer.unused.emplace(device_);
     }
-    const CopyBox copy = aim(framing, landing.memory.data());
-    const Moment arrived = onCopyStream(device_, *landing.unused, [&] {
+    const CopyBox copy = aim(framing, buffer.memory.data());
+    const Moment arrived = onCopyStream(device_, *buffer.unused, [&] {
         if (request.slot == nullptr) return launch(device_, copy);
-        queueUpload(device_, landing.memory.data(), request.slot->pinned.get(), bytes);
+        queueUpload(device_, buffer.memory.data(), request.slot->pinned.get(), bytes);
     });
     if (request.slot != nullptr) request.slot->uploaded = arrived;
     return std::move(framing);

@@ -20,7 +20,7 @@ public:
         : device_(std::move(device)),
           patch_(patch),
           read_(std::move(read)),
-          landings_(device_.isCuda() ? boxesAhead : 1) {}
+          buffers_(device_.isCuda() ? boxesAhead : 1) {}
 
     /// For each case that may be requested, while the queue is empty. Getting memory later would wait for a GPU.
     void makeRoomFor(const CachedCase& cached);
@@ -40,7 +40,7 @@ private:
         std::optional<Moment> uploaded{};
     };
     /// Where a box arrives. A GPU has several, so that the next boxes arrive while it computes.
-    struct Landing {
+    struct DeviceBuffer {
         DeviceArray<std::byte> memory{};
         std::optional<Moment> unused{};
     };
@@ -56,8 +56,8 @@ private:
     Size3 patch_;
     std::function<void(const CopyBox&)> read_;
     std::array<Slot, boxesAhead> slots_{};
-    std::vector<Landing> landings_;
-    std::size_t nextSlot_ = 0, nextLanding_ = 0;
+    std::vector<DeviceBuffer> buffers_;
+    std::size_t nextSlot_ = 0, nextBuffer_ = 0;
     std::deque<Request> queue_;  ///< Last, because its destruction waits for the threads.
 };
 
