@@ -48,7 +48,8 @@ def running(limn, folder, *options):
         list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=limn.env
     ) as first:
         try:
-            assert first.stdout.readline() and (folder / "model.checkpoint").exists(), first.stderr.read()
+            assert any(line.startswith("{") for line in first.stdout), first.stderr.read()
+            assert (folder / "model.checkpoint").exists()
             yield first, int(subprocess.check_output(["pgrep", "-P", str(first.pid)]))
         finally:
             first.kill()
