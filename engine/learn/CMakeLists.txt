@@ -36,7 +36,7 @@ foreach(family ${families})
 endforeach()
 
 # Loops over voxels vectorise only if sums may be reordered and errno is left alone. NaN and infinity keep their meaning.
-set_source_files_properties(runtime/kernels/LaunchCpu.cpp runtime/data/Area.cpp runtime/model/Prepare.cpp runtime/inference/Change.cpp runtime/inference/ToScan.cpp families/limn/starter/SceneVolume.cpp families/limn/starter/Scanner.cpp PROPERTIES
+set_source_files_properties(runtime/kernels/LaunchCpu.cpp runtime/data/Area.cpp runtime/model/Prepare.cpp runtime/inference/PredictedChange.cpp runtime/inference/ToScan.cpp families/limn/starter/SceneVolume.cpp families/limn/starter/Scanner.cpp PROPERTIES
     SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math;-fassociative-math;-fno-signed-zeros")
 
 if(LIMN_CUDA)

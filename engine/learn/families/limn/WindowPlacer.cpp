@@ -16,7 +16,7 @@ double WindowPlacer::longestMm(const Box& voxels) const {
                      voxels.extent(2) * scan_.spacingMm[2]});
 }
 
-Box WindowPlacer::voxelsOf(const Change& change) const {
+Box WindowPlacer::voxelsOf(const PredictedChange& change) const {
     Box voxels;
     for (int axis = 0; axis < 3; ++axis) {
         const auto edge = [&](int index) { return change.grid().position(axis, index - 0.5) + 0.5; };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/learn/runtime/inference/Change.h"
+#include "engine/learn/runtime/inference/PredictedChange.h"
 
 namespace limn::learn {
 
@@ -15,7 +15,7 @@ public:
     [[nodiscard]] double stepMm(const SamplingGrid& window) const { return window.step[0] * scan_.spacingMm[0]; }
     [[nodiscard]] double longestMm(const Box& voxels) const;
     [[nodiscard]] double longestMm() const { return longestMm(scan_.bounds()); }
-    [[nodiscard]] Box voxelsOf(const Change& change) const;
+    [[nodiscard]] Box voxelsOf(const PredictedChange& change) const;
 
     [[nodiscard]] SamplingGrid windowOn(const Box& voxels, double stepMm, Size3 size) const;
     /// The finest window of at most this many points that holds the voxels, with some room around them.

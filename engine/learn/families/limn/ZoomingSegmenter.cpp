@@ -22,7 +22,7 @@ std::vector<Size3> shapesOnGpu(Size3 window) {
 
 struct View {
     std::vector<float> image;
-    Change change;
+    PredictedChange change;
 
     [[nodiscard]] bool isCut() const {
         int points = 0;

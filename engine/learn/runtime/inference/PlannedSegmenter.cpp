@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "engine/learn/runtime/inference/Change.h"
 #include "engine/learn/runtime/inference/ClickEncoder.h"
+#include "engine/learn/runtime/inference/PredictedChange.h"
 #include "engine/learn/runtime/inference/ToLabels.h"
 
 namespace limn::learn {
@@ -33,12 +33,12 @@ public:
 
 private:
     // A window of one patch around the click, which grows on each side where the change runs out of it.
-    Change followChange(Predictor& predictor, const PromptRequest& request, const ClickEncoder& clicks) const {
+    PredictedChange followChange(Predictor& predictor, const PromptRequest& request, const ClickEncoder& clicks) const {
         const SamplingGrid& whole = scan_.grid();
         for (Box window = firstWindow(predictor, request.anchor);;) {
-            Change change = look(predictor, request, clicks,
-                                 whole.part({window.begin.i, window.begin.j, window.begin.k},
-                                            {window.extent(0), window.extent(1), window.extent(2)}));
+            PredictedChange change = look(predictor, request, clicks,
+                                          whole.part({window.begin.i, window.begin.j, window.begin.k},
+                                                     {window.extent(0), window.extent(1), window.extent(2)}));
             const Box before = window;
             for (int axis = 0; axis < 3; ++axis) {
                 const int more = std::max(predictor.plan().patch[axis], window.extent(axis)) * 3 / 4;
@@ -61,8 +61,8 @@ private:
         return window;
     }
 
-    Change look(Predictor& predictor, const PromptRequest& request, const ClickEncoder& clicks,
-                const SamplingGrid& grid) const {
+    PredictedChange look(Predictor& predictor, const PromptRequest& request, const ClickEncoder& clicks,
+                         const SamplingGrid& grid) const {
         const Device& device = predictor.device();
         std::vector<std::uint8_t> mask = sampleClasses(request.draft.mask(), clicks.classOf(), grid, 1, device.threads);
         const DeviceArray<std::int16_t> image(device, scan_.quantised(grid));

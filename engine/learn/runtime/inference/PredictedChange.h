@@ -13,11 +13,11 @@ namespace limn::learn {
 
 /// What a network wants a prompt to change, on the grid that it looked at: the one piece around the anchor.
 /// If the prompt `completes` a structure, the piece holds that structure too.
-class Change {
+class PredictedChange {
 public:
     /// `margin` is the label's lead over the other classes, and `labelled` is 1 where the mask has the label now.
-    Change(const PromptRequest& request, const SamplingGrid& grid, std::vector<float> margin,
-           const std::vector<std::uint8_t>& labelled);
+    PredictedChange(const PromptRequest& request, const SamplingGrid& grid, std::vector<float> margin,
+                    const std::vector<std::uint8_t>& labelled);
 
     [[nodiscard]] const SamplingGrid& grid() const { return grid_; }
     /// Around the piece, in the grid's indices.

@@ -1,4 +1,4 @@
-#include "engine/learn/runtime/inference/Change.h"
+#include "engine/learn/runtime/inference/PredictedChange.h"
 
 #include <algorithm>
 #include <functional>
@@ -86,8 +86,8 @@ bool completes(const PromptRequest& request) {
            request.draft.mask().at(request.anchor) == prompt.label;
 }
 
-Change::Change(const PromptRequest& request, const SamplingGrid& grid, std::vector<float> margin,
-               const Points& labelled)
+PredictedChange::PredictedChange(const PromptRequest& request, const SamplingGrid& grid, std::vector<float> margin,
+                                 const Points& labelled)
     : grid_(grid), score_(std::move(margin)), changing_(score_.size()) {
     const Orientation orientation(request.draft.grid());
     const Size3 size = grid.size;
@@ -130,19 +130,19 @@ Change::Change(const PromptRequest& request, const SamplingGrid& grid, std::vect
     }
 }
 
-int Change::cutAt(int axis, int side) const {
+int PredictedChange::cutAt(int axis, int side) const {
     const int face = side == 0 ? 0 : grid_.size[axis] - 1;
     const double beyond = grid_.position(axis, side == 0 ? -1 : face + 1);
     if (beyond < -0.5 || beyond > scanSize_[axis] - 0.5 || face < box_.begin[axis] || face >= box_.end[axis]) return 0;
     return static_cast<int>(std::ranges::count_if(piece_, [&](const Size3& point) { return point[axis] == face; }));
 }
 
-Field Change::field() const { return fieldOn(wholeOf(grid_.size)); }
+Field PredictedChange::field() const { return fieldOn(wholeOf(grid_.size)); }
 
 // Three points are as far from the piece as `toScan` reads.
-Field Change::fieldNearby() const { return fieldOn(box_.grown({3, 3, 3}).intersected(wholeOf(grid_.size))); }
+Field PredictedChange::fieldNearby() const { return fieldOn(box_.grown({3, 3, 3}).intersected(wholeOf(grid_.size))); }
 
-Field Change::fieldOn(const Box& part) const {
+Field PredictedChange::fieldOn(const Box& part) const {
     const Size3 size{part.extent(0), part.extent(1), part.extent(2)}, corner{part.begin.i, part.begin.j, part.begin.k};
     Points near(size.voxels());
     std::vector<float> values(near.size());
