@@ -217,7 +217,7 @@ private slots:
         QCOMPARE_GT(report.dice.value_or(0), 0.9);
         const Path file = folder_.filePath("scaled.safetensors").toStdString();
         trainer.saveModel(file);
-        const Plan plan = readModel(file).plan;
+        const learn::Plan plan = readModel(file).plan;
         QCOMPARE(plan.architecture.levels.size(), 5U);
         QCOMPARE(plan.architecture.clickReach, 16);
 
