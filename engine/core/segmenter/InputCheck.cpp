@@ -97,6 +97,8 @@ std::vector<int> matchInputs(const Inputs& model, const Inputs& scan) {
 
 std::vector<int> channelsFor(const Capabilities& model, const Image& image) {
     if (model.channels.empty()) return {0};
+    // Where only their number is known, there is nothing to compare the scan's values with.
+    if (model.channels == Inputs(model.channels.size())) return matchInputs(model.channels, Inputs(image.channels));
     Inputs scan = inputsOf(image);
     // An empty range marks a model of format 1 that was planned for scans other than CT. Its planner counted among
     // those any CT outside these bounds, such as a crop with no air.
