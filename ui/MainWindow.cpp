@@ -21,16 +21,11 @@ MainWindow::MainWindow(WindowOptions options)
       files_(bench_, this, options_),
       bookmark_(bench_),
       body_(std::make_unique<QWidget>()) {
-    layOut(this, Qt::Vertical)->addWidget(body_.get());
-    QBoxLayout* column = layOut(body_.get(), Qt::Vertical);
+    layColumn(this, {body_.get()});
     const Opener open = [this](const std::filesystem::path& path) { files_.open(path); };
     QWidget* toolOptions = makeOptionsBar(bench_, toolbox_);
-    column->addWidget(makeToolBar(bench_, open));
-    column->addWidget(toolOptions);
-    column->addWidget(makeMiddle(open), 1);
-    QWidget* training = makeTrainingRow(bench_);
-    column->addWidget(training);
-    column->addWidget(makeStatusBar(bench_));
+    QWidget *toolBar = makeToolBar(bench_, open), *middle = makeMiddle(open), *training = makeTrainingRow(bench_);
+    layColumn(body_.get(), {toolBar, toolOptions, {middle, 1}, training, makeStatusBar(bench_)});
     addMeasurements(bench_, body_.get());
     setAcceptDrops(true);
     setFocusPolicy(Qt::StrongFocus);
@@ -62,18 +57,12 @@ MainWindow::~MainWindow() {
 QWidget* MainWindow::makeMiddle(const Opener& open) {
     QWidget* left = makePanel("side");
     left->setFixedWidth(210);
-    QBoxLayout* leftColumn = layOut(left, Qt::Vertical);
     QWidget* cases = makeCaseList(bench_);
-    leftColumn->addWidget(cases, 4);
-    leftColumn->addWidget(makeDivider(Qt::Horizontal));
-    leftColumn->addWidget(makePromptList(bench_), 1);
+    layColumn(left, {{cases, 4}, makeDivider(Qt::Horizontal), {makePromptList(bench_), 1}});
 
     QWidget* right = makePanel("side");
     right->setFixedWidth(250);
-    QBoxLayout* rightColumn = layOut(right, Qt::Vertical);
-    rightColumn->addWidget(makeLabelList(bench_), 1);
-    rightColumn->addWidget(makeDivider(Qt::Horizontal));
-    rightColumn->addWidget(makeModelPanel(bench_));
+    layColumn(right, {{makeLabelList(bench_), 1}, makeDivider(Qt::Horizontal), makeModelPanel(bench_)});
 
     auto* pages = new QStackedWidget;
     pages->addWidget(makeWelcome(bench_, open));
@@ -85,11 +74,7 @@ QWidget* MainWindow::makeMiddle(const Opener& open) {
     layers->addWidget(makeAlerts(bench_), 0, 0, Qt::AlignTop);
     addBanners(bench_, centre);
 
-    auto* middle = new QWidget;
-    QBoxLayout* row = layOut(middle, Qt::Horizontal);
-    row->addWidget(left);
-    row->addWidget(centre, 1);
-    row->addWidget(right);
+    QWidget* middle = makeRow({left, {centre, 1}, right}, 0);
     follow(
         [=, this] {
             const bool shown = bench_.session.shown() != nullptr;

@@ -28,23 +28,16 @@ void showHelp(Workbench& bench, QWidget* parent) {
         }
     }
 
-    QPushButton *change = makeButton("changeKeys", "Change keys…"), *close = makeButton("close", "Close");
-    QObject::connect(close, &QPushButton::clicked, dialog, &QDialog::accept);
-    QObject::connect(change, &QPushButton::clicked, [dialog, &bench] {
+    QPushButton* change = makeButton("changeKeys", "Change keys…", [dialog, &bench] {
         dialog->accept();
         bench.trigger(Action::EditKeys);
     });
-    QBoxLayout* foot = layOut(nullptr, Qt::Horizontal, {}, 8);
-    foot->addWidget(makeLabel(QString("Profile: %1. Keys go to the view under the pointer. In 3D, left turns, middle "
-                                      "pans, right zooms, and a click moves the crosshair.")
-                                  .arg(bench.keys().profile()),
-                              "muted"),
-                    1);
-    foot->addWidget(change);
-    foot->addWidget(close);
-    QBoxLayout* whole = layOut(dialog, Qt::Vertical, {22, 8, 22, 14}, 12);
-    whole->addLayout(grid);
-    whole->addLayout(foot);
+    QPushButton* close = makeButton("close", "Close", [dialog] { dialog->accept(); });
+    const QString hint = "Profile: " + bench.keys().profile() +
+                         ". Keys go to the view under the pointer. In 3D, left turns, middle pans, right zooms, "
+                         "and a click moves the crosshair.";
+    layColumn(dialog, {grid, layRow(nullptr, {{makeLabel(hint, "muted"), 1}, change, close}, {}, 8)}, {22, 8, 22, 14},
+              12);
     dialog->open();
 }
 

@@ -27,21 +27,18 @@ public:
         QComboBox* profile = makeChoice("profile");
         for (const Profile& known : profiles()) profile->addItem(known.name);
         profile->setCurrentText(preferences.keys().profile());
-        QPushButton* close = makeButton("close", "Close");
+        QPushButton* close = makeButton("close", "Close", [dialog] { dialog->accept(); });
         close->setAutoDefault(false);
 
-        connect(close, &QPushButton::clicked, dialog, &QDialog::accept);
         connect(profile, &QComboBox::activated, this, [this](int index) { adopt(Keymap(profiles()[index]), {}); });
         connect(table_, &QTreeWidget::currentItemChanged, this, [this] { words_->setText(keys().words(chosen())); });
         connect(words_, &QLineEdit::editingFinished, this, [this] { bind(words_->text()); });
         connect(capture_, &QKeySequenceEdit::editingFinished, this, [this] { addCaptured(); });
 
-        QBoxLayout* column = layOut(dialog, Qt::Vertical, {14, 14, 14, 12}, 8);
-        column->addWidget(makeStrip({makeLabel("Start afresh from the habits of"), profile}), 0, Qt::AlignLeft);
-        column->addWidget(table_, 1);
-        column->addWidget(makeStrip({makeLabel("Keys"), words_, capture_}));
-        column->addWidget(outcome_);
-        column->addWidget(close, 0, Qt::AlignRight);
+        QWidget* habits = makeRow({makeLabel("Start afresh from the habits of"), profile});
+        QWidget* entry = makeRow({makeLabel("Keys"), words_, capture_});
+        layColumn(dialog, {{habits, 0, Qt::AlignLeft}, {table_, 1}, entry, outcome_, {close, 0, Qt::AlignRight}},
+                  {14, 14, 14, 12}, 8);
         adopt(keys(), "Choose a row, and edit its keys. They are kept in " + toQt(preferences.keyFile().string()));
         table_->setCurrentItem(table_->topLevelItem(0));
     }

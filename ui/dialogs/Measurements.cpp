@@ -22,19 +22,12 @@ public:
         setObjectName("measurements");
         setWindowTitle("Measurements");
         resize(720, 280);
-        QPushButton *csv = makeButton(bench, Action::ExportMeasures), *close = makeButton("close", "Close");
+        QPushButton* csv = makeButton(bench, Action::ExportMeasures);
+        QPushButton* close = makeButton("close", "Close", [this] { accept(); });
         for (QPushButton* button : {csv, close}) button->setAutoDefault(false);
-        connect(close, &QPushButton::clicked, this, &QDialog::accept);
         connect(table_, &QTreeWidget::clicked, [this](const QModelIndex& at) { showDiameter(at.row()); });
         note_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-        QBoxLayout* foot = layOut(nullptr, Qt::Horizontal, {}, 8);
-        foot->addWidget(note_, 1);
-        foot->addWidget(csv);
-        foot->addWidget(close);
-        QBoxLayout* column = layOut(this, Qt::Vertical, {12, 12, 12, 10}, 8);
-        column->addWidget(table_, 1);
-        column->addWidget(caveats_);
-        column->addLayout(foot);
+        layColumn(this, {{table_, 1}, caveats_, layRow(nullptr, {{note_, 1}, csv, close}, {}, 8)}, {12, 12, 12, 10}, 8);
 
         // Measuring holds the engine up, so it waits for a pause in the edits.
         pause_.setSingleShot(true);

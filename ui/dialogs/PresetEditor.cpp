@@ -20,25 +20,21 @@ public:
         table_->setEditTriggers(QAbstractItemView::AllEditTriggers);
         connect(table_, &QTableWidget::cellChanged, this, [this](int row) { edit(row); });
 
-        QBoxLayout* buttons = layOut(nullptr, Qt::Horizontal, {}, 6);
-        const auto addButton = [&](const char* name, const QString& text, const std::function<void()>& pressed) {
-            QPushButton* button = makeButton(name, text);
-            button->setAutoDefault(false);
-            connect(button, &QPushButton::clicked, this, [=] {
+        const auto button = [dialog](const char* name, const QString& text, const std::function<void()>& pressed) {
+            QPushButton* made = makeButton(name, text, [=] {
                 dialog->setFocus();  // Ends the editing of a cell.
                 pressed();
             });
-            buttons->addWidget(button);
+            made->setAutoDefault(false);
+            return made;
         };
-        addButton("addPreset", "Add the present window", [this] { add(); });
-        addButton("removePreset", "Remove", [this] { remove(table_->currentRow()); });
-        addButton("resetPresets", "Restore Limn's", [this] { adopt(render::standardPresets(kind_)); });
-        buttons->addStretch();
-        addButton("close", "Close", [dialog] { dialog->accept(); });
-        QBoxLayout* column = layOut(dialog, Qt::Vertical, {14, 14, 14, 12}, 8);
-        column->addWidget(table_, 1);
-        column->addWidget(note_);
-        column->addLayout(buttons);
+        QPushButton* adding = button("addPreset", "Add the present window", [this] { add(); });
+        QPushButton* removing = button("removePreset", "Remove", [this] { remove(table_->currentRow()); });
+        QPushButton* reset =
+            button("resetPresets", "Restore Limn's", [this] { adopt(render::standardPresets(kind_)); });
+        QPushButton* close = button("close", "Close", [dialog] { dialog->accept(); });
+        QBoxLayout* buttons = layRow(nullptr, {adding, removing, reset, spareRoom, close}, {}, 6);
+        layColumn(dialog, {{table_, 1}, note_, buttons}, {14, 14, 14, 12}, 8);
         list(
             QString(presets().empty() ? "Set a window that you like, and add it here." : "Click a cell to change it.") +
             " Presets serve every scan of this kind, in every study.");

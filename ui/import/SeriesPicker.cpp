@@ -101,12 +101,8 @@ void SeriesPicker::layOutParts() {
     details_ = makeWrappedLabel({}, "muted", "details");
     alert_ = makeWrappedLabel({}, "alert", "reasons");
     alert_->hide();
-    auto* facts = new QWidget;
-    QBoxLayout* column = layOut(facts, Qt::Vertical, {}, 8);
-    for (QLabel* part : {picture_, details_, alert_}) column->addWidget(part);
-    column->addStretch();
     auto* side = new QScrollArea;
-    side->setWidget(facts);
+    side->setWidget(makeColumn({picture_, details_, alert_, spareRoom}, {}, 8));
     side->setWidgetResizable(true);
     side->setFrameShape(QFrame::NoFrame);
     side->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
@@ -115,24 +111,15 @@ void SeriesPicker::layOutParts() {
     failure_ = makeWrappedLabel({}, "failure", "failure");
     failure_->hide();
     status_ = makeLabel({}, "muted", "status");
-    QPushButton* cancel = makeButton("cancel", "Cancel");
-    add_ = makeButton("add", "Add to the study");
+    QPushButton* cancel = makeButton("cancel", "Cancel", [this] { reject(); });
+    add_ = makeButton("add", "Add to the study", [this] { addNext(); });
     add_->setProperty("primary", true);
     add_->setDefault(true);
     add_->setEnabled(false);
-    connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
-    connect(add_, &QPushButton::clicked, this, [this] { addNext(); });
 
-    QBoxLayout* whole = layOut(this, Qt::Vertical, {14, 14, 14, 14}, 10);
-    QBoxLayout *middle = layOut(nullptr, Qt::Horizontal, {}, 14), *foot = layOut(nullptr, Qt::Horizontal, {}, 8);
-    middle->addWidget(tree_, 1);
-    middle->addWidget(side);
-    foot->addWidget(status_, 1);
-    foot->addWidget(cancel);
-    foot->addWidget(add_);
-    whole->addLayout(middle, 1);
-    whole->addWidget(failure_);
-    whole->addLayout(foot);
+    QBoxLayout* middle = layRow(nullptr, {{tree_, 1}, side}, {}, 14);
+    QBoxLayout* foot = layRow(nullptr, {{status_, 1}, cancel, add_}, {}, 8);
+    layColumn(this, {{middle, 1}, failure_, foot}, {14, 14, 14, 14}, 10);
 }
 
 void SeriesPicker::list(SeriesSource source) {

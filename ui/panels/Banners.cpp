@@ -47,15 +47,12 @@ private:
 
         QWidget* widget = makePanel("banner");
         widget->setProperty("failure", failure);
-        QLabel* text = makeWrappedLabel(message, "", "message");
         auto* close = new QToolButton;
         close->setIcon(theme::icon("close"));
         close->setFocusPolicy(Qt::NoFocus);
         connect(close, &QToolButton::clicked, [this, widget] { remove(widget); });
         if (!failure) QTimer::singleShot(4000 + 50 * static_cast<int>(message.size()), close, &QToolButton::click);
-        QBoxLayout* row = layOut(widget, Qt::Horizontal, {14, 6, 6, 6}, 8);
-        row->addWidget(text, 1);
-        row->addWidget(close);
+        layRow(widget, {{makeWrappedLabel(message, "", "message"), 1}, close}, {14, 6, 6, 6}, 8);
 
         widget->setParent(views_);
         widget->show();

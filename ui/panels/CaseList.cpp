@@ -33,7 +33,7 @@ QWidget* makeSearch(Workbench& bench, CaseRows* rows) {
     });
     QComboBox* states = makeChoice("caseStates", rows->state, CaseRows::states());
     states->setFixedWidth(96);
-    return makeStrip({field, states});
+    return makeRow({field, states});
 }
 
 /// A comment belongs to the case that was open when it was typed. One that cannot be stored is tried again later.
@@ -73,9 +73,7 @@ QWidget* makeCaseNotes(Workbench& bench) {
     bench.on(Action::Flag, [&session, flagged] { session.send(SetFlag{session.caseId(), !flagged()}); });
     follow([=] { flag->setIcon(theme::icon(flagged() ? "flagged" : "flag")); }, session.studyChanged,
            session.caseOpened);
-    QWidget* row = makeStrip({new CommentField(session), flag, makeToolButton(bench, Action::Skip)});
-    row->layout()->setSpacing(2);
-    return row;
+    return makeRow({new CommentField(session), flag, makeToolButton(bench, Action::Skip)}, 2);
 }
 
 }  // namespace
@@ -99,24 +97,16 @@ QWidget* makeCaseList(Workbench& bench) {
     effort->setToolTip("Clicks and minutes per case");
     addPopover(effort, makeEffortPlots(bench));
 
-    auto* panel = new QWidget;
-    QBoxLayout* column = layOut(panel, Qt::Vertical, {6, 8, 6, 6}, 4);
-    QBoxLayout* heading = layOut(nullptr, Qt::Horizontal, {6, 0, 6, 0});
-    heading->addWidget(makeLabel("CASES", "heading"));
-    heading->addStretch();
-    heading->addWidget(progress);
-    column->addLayout(heading);
-    QBoxLayout* controls = layOut(nullptr, Qt::Horizontal);
-    controls->addWidget(order);
-    controls->addStretch();
-    controls->addWidget(effort);
     auto* rows = new CaseRows(session);
-    column->addWidget(makeSearch(bench, rows));
-    column->addLayout(controls);
-    column->addWidget(rows, 1);
-    column->addWidget(ranking);
-    column->addWidget(synthetic, 0, Qt::AlignHCenter);
-    column->addWidget(makeCaseNotes(bench));
+    QBoxLayout* heading = layRow(nullptr, {makeLabel("CASES", "heading"), spareRoom, progress}, {6, 0, 6, 0});
+    QWidget* panel = makeColumn({heading,
+                                 makeSearch(bench, rows),
+                                 layRow(nullptr, {order, spareRoom, effort}),
+                                 {rows, 1},
+                                 ranking,
+                                 {synthetic, 0, Qt::AlignHCenter},
+                                 makeCaseNotes(bench)},
+                                {6, 8, 6, 6}, 4);
 
     follow(
         [=, &session] {

@@ -36,11 +36,8 @@ Chart chartOf(const char* title, QColor colour, const std::vector<QPointF>& poin
 
 QWidget* makeEffortPlots(Workbench& bench) {
     auto *clickPlot = new Plot("clicksPlot"), *minutePlot = new Plot("minutesPlot");
-    auto* plots = new QWidget;
+    QWidget* plots = makeColumn({clickPlot, minutePlot}, {}, 8);
     plots->setFixedSize(420, 280);
-    QBoxLayout* column = layOut(plots, Qt::Vertical, {}, 8);
-    column->addWidget(clickPlot);
-    column->addWidget(minutePlot);
 
     follow(
         [=, &bench] {

@@ -14,11 +14,12 @@ public:
         auto* opacity = new ShareSlider("fusionOpacity", "Opacity", [&display](double share) {
             display.fadeFusion(share - display.fusionLook().opacity);
         });
-        QBoxLayout* column = layOut(this, Qt::Vertical, {}, 8);
-        column->addWidget(makeStrip({makeLabel("Opacity", "muted"), opacity}));
-        column->addWidget(makeStrip({makeLabel("From", "muted"), black, makeLabel("to", "muted"), white}));
-        column->addWidget(makeStrip({makeChoice("fusionColours", grey_, {"Hot colours", "Greys"}),
-                                     makeSwitch("fusionShown", display.fusionShown, "Shown", "shown", {})}));
+        layColumn(this,
+                  {makeRow({makeLabel("Opacity", "muted"), opacity}),
+                   makeRow({makeLabel("From", "muted"), black, makeLabel("to", "muted"), white}),
+                   makeRow({makeChoice("fusionColours", grey_, {"Hot colours", "Greys"}),
+                            makeSwitch("fusionShown", display.fusionShown, "Shown", "shown", {})})},
+                  {}, 8);
 
         display.fusion.changed.connect([=, this] {
             const render::FusionLook look = display_.fusionLook();
@@ -57,14 +58,12 @@ QWidget* makeFusionPanel(Workbench& bench) {
     auto* look = new LookControls(display);
     QComboBox* channels = makeChoice("fusedChannel");
     channels->setPlaceholderText("Fuse a channel");
-    QPushButton *file = makeButton(bench, Action::Fuse), *remove = makeButton("removeFusion", "Remove");
+    QPushButton* file = makeButton(bench, Action::Fuse);
+    QPushButton* remove = makeButton("removeFusion", "Remove", [&display] { display.fusion.set({}); });
     QObject::connect(channels, &QComboBox::activated, [&display](int index) { display.fuseChannel(index); });
     QObject::connect(file, &QPushButton::clicked, [panel] { panel->window()->hide(); });
-    QObject::connect(remove, &QPushButton::clicked, [&display] { display.fusion.set({}); });
 
-    QBoxLayout* column = layOut(panel, Qt::Vertical, {}, 8);
-    for (QWidget* part : std::initializer_list<QWidget*>{name, look, channels, makeStrip({file, remove})})
-        column->addWidget(part);
+    layColumn(panel, {name, look, channels, makeRow({file, remove})}, {}, 8);
     follow(
         [=, &bench, &display] {
             const bool fused = display.fusion().has_value();
@@ -72,8 +71,8 @@ QWidget* makeFusionPanel(Workbench& bench) {
                                 : "A second image is placed by its own coordinates. It is not registered.");
             look->setVisible(fused);
             remove->setVisible(fused);
-            const auto shown = bench.session.shown();
             channels->clear();
+            const auto shown = bench.session.shown();
             for (int index = 0; shown && index < shown->image().channels; ++index)
                 channels->addItem(channelName(shown->image(), index));
             channels->setVisible(channels->count() > 1);

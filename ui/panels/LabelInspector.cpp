@@ -70,8 +70,7 @@ QWidget* makeLabelInspector(Workbench& bench) {
     for (QToolButton* button : {outline, solo}) button->setCheckable(true);
     QToolButton* more = makeMenuButton("labelMenu", {}, "more", [&bench](QMenu& menu) { fillLabelMenu(menu, bench); });
     more->setToolTip("Rename, colour, erase or remove this label");
-    QWidget* row = makeStrip({makeToolButton(bench, Action::JumpToLabel), solo, outline, opacity, more});
-    row->layout()->setSpacing(3);
+    QWidget* row = makeRow({makeToolButton(bench, Action::JumpToLabel), solo, outline, opacity, more}, 3);
     follow(
         [=, &bench] {
             const LabelLook look = bench.lookOf(bench.activeLabel());

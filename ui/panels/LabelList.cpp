@@ -129,16 +129,9 @@ QWidget* makeLabelList(Workbench& bench) {
     QWidget* inspector = makeLabelInspector(bench);
     list->rowRightClicked.connect([inspector](int /*row*/) { inspector->findChild<QMenu*>()->popup(QCursor::pos()); });
 
-    auto* panel = new QWidget;
-    QBoxLayout* column = layOut(panel, Qt::Vertical, {6, 8, 6, 4}, 4);
     QLabel* unannotated = makeLabel({}, "muted", "unannotated");
-    QBoxLayout* heading = layOut(nullptr, Qt::Horizontal, {6, 0, 6, 0});
-    heading->addWidget(makeLabel("LABELS", "heading"), 1);
-    heading->addWidget(unannotated);
-    column->addLayout(heading);
-    column->addWidget(list, 1);
-    column->addWidget(makeNameField(bench, list));
-    column->addWidget(inspector);
+    QBoxLayout* heading = layRow(nullptr, {{makeLabel("LABELS", "heading"), 1}, unannotated}, {6, 0, 6, 0});
+    QWidget* panel = makeColumn({heading, {list, 1}, makeNameField(bench, list), inspector}, {6, 8, 6, 4}, 4);
 
     follow(
         [=, &bench, &session] {

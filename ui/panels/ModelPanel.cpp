@@ -67,23 +67,19 @@ QWidget* makeModelPanel(Workbench& bench) {
     state->setFixedHeight(34);
     QLabel *failure = makeWrappedLabel({}, "failure", "failure"), *incident = makeWrappedLabel({}, "alert", "incident");
     QLabel* fall = makeWrappedLabel({}, "alert", "fall");
-    QPushButton *toggle = makeButton("learn"), *versions = makeButton("versions", "Versions…");
-    QObject::connect(toggle, &QPushButton::clicked,
-                     [&session] { session.send(SetLearning{!session.learning().isOn()}); });
+    QPushButton* toggle =
+        makeButton("learn", {}, [&session] { session.send(SetLearning{!session.learning().isOn()}); });
+    QPushButton* versions = makeButton("versions", "Versions…", {});
     addPopover(versions, makeVersionList(bench));
 
-    auto* panel = new QWidget;
-    QBoxLayout* column = layOut(panel, Qt::Vertical, {12, 10, 12, 10}, 4);
-    const auto addLine = [column](QWidget* wide, std::initializer_list<QWidget*> others) {
-        QBoxLayout* line = layOut(nullptr, Qt::Horizontal, {}, 6);
-        line->addWidget(wide, 1);
-        for (QWidget* other : others) line->addWidget(other, 0, Qt::AlignVCenter);
-        column->addLayout(line);
+    const auto line = [](QWidget* wide, std::initializer_list<QWidget*> others) {
+        QBoxLayout* row = layRow(nullptr, {{wide, 1}}, {}, 6);
+        for (QWidget* other : others) row->addWidget(other, 0, Qt::AlignVCenter);
+        return row;
     };
-    addLine(makeLabel("MODEL", "heading"), {provisional, activity});
-    addLine(version, {dice});
-    for (QLabel* label : {state, failure, incident, fall}) column->addWidget(label);
-    addLine(toggle, {versions});
+    QWidget* panel = makeColumn({line(makeLabel("MODEL", "heading"), {provisional, activity}), line(version, {dice}),
+                                 state, failure, incident, fall, line(toggle, {versions})},
+                                {12, 10, 12, 10}, 4);
 
     follow(
         [=, &session] {

@@ -33,7 +33,7 @@ QWidget* makeOverwriteRule(Workbench& bench) {
                     bench.overwrite() == Overwrite::OneLabel && bench.overwrittenLabel() == label.value);
         },
         bench.session.labelsChanged, bench.overwrite.changed);
-    return makeStrip({makeLabel("Paint over", "muted"), rules});
+    return makeRow({makeLabel("Paint over", "muted"), rules});
 }
 
 QWidget* makeChannels(Workbench& bench) {
@@ -97,10 +97,9 @@ void fillLayouts(QMenu& menu, Workbench& bench) {
 QWidget* makeOptionsBar(Workbench& bench, const Toolbox& toolbox) {
     QWidget* bar = makePanel("optionsBar");
     bar->setFixedHeight(34);
-    QBoxLayout* row = layOut(bar, Qt::Horizontal, {14, 0, 8, 1}, 8);
-    row->setSizeConstraint(QLayout::SetNoConstraint);
     QLabel *name = makeLabel({}, "strong", "toolName"), *hint = makeLabel({}, "muted", "toolHint");
-    row->addWidget(name);
+    QBoxLayout* row = layRow(bar, {name}, {14, 0, 8, 1}, 8);
+    row->setSizeConstraint(QLayout::SetNoConstraint);
     for (const auto& [action, tool] : toolbox.tools()) {
         QWidget* options = tool->makeOptions();
         if (options == nullptr) continue;

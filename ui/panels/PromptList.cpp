@@ -28,12 +28,8 @@ QWidget* makePromptList(Workbench& bench) {
     list->buttonClicked.connect(
         [=, &session](int row, int /*button*/) { session.send(RemovePrompt{newestFirst()[row].id}); });
 
-    auto* panel = new QWidget;
-    QBoxLayout* column = layOut(panel, Qt::Vertical, {6, 10, 6, 4}, 4);
     QLabel* heading = makeLabel("PROMPTS", "heading");
     heading->setIndent(6);
-    column->addWidget(heading);
-    column->addWidget(list, 1);
 
     follow(
         [=, &session] {
@@ -42,7 +38,7 @@ QWidget* makePromptList(Workbench& bench) {
             list->setRows(std::move(rows));
         },
         session.promptsChanged, session.labelsChanged);
-    return panel;
+    return makeColumn({heading, {list, 1}}, {6, 10, 6, 4}, 4);
 }
 
 }  // namespace limn::ui

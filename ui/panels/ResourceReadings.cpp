@@ -169,12 +169,10 @@ ResourceDetails::ResourceDetails(DeviceDescription device)
                                {"Throttled", 130}})),
       machine_(new Table("machine", {{"", 170}, {}, {"", 140, Qt::AlignRight}})) {
     machine_->setHeaderHidden(true);
-    QBoxLayout* column = layOut(this, Qt::Vertical, {}, 8);
-    column->addWidget(noGpu_);
+    layColumn(this, {noGpu_, gpus_, machine_}, {}, 8);
     for (Table* table : {gpus_, machine_}) {
         table->setSizeAdjustPolicy(QAbstractScrollArea::AdjustToContents);
         table->setMaximumHeight(240);
-        column->addWidget(table);
     }
 }
 

@@ -53,10 +53,7 @@ QWidget* makeStatusBar(Workbench& bench) {
 
     QWidget* bar = makePanel("statusBar");
     bar->setFixedHeight(25);
-    QBoxLayout* row = layOut(bar, Qt::Horizontal, {12, 1, 12, 0}, 16);
-    row->addWidget(position, 2);
-    row->addWidget(hint, 1);
-    for (QLabel* label : {lastClick, device, saved}) row->addWidget(label);
+    layRow(bar, {{position, 2}, {hint, 1}, lastClick, device, saved}, {12, 1, 12, 0}, 16);
 
     follow([=, &bench] { position->setText(readout(bench)); }, bench.pointer.changed, bench.crosshair.changed,
            bench.display.channel.changed, bench.display.fusion.changed, session.caseOpened, session.maskChanged);

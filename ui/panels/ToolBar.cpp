@@ -84,7 +84,7 @@ void addCaseButtons(Workbench& bench, QBoxLayout& row) {
 QWidget* makeToolBar(Workbench& bench, const Opener& open) {
     QWidget* bar = makePanel("toolBar");
     bar->setFixedHeight(42);
-    QBoxLayout* row = layOut(bar, Qt::Horizontal, {8, 0, 8, 1}, 2);
+    QBoxLayout* row = layRow(bar, {}, {8, 0, 8, 1}, 2);
     const auto divide = [row] {
         row->addSpacing(5);
         row->addWidget(makeDivider(Qt::Vertical));

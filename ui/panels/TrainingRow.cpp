@@ -52,21 +52,11 @@ public:
         fold_->setObjectName("fold");
         fold_->setText("Training");
         verdict_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-        QBoxLayout* column = layOut(this, Qt::Vertical, {6, 2, 6, 1});
-        QBoxLayout* heading = layOut(nullptr, Qt::Horizontal, {}, 8);
-        heading->addWidget(fold_);
-        heading->addWidget(summary_);
-        heading->addWidget(verdict_, 1);
-        column->addLayout(heading);
-        column->addWidget(plots_);
-        QBoxLayout* row = layOut(plots_, Qt::Horizontal, {0, 1, 0, 5}, 6);
-        for (Plot* plot : {progress_, epochTime_, resources_}) row->addWidget(plot, 1);
+        layColumn(this, {layRow(nullptr, {fold_, summary_, {verdict_, 1}}, {}, 8), plots_}, {6, 2, 6, 1});
+        layRow(plots_, {{progress_, 1}, {epochTime_, 1}, {resources_, 1}}, {0, 1, 0, 5}, 6);
         plots_->hide();
-        auto* lastEpoch = new QWidget;
+        QWidget* lastEpoch = makeColumn({{breakdown_, 1}, wholeVerdict_}, {}, 8);
         lastEpoch->setFixedSize(800, 340);
-        QBoxLayout* details = layOut(lastEpoch, Qt::Vertical, {}, 8);
-        details->addWidget(breakdown_, 1);
-        details->addWidget(wholeVerdict_);
         addDetails(*epochTime_, "epochDetails", lastEpoch);
         addDetails(*resources_, "resourceDetails", readings_);
 

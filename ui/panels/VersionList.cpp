@@ -63,19 +63,10 @@ public:
         rivals_->setObjectName("rival");
         rivals_->setMinimumWidth(160);
 
-        QBoxLayout* column = layOut(this, Qt::Vertical, {}, 8);
-        column->addWidget(versions_, 5);
-        column->addWidget(reason_);
-        QBoxLayout* against = layOut(nullptr, Qt::Horizontal, {}, 8);
-        against->addWidget(makeLabel("Compared with"));
-        against->addWidget(rivals_);
-        against->addWidget(shared_, 1);
-        column->addLayout(against);
-        column->addWidget(comparison_, 4);
-        QBoxLayout* foot = layOut(nullptr, Qt::Horizontal, {}, 8);
-        foot->addWidget(makeLabel("A version takes over between cases, and learning goes on from it.", "muted"), 1);
-        foot->addWidget(use_);
-        column->addLayout(foot);
+        QBoxLayout* against = layRow(nullptr, {makeLabel("Compared with"), rivals_, {shared_, 1}}, {}, 8);
+        QLabel* hint = makeLabel("A version takes over between cases, and learning goes on from it.", "muted");
+        QBoxLayout* foot = layRow(nullptr, {{hint, 1}, use_}, {}, 8);
+        layColumn(this, {{versions_, 5}, reason_, against, {comparison_, 4}, foot}, {}, 8);
 
         connect(versions_, &Table::currentItemChanged, [this](QTreeWidgetItem* item) {
             if (item == nullptr) return;
@@ -86,7 +77,6 @@ public:
             rival_ = rivals_->currentData().toInt();
             showChosen();
         });
-        connect(use_, &QPushButton::clicked, [this] { session_.send(UseVersion{chosen_}); });
         follow(
             [this] {
                 if (isVisible()) showVersions();
@@ -182,7 +172,7 @@ private:
                                                   {"", 140, Qt::AlignRight},
                                                   {"", 60, Qt::AlignRight},
                                                   {"Change", 66, Qt::AlignRight}});
-    QPushButton* use_ = makeButton("useVersion");
+    QPushButton* use_ = makeButton("useVersion", {}, [this] { session_.send(UseVersion{chosen_}); });
     std::vector<int> listed_;
     int chosen_ = 0, rival_ = 0;
 };

@@ -14,13 +14,10 @@ QWidget* makeRecent(Preferences& preferences, const Opener& open) {
     auto* list = new RowList("recent");
     list->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
     list->rowClicked.connect([&preferences, open](int row) { open(preferences.recent().at(row).toStdString()); });
-    auto* panel = new QWidget;
-    panel->setFixedWidth(460);
-    QBoxLayout* column = layOut(panel, Qt::Vertical, {0, 14, 0, 0}, 4);
     QLabel* heading = makeLabel("RECENT", "heading");
     heading->setIndent(6);
-    column->addWidget(heading);
-    column->addWidget(list);
+    QWidget* panel = makeColumn({heading, list}, {0, 14, 0, 0}, 4);
+    panel->setFixedWidth(460);
     follow(
         [=, &preferences] {
             std::vector<RowList::Row> rows;
@@ -48,21 +45,16 @@ QWidget* makeWelcome(Workbench& bench, const Opener& open) {
         "2.  Name a structure and click inside it. Touch the outline up with the brush.\n"
         "3.  Press Submit & next. The model can learn from each case that you finish.",
         "muted");
-    auto* choices = new QWidget;
-    QBoxLayout* below = layOut(choices, Qt::Vertical, {}, 18);
-    for (QWidget* part : {static_cast<QWidget*>(steps),
-                          makeStrip({makeButton(bench, Action::OpenFolder, true), makeButton(bench, Action::OpenFile),
-                                     makeButton(bench, Action::Runs)}),
-                          makeRecent(bench.preferences, open)})
-        below->addWidget(part, 0, Qt::AlignHCenter);
+    QWidget* buttons = makeRow({makeButton(bench, Action::OpenFolder, true), makeButton(bench, Action::OpenFile),
+                                makeButton(bench, Action::Runs)});
+    const auto centred = [](QWidget* part) { return LayoutPart(part, 0, Qt::AlignHCenter); };
+    QWidget* choices =
+        makeColumn({centred(steps), centred(buttons), centred(makeRecent(bench.preferences, open))}, {}, 18);
 
     QWidget* page = makePanel("welcome");
-    QBoxLayout* column = layOut(page, Qt::Vertical, {0, 0, 0, 12}, 12);
-    column->addStretch();
-    for (QWidget* part : std::initializer_list<QWidget*>{logo, title, choices})
-        column->addWidget(part, 0, Qt::AlignHCenter);
-    column->addStretch();
-    column->addWidget(makeLabel(researchOnly, "fine"), 0, Qt::AlignHCenter);
+    QLabel* finePrint = makeLabel(researchOnly, "fine");
+    layColumn(page, {spareRoom, centred(logo), centred(title), centred(choices), spareRoom, centred(finePrint)},
+              {0, 0, 0, 12}, 12);
 
     follow(
         [=, &bench] {

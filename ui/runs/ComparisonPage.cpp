@@ -35,17 +35,11 @@ ComparisonPage::ComparisonPage(WindowOptions options)
       scores_(makeParagraph("", "comparisonScores")) {
     scores_->setTextFormat(Qt::RichText);
     status_->setAlignment(Qt::AlignCenter);
-    auto* views = new QWidget;
-    QBoxLayout* pair = layOut(views, Qt::Horizontal, {}, 4);
-    for (const bool truth : {false, true}) pair->addWidget(new ComparisonView(frame_, truth), 1);
+    QWidget* views = makeRow({{new ComparisonView(frame_, false), 1}, {new ComparisonView(frame_, true), 1}}, 4);
     QWidget* controls = makeSliceControls();
 
-    QBoxLayout* column = layOut(this, Qt::Vertical, pageMargins, 8);
-    column->addWidget(makeRow({title_, makePushButton("Back to the run", "back", [this] { left(); })}));
-    column->addWidget(scores_);
-    column->addWidget(status_, 1);
-    column->addWidget(views, 1);
-    column->addWidget(controls);
+    QWidget* heading = makeRow({{title_, 1}, makePushButton("Back to the run", "back", [this] { left(); })});
+    layColumn(this, {heading, scores_, {status_, 1}, {views, 1}, controls}, pageMargins, 8);
     follow(
         [this, views, controls] {
             for (QWidget* part : std::initializer_list<QWidget*>{scores_, views, controls})
@@ -75,8 +69,8 @@ QWidget* ComparisonPage::makeSliceControls() {
         slider->setValue(frame_.slice);
         number->setText(QString("Slice %1 of %2").arg(frame_.slice + 1).arg(slider->maximum() + 1));
     });
-    return makeRow({slider, number, planes,
-                    makePushButton("Where they differ most", nullptr, [this] { frame_.showPlane(frame_.plane); })});
+    QPushButton* worst = makePushButton("Where they differ most", nullptr, [this] { frame_.showPlane(frame_.plane); });
+    return makeRow({{slider, 1}, number, planes, worst});
 }
 
 void ComparisonPage::open(const RunInfo& run, const std::string& caseId) {

@@ -5,11 +5,9 @@
 namespace limn::ui {
 
 QPushButton* makePushButton(const QString& text, const char* icon, const std::function<void()>& clicked) {
-    auto* button = new QPushButton(icon == nullptr ? text : " " + text);
-    button->setObjectName(text);
+    QPushButton* button = makeButton(qUtf8Printable(text), icon == nullptr ? text : " " + text, clicked);
     button->setFocusPolicy(Qt::TabFocus);
     if (icon != nullptr) button->setIcon(theme::icon(icon));
-    if (clicked) QObject::connect(button, &QPushButton::clicked, clicked);
     return button;
 }
 
@@ -24,13 +22,6 @@ QLabel* makeParagraph(const char* role, const char* name) {
     QLabel* label = makeLine(role, name);
     label->setWordWrap(true);
     return label;
-}
-
-QWidget* makeRow(std::initializer_list<QWidget*> parts) {
-    auto* widget = new QWidget;
-    QBoxLayout* row = layOut(widget, Qt::Horizontal, {}, 6);
-    for (QWidget* part : parts) row->addWidget(part, row->count() == 0 ? 1 : 0);
-    return widget;
 }
 
 void choosePath(QWidget* parent, const QString& title, QFileDialog::FileMode mode, const QString& suffix,

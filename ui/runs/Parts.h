@@ -20,8 +20,6 @@ inline constexpr QMargins pageMargins(16, 12, 16, 14);
 /// Plain text that can be copied, and never widens the window: a line is cut off, and a paragraph wraps.
 [[nodiscard]] QLabel* makeLine(const char* role, const char* name);
 [[nodiscard]] QLabel* makeParagraph(const char* role, const char* name);
-/// The first part takes the room that is left.
-[[nodiscard]] QWidget* makeRow(std::initializer_list<QWidget*> parts);
 /// `mode` is AnyFile for a file to write, which gets `suffix`.
 void choosePath(QWidget* parent, const QString& title, QFileDialog::FileMode mode, const QString& suffix,
                 const std::function<void(const QString&)>& chosen);

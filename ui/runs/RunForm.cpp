@@ -31,7 +31,7 @@ public:
         start_->setProperty("primary", true);
         form_->addRow(makeLabel("Command", "muted"), command_);
         const auto copy = [this] { QApplication::clipboard()->setText(commandText()); };
-        form_->addRow(" ", makeRow({hint_, makePushButton("Copy the command", nullptr, copy), start_}));
+        form_->addRow(" ", makeRow({{hint_, 1}, makePushButton("Copy the command", nullptr, copy), start_}));
 
         board.gpusFound.connect([this](const std::vector<RunBoard::Gpu>& gpus) {
             for (const auto& [index, name] : gpus)
@@ -63,10 +63,11 @@ private:
     }
 
     QWidget* withBrowser(QLineEdit* field, const QString& title, QFileDialog::FileMode mode) {
-        return makeRow({field, makePushButton("Browse…", nullptr, [=, this] {
-                            choosePath(this, title, mode, mode == QFileDialog::Directory ? "" : "safetensors",
-                                       [field](const QString& path) { field->setText(path); });
-                        })});
+        const auto browse = [=, this] {
+            choosePath(this, title, mode, mode == QFileDialog::Directory ? "" : "safetensors",
+                       [field](const QString& path) { field->setText(path); });
+        };
+        return makeRow({{field, 1}, makePushButton("Browse…", nullptr, browse)});
     }
 
     void layOutFields() {
@@ -86,11 +87,8 @@ private:
         initRow_ = add("Model file", withBrowser(init_, "Choose a model to fine-tune", QFileDialog::ExistingFile));
         add("Network", network_);
         add("Device",
-            makeRow({device_, makeLabel("  Ranks", "muted"), ranks_, makeLabel("  Threads", "muted"), threads_}));
-        QWidget* length = add("Length", new QWidget);
-        QBoxLayout* row = layOut(length, Qt::Horizontal, {}, 6);
-        row->addWidget(length_);
-        row->addWidget(unit_, 1);
+            makeRow({{device_, 1}, makeLabel("  Ranks", "muted"), ranks_, makeLabel("  Threads", "muted"), threads_}));
+        add("Length", makeRow({length_, {unit_, 1}}));
         add("Output", withBrowser(out_, "Name the model to write", QFileDialog::AnyFile));
         add("More options", more_);
     }
@@ -192,11 +190,7 @@ private:
 }  // namespace
 
 QWidget* makeRunForm(RunBoard& board, Setting<QString>& dataset) {
-    auto* page = new QWidget;
-    QBoxLayout* column = layOut(page, Qt::Vertical);
-    column->addWidget(new RunForm(board, dataset));
-    column->addStretch(1);
-    return page;
+    return makeColumn({new RunForm(board, dataset), spareRoom});
 }
 
 }  // namespace limn::ui

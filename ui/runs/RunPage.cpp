@@ -102,7 +102,7 @@ QWidget* makeHeading(RunBoard& board) {
         remove->setEnabled(!run->alive());
         exporter->setEnabled(!run->epochs->empty());
     });
-    return makeRow({name, pause, resume, stop, exporter, remove});
+    return makeRow({{name, 1}, pause, resume, stop, exporter, remove});
 }
 
 }  // namespace
@@ -112,19 +112,9 @@ QWidget* makeRunPage(RunBoard& board) {
     QLabel *failure = makeParagraph("", "runFailure"), *verdict = makeParagraph("", "runVerdict");
     auto *loss = new Plot("runLoss"), *dice = new Plot("runDice"), *times = new Plot("runTimes");
     auto* breakdown = new EpochBreakdown;
-    auto* plots = new QWidget;
-    QBoxLayout* row = layOut(plots, Qt::Horizontal, {0, 4, 0, 4}, 8);
-    row->addWidget(loss, 4);
-    row->addWidget(dice, 4);
-    row->addWidget(times, 5);
-
-    auto* page = new QWidget;
-    QBoxLayout* column = layOut(page, Qt::Vertical, pageMargins, 6);
-    for (QWidget* part : std::initializer_list<QWidget*>{makeHeading(board), state, command, failure})
-        column->addWidget(part);
-    column->addWidget(plots, 1);
-    column->addWidget(verdict);
-    column->addWidget(breakdown, 1);
+    QBoxLayout* plots = layRow(nullptr, {{loss, 4}, {dice, 4}, {times, 5}}, {0, 4, 0, 4}, 8);
+    QWidget* page =
+        makeColumn({makeHeading(board), state, command, failure, {plots, 1}, verdict, {breakdown, 1}}, pageMargins, 6);
     board.changed.connect([=, &board] {
         const ShownRun* run = board.selectedRun();
         if (run == nullptr) return;

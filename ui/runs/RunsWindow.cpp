@@ -38,19 +38,12 @@ RunsWindow::RunsWindow(const WindowOptions& options, QWidget* parent)
     QWidget *form = makeRunForm(board_, dataset_), *run = makeRunPage(board_);
     auto* pages = new QStackedWidget;
     for (QWidget* page : std::initializer_list<QWidget*>{form, run, comparison}) pages->addWidget(page);
-    auto* centre = new QWidget;
-    QBoxLayout* column = layOut(centre, Qt::Vertical);
-    column->addWidget(pages, 1);
-    column->addWidget(makeNotice());
+    QWidget* centre = makeColumn({{pages, 1}, makeNotice()});
 
-    layOut(this, Qt::Vertical)->addWidget(body_.get());
-    QBoxLayout* row = layOut(body_.get(), Qt::Horizontal);
-    QWidget* side = makeSide(*comparison);
-    row->addWidget(side);
     QWidget* edge = makePanel("divider");
     edge->setFixedWidth(1);
-    row->addWidget(edge);
-    row->addWidget(centre, 1);
+    layColumn(this, {body_.get()});
+    layRow(body_.get(), {makeSide(*comparison), edge, {centre, 1}});
 
     comparison->left.connect([this] { comparedCase_.set({}); });
     board_.selected.changed.connect([this] { comparedCase_.set({}); });
@@ -67,13 +60,14 @@ RunsWindow::RunsWindow(const WindowOptions& options, QWidget* parent)
 QWidget* RunsWindow::makeSide(ComparisonPage& comparison) {
     QWidget* side = makePanel("side");
     side->setFixedWidth(270);
-    QBoxLayout* column = layOut(side, Qt::Vertical, {8, 12, 8, 8}, 8);
-    column->addWidget(makePushButton("New run", "run-new", [this] { board_.selected.set({}); }));
-    column->addWidget(makeLabel(" RUNS", "heading"));
-    column->addWidget(makeRunList(), 2);
-    column->addWidget(makeDivider(Qt::Horizontal));
-    column->addWidget(makeLabel(" WORST VALIDATION CASES", "heading"));
-    column->addWidget(makeWorstCases(comparison), 1);
+    layColumn(side,
+              {makePushButton("New run", "run-new", [this] { board_.selected.set({}); }),
+               makeLabel(" RUNS", "heading"),
+               {makeRunList(), 2},
+               makeDivider(Qt::Horizontal),
+               makeLabel(" WORST VALIDATION CASES", "heading"),
+               {makeWorstCases(comparison), 1}},
+              {8, 12, 8, 8}, 8);
     return side;
 }
 
@@ -136,15 +130,14 @@ QWidget* RunsWindow::makeWorstCases(ComparisonPage& comparison) {
 }
 
 QWidget* RunsWindow::makeNotice() {
-    auto* holder = new QWidget;
     QWidget* banner = makePanel("banner");
-    layOut(holder, Qt::Vertical, {pageMargins.left(), 0, pageMargins.right(), pageMargins.bottom()})->addWidget(banner);
+    QWidget* holder = makeColumn({banner}, {pageMargins.left(), 0, pageMargins.right(), pageMargins.bottom()});
     QLabel* text = makeParagraph("", "runsNotice");
     auto* dismiss = new QToolButton;
     dismiss->setIcon(theme::icon("close"));
     dismiss->setToolTip("Dismiss");
     connect(dismiss, &QToolButton::clicked, holder, &QWidget::hide);
-    layOut(banner, Qt::Vertical, {12, 6, 6, 6})->addWidget(makeRow({text, dismiss}));
+    layRow(banner, {{text, 1}, dismiss}, {12, 6, 6, 6}, 6);
     holder->hide();
     board_.noticed.connect([=](const QString& message, bool failure) {
         text->setText(message);

@@ -5,6 +5,7 @@
 
 #include "ui/theme/Theme.h"
 #include "ui/tools/ToolParts.h"
+#include "ui/widgets/Controls.h"
 #include "ui/widgets/Options.h"
 
 namespace limn::ui {
@@ -27,7 +28,7 @@ public:
         slider->setFixedWidth(72);
         follow([slider, &diameter] { slider->showShare(std::log(diameter() / least) / std::log(most / least)); },
                diameter.changed);
-        return makeStrip(
+        return makeRow(
             {makeNumber("diameter", diameter, least, most, "mm"), slider,
              makeSwitch("sphere", bench_.sphereBrush, "Sphere", "sphere", "Reach into the neighbouring slices"),
              makeOptionalRange(bench_)});

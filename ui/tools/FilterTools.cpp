@@ -15,7 +15,7 @@ public:
 
     [[nodiscard]] bool edits() const override { return false; }
     [[nodiscard]] QWidget* makeOptions() override {
-        return makeStrip({filter_.controls(bench_), makeApplyButton(bench_)});
+        return makeRow({filter_.controls(bench_), makeButton(bench_, Action::Apply)});
     }
 
     void press(const Pointer& pointer) override { drag(pointer); }
@@ -47,7 +47,7 @@ struct SmoothFilter {
     Setting<double> sigmaMm{2};
 
     QWidget* controls(Workbench& /*bench*/) {
-        return makeStrip({makeLabel("Strength", "muted"), makeNumber("sigma", sigmaMm, 0.1, 20, "mm")});
+        return makeRow({makeLabel("Strength", "muted"), makeNumber("sigma", sigmaMm, 0.1, 20, "mm")});
     }
     Smooth tool(const std::string& label, Workbench& /*bench*/) { return {label, sigmaMm()}; }
 };
@@ -63,8 +63,8 @@ struct MarginFilter {
             if (const auto shown = bench.session.shown()) achieved->setText(toQt(describeMargin(mm(), shown->image())));
         };
         follow(describe, mm.changed, bench.session.caseOpened);
-        return makeStrip({makeChoice("direction", shrinks, {"Grow by", "Shrink by"}),
-                          makeNumber("margin", mm, 0.1, 100, "mm"), achieved});
+        return makeRow({makeChoice("direction", shrinks, {"Grow by", "Shrink by"}),
+                        makeNumber("margin", mm, 0.1, 100, "mm"), achieved});
     }
     Margin tool(const std::string& label, Workbench& /*bench*/) { return {label, shrinks() != 0 ? -mm() : mm()}; }
 };

@@ -1,7 +1,8 @@
 #include <utility>
 
 #include "ui/drawing/PromptMarks.h"
-#include "ui/tools/ToolParts.h"
+#include "ui/tools/Tool.h"
+#include "ui/widgets/Controls.h"
 
 namespace limn::ui {
 namespace {
@@ -11,7 +12,7 @@ class GrowTool : public Tool {
 public:
     explicit GrowTool(Workbench& bench) : Tool(bench, "Draw inside with left, outside with right, then apply") {}
 
-    [[nodiscard]] QWidget* makeOptions() override { return makeApplyButton(bench_); }
+    [[nodiscard]] QWidget* makeOptions() override { return makeButton(bench_, Action::Apply); }
     [[nodiscard]] bool waitsToBeApplied() const override { return !strokes_.empty() && !applying_; }
 
     void press(const Pointer& pointer) override {

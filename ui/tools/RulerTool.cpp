@@ -15,9 +15,7 @@ public:
 
     [[nodiscard]] bool edits() const override { return false; }
     [[nodiscard]] QWidget* makeOptions() override {
-        QPushButton* clear = makeButton("clearRulers", "Remove all");
-        QObject::connect(clear, &QPushButton::clicked, [this] { bench_.rulers.set({}); });
-        return clear;
+        return makeButton("clearRulers", "Remove all", [this] { bench_.rulers.set({}); });
     }
 
     void press(const Pointer& pointer) override {

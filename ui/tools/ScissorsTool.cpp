@@ -3,6 +3,7 @@
 #include "ui/drawing/SceneWidget.h"
 #include "ui/theme/Theme.h"
 #include "ui/tools/ToolParts.h"
+#include "ui/widgets/Controls.h"
 #include "ui/widgets/Options.h"
 
 namespace limn::ui {
@@ -16,8 +17,8 @@ public:
 
     [[nodiscard]] bool editsActiveLabel() const override { return allLabels_() == 0; }
     [[nodiscard]] QWidget* makeOptions() override {
-        return makeStrip({makeChoice("side", outside_, {"Erase inside", "Erase outside"}),
-                          makeChoice("cutLabels", allLabels_, {"The active label", "All visible labels"})});
+        return makeRow({makeChoice("side", outside_, {"Erase inside", "Erase outside"}),
+                        makeChoice("cutLabels", allLabels_, {"The active label", "All visible labels"})});
     }
 
     void press(const Pointer& pointer) override {

@@ -1,5 +1,5 @@
 #include "ui/tools/ToolParts.h"
-#include "ui/widgets/Options.h"
+#include "ui/widgets/Controls.h"
 
 namespace limn::ui {
 namespace {
@@ -11,8 +11,8 @@ public:
 
     [[nodiscard]] bool usesRange() const override { return true; }
     [[nodiscard]] QWidget* makeOptions() override {
-        return makeStrip(
-            {makeRangeOptions(bench_), plane_.makeControl("Whole scan", "This %1 slice"), makeApplyButton(bench_)});
+        return makeRow({makeRangeOptions(bench_), plane_.makeControl("Whole scan", "This %1 slice"),
+                        makeButton(bench_, Action::Apply)});
     }
 
     void press(const Pointer& pointer) override {

@@ -31,7 +31,7 @@ QWidget* makeRangeEnd(Workbench& bench, const char* name, const char* caption, S
         bench.session.caseOpened);
     follow([=, &end] { slider->showShare((end() - whole().black()) / whole().width); }, end.changed,
            bench.session.caseOpened);
-    return makeStrip({makeLabel(caption, "muted"), number, slider});
+    return makeRow({makeLabel(caption, "muted"), number, slider});
 }
 
 }  // namespace
@@ -45,13 +45,13 @@ bool sendEdit(Workbench& bench, Command edit, const char* ifNothing) {
 }
 
 QWidget* makeRangeOptions(Workbench& bench) {
-    return makeStrip({makeRangeEnd(bench, "rangeLow", "From", bench.rangeLow),
-                      makeRangeEnd(bench, "rangeHigh", "to", bench.rangeHigh)});
+    return makeRow({makeRangeEnd(bench, "rangeLow", "From", bench.rangeLow),
+                    makeRangeEnd(bench, "rangeHigh", "to", bench.rangeHigh)});
 }
 
 QWidget* makeOptionalRange(Workbench& bench) {
     QWidget* range = makeRangeOptions(bench);
-    QWidget* row = makeStrip(
+    QWidget* row = makeRow(
         {makeSwitch("onlyInRange", bench.onlyInRange, "Range", "threshold", "Change only a range of intensities"),
          range});
     follow([range, &bench] { range->setVisible(bench.onlyInRange()); }, bench.onlyInRange.changed);
@@ -61,8 +61,6 @@ QWidget* makeOptionalRange(Workbench& bench) {
 std::optional<IntensityRange> optionalRange(const Workbench& bench) {
     return bench.onlyInRange() ? std::optional(bench.range()) : std::nullopt;
 }
-
-QWidget* makeApplyButton(Workbench& bench) { return makeButton(bench, Action::Apply); }
 
 QWidget* PlaneChoice::makeControl(const QString& none, const QString& each) {
     QStringList choices{none};

@@ -14,8 +14,6 @@ bool sendEdit(Workbench& bench, Command edit, const char* ifNothing);
 [[nodiscard]] QWidget* makeOptionalRange(Workbench& bench);
 [[nodiscard]] std::optional<IntensityRange> optionalRange(const Workbench& bench);
 
-[[nodiscard]] QWidget* makeApplyButton(Workbench& bench);
-
 /// A choice between no plane and each of the three.
 class PlaneChoice {
 public:

@@ -72,7 +72,7 @@ private:
         enlarge->setCursor(Qt::ArrowCursor);
         followKeys(bench_, Action::Enlarge, *enlarge);
         connect(enlarge, &QToolButton::clicked, [this, view] { toggleEnlarged(view); });
-        layOut(widget, Qt::Vertical, {3, 3, 3, 3})->addWidget(enlarge, 0, Qt::AlignTop | Qt::AlignRight);
+        layColumn(widget, {{enlarge, 0, Qt::AlignTop | Qt::AlignRight}}, {3, 3, 3, 3});
     }
 
     [[nodiscard]] SliceView& slices(View view) const { return static_cast<SliceView&>(*views_.at(view)); }

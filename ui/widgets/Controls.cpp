@@ -22,6 +22,20 @@ void bind(QAbstractButton& button, Workbench& bench, Action action) {
     QObject::connect(&button, &QAbstractButton::clicked, [&bench, action] { bench.trigger(action); });
 }
 
+QBoxLayout* filled(QBoxLayout* box, LayoutParts parts, QMargins margins, int spacing) {
+    box->setContentsMargins(margins);
+    box->setSpacing(spacing);
+    for (const LayoutPart& part : parts) {
+        if (part.widget != nullptr)
+            box->addWidget(part.widget, part.stretch, part.alignment);
+        else if (part.layout != nullptr)
+            box->addLayout(part.layout, part.stretch);
+        else
+            box->addStretch(1);
+    }
+    return box;
+}
+
 }  // namespace
 
 QLabel* makeLabel(const QString& text, const char* role, const char* name) {
@@ -63,10 +77,11 @@ void followKeys(Workbench& bench, Action action, QWidget& widget) {
         bench.preferences.keys.changed);
 }
 
-QPushButton* makeButton(const char* name, const QString& text) {
+QPushButton* makeButton(const char* name, const QString& text, const std::function<void()>& clicked) {
     auto* button = new QPushButton(text);
     button->setObjectName(name);
     button->setFocusPolicy(Qt::NoFocus);
+    if (clicked) QObject::connect(button, &QPushButton::clicked, clicked);
     return button;
 }
 
@@ -108,12 +123,18 @@ QWidget* makeDivider(Qt::Orientation orientation) {
     return line;
 }
 
-QBoxLayout* layOut(QWidget* parent, Qt::Orientation orientation, QMargins margins, int spacing) {
-    auto* layout =
-        new QBoxLayout(orientation == Qt::Horizontal ? QBoxLayout::LeftToRight : QBoxLayout::TopToBottom, parent);
-    layout->setContentsMargins(margins);
-    layout->setSpacing(spacing);
-    return layout;
+QBoxLayout* layRow(QWidget* parent, LayoutParts parts, QMargins margins, int spacing) {
+    return filled(new QHBoxLayout(parent), parts, margins, spacing);
+}
+
+QBoxLayout* layColumn(QWidget* parent, LayoutParts parts, QMargins margins, int spacing) {
+    return filled(new QVBoxLayout(parent), parts, margins, spacing);
+}
+
+QWidget* makeRow(LayoutParts parts, int spacing) { return layRow(new QWidget, parts, {}, spacing)->parentWidget(); }
+
+QWidget* makeColumn(LayoutParts parts, QMargins margins, int spacing) {
+    return layColumn(new QWidget, parts, margins, spacing)->parentWidget();
 }
 
 }  // namespace limn::ui

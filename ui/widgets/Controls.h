@@ -21,7 +21,7 @@ namespace limn::ui {
 /// Keeps the action's name and keys in the widget's tooltip.
 void followKeys(Workbench& bench, Action action, QWidget& widget);
 /// These two are for what has no action and no key.
-[[nodiscard]] QPushButton* makeButton(const char* name, const QString& text = {});
+[[nodiscard]] QPushButton* makeButton(const char* name, const QString& text, const std::function<void()>& clicked);
 [[nodiscard]] QToolButton* makeSmallButton(const char* name, const QString& text, const char* icon = nullptr);
 
 /// In plain text, with Cancel among its answers. It deletes itself once it is answered.
@@ -30,6 +30,26 @@ void followKeys(Workbench& bench, Action action, QWidget& widget);
 
 [[nodiscard]] QWidget* makePanel(const char* name);
 [[nodiscard]] QWidget* makeDivider(Qt::Orientation orientation);
-[[nodiscard]] QBoxLayout* layOut(QWidget* parent, Qt::Orientation orientation, QMargins margins = {}, int spacing = 0);
+
+/// What a row or a column holds. The parts that stretch share the room that is left.
+struct LayoutPart {
+    constexpr LayoutPart() = default;
+    LayoutPart(QWidget* part, int share = 0, Qt::Alignment side = {}) : widget(part), stretch(share), alignment(side) {}
+    LayoutPart(QLayout* part, int share = 0) : layout(part), stretch(share) {}
+
+    QWidget* widget = nullptr;
+    QLayout* layout = nullptr;
+    int stretch = 0;
+    Qt::Alignment alignment{};
+};
+inline constexpr LayoutPart spareRoom{};
+using LayoutParts = std::initializer_list<LayoutPart>;
+
+/// `parent` is null for one that goes into another layout.
+QBoxLayout* layRow(QWidget* parent, LayoutParts parts, QMargins margins = {}, int spacing = 0);
+QBoxLayout* layColumn(QWidget* parent, LayoutParts parts, QMargins margins = {}, int spacing = 0);
+/// The same, in a widget of their own.
+[[nodiscard]] QWidget* makeRow(LayoutParts parts, int spacing = 6);
+[[nodiscard]] QWidget* makeColumn(LayoutParts parts, QMargins margins = {}, int spacing = 0);
 
 }  // namespace limn::ui

@@ -85,11 +85,4 @@ void ShareSlider::showShare(double share) {
     setValue(static_cast<int>(std::lround(sliderSteps * std::clamp(share, 0.0, 1.0))));
 }
 
-QWidget* makeStrip(std::initializer_list<QWidget*> parts) {
-    auto* widget = new QWidget;
-    QBoxLayout* row = layOut(widget, Qt::Horizontal, {}, 6);
-    for (QWidget* part : parts) row->addWidget(part);
-    return widget;
-}
-
 }  // namespace limn::ui

@@ -30,7 +30,4 @@ public:
     void showShare(double share);
 };
 
-/// Side by side, each with the room that it asks for.
-[[nodiscard]] QWidget* makeStrip(std::initializer_list<QWidget*> parts);
-
 }  // namespace limn::ui

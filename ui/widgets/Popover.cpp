@@ -24,9 +24,7 @@ void addPopover(QAbstractButton* button, QWidget* content) {
     QWidget* popover = makePanel("popover");
     popover->setParent(button, Qt::Popup);
     popover->setAttribute(Qt::WA_NoMouseReplay);  // On a slice, the click that closes it would edit the mask.
-    QBoxLayout* frame = layOut(popover, Qt::Vertical, {12, 12, 12, 12});
-    frame->addWidget(content);
-    frame->setSizeConstraint(QLayout::SetFixedSize);
+    layColumn(popover, {content}, {12, 12, 12, 12})->setSizeConstraint(QLayout::SetFixedSize);
     QObject::connect(button, &QAbstractButton::clicked, [=] {
         popover->ensurePolished();
         popover->move(placeFor(popover->sizeHint(), *button));
