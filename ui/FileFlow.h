@@ -48,7 +48,7 @@ private:
     [[nodiscard]] std::filesystem::path nameForLabels() const;
     void sayItIsSaved(const std::filesystem::path& file);
 
-    // FileImports.cpp
+    /// What comes from other programs, and goes to them.
     void offerImports(Workbench& bench);
     void importDicom(const std::filesystem::path& folder, const std::filesystem::path& study);
     void importSegmentation(const ImportSegmentation& command);

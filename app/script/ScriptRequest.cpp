@@ -214,7 +214,7 @@ const std::vector<Verb> verbs{
     {"learn", [](In& in) { return withStatus(SetLearning{in.flag("on", true)}); }},
     {"import", toImport},
     {"export", [](In& in) { return ExportSegmentation{in.text("path"), replaceIn(in)}; }},
-    {"import_model", [](In& in) { return ImportModel{in.text("path"), in.has("labels") ? in.text("labels") : ""}; }},
+    {"import_model", [](In& in) { return ImportModel{in.text("path"), in.textIfAny("labels")}; }},
     {"use_version", [](In& in) { return withStatus(UseVersion{in.whole("version")}); }},
     {"order", [](In& in) { return SetCaseOrder{in.flag("least_sure_first", true)}; }},
     {"status", [](In&) { return withStatus(QueryStatus{}); }},

@@ -144,28 +144,21 @@ void SliceScene::setFused(const Image* fused, int channel, const SlicePlane& pla
     if (fused != nullptr) plane.extract(fused->channel(channel).data(), slice, fused_.data(), std::identity{});
 }
 
-void SliceScene::setView(const SlicePlane& plane, const SliceCamera& camera, const SliceLook& look) {
-    columns_ = plane.columns();
-    rows_ = plane.rows();
-    voxelMm_ = plane.voxelMm();
-    camera_ = camera;
-    look_ = look;
-}
-
-void SliceScene::draw(int width, int height, std::span<std::uint32_t> pixels) const {
+void SliceScene::draw(const SlicePlane& plane, const SliceCamera& camera, const SliceLook& look, int width, int height,
+                      std::span<std::uint32_t> pixels) const {
     std::ranges::fill(pixels, opaque);
     if (image_.empty()) return;
-    const double density = width / camera_.viewSize().x, pixelMm = 1 / (camera_.pixelsPerMm() * density);
-    const double reach = std::max(1.0, std::round(look_.outlinePixels * density));  // Whole pixels keep it even.
-    const SlicePoint corner = camera_.toSlice({});
-    const Taps across = tapsAlong(width, corner.x / voxelMm_.x, pixelMm / voxelMm_.x, columns_, reach, look_.smooth);
-    const Taps down = tapsAlong(height, corner.y / voxelMm_.y, pixelMm / voxelMm_.y, rows_, reach, look_.smooth);
+    const double density = width / camera.viewSize().x, pixelMm = 1 / (camera.pixelsPerMm() * density);
+    const double reach = std::max(1.0, std::round(look.outlinePixels * density));  // Whole pixels keep it even.
+    const SlicePoint corner = camera.toSlice({}), voxelMm = plane.voxelMm();
+    const int columns = plane.columns();
+    const Taps across = tapsAlong(width, corner.x / voxelMm.x, pixelMm / voxelMm.x, columns, reach, look.smooth);
+    const Taps down = tapsAlong(height, corner.y / voxelMm.y, pixelMm / voxelMm.y, plane.rows(), reach, look.smooth);
     if (across.taps.empty()) return;
 
-    Shades greys(image_, columns_, look_.contrast, look_.inverted),
-        fused(fused_, columns_, look_.fusion.contrast, false);
-    const std::array<Ink, 256> inks = inksOf(look_.fusion);
-    const std::vector<LabelValue> offSlice(columns_);
+    Shades greys(image_, columns, look.contrast, look.inverted), fused(fused_, columns, look.fusion.contrast, false);
+    const std::array<Ink, 256> inks = inksOf(look.fusion);
+    const std::vector<LabelValue> offSlice(columns);
     const auto labelsIn = [&](int row) { return row < 0 ? offSlice.data() : &labels_[row * offSlice.size()]; };
     auto y = static_cast<std::size_t>(down.first);
     for (const Tap& row : down.taps) {
@@ -174,7 +167,7 @@ void SliceScene::draw(int width, int height, std::span<std::uint32_t> pixels) co
         if (!fused_.empty())
             fused.along(row, across.taps,
                         [&](std::size_t x, std::uint32_t shade) { out[x] = inks[shade].over(out[x]); });
-        if (const std::optional<Highlight>& range = look_.highlight) {
+        if (const std::optional<Highlight>& range = look.highlight) {
             const Ink tint(range->rgb, 0.5);
             for (std::size_t x = 0; x < across.taps.size(); ++x) {
                 const float value = image_[row.nearest * offSlice.size() + across.taps[x].nearest];
@@ -183,7 +176,7 @@ void SliceScene::draw(int width, int height, std::span<std::uint32_t> pixels) co
         }
         if (!labels_.empty())
             drawLabels({labelsIn(row.before), labelsIn(row.nearest), labelsIn(row.after)}, across.taps, palette_,
-                       look_.fillOpacity, out);
+                       look.fillOpacity, out);
     }
 }
 

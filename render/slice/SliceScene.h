@@ -47,20 +47,15 @@ public:
     void setLabels(const ShownCase& shown, const Palette& palette, const SlicePlane& plane, int slice);
     /// `fused` lies on the image's grid. Null shows none.
     void setFused(const Image* fused, int channel, const SlicePlane& plane, int slice);
-    /// Zoom, pan and contrast are applied as the slice is drawn, so they cost no extraction.
-    void setView(const SlicePlane& plane, const SliceCamera& camera, const SliceLook& look);
 
-    /// Fills `pixels` with 0xffRRGGBB, row by row from the top left.
-    void draw(int width, int height, std::span<std::uint32_t> pixels) const;
+    /// Fills `pixels` with 0xffRRGGBB, row by row from the top left. Zoom, pan and contrast cost no extraction.
+    void draw(const SlicePlane& plane, const SliceCamera& camera, const SliceLook& look, int width, int height,
+              std::span<std::uint32_t> pixels) const;
 
 private:
     std::vector<float> image_, fused_;
     std::vector<LabelValue> labels_;
     Palette palette_;
-    int columns_ = 0, rows_ = 0;
-    SlicePoint voxelMm_;
-    SliceCamera camera_;
-    SliceLook look_;
 };
 
 }  // namespace limn::render

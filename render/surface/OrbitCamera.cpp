@@ -71,6 +71,18 @@ std::vector<WorldPoint> cornersOf(const Box& box, const Grid& grid) {
     return corners;
 }
 
-double distanceMm(WorldPoint a, WorldPoint b) { return std::hypot(a.x - b.x, a.y - b.y, a.z - b.z); }
+std::optional<VoxelIndex> pick(const Grid& grid, const OrbitCamera& camera, ViewPoint at,
+                               const std::function<bool(VoxelIndex)>& solid) {
+    double reachMm = 0;
+    const WorldPoint focus = camera.focus();
+    for (const WorldPoint corner : cornersOf(grid.bounds(), grid))
+        reachMm = std::max(reachMm, std::hypot(corner.x - focus.x, corner.y - focus.y, corner.z - focus.z));
+    const int steps = static_cast<int>(std::min(2 * reachMm / std::ranges::min(grid.spacingMm), 20'000.0)) + 1;
+    for (int step = steps; step >= -steps; --step) {
+        const std::optional<VoxelIndex> voxel = grid.voxelAt(camera.toPatient(at, reachMm * step / steps));
+        if (voxel && solid(*voxel)) return voxel;
+    }
+    return {};
+}
 
 }  // namespace limn::render

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <functional>
+#include <optional>
 #include <vector>
 
 #include "engine/core/geometry/Grid.h"
@@ -42,6 +44,8 @@ private:
 
 /// The corners of a box of voxels.
 [[nodiscard]] std::vector<WorldPoint> cornersOf(const Box& box, const Grid& grid);
-[[nodiscard]] double distanceMm(WorldPoint a, WorldPoint b);
+/// The solid voxel nearest to the viewer at that place of the view.
+[[nodiscard]] std::optional<VoxelIndex> pick(const Grid& grid, const OrbitCamera& camera, ViewPoint at,
+                                             const std::function<bool(VoxelIndex)>& solid);
 
 }  // namespace limn::render

@@ -4,14 +4,23 @@
 #include <memory>
 #include <optional>
 
+#include "render/case/Contrast.h"
 #include "render/case/Palette.h"
 #include "render/surface/Mesh.h"
 #include "render/surface/OrbitCamera.h"
-#include "render/surface/Volume.h"
 
 class vtkRenderWindow;
 
 namespace limn::render {
+
+struct VolumeLook {
+    std::shared_ptr<const ShownCase> shown;
+    int channel = 0;
+    Contrast ramp;  ///< Clear up to its black, and densest from its white.
+};
+
+/// A CT shows its bones and enhanced vessels; any other scan what is brighter than its window's level.
+[[nodiscard]] Contrast volumeRampFor(const Image& image, Contrast window);
 
 /// All that a 3D picture shows. It is a value, so another thread can draw it.
 struct SceneContents {

@@ -31,8 +31,8 @@ void SceneWidget::paintEvent(QPaintEvent* /*event*/) {
     painted();
 }
 
-void drawSlice(const render::SliceScene& slice, QImage& into) {
-    slice.draw(into.width(), into.height(), {reinterpret_cast<QRgb*>(into.bits()), into.sizeInBytes() / sizeof(QRgb)});
+std::span<QRgb> pixelsOf(QImage& image) {
+    return {reinterpret_cast<QRgb*>(image.bits()), image.sizeInBytes() / sizeof(QRgb)};
 }
 
 void paintOutline(QPainter& painter, const QPolygonF& corners, const QColor& colour) {

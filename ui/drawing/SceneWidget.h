@@ -2,8 +2,8 @@
 
 #include <QImage>
 #include <QWidget>
+#include <span>
 
-#include "render/slice/SliceScene.h"
 #include "ui/state/Signal.h"
 
 namespace limn::ui {
@@ -38,7 +38,7 @@ private:
     int sceneDraws_ = 0;
 };
 
-void drawSlice(const render::SliceScene& slice, QImage& into);
+[[nodiscard]] std::span<QRgb> pixelsOf(QImage& image);
 /// Draws an outline that is not finished: the line that will close it is dashed.
 void paintOutline(QPainter& painter, const QPolygonF& corners, const QColor& colour);
 /// Draws text on a dark ground, so that it is legible even over bone.

@@ -5,7 +5,7 @@
 #include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
 #include "ui/widgets/Options.h"
-#include "ui/widgets/Popover.h"
+#include "ui/widgets/Popups.h"
 #include "ui/widgets/TextField.h"
 
 namespace limn::ui {

@@ -4,8 +4,8 @@
 #include "ui/panels/Panels.h"
 #include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
-#include "ui/widgets/Menus.h"
 #include "ui/widgets/Options.h"
+#include "ui/widgets/Popups.h"
 
 namespace limn::ui {
 namespace {

@@ -1,7 +1,7 @@
 #include "ui/panels/Panels.h"
 #include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
-#include "ui/widgets/Popover.h"
+#include "ui/widgets/Popups.h"
 
 namespace limn::ui {
 namespace {

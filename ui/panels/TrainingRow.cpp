@@ -10,7 +10,7 @@
 #include "ui/panels/TrainingCharts.h"
 #include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
-#include "ui/widgets/Popover.h"
+#include "ui/widgets/Popups.h"
 
 namespace limn::ui {
 namespace {

@@ -1,9 +1,13 @@
 #include "ui/runs/ComparisonPage.h"
 
 #include <QComboBox>
+#include <QMouseEvent>
+#include <QPainter>
 #include <QSlider>
 #include <algorithm>
+#include <cmath>
 
+#include "ui/drawing/SceneWidget.h"
 #include "ui/runs/Parts.h"
 #include "ui/theme/Theme.h"
 
@@ -26,7 +30,83 @@ QString describeScores(const Comparison& comparison) {
     return parts.join("&nbsp;&nbsp;&nbsp; ");
 }
 
+/// A slice with the proposal, or with the truth. The wheel scrolls, or zooms with Ctrl, and a drag pans.
+class ComparisonView : public SceneWidget {
+public:
+    ComparisonView(ComparisonFrame& frame, bool showsTruth)
+        : SceneWidget(nullptr), frame_(frame), showsTruth_(showsTruth) {
+        setObjectName(showsTruth ? "truth" : "proposal");
+        frame.changed.connect([this] { invalidateScene(); });
+    }
+
+protected:
+    void drawScene(QImage& scene) override {
+        scene.fill(Qt::black);
+        if (!frame_.comparison) return;
+        const render::ShownCase& shown = *(showsTruth_ ? frame_.comparison->truth : frame_.comparison->proposal);
+        const render::SlicePlane geometry = frame_.geometry();
+        frame_.camera.resize({static_cast<double>(width()), static_cast<double>(height())});
+        scene_.setImage(shown.image(), 0, geometry, frame_.slice);
+        scene_.setLabels(shown, frame_.palette, geometry, frame_.slice);
+        scene_.draw(geometry, frame_.camera, {frame_.comparison->contrast, 0.25, 1}, scene.width(), scene.height(),
+                    pixelsOf(scene));
+    }
+
+    void paintMarks(QPainter& painter) override {
+        if (!frame_.comparison) return;
+        const QRectF within = QRectF(rect()).adjusted(10, 6, -10, -6);
+        painter.setFont(theme::font(13, true));
+        paintCaption(painter, within, Qt::AlignTop | Qt::AlignLeft, showsTruth_ ? "Truth" : "Proposal", theme::text);
+        painter.setFont(theme::font(12));
+        const std::array<Qt::Alignment, 4> sides{Qt::AlignLeft | Qt::AlignVCenter, Qt::AlignRight | Qt::AlignVCenter,
+                                                 Qt::AlignTop | Qt::AlignHCenter, Qt::AlignBottom | Qt::AlignHCenter};
+        const auto letters = frame_.geometry().letters();
+        for (std::size_t side = 0; side < sides.size(); ++side)
+            paintCaption(painter, within, sides.at(side), toQt(letters.at(side)), theme::muted);
+    }
+
+    void wheelEvent(QWheelEvent* event) override {
+        const int turn = event->angleDelta().y();
+        if (event->modifiers() == Qt::ControlModifier) {
+            const QPointF at = event->position();
+            frame_.camera.zoom(std::pow(1.2, static_cast<double>(turn) / wheelNotch), {at.x(), at.y()});
+        } else {
+            wheel_ += turn;
+        }
+        frame_.showSlice(frame_.slice + std::exchange(wheel_, wheel_ % wheelNotch) / wheelNotch);
+    }
+
+    void mousePressEvent(QMouseEvent* event) override { held_ = event->position(); }
+
+    void mouseMoveEvent(QMouseEvent* event) override {
+        if (event->buttons() == Qt::NoButton) return;
+        const QPointF by = event->position() - std::exchange(held_, event->position());
+        frame_.camera.pan({by.x(), by.y()});
+        frame_.changed();
+    }
+
+private:
+    ComparisonFrame& frame_;
+    bool showsTruth_;
+    render::SliceScene scene_;
+    QPointF held_;
+    int wheel_ = 0;  ///< What is left of a notch.
+};
+
 }  // namespace
+
+void ComparisonFrame::showPlane(render::Plane chosen) {
+    plane = chosen;
+    if (!comparison) return;
+    camera.fit(geometry().sizeMm());
+    showSlice(comparison->worstSlices.at(static_cast<std::size_t>(plane)));
+}
+
+void ComparisonFrame::showSlice(int chosen) {
+    if (!comparison) return;
+    slice = std::clamp(chosen, 0, geometry().slices() - 1);
+    changed();
+}
 
 ComparisonPage::ComparisonPage(WindowOptions options)
     : options_(std::move(options)),

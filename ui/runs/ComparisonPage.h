@@ -2,10 +2,27 @@
 
 #include <QLabel>
 
-#include "ui/runs/ComparisonView.h"
+#include "render/slice/SliceScene.h"
+#include "ui/runs/Comparison.h"
+#include "ui/state/Signal.h"
 #include "ui/state/TaskQueue.h"
 
 namespace limn::ui {
+
+/// What the two views of a comparison share, so that they move together.
+struct ComparisonFrame {
+    std::optional<Comparison> comparison;
+    render::Palette palette;
+    render::Plane plane = render::Plane::Axial;
+    render::SliceCamera camera;
+    int slice = 0;
+    Signal<> changed;
+
+    [[nodiscard]] render::SlicePlane geometry() const { return {plane, comparison->truth->orientation()}; }
+    /// Fitted, at the slice where proposal and truth differ most.
+    void showPlane(render::Plane chosen);
+    void showSlice(int chosen);
+};
 
 /// A validation case: the model's proposal beside the truth.
 class ComparisonPage : public QWidget {

@@ -139,8 +139,7 @@ void SliceView::drawScene(QImage& scene) {
     if (std::exchange(labelsStale_, false))
         scene_.setLabels(shown, labelled ? bench_.palette() : render::Palette(), geometry, frame_->slice);
     if (image.valid()) image.get();
-    scene_.setView(geometry, frame_->camera, look());
-    drawSlice(scene_, scene);
+    scene_.draw(geometry, frame_->camera, look(), scene.width(), scene.height(), pixelsOf(scene));
 }
 
 void SliceView::paintMarks(QPainter& painter) {

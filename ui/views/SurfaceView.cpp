@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "render/Viewport.h"
-#include "render/surface/Picking.h"
 #include "ui/theme/Theme.h"
 
 namespace limn::ui {

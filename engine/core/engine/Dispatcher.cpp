@@ -64,12 +64,12 @@ RequestDone Dispatcher::carryOut(const Command& command) {
     if (traits.role == Role::Hint && !study_) return {};
     const bool getsAllCores = traits.computes() || traits.opensCase();
     const auto finish = [&, labelCount = labels_.scheme().size()] {
-        if (study_ && getsAllCores) study_->resume();
+        if (study_ && getsAllCores) study_->setSuspended(false, false);
         // An edit must be quick, and changes nothing else that `update` looks at, unless it brings labels.
         if (traits.edits() && labels_.scheme().size() == labelCount) return publishProblems();
         update();
     };
-    if (study_ && getsAllCores) study_->suspend(traits.computes());
+    if (study_ && getsAllCores) study_->setSuspended(true, traits.computes());
     if (traits.edits()) editor_.noteEffort(traits.role == Role::Prompt);
     RequestDone done;
     try {

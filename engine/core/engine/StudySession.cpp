@@ -211,14 +211,9 @@ void StudySession::noteRedefinedLabels() {
     learning_.restart();
 }
 
-void StudySession::suspend(bool preloaderToo) {
-    learning_.setSuspended(true);
-    preloader_.setSuspended(preloaderToo);
-}
-
-void StudySession::resume() {
-    learning_.setSuspended(false);
-    preloader_.setSuspended(false);
+void StudySession::setSuspended(bool learning, bool preloader) {
+    learning_.setSuspended(learning);
+    preloader_.setSuspended(preloader);
 }
 
 void StudySession::preloadNextCase() {

@@ -37,9 +37,8 @@ public:
 
     void noteEdit(EditSource source);
     void noteRedefinedLabels();
-    /// Takes the cores from learning. A case that opens may itself wait for the preloader, so that is a choice.
-    void suspend(bool preloaderToo);
-    void resume();
+    /// Gives the cores to a command, or back. A case that opens may itself wait for the preloader, so that is a choice.
+    void setSuspended(bool learning, bool preloader);
     void preloadNextCase();
     /// Looks whether the study can be written, tries again to write a label, and reviews.
     void watch();

@@ -1,11 +1,9 @@
 #include "engine/core/measure/MeasureTable.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <chrono>
 #include <cmath>
 #include <format>
-#include <fstream>
 
 #include "engine/core/Error.h"
 #include "engine/core/edit/LabelExtents.h"
@@ -92,10 +90,7 @@ void requireCsvName(const std::filesystem::path& file) {
 }
 
 void writeCsv(const std::filesystem::path& file, const std::string& csv) {
-    writeAtomically(file, [&](const std::filesystem::path& temporary) {
-        if (!(std::ofstream(temporary, std::ios::binary) << "\xEF\xBB\xBF" << csv << std::flush))
-            throw Error(file, "cannot be written: " + std::generic_category().message(errno) + ".");
-    });
+    writeAtomically(file, "\xEF\xBB\xBF" + csv);
 }
 
 }  // namespace limn

@@ -1,19 +1,22 @@
 #include "engine/core/runs/Export.h"
 
+#include <array>
+#include <bit>
 #include <cmath>
 #include <format>
-#include <fstream>
 
 #include "engine/core/Error.h"
 #include "engine/core/output/OutputGate.h"
 #include "engine/core/platform/AtomicFile.h"
 #include "engine/core/runs/EpochLog.h"
-#include "engine/core/runs/EventFile.h"
 
 namespace limn {
 namespace {
 
-namespace fs = std::filesystem;
+struct Scalar {
+    std::string tag;
+    double value = 0;
+};
 
 /// Always the same names. What was not measured is NaN.
 std::vector<Scalar> scalarsOf(const EpochReport& report) {
@@ -52,6 +55,56 @@ std::string tableOf(std::span<const RunHistory> runs) {
     return table;
 }
 
+// The records of a TensorBoard event file, which is these one after another. Times are seconds since 1970.
+// Seven fields of event.proto and summary.proto are not worth a dependency on Protocol Buffers.
+template <class Number>
+std::string bytesOf(Number number) {
+    static_assert(std::endian::native == std::endian::little);
+    const auto bytes = std::bit_cast<std::array<char, sizeof number>>(number);
+    return {bytes.begin(), bytes.end()};
+}
+
+std::string varint(std::uint64_t number) {
+    std::string bytes;
+    for (; number >= 0x80; number >>= 7) bytes += static_cast<char>(number | 0x80);
+    return bytes + static_cast<char>(number);
+}
+
+std::string field(int number, std::int64_t value) { return varint(number << 3) + varint(value); }
+std::string field(int number, double value) { return varint(number << 3 | 1) + bytesOf(value); }
+std::string field(int number, const std::string& value) {
+    return varint(number << 3 | 2) + varint(value.size()) + value;
+}
+std::string field(int number, float value) { return varint(number << 3 | 5) + bytesOf(value); }
+
+std::string withMaskedCrc32c(const std::string& bytes) {
+    std::uint32_t crc = ~0U;
+    for (const char byte : bytes) {
+        crc ^= static_cast<std::uint8_t>(byte);
+        for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) * 0x82f63b78U);
+    }
+    return bytes + bytesOf(std::rotr(~crc, 15) + 0xa282ead8U);
+}
+
+std::string record(double time, const std::string& rest) {
+    constexpr int wallTime = 1;
+    const std::string event = field(wallTime, time) + rest;
+    return withMaskedCrc32c(bytesOf<std::uint64_t>(event.size())) + withMaskedCrc32c(event);
+}
+
+std::string firstEvent(double time) {
+    constexpr int fileVersion = 3;
+    return record(time, field(fileVersion, "brain.Event:2"));
+}
+
+std::string scalarsEvent(double time, std::int64_t step, std::span<const Scalar> scalars) {
+    constexpr int eventStep = 2, summary = 5, value = 1, tag = 1, simpleValue = 2;
+    std::string values;
+    for (const Scalar& scalar : scalars)
+        values += field(value, field(tag, scalar.tag) + field(simpleValue, static_cast<float>(scalar.value)));
+    return record(time, field(eventStep, step) + field(summary, values));
+}
+
 std::string eventsOf(const RunHistory& run) {
     double time = run.ended;
     for (const EpochReport& report : run.epochs) time -= report.seconds;
@@ -63,13 +116,6 @@ std::string eventsOf(const RunHistory& run) {
         events += scalarsEvent(time, report.epoch, scalars);
     }
     return events;
-}
-
-void writeBytes(const fs::path& file, const std::string& bytes) {
-    writeAtomically(file, [&](const fs::path& temporary) {
-        if (!(std::ofstream(temporary, std::ios::binary) << bytes << std::flush))
-            throw Error(file, "cannot be written. Is the disk full?");
-    });
 }
 
 }  // namespace
@@ -86,7 +132,7 @@ void exportMetrics(std::span<const RunHistory> runs, const MetricsTargets& to, R
     for (const RunHistory& run : to.tensorBoard.empty() ? runs.first(0) : runs)
         files.emplace_back(gate.admit(to.tensorBoard / run.name / "events.out.tfevents.limn", run.source),
                            eventsOf(run));
-    for (auto& file : files) file.first.write([&] { writeBytes(file.first.file(), file.second); });
+    for (auto& file : files) file.first.write([&] { writeAtomically(file.first.file(), file.second); });
 }
 
 }  // namespace limn

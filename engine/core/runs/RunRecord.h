@@ -1,11 +1,14 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
-#include <memory>
 #include <string>
+#include <thread>
 #include <vector>
 
+#include "engine/core/platform/Launch.h"
+#include "engine/core/runs/RunInfo.h"
 #include "engine/core/training/Training.h"
 
 namespace limn {
@@ -24,23 +27,33 @@ enum class RunEnding : std::uint8_t { Finished, Stopped, Failed };
 class RunRecord {
 public:
     explicit RunRecord(const RunDescription& description);
-    ~RunRecord();
 
     /// Cheap enough for every step. `share` is of the schedule.
-    void setProgress(double share);
+    void setProgress(double share) { progress_ = share; }
     void add(const EpochReport& report);
     /// `message` says why it failed.
     void end(RunEnding ending, const std::string& message = {});
 
     /// By a window, by `limn runs`, or by a first SIGINT or SIGTERM. The run then saves and ends.
     [[nodiscard]] bool stopRequested() const;
-    [[nodiscard]] bool pauseRequested() const;
+    [[nodiscard]] bool pauseRequested() const { return pause_ && !stopRequested(); }
     /// Until it is resumed or stopped.
     void waitWhilePaused();
 
 private:
-    struct State;
-    std::unique_ptr<State> state_;
+    bool claim(const std::filesystem::path& folder);
+    bool continueEarlier();
+    void look();
+    void write(RunState now);
+
+    RunInfo run_;  ///< The watcher's to change, while there is one.
+    std::optional<Descriptor> ownership_;
+    Tether tether_;
+    std::atomic<double> progress_ = 0;
+    std::atomic<bool> stop_ = false, pause_ = false, paused_ = false;
+    std::atomic<unsigned> looks_ = 0;
+    /// Keeps the entry current and looks for requests, so that a slow home folder delays no step.
+    std::jthread watcher_;
 };
 
 }  // namespace limn

@@ -15,4 +15,7 @@ void addItem(QMenu& menu, Workbench& bench, Action action, std::optional<bool> t
 /// For what has no action. `text` stays as it is.
 void addItem(QMenu& menu, QString text, const std::function<void()>& chosen, std::optional<bool> ticked = {});
 
+/// Makes the button show `content` over the window, until Esc or a click elsewhere. That click does nothing else.
+void addPopover(QAbstractButton* button, QWidget* content);
+
 }  // namespace limn::ui
