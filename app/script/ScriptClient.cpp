@@ -4,7 +4,6 @@
 #include <iostream>
 #include <utility>
 
-#include "app/script/Replies.h"
 #include "engine/core/Error.h"
 #include "engine/core/Overloaded.h"
 

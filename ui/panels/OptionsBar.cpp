@@ -1,5 +1,4 @@
 #include "ui/panels/Panels.h"
-#include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
 #include "ui/widgets/Options.h"
 #include "ui/widgets/Popups.h"

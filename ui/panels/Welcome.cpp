@@ -4,7 +4,6 @@
 #include "ui/panels/Panels.h"
 #include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
-#include "ui/widgets/Options.h"
 #include "ui/widgets/RowList.h"
 
 namespace limn::ui {

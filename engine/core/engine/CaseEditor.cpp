@@ -1,6 +1,5 @@
 #include "engine/core/engine/CaseEditor.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "engine/core/edit/PromptRemoval.h"
