@@ -104,7 +104,7 @@ Plan Models::planPrompt(const Draft& draft, const LabelScheme& labels, const Pro
     const bool ownCan =
         own() != nullptr && objectionOfOwn().empty() && canAnswer(own()->capabilities(), labels, prompt);
     const bool asksOwn = ownCan && (hasChosen() || isTrusted(own()->info(), labels, prompt.label));
-    if (!asksOwn) stop_.request_stop();  // The starter must not wait for the other model's session.
+    if (own_ && !asksOwn) stop_.request_stop();  // The starter must not wait for the other model's session.
     const auto choose = [&]() -> Loaded& {
         if (asksOwn) return *own_;
         std::string why = "The starter model cannot take this prompt.";

@@ -141,6 +141,21 @@ private slots:
         QCOMPARE(bench.preparations.load(), 2);
     }
 
+    void aClickKeepsWhatALoneStarterHasPrepared() {
+        std::vector<std::stop_token> preparations;
+        const auto load = [&](const std::filesystem::path& /*file*/) {
+            auto model = std::make_unique<ScriptedModel>();
+            model->whilePreparing = [&](const Image&, const std::stop_token& stop) { preparations.push_back(stop); };
+            return model;
+        };
+        Models models(load, "starter", {});
+        models.open(scanOf(3));
+        models.prepare();
+        QCOMPARE(changedVoxels(models.planPrompt(Draft(LabelMap(grid)), labels, click).edit.runs), grid.voxelCount());
+        QCOMPARE(preparations.size(), 1U);
+        QVERIFY(preparations.front().stop_possible() && !preparations.front().stop_requested());
+    }
+
     void aRequestReportsWhatFailedInTheBackground() {
         Bench bench;
         bench.live->whilePreparing = [&](const Image&, const std::stop_token&) {
