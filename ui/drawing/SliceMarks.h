@@ -12,4 +12,12 @@ namespace limn::ui {
 void paintSliceMarks(QPainter& painter, const SliceFrame& frame, const Workbench& bench, const QString& imageName,
                      render::Contrast contrast);
 
+/// Draws a prompt if it lies in the frame's slice.
+void paintPrompt(QPainter& painter, const SliceFrame& frame, const Prompt& prompt);
+/// Draws the case's prompts, those of other labels than the active one more faintly.
+void paintPrompts(QPainter& painter, const SliceFrame& frame, const Workbench& bench);
+
+/// The newest answered prompt whose mark is at this place.
+[[nodiscard]] std::optional<PromptId> promptAt(const SliceFrame& frame, const Workbench& bench, QPointF at);
+
 }  // namespace limn::ui

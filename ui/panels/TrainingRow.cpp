@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "engine/core/platform/Sleep.h"
-#include "ui/panels/EpochBreakdown.h"
 #include "ui/panels/Panels.h"
 #include "ui/panels/ResourceReadings.h"
 #include "ui/panels/TrainingCharts.h"

@@ -5,7 +5,6 @@
 
 #include "engine/core/runs/ShellWords.h"
 #include "ui/dialogs/SaveDialog.h"
-#include "ui/panels/EpochBreakdown.h"
 #include "ui/panels/TrainingCharts.h"
 #include "ui/runs/Parts.h"
 

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "ui/drawing/PromptMarks.h"
+#include "ui/drawing/SliceMarks.h"
 #include "ui/tools/Tool.h"
 
 namespace limn::ui {

@@ -6,7 +6,6 @@
 #include <future>
 #include <utility>
 
-#include "ui/drawing/PromptMarks.h"
 #include "ui/drawing/SliceMarks.h"
 
 namespace limn::ui {
