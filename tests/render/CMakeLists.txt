@@ -1,3 +1,3 @@
 find_package(VTK REQUIRED COMPONENTS CommonDataModel)
 
-limn_add_tests(test_headers limn_render VTK::CommonDataModel)
+limn_add_tests(render-tests test_headers limn_render VTK::CommonDataModel)

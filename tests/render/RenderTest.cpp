@@ -9,11 +9,10 @@
 #include "render/case/Contrast.h"
 #include "render/slice/SliceCamera.h"
 #include "render/surface/MeshWorker.h"
+#include "tests/Suite.h"
 #include "tests/render/Phantom.h"
 
-using namespace limn;
-using namespace limn::render;
-
+namespace limn::render::render_test {
 namespace {
 
 using Letters = std::array<std::string, 4>;
@@ -159,5 +158,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(RenderTest)
+}  // namespace limn::render::render_test
+
+LIMN_SUITE(limn::render::render_test, RenderTest)
 #include "RenderTest.moc"

@@ -10,7 +10,7 @@
 #include "engine/io/volume/VolumeFiles.h"
 #include "tests/ui/Rig.h"
 
-namespace limn::ui {
+namespace limn::ui::file_dialogs_test {
 namespace {
 
 template <class Dialog>
@@ -163,7 +163,7 @@ private slots:
     }
 };
 
-}  // namespace limn::ui
+}  // namespace limn::ui::file_dialogs_test
 
-LIMN_WINDOW_TEST_MAIN(limn::ui::FileDialogsTest)
+LIMN_WINDOW_SUITE(limn::ui::file_dialogs_test, FileDialogsTest)
 #include "FileDialogsTest.moc"

@@ -7,9 +7,7 @@
 #include "ui/panels/ResourceReadings.h"
 #include "ui/widgets/Table.h"
 
-using namespace limn;
-using namespace limn::ui;
-
+namespace limn::ui::learning_test {
 namespace {
 
 constexpr VoxelIndex inLump{12, 27, 12}, inNeighbour{22, 27, 12};
@@ -326,5 +324,7 @@ private slots:
     }
 };
 
-LIMN_WINDOW_TEST_MAIN(LearningTest)
+}  // namespace limn::ui::learning_test
+
+LIMN_WINDOW_SUITE(limn::ui::learning_test, LearningTest)
 #include "LearningTest.moc"

@@ -1,8 +1,7 @@
 #include "render/Viewport.h"
 #include "tests/ui/Rig.h"
 
-using namespace limn;
-using namespace limn::ui;
+namespace limn::ui::no_open_gl_test {
 
 class NoOpenGlTest : public QObject {
     Q_OBJECT
@@ -25,5 +24,7 @@ private slots:
     }
 };
 
-LIMN_WINDOW_TEST_MAIN(NoOpenGlTest)
+}  // namespace limn::ui::no_open_gl_test
+
+LIMN_WINDOW_SUITE(limn::ui::no_open_gl_test, NoOpenGlTest)
 #include "NoOpenGlTest.moc"

@@ -113,13 +113,13 @@ private:
 
 }  // namespace limn::ui
 
-/// A suite's `main`, which sets the application up as the program does.
-#define LIMN_WINDOW_TEST_MAIN(Suite)                             \
-    int main(int argc, char** argv) {                            \
+/// As LIMN_SUITE, with the application set up as the program does it.
+#define LIMN_WINDOW_SUITE(space, Suite)                          \
+    int Suite(int argc, char** argv) {                           \
         const QApplication application(argc, argv);              \
         QApplication::setAttribute(Qt::AA_DontUseNativeDialogs); \
         limn::ui::theme::apply();                                \
         QTest::setThrowOnFail(true);                             \
-        Suite suite;                                             \
+        space::Suite suite;                                      \
         return QTest::qExec(&suite, argc, argv);                 \
     }

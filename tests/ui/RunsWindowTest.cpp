@@ -21,7 +21,7 @@
 #include "tests/ui/Rig.h"
 #include "ui/widgets/Plot.h"
 
-namespace limn::ui {
+namespace limn::ui::runs_window_test {
 namespace {
 
 constexpr int caseCount = 4;
@@ -270,7 +270,7 @@ private slots:
     }
 };
 
-}  // namespace limn::ui
+}  // namespace limn::ui::runs_window_test
 
-LIMN_WINDOW_TEST_MAIN(limn::ui::RunsWindowTest)
+LIMN_WINDOW_SUITE(limn::ui::runs_window_test, RunsWindowTest)
 #include "RunsWindowTest.moc"

@@ -13,7 +13,7 @@
 #include "tests/ui/Rig.h"
 #include "ui/import/SeriesPicker.h"
 
-namespace limn::ui {
+namespace limn::ui::series_picker_test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -139,7 +139,7 @@ private slots:
     }
 };
 
-}  // namespace limn::ui
+}  // namespace limn::ui::series_picker_test
 
-LIMN_WINDOW_TEST_MAIN(limn::ui::SeriesPickerTest)
+LIMN_WINDOW_SUITE(limn::ui::series_picker_test, SeriesPickerTest)
 #include "SeriesPickerTest.moc"

@@ -1,8 +1,8 @@
 #include "tests/ui/Rig.h"
 #include "ui/widgets/Table.h"
 
-using namespace limn;
-using namespace limn::ui;
+namespace limn::ui::tools_test {
+
 using phantom::lump;
 using phantom::neighbour;
 using phantom::organ;
@@ -530,5 +530,7 @@ private slots:
     }
 };
 
-LIMN_WINDOW_TEST_MAIN(ToolsTest)
+}  // namespace limn::ui::tools_test
+
+LIMN_WINDOW_SUITE(limn::ui::tools_test, ToolsTest)
 #include "ToolsTest.moc"

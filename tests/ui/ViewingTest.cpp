@@ -8,9 +8,7 @@
 #include "tests/ui/Rig.h"
 #include "ui/widgets/Table.h"
 
-using namespace limn;
-using namespace limn::ui;
-
+namespace limn::ui::viewing_test {
 namespace {
 
 constexpr VoxelIndex inOrgan{47, 9, 17}, inLump{12, 27, 12};
@@ -450,5 +448,7 @@ private slots:
     }
 };
 
-LIMN_WINDOW_TEST_MAIN(ViewingTest)
+}  // namespace limn::ui::viewing_test
+
+LIMN_WINDOW_SUITE(limn::ui::viewing_test, ViewingTest)
 #include "ViewingTest.moc"

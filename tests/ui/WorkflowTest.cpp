@@ -14,9 +14,7 @@
 #include "tests/ui/Rig.h"
 #include "ui/panels/TrainingCharts.h"
 
-using namespace limn;
-using namespace limn::ui;
-
+namespace limn::ui::workflow_test {
 namespace {
 
 constexpr VoxelIndex inLump{12, 27, 12}, inNeighbour{22, 27, 12};
@@ -461,5 +459,7 @@ private slots:
     }
 };
 
-LIMN_WINDOW_TEST_MAIN(WorkflowTest)
+}  // namespace limn::ui::workflow_test
+
+LIMN_WINDOW_SUITE(limn::ui::workflow_test, WorkflowTest)
 #include "WorkflowTest.moc"

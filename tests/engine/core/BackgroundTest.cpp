@@ -6,9 +6,11 @@
 
 #include "engine/core/OutOfMemory.h"
 #include "engine/core/study/EffortMeter.h"
+#include "tests/Suite.h"
 #include "tests/engine/core/EngineRig.h"
 
-using namespace limn;
+namespace limn::background_test {
+
 using namespace limn::test;
 
 // Before any raw string, which moc cannot read past.
@@ -381,5 +383,7 @@ void BackgroundTest::effortGoesToTheCaseThatCostIt() {
     QVERIFY((meter.take() == Effort{1, 125}) && meter.take() == Effort{});
 }
 
-QTEST_APPLESS_MAIN(BackgroundTest)
+}  // namespace limn::background_test
+
+LIMN_SUITE(limn::background_test, BackgroundTest)
 #include "BackgroundTest.moc"

@@ -2,9 +2,9 @@
 
 #include <QTest>
 #include <functional>
+#include "tests/Suite.h"
 
-using namespace limn;
-
+namespace limn::bottleneck_test {
 namespace {
 
 /// A healthy epoch of 100 s on two cores, to be made worse.
@@ -148,5 +148,7 @@ private:
     }
 };
 
-QTEST_APPLESS_MAIN(BottleneckTest)
+}  // namespace limn::bottleneck_test
+
+LIMN_SUITE(limn::bottleneck_test, BottleneckTest)
 #include "BottleneckTest.moc"

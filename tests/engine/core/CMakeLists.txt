@@ -1,1 +1,1 @@
-limn_add_tests(test_headers limn_core)
+limn_add_tests(core-tests test_headers limn_core)

@@ -2,9 +2,11 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/segmenter/prompts/Guidance.h"
+#include "tests/Suite.h"
 #include "tests/engine/core/Desk.h"
 
-using namespace limn;
+namespace limn::edit_properties_test {
+
 using namespace limn::test;
 
 namespace {
@@ -253,5 +255,7 @@ private:
     }
 };
 
-QTEST_APPLESS_MAIN(EditPropertiesTest)
+}  // namespace limn::edit_properties_test
+
+LIMN_SUITE(limn::edit_properties_test, EditPropertiesTest)
 #include "EditPropertiesTest.moc"

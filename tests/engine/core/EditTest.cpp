@@ -2,9 +2,11 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/volume/Scheme.h"
+#include "tests/Suite.h"
 #include "tests/engine/core/Desk.h"
 
-using namespace limn;
+namespace limn::edit_test {
+
 using namespace limn::test;
 
 class EditTest : public QObject {
@@ -292,5 +294,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(EditTest)
+}  // namespace limn::edit_test
+
+LIMN_SUITE(limn::edit_test, EditTest)
 #include "EditTest.moc"

@@ -7,9 +7,11 @@
 #include <thread>
 
 #include "engine/core/learning/TrainerProtocol.h"
+#include "tests/Suite.h"
 #include "tests/engine/core/EngineRig.h"
 
-using namespace limn;
+namespace limn::engine_test {
+
 using namespace limn::test;
 
 namespace {
@@ -323,5 +325,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(EngineTest)
+}  // namespace limn::engine_test
+
+LIMN_SUITE(limn::engine_test, EngineTest)
 #include "EngineTest.moc"

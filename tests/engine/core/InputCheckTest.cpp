@@ -5,9 +5,11 @@
 #include "engine/core/segmenter/InputProfile.h"
 #include "engine/core/segmenter/Models.h"
 #include "engine/core/volume/ChannelNames.h"
+#include "tests/Suite.h"
 #include "tests/engine/core/Scenes.h"
 
-using namespace limn;
+namespace limn::input_check_test {
+
 using namespace limn::test;
 
 namespace {
@@ -187,5 +189,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(InputCheckTest)
+}  // namespace limn::input_check_test
+
+LIMN_SUITE(limn::input_check_test, InputCheckTest)
 #include "InputCheckTest.moc"

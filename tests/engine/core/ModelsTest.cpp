@@ -5,9 +5,11 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/segmenter/Models.h"
+#include "tests/Suite.h"
 #include "tests/engine/core/Scenes.h"
 
-using namespace limn;
+namespace limn::models_test {
+
 using namespace limn::test;
 
 namespace {
@@ -190,5 +192,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(ModelsTest)
+}  // namespace limn::models_test
+
+LIMN_SUITE(limn::models_test, ModelsTest)
 #include "ModelsTest.moc"

@@ -5,9 +5,9 @@
 #include "engine/core/learning/Promotion.h"
 #include "engine/core/learning/TrainerProtocol.h"
 #include "engine/core/training/Plateau.h"
+#include "tests/Suite.h"
 
-using namespace limn;
-
+namespace limn::promotion_test {
 namespace {
 
 const LabelScheme labels{{"liver", 1}, {"spleen", 2}};
@@ -179,5 +179,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(PromotionTest)
+}  // namespace limn::promotion_test
+
+LIMN_SUITE(limn::promotion_test, PromotionTest)
 #include "PromotionTest.moc"

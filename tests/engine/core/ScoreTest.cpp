@@ -6,9 +6,11 @@
 #include "engine/core/score/Evaluation.h"
 #include "engine/core/score/SimulatedUser.h"
 #include "engine/core/volume/DistanceTransform.h"
+#include "tests/Suite.h"
 #include "tests/engine/core/Scenes.h"
 
-using namespace limn;
+namespace limn::score_test {
+
 using namespace limn::test;
 
 namespace {
@@ -150,5 +152,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(ScoreTest)
+}  // namespace limn::score_test
+
+LIMN_SUITE(limn::score_test, ScoreTest)
 #include "ScoreTest.moc"

@@ -3,9 +3,11 @@
 
 #include "engine/core/Error.h"
 #include "engine/io/file/ByteStream.h"
+#include "tests/Suite.h"
 #include "tests/engine/io/Scratch.h"
 
-using namespace limn::io;
+namespace limn::io::byte_stream_test {
+
 using namespace limn::test;
 
 class ByteStreamTest : public QObject {
@@ -113,5 +115,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(ByteStreamTest)
+}  // namespace limn::io::byte_stream_test
+
+LIMN_SUITE(limn::io::byte_stream_test, ByteStreamTest)
 #include "ByteStreamTest.moc"

@@ -1,1 +1,1 @@
-limn_add_tests(test_headers limn_io)
+limn_add_tests(io-tests test_headers limn_io)

@@ -2,10 +2,11 @@
 
 #include "engine/io/demo/DemoStudy.h"
 #include "engine/io/study/FolderStudy.h"
+#include "tests/Suite.h"
 #include "tests/engine/io/Scratch.h"
 
-using namespace limn;
-using namespace limn::io;
+namespace limn::io::demo_study_test {
+
 using namespace limn::test;
 
 namespace {
@@ -96,5 +97,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(DemoStudyTest)
+}  // namespace limn::io::demo_study_test
+
+LIMN_SUITE(limn::io::demo_study_test, DemoStudyTest)
 #include "DemoStudyTest.moc"

@@ -5,10 +5,11 @@
 #include "engine/io/image/ImageFiles.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
+#include "tests/Suite.h"
 #include "tests/engine/io/SomeSeries.h"
 
-using namespace limn;
-using namespace limn::io;
+namespace limn::io::fuzz_test {
+
 using namespace limn::test;
 using namespace std::string_literals;
 
@@ -198,5 +199,7 @@ void FuzzTest::datasets_data() {
     QTest::newRow("patients") << "a.nii b.nii"s << "patients.csv"s << "case;patient\na;1\nb;\"2\"\n"s;
 }
 
-QTEST_APPLESS_MAIN(FuzzTest)
+}  // namespace limn::io::fuzz_test
+
+LIMN_SUITE(limn::io::fuzz_test, FuzzTest)
 #include "FuzzTest.moc"

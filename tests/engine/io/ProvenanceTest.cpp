@@ -6,10 +6,11 @@
 #include "engine/io/image/ImageFiles.h"
 #include "engine/io/image/Unshear.h"
 #include "engine/io/volume/VolumeFiles.h"
+#include "tests/Suite.h"
 #include "tests/engine/io/SomeSeries.h"
 
-using namespace limn;
-using namespace limn::io;
+namespace limn::io::provenance_test {
+
 using namespace limn::test;
 
 class ProvenanceTest : public QObject {
@@ -126,5 +127,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(ProvenanceTest)
+}  // namespace limn::io::provenance_test
+
+LIMN_SUITE(limn::io::provenance_test, ProvenanceTest)
 #include "ProvenanceTest.moc"

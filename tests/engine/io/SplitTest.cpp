@@ -4,10 +4,11 @@
 #include "engine/io/file/Fingerprint.h"
 #include "engine/io/study/FolderStudy.h"
 #include "engine/io/volume/VolumeFiles.h"
+#include "tests/Suite.h"
 #include "tests/engine/io/Scratch.h"
 
-using namespace limn;
-using namespace limn::io;
+namespace limn::io::split_test {
+
 using namespace limn::test;
 using namespace std::string_literals;
 
@@ -256,5 +257,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(SplitTest)
+}  // namespace limn::io::split_test
+
+LIMN_SUITE(limn::io::split_test, SplitTest)
 #include "SplitTest.moc"

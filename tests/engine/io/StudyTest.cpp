@@ -13,10 +13,11 @@
 #include "engine/io/store/Encoding.h"
 #include "engine/io/study/FolderStudy.h"
 #include "engine/io/volume/VolumeFiles.h"
+#include "tests/Suite.h"
 #include "tests/engine/io/SomeSeries.h"
 
-using namespace limn;
-using namespace limn::io;
+namespace limn::io::study_test {
+
 using namespace limn::test;
 using namespace std::string_literals;
 
@@ -468,5 +469,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(StudyTest)
+}  // namespace limn::io::study_test
+
+LIMN_SUITE(limn::io::study_test, StudyTest)
 #include "StudyTest.moc"

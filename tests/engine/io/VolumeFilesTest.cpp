@@ -8,10 +8,11 @@
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/volume/ValueRange.h"
 #include "engine/io/volume/VolumeFiles.h"
+#include "tests/Suite.h"
 #include "tests/engine/io/Scratch.h"
 
-using namespace limn;
-using namespace limn::io;
+namespace limn::io::volume_files_test {
+
 using namespace limn::test;
 using namespace std::string_literals;
 
@@ -339,5 +340,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(VolumeFilesTest)
+}  // namespace limn::io::volume_files_test
+
+LIMN_SUITE(limn::io::volume_files_test, VolumeFilesTest)
 #include "VolumeFilesTest.moc"

@@ -6,10 +6,11 @@
 #include "engine/learn/runtime/model/Prepare.h"
 #include "engine/learn/training/augmentation/Augmenter.h"
 #include "engine/learn/training/patches/CasePatches.h"
+#include "tests/Suite.h"
 #include "tests/engine/learn/Numbers.h"
 
-using namespace limn;
-using namespace limn::learn;
+namespace limn::learn::augmentation_test {
+
 using test::largestGap;
 
 namespace {
@@ -349,5 +350,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(AugmentationTest)
+}  // namespace limn::learn::augmentation_test
+
+LIMN_SUITE(limn::learn::augmentation_test, AugmentationTest)
 #include "AugmentationTest.moc"

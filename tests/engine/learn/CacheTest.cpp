@@ -13,10 +13,11 @@
 #include "engine/learn/training/cache/CaseCache.h"
 #include "engine/learn/training/patches/CasePatches.h"
 #include "engine/learn/training/patches/Prefetcher.h"
+#include "tests/Suite.h"
 #include "tests/engine/io/Scratch.h"
 
-using namespace limn;
-using namespace limn::learn;
+namespace limn::learn::cache_test {
+
 using namespace limn::test;
 using namespace std::chrono_literals;
 
@@ -383,5 +384,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(CacheTest)
+}  // namespace limn::learn::cache_test
+
+LIMN_SUITE(limn::learn::cache_test, CacheTest)
 #include "CacheTest.moc"

@@ -8,9 +8,11 @@
 #include "engine/learn/runtime/kernels/Launch.h"
 #include "engine/learn/runtime/model/Inputs.h"
 #include "engine/learn/training/prompts/ClickSimulator.h"
+#include "tests/Suite.h"
 #include "tests/engine/learn/Numbers.h"
 
-using namespace limn::learn;
+namespace limn::learn::click_simulation_test {
+
 using namespace limn::test;
 
 namespace {
@@ -323,5 +325,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(ClickSimulationTest)
+}  // namespace limn::learn::click_simulation_test
+
+LIMN_SUITE(limn::learn::click_simulation_test, ClickSimulationTest)
 #include "ClickSimulationTest.moc"

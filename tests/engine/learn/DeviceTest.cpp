@@ -2,9 +2,9 @@
 
 #include "engine/learn/runtime/device/GpuFit.h"
 #include "engine/learn/runtime/device/OutOfMemory.h"
+#include "tests/Suite.h"
 
-using namespace limn::learn;
-
+namespace limn::learn::device_test {
 namespace {
 
 constexpr CudaFlavour cuda13{13020, "7.5 8.0 9.0 10.0 12.0+PTX"}, cuda12{12090, "5.0 6.0 7.0 8.0 9.0+PTX"};
@@ -71,5 +71,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(DeviceTest)
+}  // namespace limn::learn::device_test
+
+LIMN_SUITE(limn::learn::device_test, DeviceTest)
 #include "DeviceTest.moc"

@@ -15,13 +15,14 @@
 #include "engine/learn/runtime/model/Inputs.h"
 #include "engine/learn/training/Trainer.h"
 #include "engine/learn/training/optimisation/Optimiser.h"
+#include "tests/Suite.h"
 #include "tests/engine/core/EngineRig.h"
 #include "tests/gpu/stand-in/Ballast.h"
 #include "tests/gpu/stand-in/ScaledBudget.h"
 #include "tests/gpu/stand-in/StandInGpu.h"
 
-using namespace limn;
-using namespace limn::learn;
+namespace limn::learn::gpu_path_test {
+
 using namespace limn::test;
 
 namespace {
@@ -409,5 +410,7 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(GpuPathTest)
+}  // namespace limn::learn::gpu_path_test
+
+LIMN_SUITE(limn::learn::gpu_path_test, GpuPathTest)
 #include "GpuPathTest.moc"

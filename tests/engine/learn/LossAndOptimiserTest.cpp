@@ -5,10 +5,11 @@
 #include "engine/learn/families/limn/FoldedUnet.h"
 #include "engine/learn/training/optimisation/Loss.h"
 #include "engine/learn/training/optimisation/Optimiser.h"
+#include "tests/Suite.h"
 #include "tests/engine/learn/Numbers.h"
 
-using namespace limn;
-using namespace limn::learn;
+namespace limn::learn::loss_and_optimiser_test {
+
 using namespace limn::test;
 
 namespace {
@@ -293,5 +294,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(LossAndOptimiserTest)
+}  // namespace limn::learn::loss_and_optimiser_test
+
+LIMN_SUITE(limn::learn::loss_and_optimiser_test, LossAndOptimiserTest)
 #include "LossAndOptimiserTest.moc"

@@ -10,10 +10,11 @@
 #include "engine/learn/runtime/inference/Predictor.h"
 #include "engine/learn/runtime/weights/Safetensors.h"
 #include "engine/learn/training/planner/FineTuning.h"
+#include "tests/Suite.h"
 #include "tests/engine/learn/Numbers.h"
 
-using namespace limn;
-using namespace limn::learn;
+namespace limn::learn::model_file_test {
+
 using namespace limn::test;
 
 namespace {
@@ -243,5 +244,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(ModelFileTest)
+}  // namespace limn::learn::model_file_test
+
+LIMN_SUITE(limn::learn::model_file_test, ModelFileTest)
 #include "ModelFileTest.moc"

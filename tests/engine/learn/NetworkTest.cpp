@@ -20,10 +20,11 @@
 #include "engine/learn/runtime/kernels/Launch.h"
 #include "engine/learn/runtime/network/Network.h"
 #include "engine/learn/training/Trainer.h"
+#include "tests/Suite.h"
 #include "tests/engine/learn/Numbers.h"
 
-using namespace limn;
-using namespace limn::learn;
+namespace limn::learn::network_test {
+
 using namespace limn::test;
 
 namespace {
@@ -282,5 +283,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(NetworkTest)
+}  // namespace limn::learn::network_test
+
+LIMN_SUITE(limn::learn::network_test, NetworkTest)
 #include "NetworkTest.moc"

@@ -8,11 +8,12 @@
 #include "engine/learn/runtime/inference/ToScan.h"
 #include "engine/learn/runtime/model/Prepare.h"
 #include "engine/learn/training/planner/Planner.h"
+#include "tests/Suite.h"
 #include "tests/engine/core/Scenes.h"
 #include "tests/engine/learn/Numbers.h"
 
-using namespace limn;
-using namespace limn::learn;
+namespace limn::learn::planning_test {
+
 using namespace limn::test;
 
 namespace {
@@ -289,5 +290,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(PlanningTest)
+}  // namespace limn::learn::planning_test
+
+LIMN_SUITE(limn::learn::planning_test, PlanningTest)
 #include "PlanningTest.moc"

@@ -5,10 +5,11 @@
 #include "engine/learn/families/monai/networks/Networks.h"
 #include "engine/learn/training/Agreement.h"
 #include "engine/learn/training/step/Learner.h"
+#include "tests/Suite.h"
 #include "tests/engine/learn/Numbers.h"
 
-using namespace limn;
-using namespace limn::learn;
+namespace limn::learn::ranks_test {
+
 using namespace limn::test;
 
 namespace {
@@ -120,5 +121,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(RanksTest)
+}  // namespace limn::learn::ranks_test
+
+LIMN_SUITE(limn::learn::ranks_test, RanksTest)
 #include "RanksTest.moc"

@@ -7,10 +7,9 @@
 #include "engine/learn/runtime/inference/Predictor.h"
 #include "engine/learn/runtime/inference/Runs.h"
 #include "engine/learn/runtime/inference/ToLabels.h"
+#include "tests/Suite.h"
 
-using namespace limn;
-using namespace limn::learn;
-
+namespace limn::learn::sliding_window_test {
 namespace {
 
 const Device cpu{.threads = 2};
@@ -379,5 +378,7 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(SlidingWindowTest)
+}  // namespace limn::learn::sliding_window_test
+
+LIMN_SUITE(limn::learn::sliding_window_test, SlidingWindowTest)
 #include "SlidingWindowTest.moc"

@@ -9,9 +9,9 @@
 #include <format>
 #include <fstream>
 #include <map>
+#include "tests/Suite.h"
 
-using namespace limn;
-
+namespace limn::resources_test {
 namespace {
 
 using Files = std::map<std::string, std::string>;
@@ -348,5 +348,7 @@ private:
     }
 };
 
-QTEST_APPLESS_MAIN(ResourcesTest)
+}  // namespace limn::resources_test
+
+LIMN_SUITE(limn::resources_test, ResourcesTest)
 #include "ResourcesTest.moc"

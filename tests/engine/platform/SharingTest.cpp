@@ -10,9 +10,9 @@
 
 #include "engine/core/platform/ClaimRegistry.h"
 #include "engine/core/platform/UserFolders.h"
+#include "tests/Suite.h"
 
-using namespace limn;
-
+namespace limn::sharing_test {
 namespace {
 
 using Claims = std::vector<ResourceClaim>;
@@ -181,5 +181,7 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(SharingTest)
+}  // namespace limn::sharing_test
+
+LIMN_SUITE(limn::sharing_test, SharingTest)
 #include "SharingTest.moc"
