@@ -186,7 +186,7 @@ def test_patience_ends_a_run_that_no_longer_gains(train, trained, tmp_path):
 
 def test_no_case_is_held_out_that_an_ancestor_learned_from(limn, train, trained, out, tmp_path):
     def held_out(*options):
-        return int(re.search(r"and (\d+) to validate", train(*options, "--seconds", 1.5).stderr)[1])
+        return int(re.search(r"and (\d+) to validate", train(*options, "--epochs", 1).stderr)[1])
 
     assert held_out(trained.parent, "--validation", 0) == 0
     shutil.copy(out, parent := tmp_path / "parent.safetensors")
