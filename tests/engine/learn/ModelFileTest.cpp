@@ -202,6 +202,14 @@ private slots:
         QVERIFY(bytesOf(file_) == before);
     }
 
+    void aDeeplyNestedHeaderIsRefused() {
+        const std::string header = R"({"a":{"dtype":"F32","data_offsets":[0,0],"shape":)" + std::string(500'000, '[') +
+                                   std::string(500'000, ']') + "}}";
+        const std::uint64_t length = header.size();
+        std::ofstream(file_, std::ios::binary).write(reinterpret_cast<const char*>(&length), sizeof length) << header;
+        QVERIFY(refusal().contains("has a damaged header"));
+    }
+
     void faultyTensorsAreNamed() {
         const Safetensors sound = readSafetensors(file_);
         for (const std::string name : {"stem.weight", "head.bias"})

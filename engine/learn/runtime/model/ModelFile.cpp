@@ -40,7 +40,9 @@ bool contradictsItsId(const Model& model) {
     return isHash && !model.info.classAgnostic() && model.trainingState.empty() && id != idInFormat1(model.weights);
 }
 
-Json descriptionIn(const std::string& text) try { return parseJson(text); } catch (const Error&) {
+Json descriptionIn(const std::string& text) try {
+    return parseJson(text, RepeatedKey::TakeLast);
+} catch (const Error&) {
     throw Error("its description is incomplete");
 }
 

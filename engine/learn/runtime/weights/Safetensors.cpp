@@ -9,10 +9,10 @@
 #include <cstring>
 #include <format>
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "engine/core/Digest.h"
 #include "engine/core/Error.h"
+#include "engine/core/json/Json.h"
 #include "engine/core/platform/AtomicFile.h"
 
 namespace limn::learn {
@@ -24,6 +24,7 @@ static_assert(std::endian::native == std::endian::little, "safetensors files are
 constexpr std::uint64_t longestHeader = 16 << 20;
 
 constexpr const char* checksumKey = "limn.checksum";
+constexpr const char* damagedHeader = "has a damaged header. Copy the model again.";
 
 // Of what a file holds, and not of its layout, so that it outlasts another program's saving it again.
 class ContentChecksum {
@@ -68,6 +69,13 @@ Tensor tensorIn(std::string_view bytes, const json& entry) {
     return tensor;
 }
 
+// With its keys sorted, as the checksum takes them.
+json headerIn(const std::filesystem::path& file, const std::string& text) try {
+    return json(parseJson(text, RepeatedKey::TakeLast));
+} catch (const Error&) {
+    throw Error(file, damagedHeader);
+}
+
 }  // namespace
 
 Safetensors readSafetensors(const std::filesystem::path& file) {
@@ -90,7 +98,7 @@ Safetensors readSafetensors(const std::filesystem::path& file) {
     Safetensors content;
     ContentChecksum checksum;
     try {
-        const json header = json::parse(text);
+        const json header = headerIn(file, text);
         std::uint64_t claimed = 0;
         for (const auto& [name, entry] : header.items()) {
             if (name == "__metadata__") {
@@ -112,7 +120,7 @@ Safetensors readSafetensors(const std::filesystem::path& file) {
             }
         }
     } catch (const json::exception&) {
-        throw Error(file, "has a damaged header. Copy the model again.");
+        throw Error(file, damagedHeader);
     }
     if (const auto stored = content.metadata.extract(checksumKey);
         stored && stored.mapped() != checksum.with(content.metadata))
