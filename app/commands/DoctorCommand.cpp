@@ -11,7 +11,7 @@
 #include "engine/core/platform/CpuBudget.h"
 #include "engine/core/platform/Nvml.h"
 #include "engine/core/platform/Process.h"
-#include "engine/learn/runtime/ConvolutionCheck.h"
+#include "engine/learn/runtime/ChooseDevice.h"
 #include "engine/learn/runtime/device/Runtime.h"
 
 namespace limn::app {

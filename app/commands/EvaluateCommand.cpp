@@ -142,11 +142,11 @@ int runEvaluate(const EvaluateArguments& arguments) {
     Models models(services.loadModel, services.starterModel, services.chosenModel);
     const std::vector<Structure> structures = structuresToScore(dataset, arguments.labels);
     Evaluation evaluation(models, labelsIn(structures, dataset.labels), arguments.clicks, structures);
-    if (const Segmenter* model = models.own())
-        if (const std::string notice = noticeOfMatchesByValue(evaluation.labels(), model->info().labels);
-            !notice.empty())
-            std::cerr << "limn: " << notice << '\n';
-    if (const Segmenter* model = models.own()) warnOfFlattery(model->info(), dataset);
+    if (const Segmenter* model = models.own()) {
+        const std::string notice = noticeOfMatchesByValue(evaluation.labels(), model->info().labels);
+        if (!notice.empty()) std::cerr << "limn: " << notice << '\n';
+        warnOfFlattery(model->info(), dataset);
+    }
     Json perCase = Json::object();
     {
         ProgressBar bar("Scoring");
@@ -185,10 +185,7 @@ CommandSpec evaluateCommand() {
             .summary = "Score a model: Dice and surface distance per label, after each number of simulated clicks",
             .example = "limn evaluate Task04_Hippocampus --model hippocampus.safetensors --clicks 0,5",
             .options = arguments->windows.after(
-                {{.name = "DATASET",
-                  .target = &arguments->dataset,
-                  .help = "A dataset in any layout; its labelled cases are scored",
-                  .required = true},
+                {{"DATASET", &arguments->dataset, "A dataset in any layout; its labelled cases are scored", "", true},
                  {"--model", &arguments->model, "By default the starter model, from an empty mask", "MODEL"},
                  {.name = "--clicks",
                   .target = &arguments->clicks,

@@ -156,22 +156,12 @@ CommandSpec segmentCommand() {
     return {.name = "segment",
             .summary = "Segment an image, or a folder of them, without clicks",
             .example = "limn segment ct.nii.gz --model liver.safetensors --out ct-liver.nii.gz",
-            .options =
-                options->windows.after({{.name = "IMAGE",
-                                         .target = &options->input,
-                                         .help = "A volume, a DICOM series, or a folder of volumes",
-                                         .required = true},
-                                        {.name = "--model",
-                                         .target = &options->model,
-                                         .help = "A trained model",
-                                         .valueName = "MODEL",
-                                         .required = true},
-                                        {.name = "--out",
-                                         .target = &options->out,
-                                         .help = "The label file; for a folder, a folder that gets the same file names",
-                                         .valueName = "PATH",
-                                         .required = true},
-                                        forceOption(options->force)}),
+            .options = options->windows.after(
+                {{"IMAGE", &options->input, "A volume, a DICOM series, or a folder of volumes", "", true},
+                 {"--model", &options->model, "A trained model", "MODEL", true},
+                 {"--out", &options->out, "The label file; for a folder, a folder that gets the same file names",
+                  "PATH", true},
+                 forceOption(options->force)}),
             .compute = &options->compute,
             .run = [options] { return runSegment(*options); }};
 }

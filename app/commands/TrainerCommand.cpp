@@ -13,7 +13,7 @@
 #include "engine/learn/Families.h"
 #include "engine/learn/Learn.h"
 #include "engine/learn/runtime/device/Fallback.h"
-#include "engine/learn/runtime/device/OutOfMemory.h"
+#include "engine/learn/runtime/device/Memory.h"
 #include "engine/learn/training/BackgroundTraining.h"
 
 // The engine's child process, which works for no longer than its standard input stays open.

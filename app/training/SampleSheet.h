@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "engine/learn/training/Samples.h"
+#include "engine/learn/training/Trainer.h"
 
 namespace limn::app {
 

@@ -19,7 +19,6 @@
 #include "engine/io/study/FolderStudy.h"
 #include "engine/io/volume/VolumeFiles.h"
 #include "engine/learn/Families.h"
-#include "engine/learn/families/monai/exchange/Exchange.h"
 #include "engine/learn/runtime/device/GpuFit.h"
 #include "engine/learn/runtime/device/Runtime.h"
 

@@ -5,7 +5,7 @@
 #include "engine/core/Error.h"
 #include "engine/learn/families/limn/Limn.h"
 #include "engine/learn/families/monai/Monai.h"
-#include "engine/learn/runtime/inference/PlannedSegmenter.h"
+#include "engine/learn/runtime/inference/NetworkSegmenter.h"
 
 namespace limn::learn {
 namespace {

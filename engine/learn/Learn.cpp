@@ -5,8 +5,8 @@
 
 #include "engine/learn/Families.h"
 #include "engine/learn/grow/Grow.h"
-#include "engine/learn/runtime/device/OutOfMemory.h"
-#include "engine/learn/runtime/inference/Uncertainty.h"
+#include "engine/learn/runtime/device/Memory.h"
+#include "engine/learn/runtime/inference/Predictor.h"
 
 namespace limn::learn {
 namespace {

@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "engine/learn/runtime/device/Memory.h"
-#include "engine/learn/runtime/device/OutOfMemory.h"
 #include "engine/learn/runtime/inference/Predictor.h"
 #include "engine/learn/training/patches/CasePatches.h"
 #include "engine/learn/training/step/Learner.h"

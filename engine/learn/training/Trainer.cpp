@@ -4,7 +4,7 @@
 #include <format>
 
 #include "engine/core/Error.h"
-#include "engine/learn/runtime/device/OutOfMemory.h"
+#include "engine/learn/runtime/device/Memory.h"
 #include "engine/learn/runtime/model/ModelFile.h"
 #include "engine/learn/training/MemoryPlan.h"
 #include "engine/learn/training/Setup.h"
@@ -56,6 +56,22 @@ std::string describeTiers(const CacheUse& use, const Device& device) {
     const bool pins = device.isCuda() || use.pinned.cases > 0;
     return part(use.device, device.isCuda() ? "on the GPU" : "in memory") +
            (pins ? ", " + part(use.pinned, "in pinned memory") : "") + " and " + part(use.disk, "on disk");
+}
+
+TrainingSample sampleOf(const Interaction& interaction, const Plan& plan) {
+    TrainingSample sample;
+    sample.grid.size = {interaction.size.x, interaction.size.y, interaction.size.z};
+    sample.grid.spacingMm = plan.spacingMm;
+    sample.image = interaction.image.download();
+    sample.image.resize(interaction.size.voxels());
+    sample.truth = interaction.truth.download();
+    std::ranges::replace(sample.truth, outsideScan, 0);
+    sample.mask = interaction.mask.download();
+    std::vector<Click> clicks = interaction.clicks.download();
+    clicks.resize(interaction.clickCount);
+    for (const Click& click : clicks)
+        if (click.target != Click::none) sample.clicks.push_back({{click.x, click.y, click.z}, click.target});
+    return sample;
 }
 
 }  // namespace
@@ -264,8 +280,13 @@ std::vector<TrainingSample> Trainer::samples(int count) {
     const std::unique_ptr<PatchSource> generated = generator(job_.seed);
     if (!generated && cases_.size() == 0) return {};
     const std::int64_t serial = cases_.serial();
-    std::vector<TrainingSample> drawn =
-        drawSamples(generated ? *generated : cases_, model_, curriculumFor(model_.plan, recipe_), job_, count);
+    Curriculum curriculum = curriculumFor(model_.plan, recipe_);
+    curriculum.automatic /= 4;
+    InteractionSampler sampler(model_.plan, model_.info.imageChannels, curriculum, 1, job_.device, job_.seed);
+    StageClock clock(job_.device);
+    std::vector<TrainingSample> drawn;
+    while (std::ssize(drawn) < count)
+        drawn.push_back(sampleOf(sampler.nextBatch(generated ? *generated : cases_, clock).front(), model_.plan));
     cases_.seek(serial);
     return drawn;
 }

@@ -4,7 +4,6 @@
 
 #include "engine/learn/training/Agreement.h"
 #include "engine/learn/training/ResumePoint.h"
-#include "engine/learn/training/Samples.h"
 #include "engine/learn/training/TrainingJob.h"
 #include "engine/learn/training/Validation.h"
 #include "engine/learn/training/cache/CaseCache.h"
@@ -12,6 +11,18 @@
 #include "engine/learn/training/step/Learner.h"
 
 namespace limn::learn {
+
+/// An augmented patch and its prompts. Axes are upright, and classes count the job's labels from 1.
+struct TrainingSample {
+    struct Click {
+        VoxelIndex at;
+        int target = 0;
+    };
+    Grid grid{};
+    std::vector<float> image{};  ///< The first channel, normalised.
+    std::vector<std::uint8_t> truth{}, mask{};
+    std::vector<Click> clicks{};
+};
 
 /// A model that is being trained, with its cases. TrainingLoop.h takes it from one epoch to the next.
 class Trainer {
@@ -30,6 +41,7 @@ public:
     EpochReport runEpoch(const std::function<void(const EpochReport&)>& afterwards = {});
     /// Scores a model file of the same plan on the validation cases, but for those that are `known`.
     [[nodiscard]] Scorecard score(const Path& file, const Scorecard& known);
+    /// New patches as a step would get them, but with a click or a mask on nearly all, brought back to the host.
     /// The training is the same with or without them.
     [[nodiscard]] std::vector<TrainingSample> samples(int count);
 

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "engine/learn/runtime/device/StageClock.h"
-#include "engine/learn/runtime/model/ModelParts.h"
+#include "engine/learn/runtime/model/Model.h"
 #include "engine/learn/runtime/ranks/ProcessGroup.h"
 #include "engine/learn/training/cache/CaseReader.h"
 #include "engine/learn/training/recipe/Recipe.h"

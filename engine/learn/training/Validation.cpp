@@ -2,7 +2,9 @@
 
 #include "engine/core/Digest.h"
 #include "engine/core/platform/Mapping.h"
-#include "engine/learn/training/prompts/Corrections.h"
+#include "engine/learn/runtime/data/Pieces.h"
+#include "engine/learn/runtime/kernels/Launch.h"
+#include "engine/learn/training/prompts/ClickSimulator.h"
 
 namespace limn::learn {
 namespace {
@@ -45,12 +47,62 @@ std::map<std::uint8_t, double> diceOf(const std::vector<ClassRegion>& regions, c
     return dice;
 }
 
+/// Carries out the last of the clicks, in one window around it. `volume.parts` is the mask's copy on the device.
+void applyLastClick(Predictor& predictor, const VolumeView& volume, std::vector<Click> clicks,
+                    std::vector<std::uint8_t>& mask) {
+    const Device& device = predictor.device();
+    const Size3 at{clicks.back().x, clicks.back().y, clicks.back().z};
+    Size3 size, corner;
+    for (int axis = 0; axis < 3; ++axis) {
+        size[axis] = std::min(volume.size[axis], predictor.windowFor(volume.size[axis], predictor.plan().patch[axis]));
+        corner[axis] = std::clamp(at[axis] - size[axis] / 2, 0, volume.size[axis] - size[axis]);
+    }
+    const auto voxels = static_cast<std::size_t>(size.voxels());
+    const DeviceArray<std::int16_t> image(device, volume.channels * voxels);
+    const DeviceArray<std::uint8_t> parts(device, voxels);
+    launch(device, CopyBox{volume, corner, size, image.data(), parts.data()});
+    for (Click& click : clicks) click = {click.x - corner.x, click.y - corner.y, click.z - corner.z, click.target};
+
+    const Click& last = clicks.back();
+    const bool includes = last.target != 0;
+    const int label = includes ? last.target : mask[volume.size.offset(at.x, at.y, at.z)];
+    const std::vector<float> margin =
+        predictor.marginOf(label, {image.data(), parts.data(), size, volume.channels}, clicks);
+    std::vector<std::uint8_t> changes = parts.download();
+    for (std::size_t voxel = 0; voxel < voxels; ++voxel)
+        changes[voxel] = (changes[voxel] == label) != includes && (margin[voxel] > 0) == includes ? 1 : 0;
+    changes[size.offset(last.x, last.y, last.z)] = 1;
+    for (const Size3 voxel : takePiece(changes, size, {last.x, last.y, last.z}))
+        mask[volume.size.offset(voxel.x + corner.x, voxel.y + corner.y, voxel.z + corner.z)] =
+            static_cast<std::uint8_t>(last.target);
+}
+
+/// Improves a mask on the model's grid as a careful user would: each click goes deep into an error, and changes one
+/// label in one piece around itself. `image` is on the device.
+void correctWithClicks(Predictor& predictor, VolumeView image, const std::vector<std::uint8_t>& truth, int count,
+                       std::vector<std::uint8_t>& mask) {
+    const Device& device = predictor.device();
+    const DeviceArray<std::uint8_t> truthThere(device, truth);
+    DeviceArray<std::uint8_t> maskThere(device, mask.size());
+    const DeviceArray<Click> drawn(device, 1);
+    image.parts = maskThere.data();
+    ClickSimulator user(device, image.size, predictor.plan().spacing());
+    for (std::vector<Click> clicks; std::ssize(clicks) < count;) {
+        maskThere.upload(mask);
+        const ClickSimulator::Draw next{ClickSimulator::careful, static_cast<std::uint32_t>(clicks.size()),
+                                        drawn.data()};
+        const std::vector<ClickSimulator::Sample> alone{{truthThere.data(), maskThere.data(), {next}}};
+        user.measure(alone);
+        user.draw(alone);
+        if (clicks.emplace_back(drawn.download()[0]).target == Click::none) return;
+        applyLastClick(predictor, image, clicks, mask);
+    }
+}
+
 }  // namespace
 
 Validation::Validation(const Model& model, const Device& device, const WindowSettings& windows, int clicks)
     : labels_(model.info.labels),
-      plan_(model.plan),
-      device_(device),
       clicks_(model.plan.architecture.prompts->takesPrompts() ? clicks : 0),
       predictor_(model, device, windows) {}
 
@@ -97,7 +149,8 @@ Validation::Score Validation::score(const float* weights, StageClock& clock, Clo
 std::vector<std::uint8_t> Validation::truthOf(const CachedCase& cached) const {
     const VolumeView& held = cached.view();
     std::vector<std::uint8_t> truth(held.size.voxels());
-    downloadBytes(cached.tier() == Tier::Device ? device_ : Device{}, truth.data(), held.parts, truth.size());
+    downloadBytes(cached.tier() == Tier::Device ? predictor_.device() : Device{}, truth.data(), held.parts,
+                  truth.size());
     if (cached.tier() == Tier::Disk) releasePages(held.image, held.bytes());
     return truth;
 }
@@ -106,9 +159,9 @@ CaseScore Validation::scoreCase(const std::string& id, const HeldOut& item, cons
     const VolumeView& held = item.cached.view();
     VolumeView image{held.image, nullptr, held.size, held.channels};
     DeviceArray<std::int16_t> visiting;
-    if (device_.isCuda() && item.cached.tier() != Tier::Device) {
-        visiting = {device_, static_cast<std::size_t>(held.channels * held.size.voxels())};
-        uploadBytes(device_, visiting.data(), held.image, visiting.size() * sizeof(std::int16_t));
+    if (const Device& device = predictor_.device(); device.isCuda() && item.cached.tier() != Tier::Device) {
+        visiting = {device, static_cast<std::size_t>(held.channels * held.size.voxels())};
+        uploadBytes(device, visiting.data(), held.image, visiting.size() * sizeof(std::int16_t));
         image.image = visiting.data();
     }
     const std::shared_ptr<const void> releasing(held.image, [&](const void* first) {
@@ -121,10 +174,10 @@ CaseScore Validation::scoreCase(const std::string& id, const HeldOut& item, cons
     CaseScore scores{id, item.digest};
     for (const std::uint8_t target : item.absent)
         scores.absent[labels_[target - 1].value] = std::ranges::count(found, target) >= smallestFalseAlarm;
-    for (const auto& [target, dice] : diceOf(plan_.regions, found, truth))
+    for (const auto& [target, dice] : diceOf(predictor_.plan().regions, found, truth))
         scores.labels[labels_[target - 1].value] = {dice, dice};
     if (clicks_ == 0) return scores;
-    correctWithClicks(predictor_, plan_, device_, image, truth, clicks_, found);
+    correctWithClicks(predictor_, image, truth, clicks_, found);
     for (const auto& [target, dice] : diceOf(found, truth)) scores.labels[labels_[target - 1].value].clicked = dice;
     return scores;
 }

@@ -44,8 +44,6 @@ private:
     [[nodiscard]] CaseScore scoreCase(const std::string& id, const HeldOut& item, const Progress& progress);
 
     LabelScheme labels_;
-    Plan plan_;
-    Device device_;
     int clicks_;
     Predictor predictor_;
     std::map<std::string, HeldOut> cases_;

@@ -10,7 +10,6 @@
 #include "engine/learn/runtime/network/Network.h"
 #include "engine/learn/training/optimisation/Loss.h"
 #include "engine/learn/training/optimisation/Optimiser.h"
-#include "engine/learn/training/optimisation/RegionLoss.h"
 
 namespace limn::learn {
 namespace {

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "engine/core/Error.h"
-#include "engine/learn/grow/Geodesic.h"
+#include "engine/learn/grow/Grow.h"
 #include "engine/learn/runtime/ChooseDevice.h"
 #include "engine/learn/training/prompts/ClickSimulator.h"
 #include "tests/bench/programs/Program.h"

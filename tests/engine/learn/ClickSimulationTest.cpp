@@ -2,8 +2,8 @@
 #include <queue>
 
 #include "engine/learn/families/limn/FoldedUnet.h"
-#include "engine/learn/families/monai/deepedit/DeepEditPrompts.h"
-#include "engine/learn/grow/Geodesic.h"
+#include "engine/learn/families/monai/deepedit/DeepEdit.h"
+#include "engine/learn/grow/Grow.h"
 #include "engine/learn/runtime/kernels/Damage.h"
 #include "engine/learn/runtime/kernels/Launch.h"
 #include "engine/learn/runtime/model/Inputs.h"

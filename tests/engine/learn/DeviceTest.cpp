@@ -1,7 +1,7 @@
 #include <QTest>
 
 #include "engine/learn/runtime/device/GpuFit.h"
-#include "engine/learn/runtime/device/OutOfMemory.h"
+#include "engine/learn/runtime/device/Memory.h"
 #include "tests/Suite.h"
 
 namespace limn::learn::device_test {

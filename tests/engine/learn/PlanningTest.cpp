@@ -4,7 +4,7 @@
 #include "engine/core/segmenter/InputProfile.h"
 #include "engine/learn/families/limn/FoldedUnet.h"
 #include "engine/learn/runtime/data/Pieces.h"
-#include "engine/learn/runtime/inference/PlannedSegmenter.h"
+#include "engine/learn/runtime/inference/NetworkSegmenter.h"
 #include "engine/learn/runtime/inference/ToScan.h"
 #include "engine/learn/runtime/model/Prepare.h"
 #include "engine/learn/training/planner/Planner.h"

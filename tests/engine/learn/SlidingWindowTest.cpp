@@ -3,9 +3,8 @@
 #include <random>
 
 #include "engine/learn/families/limn/FoldedUnet.h"
-#include "engine/learn/runtime/device/OutOfMemory.h"
+#include "engine/learn/runtime/device/Memory.h"
 #include "engine/learn/runtime/inference/Predictor.h"
-#include "engine/learn/runtime/inference/Runs.h"
 #include "engine/learn/runtime/inference/ToLabels.h"
 #include "tests/Suite.h"
 

@@ -9,7 +9,7 @@
 #include "engine/learn/families/monai/networks/Networks.h"
 #include "engine/learn/runtime/data/Random.h"
 #include "engine/learn/runtime/device/DeviceArray.h"
-#include "engine/learn/runtime/device/OutOfMemory.h"
+#include "engine/learn/runtime/device/Memory.h"
 #include "engine/learn/runtime/network/Network.h"
 #include "tests/gpu/checks/StepCheck.h"
 #include "tests/gpu/stand-in/Ballast.h"

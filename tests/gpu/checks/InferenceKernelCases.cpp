@@ -1,7 +1,7 @@
 #include <numeric>
 
-#include "engine/learn/runtime/data/Area.h"
-#include "engine/learn/runtime/inference/Interpolation.h"
+#include "engine/learn/runtime/data/SamplingGrid.h"
+#include "engine/learn/runtime/inference/ToScan.h"
 #include "tests/gpu/checks/Trial.h"
 
 namespace limn::learn {

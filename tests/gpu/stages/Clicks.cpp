@@ -5,7 +5,7 @@
 #include "engine/core/volume/Scheme.h"
 #include "engine/learn/Families.h"
 #include "engine/learn/Learn.h"
-#include "engine/learn/families/monai/deepedit/DeepEditPrompts.h"
+#include "engine/learn/families/monai/deepedit/DeepEdit.h"
 #include "engine/learn/families/monai/networks/Networks.h"
 #include "engine/learn/runtime/data/Random.h"
 #include "engine/learn/runtime/model/Model.h"

@@ -5,7 +5,6 @@
 #include "engine/learn/runtime/device/DeviceArray.h"
 #include "engine/learn/runtime/device/Gpu.h"
 #include "engine/learn/runtime/device/Memory.h"
-#include "engine/learn/runtime/device/OutOfMemory.h"
 
 namespace limn::learn {
 

@@ -3,7 +3,8 @@
 #include <cmath>
 #include <format>
 
-#include "engine/learn/families/limn/LimnPrompts.h"
+#include "engine/learn/runtime/kernels/Features.h"
+#include "engine/learn/runtime/kernels/Launch.h"
 
 namespace limn::learn {
 namespace {
@@ -37,6 +38,12 @@ void buildFolded(GraphBuilder& net, const Architecture& shape) {
     net.sum(x, net.convolve("shortcut", input, output));
 }
 
+void stampPrompts(const Architecture& architecture, const SampleView& sample, const Device& device,
+                  DeviceArray<float>& /*scratch*/, float* channels) {
+    launch(device, StampPrompts{sample.clicks, sample.clickCount, sample.mask, sample.size, architecture.classes,
+                                channels, static_cast<float>(architecture.clickReach)});
+}
+
 }  // namespace
 
 const NetworkType foldedUnet{.name = "folded-unet",
@@ -44,6 +51,14 @@ const NetworkType foldedUnet{.name = "folded-unet",
                              .layout = NetworkType::Layout::Cells,
                              .hasNorms = false,
                              .hasStrides = false};
+
+const PromptEncoding limnPrompts{.name = "limn",
+                                 .encode = stampPrompts,
+                                 .showsMask = true,
+                                 .planned = true,
+                                 .softClips = true,
+                                 .padsWithEdge = true,
+                                 .precision = PromptEncoding::Precision::Mixed};
 
 Architecture foldedArchitecture(int imageInputs, int classes, std::vector<Architecture::Level> levels) {
     return {imageInputs, classes, std::move(levels), &foldedUnet, &limnPrompts};

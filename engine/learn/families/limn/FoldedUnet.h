@@ -8,7 +8,10 @@ namespace limn::learn {
 /// out as eight, so the outline is as fine as the input for an eighth of the arithmetic.
 extern const NetworkType foldedUnet;
 
-/// That network with Limn's prompts.
+/// Clicks and the current mask, so that a model refines hand work too. Such models were trained in mixed precision.
+extern const PromptEncoding limnPrompts;
+
+/// Those two together.
 [[nodiscard]] Architecture foldedArchitecture(int imageInputs, int classes,
                                               std::vector<Architecture::Level> levels = {});
 

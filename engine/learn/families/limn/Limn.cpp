@@ -1,10 +1,8 @@
 #include "engine/learn/families/limn/Limn.h"
 
 #include "engine/learn/families/limn/FoldedUnet.h"
-#include "engine/learn/families/limn/LimnPrompts.h"
-#include "engine/learn/families/limn/ZoomingSegmenter.h"
 #include "engine/learn/families/limn/exchange/TorchScript.h"
-#include "engine/learn/families/limn/starter/ScenePatches.h"
+#include "engine/learn/families/limn/starter/Scene.h"
 
 namespace limn::learn {
 namespace {
@@ -13,10 +11,6 @@ Plan starterPlan() {
     return {.architecture = foldedArchitecture(2, 2, {{32, 1, 1}, {64, 2, 1}, {96, 2, 1}, {128, 2, 0}}),
             .patch = {48, 48, 48},
             .intensity = Intensity::Relative};
-}
-
-std::unique_ptr<PatchSource> scenePatches(const Device& device, Size3 patch, std::uint64_t seed) {
-    return std::make_unique<ScenePatches>(device, patch, seed);
 }
 
 constexpr PatchGenerator scenes{

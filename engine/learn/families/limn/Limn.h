@@ -8,4 +8,7 @@ namespace limn::learn {
 [[nodiscard]] Family limnFamily();
 [[nodiscard]] RecipeTexts limnRecipes();  ///< CMake writes this.
 
+/// For a class-agnostic model, which works at whatever scale the object needs. It places its own windows.
+[[nodiscard]] std::unique_ptr<Segmenter> makeZoomingSegmenter(Model model, const InferenceOptions& options);
+
 }  // namespace limn::learn

@@ -1,4 +1,4 @@
-#include "engine/learn/families/limn/ZoomingSegmenter.h"
+#include "engine/learn/families/limn/Limn.h"
 
 #include <algorithm>
 #include <cmath>

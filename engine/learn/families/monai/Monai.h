@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/learn/families/monai/deepedit/ResizingSegmenter.h"
+#include "engine/learn/families/monai/deepedit/DeepEdit.h"
 #include "engine/learn/families/monai/exchange/Exchange.h"
 #include "engine/learn/families/monai/recipes/Recipes.h"
 

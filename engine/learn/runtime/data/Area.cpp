@@ -1,4 +1,4 @@
-#include "engine/learn/runtime/data/Area.h"
+#include "engine/learn/runtime/data/SamplingGrid.h"
 
 #include "engine/core/geometry/Orientation.h"
 #include "engine/core/platform/ThreadLimit.h"

@@ -2,12 +2,14 @@
 
 #include <array>
 #include <cstdint>
+#include <stop_token>
 #include <vector>
 
 #include "engine/core/geometry/Orientation.h"
 #include "engine/core/volume/Image.h"
 #include "engine/core/volume/LabelMap.h"
 #include "engine/learn/runtime/kernels/Kernel.h"
+#include "engine/learn/runtime/kernels/Resample.h"
 
 namespace limn::learn {
 
@@ -41,5 +43,14 @@ struct SamplingGrid {
 /// Values on one sampling, linearly interpolated at the points of another. Beyond the first they repeat its edge.
 [[nodiscard]] std::vector<float> interpolate(std::vector<float> values, const SamplingGrid& from,
                                              const SamplingGrid& to, int threads);
+
+/// PyTorch's "area" resizing, which squeezes a scan into one window and enlarges the answer: of m points along an axis
+/// of n, point i is the plain mean of those from floor(i n / m) up to ceil((i + 1) n / m).
+[[nodiscard]] std::vector<Stretch> areaSpans(std::int64_t n, std::int64_t m);
+
+/// A channel along the upright axes, resized that way. Values are clamped to `bounds` before they are averaged.
+/// Once `stop` is requested, the result means nothing.
+[[nodiscard]] std::vector<float> areaResized(const Image& image, int channel, Size3 size, std::array<float, 2> bounds,
+                                             int threads, const std::stop_token& stop);
 
 }  // namespace limn::learn

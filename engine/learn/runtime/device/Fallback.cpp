@@ -5,7 +5,7 @@
 #include <format>
 
 #include "engine/learn/runtime/device/Gpu.h"
-#include "engine/learn/runtime/device/OutOfMemory.h"
+#include "engine/learn/runtime/device/Memory.h"
 
 namespace limn::learn {
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "engine/core/OutOfMemory.h"
 #include "engine/learn/runtime/device/Device.h"
 
 namespace limn::learn {
@@ -19,5 +20,8 @@ namespace limn::learn {
 
 /// From pinned memory, which must stay as it is until the device has got this far. The call returns at once.
 void queueUpload(const Device& device, void* to, const void* pinned, std::size_t count);
+
+/// Runs `work`, and returns false if the host or a device ran out of memory in it. Other failures pass through.
+[[nodiscard]] bool fitsInMemory(const std::function<void()>& work);
 
 }  // namespace limn::learn

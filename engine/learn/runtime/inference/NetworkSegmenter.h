@@ -48,4 +48,7 @@ private:
     std::unique_ptr<Predictor> onGpu_, onCpu_;
 };
 
+/// For a model of named labels, which works in windows at the spacing that it was trained at.
+[[nodiscard]] std::unique_ptr<Segmenter> makePlannedSegmenter(Model model, const InferenceOptions& options);
+
 }  // namespace limn::learn

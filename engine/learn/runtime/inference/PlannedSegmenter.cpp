@@ -1,4 +1,4 @@
-#include "engine/learn/runtime/inference/PlannedSegmenter.h"
+#include "engine/learn/runtime/inference/NetworkSegmenter.h"
 
 #include <algorithm>
 

@@ -3,8 +3,10 @@
 #include <format>
 
 #include "engine/core/platform/CpuBudget.h"
-#include "engine/learn/runtime/device/OutOfMemory.h"
+#include "engine/core/segmenter/InputCheck.h"
+#include "engine/learn/runtime/device/Memory.h"
 #include "engine/learn/runtime/kernels/Launch.h"
+#include "engine/learn/runtime/model/Prepare.h"
 
 namespace limn::learn {
 namespace {
@@ -20,6 +22,17 @@ std::vector<ScoreRegions::Region> smallestFirst(const std::vector<ClassRegion>& 
 }
 
 }  // namespace
+
+void Margin::add(const Slab& slab) { launch(device_, MeasureMargin{slab, target_, volume_, codes_.data()}); }
+
+std::vector<float> Margin::download() const {
+    std::array<float, 256> decoded{};
+    for (std::size_t code = 0; code < decoded.size(); ++code)
+        decoded[code] = MeasureMargin::decode(static_cast<std::uint8_t>(code));
+    std::vector<float> margin(codes_.size());
+    std::ranges::transform(codes_.download(), margin.begin(), [&](std::uint8_t code) { return decoded[code]; });
+    return margin;
+}
 
 // Inputs and logits in each of their layouts, and the features that are alive at once.
 double bytesForWindow(const Architecture& architecture, Size3 window) {
@@ -170,6 +183,31 @@ Slab Predictor::byClass(const Slab& slab, DeviceArray<float>& scores) const {
     scores.growTo(device_, classes * slab.size.voxels());
     launch(device_, ScoreRegions{slab, regions_.data(), classes, scores.data()});
     return {scores.data(), slab.size, classes, slab.axis, slab.first};
+}
+
+double uncertaintyOf(Predictor& predictor, const Image& scan) {
+    const Device& device = predictor.device();
+    const NormalisedScan normalised(scan, predictor.plan(), device.threads,
+                                    channelsFor(capabilitiesOf(predictor.info()), scan));
+    std::vector<double> sums(3 * predictor.plan().architecture.classes);
+    DeviceArray<float> slabSums(device, sums.size()), scratch, table;
+    predictor.slide(normalised, [&](const Slab& slab) {
+        scratch.growTo(device, 2 * slab.size.voxels());
+        table.growTo(device, sums.size() * slab.size.rows());
+        launch(device, SumProbabilities{slab, scratch.data(), table.data()});
+        launch(device, SumColumns{table.data(), slab.size.rows(), 3 * slab.classes, slabSums.data()});
+        std::ranges::transform(sums, slabSums.download(), sums.begin(), std::plus{});
+    });
+
+    // The mean over the labels that it proposes, if its probabilities are right.
+    double dice = 0, count = 0;
+    for (std::size_t at = 3; at < sums.size(); at += 3) {
+        const double expected = sums[at], proposed = sums[at + 1], agreeing = sums[at + 2];
+        if (proposed == 0) continue;
+        dice += 2 * agreeing / (proposed + expected);
+        ++count;
+    }
+    return count > 0 ? 1 - dice / count : 1;
 }
 
 }  // namespace limn::learn

@@ -4,13 +4,41 @@
 #include <set>
 #include <vector>
 
+#include "engine/learn/runtime/device/DeviceArray.h"
 #include "engine/learn/runtime/inference/CheckedNetwork.h"
-#include "engine/learn/runtime/inference/Logits.h"
 #include "engine/learn/runtime/inference/SlidingWindow.h"
+#include "engine/learn/runtime/kernels/Logits.h"
 #include "engine/learn/runtime/model/Inputs.h"
 #include "engine/learn/runtime/model/Prepare.h"
 
 namespace limn::learn {
+
+/// A network's answer for one window, in the device's memory.
+struct Logits {
+    Size3 size;
+    DeviceArray<float> values;  ///< Class after class.
+
+    [[nodiscard]] Slab slab() const {
+        return {values.data(), size, static_cast<int>(std::ssize(values) / size.voxels())};
+    }
+};
+
+/// A class's lead over the others in a whole volume, gathered on the device slab by slab.
+class Margin {
+public:
+    Margin(const Device& device, Size3 volume, int target)
+        : device_(device), volume_(volume), target_(target), codes_(device, volume.voxels()) {}
+
+    void add(const Slab& slab);
+    /// To within the steps of MeasureMargin.
+    [[nodiscard]] std::vector<float> download() const;
+
+private:
+    Device device_;
+    Size3 volume_;
+    int target_;
+    DeviceArray<std::uint8_t> codes_;
+};
 
 /// An estimate of what a forward pass needs, in float32.
 [[nodiscard]] double bytesForWindow(const Architecture& architecture, Size3 window);
@@ -74,5 +102,8 @@ private:
     std::set<std::array<int, 3>> warmed_;
     std::map<std::array<int, 3>, BatchTuner> tuners_;  ///< By window size. What one volume showed serves the next.
 };
+
+/// How unsure a model is of a scan: 1 less the Dice that it expects of its own proposal. Throws ForeignScan.
+[[nodiscard]] double uncertaintyOf(Predictor& predictor, const Image& scan);
 
 }  // namespace limn::learn

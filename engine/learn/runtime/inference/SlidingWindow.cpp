@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "engine/learn/runtime/device/DeviceArray.h"
-#include "engine/learn/runtime/device/OutOfMemory.h"
+#include "engine/learn/runtime/device/Memory.h"
 #include "engine/learn/runtime/device/Runtime.h"
 #include "engine/learn/runtime/kernels/Launch.h"
 

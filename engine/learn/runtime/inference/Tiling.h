@@ -15,7 +15,8 @@ struct Tiling {
     std::array<std::vector<int>, 3> starts;
     double sigma = 0;  ///< Of the Gaussian weights, as a share of the window's length; 0 for constant weights.
 
-    /// As MONAI lays them: a fixed step apart, with the last pulled back to end with the volume.
+    /// As other tools lay them, so that answers match: a fixed step apart, with the last pulled back to end with the
+    /// volume.
     /// Throws Error unless `overlap` is from 0 to below 1.
     [[nodiscard]] static Tiling stepped(Size3 volume, Size3 window, double overlap, Blend blend);
     /// Evenly spread, overlapping by at least a quarter, and gently weighted, so that a click near a window's edge

@@ -4,10 +4,26 @@
 #include <cmath>
 
 #include "engine/core/segmenter/InputProfile.h"
-#include "engine/learn/runtime/inference/Interpolation.h"
 
 namespace limn::learn {
 namespace {
+
+// The four grid rows around a row of voxels.
+struct Rows {
+    Rows(Size3 size, Neighbours y, Neighbours z)
+        : starts{size.offset(0, y.low, z.low), size.offset(0, y.high, z.low), size.offset(0, y.low, z.high),
+                 size.offset(0, y.high, z.high)},
+          yShare(y.share),
+          zShare(z.share) {}
+
+    [[nodiscard]] float at(const float* field, int x) const {
+        return mix(mix(field[starts[0] + x], field[starts[1] + x], yShare),
+                   mix(field[starts[2] + x], field[starts[3] + x], yShare), zShare);
+    }
+
+    std::array<std::int64_t, 4> starts;
+    float yShare, zShare;
+};
 
 // The scan's noise, squared: from the median step between voxels that are neighbours within a slice, over a box.
 float noiseVariance(const float* image, const Orientation& orientation, const Box& box) {

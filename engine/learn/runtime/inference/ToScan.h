@@ -1,7 +1,12 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <vector>
+
 #include "engine/core/volume/Region.h"
 #include "engine/learn/runtime/data/SamplingGrid.h"
+#include "engine/learn/runtime/kernels/Resample.h"
 
 // From a network's grid back to the scan's own voxels. Logits are interpolated, not classes, so outlines are smooth.
 namespace limn::learn {
@@ -17,5 +22,27 @@ struct Field {
 /// `channel` on the grid, in the scan's units; without it the outline is only interpolated.
 [[nodiscard]] Region toScan(const Field& field, const Image& image, int channel, const std::vector<float>& seen,
                             int threads);
+
+// For linear interpolation from a grid to rows of the scan's voxels.
+inline std::vector<Neighbours> neighboursOf(const SamplingGrid& grid, int axis, const Box& voxels) {
+    std::vector<Neighbours> all(voxels.extent(axis));
+    const int last = grid.size[axis] - 1;
+    for (int index = 0; index < voxels.extent(axis); ++index) {
+        const double at = std::clamp(grid.indexAt(axis, voxels.begin[axis] + index), 0.0, static_cast<double>(last));
+        const int low = static_cast<int>(at);
+        all[index] = {low, at > low ? low + 1 : low, static_cast<float>(at - low)};
+    }
+    return all;
+}
+
+// The voxels of a row that share their two grid neighbours.
+inline std::vector<Stretch> stretchesOf(const std::vector<Neighbours>& xs) {
+    std::vector<Stretch> stretches;
+    for (int x = 0; x < std::ssize(xs); ++x) {
+        if (x == 0 || xs[x].low != xs[x - 1].low) stretches.push_back({x, x});
+        ++stretches.back().end;
+    }
+    return stretches;
+}
 
 }  // namespace limn::learn

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "engine/learn/runtime/device/OutOfMemory.h"
+#include "engine/core/OutOfMemory.h"
 #include "engine/learn/runtime/kernels/KernelList.h"
 #include "engine/learn/runtime/kernels/Launch.h"
 

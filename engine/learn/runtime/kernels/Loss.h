@@ -2,7 +2,7 @@
 
 #include "engine/learn/runtime/kernels/ClassSet.h"
 
-// DiceCE of one sample and its gradient: LossSums, SumColumns, LossGradient. With no emphasis it is MONAI's DiceCELoss
+// DiceCE of one sample and its gradient: LossSums, SumColumns, LossGradient. With no emphasis it is the usual loss,
 // with softmax and the background included. Voxels outside the scan count for nothing.
 // A class that is not annotated is pooled with the background, so the loss does not mind which of the two a voxel gets.
 namespace limn::learn {

@@ -4,7 +4,7 @@
 
 #include "engine/learn/runtime/kernels/Update.h"
 
-// MONAI's DiceFocalLoss with a sigmoid, squared denominators and sums over the whole batch, and its gradient:
+// DiceFocal with a sigmoid, squared denominators and sums over the whole batch, and its gradient:
 // RegionSums for each sample, SumColumns, and RegionGradient for each sample.
 namespace limn::learn {
 

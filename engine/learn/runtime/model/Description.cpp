@@ -1,4 +1,4 @@
-#include "engine/learn/runtime/model/Description.h"
+#include "engine/learn/runtime/model/ModelFile.h"
 
 #include <algorithm>
 #include <format>
@@ -60,25 +60,6 @@ Json describeNetwork(const Plan& plan) {
     if (architecture.network->hasNorms)
         network.update({{"norm", nameOf(architecture.norm, normNames)}, {"up_bias", architecture.upBias}});
     return network;
-}
-
-Json describeInputs(const std::vector<InputChannel>& inputs) {
-    Json list = Json::array();
-    for (const auto& [name, modality, units, range] : inputs) {
-        list.push_back({{"name", name}, {"modality", modality}, {"units", nameOf(units, unitsNames)}});
-        if (range) list.back().update({{"width", range->width}, {"tissue", range->tissue}});
-    }
-    return list;
-}
-
-std::vector<InputChannel> inputsFrom(const Json& list, int channels) {
-    std::vector<InputChannel> inputs;
-    for (const Json& entry : list) {
-        inputs.push_back({entry.at("name"), entry.at("modality"), known<Units>(entry.at("units"), unitsNames)});
-        if (entry.contains("width")) inputs.back().range = {entry.at("width"), entry.at("tissue")};
-    }
-    if (std::ssize(inputs) != channels) throw Error("its inputs are not one for each channel");
-    return inputs;
 }
 
 // Format 1 says nothing of its scans, but its intensity rule was chosen for them.
@@ -174,6 +155,25 @@ void readPreprocessing(const Json& preprocessing, const ModelInfo& info, Plan& p
 }
 
 }  // namespace
+
+Json describeInputs(const std::vector<InputChannel>& inputs) {
+    Json list = Json::array();
+    for (const auto& [name, modality, units, range] : inputs) {
+        list.push_back({{"name", name}, {"modality", modality}, {"units", nameOf(units, unitsNames)}});
+        if (range) list.back().update({{"width", range->width}, {"tissue", range->tissue}});
+    }
+    return list;
+}
+
+std::vector<InputChannel> inputsFrom(const Json& list, int channels) {
+    std::vector<InputChannel> inputs;
+    for (const Json& entry : list) {
+        inputs.push_back({entry.at("name"), entry.at("modality"), known<Units>(entry.at("units"), unitsNames)});
+        if (entry.contains("width")) inputs.back().range = {entry.at("width"), entry.at("tissue")};
+    }
+    if (std::ssize(inputs) != channels) throw Error("its inputs are not one for each channel");
+    return inputs;
+}
 
 Json describe(const Model& model) {
     const auto& [info, plan] = std::tie(model.info, model.plan);

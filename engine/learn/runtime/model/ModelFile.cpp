@@ -5,7 +5,6 @@
 
 #include "engine/core/Digest.h"
 #include "engine/core/Error.h"
-#include "engine/learn/runtime/model/Description.h"
 #include "engine/learn/runtime/weights/Safetensors.h"
 
 namespace limn::learn {
@@ -13,11 +12,6 @@ namespace {
 
 constexpr std::string_view statePrefix = "training.";
 constexpr const char* optionsKey = "training.options";
-
-struct StoredModel {
-    Model model;
-    int format = 0;
-};
 
 // MurmurHash64A with libstdc++'s seed, which is what std::hash gave the program that wrote format 1.
 std::string idInFormat1(const std::vector<float>& weights) {
@@ -46,7 +40,8 @@ Json descriptionIn(const std::string& text) try {
     throw Error("its description is incomplete");
 }
 
-StoredModel readStoredModel(const std::filesystem::path& file, const ModelParts& parts) {
+/// With the version of its format.
+std::pair<Model, int> readStoredModel(const std::filesystem::path& file, const ModelParts& parts) {
     Safetensors content = readSafetensors(file);
     if (!content.metadata.contains("limn"))
         throw Error(file, "is a safetensors file, but not a Limn model. `limn model import` makes one of it.");
@@ -79,7 +74,7 @@ StoredModel readStoredModel(const std::filesystem::path& file, const ModelParts&
 }  // namespace
 
 Model readModel(const std::filesystem::path& file, const ModelParts& parts) {
-    return readStoredModel(file, parts).model;
+    return readStoredModel(file, parts).first;
 }
 
 void writeModel(const std::filesystem::path& file, const Model& model, bool compact) {

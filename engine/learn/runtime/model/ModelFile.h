@@ -4,9 +4,18 @@
 
 #include "engine/core/json/Json.h"
 #include "engine/learn/runtime/model/Model.h"
-#include "engine/learn/runtime/model/ModelParts.h"
 
 namespace limn::learn {
+
+inline constexpr int modelFormat = 2;
+
+/// What a model file says of itself. docs/models.md has the keys.
+[[nodiscard]] Json describe(const Model& model);
+/// Without weights. Throws Error, or a JSON exception, if the description is not sound.
+[[nodiscard]] Model modelDescribed(const Json& description, const ModelParts& parts);
+/// A part of that, and back.
+[[nodiscard]] Json describeInputs(const std::vector<InputChannel>& inputs);
+[[nodiscard]] std::vector<InputChannel> inputsFrom(const Json& list, int channels);
 
 /// Throws Error, naming the file, unless it is a whole, undamaged model of these parts, in a format version that this
 /// program knows.

@@ -7,8 +7,8 @@
 #include "engine/core/Error.h"
 #include "engine/core/segmenter/InputCheck.h"
 #include "engine/core/segmenter/InputProfile.h"
-#include "engine/learn/runtime/data/Area.h"
 #include "engine/learn/runtime/data/Pieces.h"
+#include "engine/learn/runtime/data/SamplingGrid.h"
 #include "engine/learn/runtime/kernels/Artefacts.h"
 #include "engine/learn/runtime/kernels/Patch.h"
 

@@ -11,7 +11,7 @@
 namespace limn::learn {
 
 /// Part of the disk cache's keys. Raise it with any change to how a case is read, surveyed or prepared.
-inline constexpr int preparationVersion = 5;
+inline constexpr int preparationVersion = 6;
 
 /// How many voxels along each axis are averaged into a point of a planned grid, at most.
 inline constexpr int plannedTaps = 4;

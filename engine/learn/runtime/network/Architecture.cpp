@@ -1,6 +1,5 @@
 #include "engine/learn/runtime/network/Architecture.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "engine/learn/runtime/kernels/Kernel.h"

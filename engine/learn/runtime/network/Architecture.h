@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/learn/runtime/network/GraphBuilder.h"
+#include "engine/learn/runtime/network/Graph.h"
 #include "engine/learn/runtime/network/PromptEncoding.h"
 
 namespace limn::learn {

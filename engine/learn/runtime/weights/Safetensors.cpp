@@ -143,14 +143,8 @@ void writeSafetensors(const std::filesystem::path& file, const Safetensors& cont
     std::string text = header.dump();
     text.resize((text.size() + 7) / 8 * 8, ' ');
     const std::uint64_t headerBytes = text.size();
-
-    writeAtomically(file, [&](const std::filesystem::path& temporary) {
-        std::ofstream out(temporary, std::ios::binary);
-        out.write(reinterpret_cast<const char*>(&headerBytes), sizeof headerBytes);
-        out << text << data;
-        out.close();
-        if (!out) throw Error(file, std::string("cannot be written (") + std::strerror(errno) + ").");
-    });
+    data.insert(0, std::string(reinterpret_cast<const char*>(&headerBytes), sizeof headerBytes) + text);
+    writeAtomically(file, data);
 }
 
 }  // namespace limn::learn

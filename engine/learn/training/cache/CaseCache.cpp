@@ -5,7 +5,6 @@
 
 #include "engine/core/Error.h"
 #include "engine/learn/runtime/device/Memory.h"
-#include "engine/learn/runtime/device/OutOfMemory.h"
 
 namespace limn::learn {
 

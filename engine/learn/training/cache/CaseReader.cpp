@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "engine/core/Digest.h"
-#include "engine/core/json/Json.h"
 #include "engine/core/segmenter/InputCheck.h"
+#include "engine/learn/runtime/model/ModelFile.h"
 #include "engine/learn/runtime/model/Prepare.h"
 
 namespace limn::learn {
@@ -31,13 +31,6 @@ Bytes headerOf(const Json& json) {
 Json headerIn(const Blob& blob) {
     const auto* first = reinterpret_cast<const std::uint8_t*>(blob.bytes.data());
     return Json::from_cbor(first, first + blob.bytes.size(), false);
-}
-
-Json jsonOf(const std::vector<InputChannel>& inputs) {
-    Json list = Json::array();
-    for (const auto& [name, modality, units, range] : inputs)
-        list.push_back({name, modality, units, range ? Json{range->width, range->tissue} : Json()});
-    return list;
 }
 
 PreparedCase unpacked(Blob blob, bool mapped) {
@@ -73,10 +66,11 @@ std::string settingsOf(const Model& model, const TrainingCase& labelled) {
     const Plan& plan = model.plan;
     const Rescaling ends = plan.rescaling.value_or(Rescaling{0, 0});
     const Size3 size = plan.resized ? plan.patch : Size3{};
-    return "case " + dumpJson({model.info.imageChannels, jsonOf(model.info.inputs), plan.spacingMm, plan.keepsSpacing,
-                               plan.needsSpacing, size.x, size.y, size.z, plan.intensity, plan.centre, plan.spread,
-                               plan.clip, plan.robust, ends.low, ends.high, ends.afterResampling,
-                               labelled.ignored.value_or(0), plan.architecture.prompts->softClips});
+    return "case " +
+           dumpJson({model.info.imageChannels, describeInputs(model.info.inputs), plan.spacingMm, plan.keepsSpacing,
+                     plan.needsSpacing, size.x, size.y, size.z, plan.intensity, plan.centre, plan.spread, plan.clip,
+                     plan.robust, ends.low, ends.high, ends.afterResampling, labelled.ignored.value_or(0),
+                     plan.architecture.prompts->softClips});
 }
 
 Bytes packed(const NormalisedScan& scan, const LabelMap& truth, const LabelScheme& labels,
@@ -120,15 +114,11 @@ Fingerprint CaseReader::survey(const TrainingCase& labelled) {
         // This stops compiling when a field is added, which must then be stored too.
         const auto [spacingMm, extentMm, hasSpacing, channels, inputs, labelledValues, pieceDiametersMm] =
             fingerprintOf(loaded.image, loaded.truth, labels_, threads_);
-        return headerOf({spacingMm, extentMm, hasSpacing, channels, jsonOf(inputs), labelledValues, pieceDiametersMm});
+        return headerOf(
+            {spacingMm, extentMm, hasSpacing, channels, describeInputs(inputs), labelledValues, pieceDiametersMm});
     });
     const Json fields = headerIn(blob);
-    Fingerprint print{fields[0], fields[1], fields[2], fields[3], {}, fields[5], fields[6]};
-    for (const Json& input : fields[4])
-        print.inputs.push_back(
-            {input[0], input[1], input[2],
-             input[3].is_null() ? std::nullopt : std::optional(ValueRange{input[3][0], input[3][1]})});
-    return print;
+    return {fields[0], fields[1], fields[2], fields[3], inputsFrom(fields[4], fields[3]), fields[5], fields[6]};
 }
 
 PreparedCase CaseReader::prepare(const TrainingCase& labelled, const Model& model) {

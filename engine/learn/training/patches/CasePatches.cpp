@@ -1,6 +1,7 @@
 #include "engine/learn/training/patches/CasePatches.h"
 
 #include <format>
+#include <ranges>
 #include <utility>
 
 #include "engine/core/Digest.h"
@@ -30,10 +31,8 @@ void CasePatches::add(const std::string& id, CachedCase cached, const ClassSet& 
 }
 
 std::vector<std::string> CasePatches::ids() const {
-    std::vector<std::string> all;
-    all.reserve(cases_.size());
-    for (const auto& [id, item] : cases_) all.push_back(id);
-    return all;
+    const auto all = std::views::keys(cases_);
+    return {all.begin(), all.end()};
 }
 
 void CasePatches::addFromOtherRank(const ClassSet& taught, bool mirrors) {

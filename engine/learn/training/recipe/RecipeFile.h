@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "engine/learn/runtime/model/ModelParts.h"
+#include "engine/learn/runtime/model/Model.h"
 #include "engine/learn/training/recipe/Recipe.h"
 
 namespace limn::learn {

@@ -6,7 +6,6 @@
 #include "engine/learn/runtime/network/Network.h"
 #include "engine/learn/training/optimisation/Loss.h"
 #include "engine/learn/training/optimisation/Optimiser.h"
-#include "engine/learn/training/optimisation/RegionLoss.h"
 #include "engine/learn/training/prompts/InteractionSampler.h"
 #include "engine/learn/training/recipe/Recipe.h"
 #include "engine/learn/training/step/GradientBuckets.h"

@@ -10,7 +10,7 @@
 #include "engine/core/Error.h"
 #include "engine/core/platform/AtomicFile.h"
 #include "engine/core/volume/NameKey.h"
-#include "engine/learn/runtime/model/Description.h"
+#include "engine/learn/runtime/model/ModelFile.h"
 #include "engine/learn/runtime/weights/StateDict.h"
 
 namespace limn::learn {

@@ -1,4 +1,4 @@
-#include "engine/learn/families/limn/starter/Scanner.h"
+#include "engine/learn/families/limn/starter/SceneVolume.h"
 
 #include <algorithm>
 #include <cmath>

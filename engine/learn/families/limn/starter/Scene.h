@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/learn/runtime/kernels/Kernel.h"
+#include "engine/learn/training/augmentation/PatchSource.h"
 
 namespace limn::learn {
 
@@ -25,5 +25,8 @@ struct Scene {
 };
 
 [[nodiscard]] Scene generateScene(std::uint64_t seed);
+
+/// Windows on one structure of a generated scene, at any zoom. New scenes keep replacing the oldest.
+[[nodiscard]] std::unique_ptr<PatchSource> scenePatches(const Device& device, Size3 patch, std::uint64_t seed);
 
 }  // namespace limn::learn

@@ -1,9 +1,9 @@
-#include "engine/learn/families/limn/starter/ScenePatches.h"
 
 #include <algorithm>
-#include <optional>
+#include <deque>
 
 #include "engine/core/platform/ThreadLimit.h"
+#include "engine/learn/families/limn/starter/Scene.h"
 
 namespace limn::learn {
 namespace {
@@ -51,7 +51,28 @@ float drawStep(Random& random, float extent, float patchSide) {
     return std::clamp(extent / (patchSide * random.uniform(0.35F, 0.95F)), random.uniform(0.4F, 0.8F), 2.4F);
 }
 
-}  // namespace
+class ScenePatches final : public PatchSource {
+public:
+    ScenePatches(Device device, Size3 patch, std::uint64_t seed)
+        : device_(std::move(device)), patch_(patch), random_(seed) {}
+
+    [[nodiscard]] Framing next(StageClock& clock) override;
+
+private:
+    struct Cached {
+        CachedCase volume;
+        std::vector<Scene::Subject> subjects;
+        float noise;
+    };
+
+    void addScenes(StageClock& clock);
+
+    Device device_;
+    Size3 patch_;
+    Random random_;
+    std::deque<Cached> scenes_;
+    int windowsLeft_ = 0;
+};
 
 void ScenePatches::addScenes(StageClock& clock) {
     clock.enter(Stage::Wait, Work::makingScenes);
@@ -99,6 +120,12 @@ Framing ScenePatches::next(StageClock& clock) {
     framing.origin = centre - framing.axes * (patch_.centre() + random_.inCube(3));
     framing.shading = {.noise = random_.chance(0.4F) ? scene.noise * random_.uniform(0, 1) : 0, .seed = random_.bits()};
     return framing;
+}
+
+}  // namespace
+
+std::unique_ptr<PatchSource> scenePatches(const Device& device, Size3 patch, std::uint64_t seed) {
+    return std::make_unique<ScenePatches>(device, patch, seed);
 }
 
 }  // namespace limn::learn

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/learn/families/limn/starter/Scanner.h"
-
 namespace limn::learn {
 namespace {
 

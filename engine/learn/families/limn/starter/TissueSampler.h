@@ -1,6 +1,5 @@
 #pragma once
 
-#include "engine/learn/families/limn/starter/Scanner.h"
 #include "engine/learn/families/limn/starter/SceneVolume.h"
 
 namespace limn::learn {

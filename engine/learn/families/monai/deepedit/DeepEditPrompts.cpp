@@ -1,4 +1,4 @@
-#include "engine/learn/families/monai/deepedit/DeepEditPrompts.h"
+#include "engine/learn/families/monai/deepedit/DeepEdit.h"
 
 #include <cmath>
 #include <numbers>

@@ -1,10 +1,10 @@
-#include "engine/learn/families/monai/deepedit/ResizingSegmenter.h"
+#include "engine/learn/families/monai/deepedit/DeepEdit.h"
 
 #include <algorithm>
 
-#include "engine/learn/runtime/data/Area.h"
+#include "engine/learn/runtime/data/SamplingGrid.h"
 #include "engine/learn/runtime/inference/ClickEncoder.h"
-#include "engine/learn/runtime/inference/Runs.h"
+#include "engine/learn/runtime/inference/ToLabels.h"
 #include "engine/learn/runtime/kernels/Launch.h"
 #include "engine/learn/runtime/kernels/Resample.h"
 

@@ -1,13 +1,12 @@
 #include "engine/learn/families/monai/exchange/Bundle.h"
 
 #include <algorithm>
-#include <sstream>
 
 #include "engine/core/Error.h"
 #include "engine/core/Text.h"
 #include "engine/core/json/Json.h"
 #include "engine/core/volume/ChannelNames.h"
-#include "engine/learn/families/monai/exchange/Yaml.h"
+#include "engine/learn/families/monai/exchange/BundleConfig.h"
 
 namespace limn::learn {
 namespace {
@@ -123,10 +122,8 @@ fs::path firstOf(const fs::path& folder, std::initializer_list<const char*> name
 }
 
 std::string firstLineOf(const std::string& text) {
-    std::istringstream lines(text);
-    std::string line;
-    std::getline(lines >> std::ws, line);
-    return line.substr(0, std::min(line.find('\r'), std::size_t{200}));
+    const std::string lines = trimmed(text);
+    return lines.substr(0, std::min(lines.find_first_of("\r\n"), std::size_t{200}));
 }
 
 }  // namespace

@@ -52,4 +52,7 @@ private:
     std::vector<Component> components_;
 };
 
+/// A YAML text's values as JSON, with aliases and merge keys written out. Throws Error, without a file's name.
+[[nodiscard]] Json jsonOfYaml(const std::string& text);
+
 }  // namespace limn::learn

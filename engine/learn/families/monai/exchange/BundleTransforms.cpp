@@ -3,7 +3,7 @@
 #include <regex>
 
 #include "engine/core/Error.h"
-#include "engine/learn/families/monai/deepedit/DeepEditPrompts.h"
+#include "engine/learn/families/monai/deepedit/DeepEdit.h"
 #include "engine/learn/families/monai/exchange/Bundle.h"
 
 namespace limn::learn {

@@ -6,13 +6,12 @@
 #include "engine/core/Error.h"
 #include "engine/core/segmenter/InputProfile.h"
 #include "engine/core/volume/Scheme.h"
-#include "engine/learn/families/monai/deepedit/DeepEditPrompts.h"
+#include "engine/learn/families/monai/deepedit/DeepEdit.h"
 #include "engine/learn/families/monai/exchange/Bundle.h"
 #include "engine/learn/families/monai/exchange/Exchange.h"
 #include "engine/learn/families/monai/exchange/MonaiKeys.h"
 #include "engine/learn/families/monai/networks/Networks.h"
 #include "engine/learn/families/monai/recipes/Recipes.h"
-#include "engine/learn/runtime/model/Description.h"
 #include "engine/learn/runtime/model/ModelFile.h"
 #include "engine/learn/runtime/weights/Safetensors.h"
 
@@ -153,7 +152,7 @@ void applyOutputValues(const std::vector<std::pair<int, LabelValue>>& outputValu
     if (withLabels({}, model.info.labels).size() != model.info.labels.size()) throw Error("a label is given twice");
 }
 
-void describeInputs(const BundleSettings& settings, Model& model) {
+void setInputs(const BundleSettings& settings, Model& model) {
     const Plan& plan = model.plan;
     std::vector<InputChannel>& inputs = model.info.inputs = settings.inputs;
     if (std::ssize(inputs) != model.info.imageChannels) inputs.assign(model.info.imageChannels, {});
@@ -238,7 +237,7 @@ Model modelOf(const fs::path& file, const BundleSettings& settings, Notes& notes
     nameChannels(settings, model, notes);
     applyOutputValues(settings.outputValues, model);
     setPreprocessing(settings, model.plan, notes);
-    describeInputs(settings, model);
+    setInputs(settings, model);
     std::ignore = modelDescribed(describe(model), monaiParts());  // What could not be read back is not written.
     model.weights = flatWeights(model.plan.architecture, found.tensors);
     refuseUnusedTensors(model.plan.architecture, found.tensors);

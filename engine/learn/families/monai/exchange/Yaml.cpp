@@ -1,4 +1,4 @@
-#include "engine/learn/families/monai/exchange/Yaml.h"
+#include "engine/learn/families/monai/exchange/BundleConfig.h"
 
 #include <yaml-cpp/emitfromevents.h>
 #include <yaml-cpp/yaml.h>

@@ -1,6 +1,6 @@
 #include "engine/learn/families/monai/recipes/Recipes.h"
 
-#include "engine/learn/families/monai/deepedit/DeepEditPrompts.h"
+#include "engine/learn/families/monai/deepedit/DeepEdit.h"
 #include "engine/learn/families/monai/networks/Networks.h"
 
 namespace limn::learn {
