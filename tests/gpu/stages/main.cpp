@@ -28,7 +28,7 @@ void runStage(const std::string& name, const Json& settings) {
 int main(int count, char** arguments) {
     if (count != 3) return 2;
     try {
-        limn::learn::runStage(arguments[1], limn::learn::Json::parse(arguments[2]));
+        limn::learn::runStage(arguments[1], limn::Json::parse(arguments[2]));
         return 0;
     } catch (const std::exception& failure) {
         std::cerr << failure.what() << '\n';
