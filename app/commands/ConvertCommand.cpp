@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 
+#include <ranges>
 #include "app/cli/ForceOption.h"
 #include "app/cli/ProgressBar.h"
 #include "app/commands/Commands.h"
@@ -72,12 +73,8 @@ int runConvert(const ConvertArguments& options) {
     return 0;
 }
 
-template <class Map>
-std::vector<std::string> keysOf(const Map& map) {
-    std::vector<std::string> keys;
-    keys.reserve(map.size());
-    for (const auto& entry : map) keys.push_back(entry.first);
-    return keys;
+std::vector<std::string> keysOf(const auto& map) {
+    return {std::views::keys(map).begin(), std::views::keys(map).end()};
 }
 
 }  // namespace

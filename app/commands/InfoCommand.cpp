@@ -189,10 +189,11 @@ void show(const io::Dataset& dataset, const InfoArguments& options) {
     printAsText(dataset, survey);
 }
 
-void describePath(const InfoArguments& options) {
+int runInfo(const InfoArguments& options) {
     const auto warn = [](const std::string& warning) { std::cerr << "warning: " << warning << '\n'; };
     std::visit([&](const auto& content) { show(content, options); },
                io::readContent(options.path, options.series, warn));
+    return 0;
 }
 
 }  // namespace
@@ -213,10 +214,7 @@ CommandSpec infoCommand() {
                      .valueName = "N",
                      .range = Range{1, 1e6}},
                     {.name = "--json", .target = &options->json, .help = "Print one JSON object"}},
-        .run = [options] {
-            describePath(*options);
-            return 0;
-        }};
+        .run = [options] { return runInfo(*options); }};
 }
 
 }  // namespace limn::app

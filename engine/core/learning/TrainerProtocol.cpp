@@ -21,6 +21,9 @@ namespace limn {
 // NOLINTBEGIN: the library's own macro.
 #define LIMN_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 LIMN_FIELDS(Label, name, value, colour)
+LIMN_FIELDS(NamedMask, name, file)
+LIMN_FIELDS(LabelAlias, name, stored, value)
+LIMN_FIELDS(LabelLegend, masks, aliases, removed)
 LIMN_FIELDS(TrainingCase, id, image, label, validation, absentIfEmpty, moreChannels, ignored, legend)
 LIMN_FIELDS(ModelVersion, id, file, steps, dice, promoted, provisional, reason, trainingCases, scores, bytes,
             fallenLabel)

@@ -95,7 +95,6 @@ void TrainerSupervisor::hear(const TrainerNews& news) {
                               if (++healthyEpochs_ >= epochsToBeHealthy) failuresInARow_ = 0;
                               links_.publish(EpochFinished{report});
                           },
-
                           [&](const Heartbeat& beat) { noteStall(beat); },
                           [&](const TrainerWarning& warning) { links_.publish(Notice{warning.message}); },
                           [&](const TrainerDone& done) {

@@ -1,7 +1,5 @@
 #include "engine/core/platform/AtomicFile.h"
 
-#include <cerrno>
-#include <cstring>
 #include <fstream>
 #include <string>
 #include <system_error>
@@ -54,9 +52,12 @@ void writeAtomically(const fs::path& file, const std::function<void(const fs::pa
 
 void writeAtomically(const std::filesystem::path& file, std::string_view bytes) {
     writeAtomically(file, [&](const std::filesystem::path& temporary) {
-        if (!(std::ofstream(temporary, std::ios::binary) << bytes << std::flush))
-            throw Error(file, std::string("cannot be written (") + std::strerror(errno) + ").");
+        if (!(std::ofstream(temporary, std::ios::binary) << bytes << std::flush)) failWithErrno(temporary);
     });
+}
+
+void copyAtomically(const fs::path& from, const fs::path& to) {
+    writeAtomically(to, [&](const fs::path& temporary) { fs::copy_file(from, temporary); });
 }
 
 }  // namespace limn

@@ -15,7 +15,8 @@ namespace limn {
 void writeAtomically(const std::filesystem::path& file,
                      const std::function<void(const std::filesystem::path& temporary)>& write);
 
-/// The same, with these bytes.
+/// The same, with these bytes, or with a copy of a file.
 void writeAtomically(const std::filesystem::path& file, std::string_view bytes);
+void copyAtomically(const std::filesystem::path& from, const std::filesystem::path& to);
 
 }  // namespace limn

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
@@ -31,8 +30,5 @@ struct LabelLegend {
     std::vector<LabelValue> removed{};  ///< The values of labels that were taken out. They count as background.
     bool operator==(const LabelLegend&) const = default;
 };
-
-void to_json(nlohmann::ordered_json& json, const LabelLegend& legend);
-void from_json(const nlohmann::ordered_json& json, LabelLegend& legend);
 
 }  // namespace limn

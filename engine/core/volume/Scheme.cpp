@@ -1,7 +1,6 @@
 #include "engine/core/volume/Scheme.h"
 
 #include <algorithm>
-#include <cctype>
 #include <limits>
 #include <utility>
 
@@ -48,11 +47,10 @@ constexpr std::array<std::pair<std::string_view, Colour>, 19> customary{{{"tumo"
                                                                          {"spine", {240, 224, 176}},
                                                                          {"muscle", {200, 104, 104}}}};
 
-Colour colourFor(std::string name, const LabelScheme& scheme) {
+Colour colourFor(const std::string& name, const LabelScheme& scheme) {
     const auto uses = [&](const Colour& colour) { return std::ranges::count(scheme, colour, &Label::colour); };
-    for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
     for (const auto& [word, colour] : customary)
-        if (name.find(word) != std::string::npos && uses(colour) == 0) return colour;
+        if (lowerCase(name).find(word) != std::string::npos && uses(colour) == 0) return colour;
     return std::ranges::min(palette, {}, uses);
 }
 

@@ -5,8 +5,8 @@
 #include <map>
 #include <ranges>
 
+#include "engine/core/platform/AtomicFile.h"
 #include "engine/io/file/JsonFile.h"
-#include "engine/io/file/TextFile.h"
 #include "engine/io/segmentation/OwnNames.h"
 
 namespace limn::io {
@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void writeJson(const fs::path& file, const Json& json) { writeTextFile(file, dumpJson(json, 2) + '\n'); }
+void writeJson(const fs::path& file, const Json& json) { writeAtomically(file, dumpJson(json, 2) + '\n'); }
 
 Json namesOfChannels(const ExportIndex& index) {
     Json names = Json::object();
@@ -114,7 +114,7 @@ void writePatients(const ExportIndex& index, const fs::path& folder) {
         for (const char letter : item->id) text.append(letter == '"' ? 2 : 1, letter);
         text += std::format("\",p{}\n", numbers.emplace(item->patient, numbers.size() + 1).first->second);
     }
-    if (numbers.size() < index.cases.size()) writeTextFile(folder / "patients.csv", text);
+    if (numbers.size() < index.cases.size()) writeAtomically(folder / "patients.csv", text);
 }
 
 }  // namespace

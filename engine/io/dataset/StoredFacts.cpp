@@ -1,9 +1,6 @@
 #include "engine/io/dataset/StoredFacts.h"
 
-#include <algorithm>
-
 #include "engine/io/dataset/ImageTracking.h"
-#include "engine/io/store/StoreFolder.h"
 
 namespace limn::io {
 

@@ -24,10 +24,6 @@ bool isSegmentation(DcmItem& data) {
            sopClass == UID_RTStructureSetStorage;
 }
 
-bool isOneOf(const std::string& value, std::initializer_list<std::string_view> all) {
-    return std::ranges::find(all, value) != all.end();
-}
-
 /// Not every program that compresses an image sets the attribute.
 bool isLossy(DcmDataset& data) {
     const E_TransferSyntax syntax = data.getOriginalXfer();
@@ -186,7 +182,7 @@ std::vector<Slice> slicesOf(File& file, Instance& instance) {
     const auto mapped = std::ranges::find_if(slices, &Slice::mapped);
     noteMeaningOfValues(file, mapped == slices.end() ? nullptr : &frames[mapped->frame], instance);
     instance.hasSpacing = slices.front().plane.hasSpacing;
-    const bool tomographic = isOneOf(instance.modality, {"CT", "MR", "PT", "RTDOSE"}) ||
+    const bool tomographic = std::ranges::count(std::array{"CT", "MR", "PT", "RTDOSE"}, instance.modality) > 0 ||
                              text(file.data(), DCM_ImageType).find("RECON TOMO") != std::string::npos;
     if (!placed && !anyPlaced && frames.size() > 1 && tomographic) {
         stackFrames(file, frames.front(), instance, slices);

@@ -9,12 +9,12 @@
 #include <regex>
 
 #include "engine/core/Text.h"
+#include "engine/core/platform/AtomicFile.h"
 #include "engine/core/volume/NameKey.h"
 #include "engine/io/dicom/Sorting.h"
 #include "engine/io/dicom/Toolkit.h"
 #include "engine/io/file/Fingerprint.h"
 #include "engine/io/file/JsonFile.h"
-#include "engine/io/file/TextFile.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -235,7 +235,7 @@ std::string addCase(const Image& image, const fs::path& study) {
                        {"content", content},
                        {"source", source}};
     // The sidecar comes first, so that no case is ever without one.
-    writeTextFile(sidecarOf(volume), dumpJson(sidecar) + '\n');
+    writeAtomically(sidecarOf(volume), dumpJson(sidecar) + '\n');
     if (fs::exists(volume)) return id;
     try {
         writeImage(volume, image);

@@ -4,8 +4,6 @@
 #include <dcmtk/dcmdata/dcdeftag.h>
 #include <dcmtk/dcmdata/dcfilefo.h>
 
-#include <array>
-#include <cstdint>
 #include <filesystem>
 #include <initializer_list>
 #include <optional>

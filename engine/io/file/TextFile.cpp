@@ -7,7 +7,6 @@
 #include <format>
 
 #include "engine/core/Text.h"
-#include "engine/core/platform/AtomicFile.h"
 #include "engine/io/file/ByteStream.h"
 #include "engine/io/file/Limits.h"
 
@@ -50,12 +49,6 @@ std::string readTextFile(const TextFile& file) {
             file.path, std::format(R"(line {} is not {} text. Save the file as UTF-8, which Excel calls "CSV UTF-8".)",
                                    std::ranges::count(text.substr(0, zero), '\n') + 1, encoding));
     return text;
-}
-
-void writeTextFile(const std::filesystem::path& file, const std::string& text) {
-    writeAtomically(file, [&](const std::filesystem::path& temporary) {
-        writeFile(temporary, [&](std::ostream& stream) { stream << text; });
-    });
 }
 
 std::vector<std::vector<std::string>> readCsvFile(const TextFile& file) {

@@ -26,9 +26,6 @@ public:
 /// In UTF-8, with no mark. Throws WrongEncoding, which names the line, or another Error.
 [[nodiscard]] std::string readTextFile(const TextFile& file);
 
-/// Atomically. Throws Error.
-void writeTextFile(const std::filesystem::path& file, const std::string& text);
-
 /// Reads a table as spreadsheets save it, with commas, semicolons or tabs. Cells are trimmed, and empty rows dropped.
 [[nodiscard]] std::vector<std::vector<std::string>> readCsvFile(const TextFile& file);
 

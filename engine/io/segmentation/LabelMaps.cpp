@@ -5,6 +5,7 @@
 #include <format>
 #include <pugixml.hpp>
 
+#include <ranges>
 #include "engine/core/Error.h"
 #include "engine/core/Text.h"
 #include "engine/core/json/JsonText.h"
@@ -120,24 +121,19 @@ HeaderOrigin originOfHeader(const fs::path& file, const LabelMap& mask) {
 }
 
 std::map<LabelValue, std::size_t> voxelsByValue(const LabelMap& mask) {
-    std::map<LabelValue, std::size_t> counts;
+    std::vector<std::size_t> all(UINT16_MAX + 1);  // Not a map: an image has a run for nearly every voxel.
     for (int row = 0; row < mask.grid.size[1] * mask.grid.size[2]; ++row)
-        forEachValue(mask, {row, 0, mask.grid.size[0]}, [&](Span part, LabelValue value) {
-            if (value != 0) counts[value] += part.length();
-        });
+        forEachValue(mask, {row, 0, mask.grid.size[0]},
+                     [&](Span part, LabelValue value) { all[value] += part.length(); });
+    std::map<LabelValue, std::size_t> counts;
+    for (int value = 1; value <= UINT16_MAX; ++value)
+        if (all[value] > 0) counts[static_cast<LabelValue>(value)] = all[value];
     return counts;
 }
 
 std::vector<LabelValue> valuesIn(const LabelMap& mask) {
-    std::vector<bool> held(UINT16_MAX + 1);
-    std::vector<LabelValue> values;
-    for (int row = 0; row < mask.grid.size[1] * mask.grid.size[2]; ++row)
-        forEachValue(mask, {row, 0, mask.grid.size[0]}, [&](Span /*part*/, LabelValue value) {
-            if (value != 0 && !held[value]) values.push_back(value);
-            held[value] = true;
-        });
-    std::ranges::sort(values);
-    return values;
+    const std::map<LabelValue, std::size_t> counts = voxelsByValue(mask);
+    return {std::views::keys(counts).begin(), std::views::keys(counts).end()};
 }
 
 }  // namespace limn::io

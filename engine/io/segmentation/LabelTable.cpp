@@ -9,6 +9,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/Text.h"
+#include "engine/core/platform/AtomicFile.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/file/JsonFile.h"
 #include "engine/io/file/Limits.h"
@@ -207,7 +208,7 @@ void writeLabelTable(const fs::path& file, const LabelScheme& labels) {
         text += forSlicer ? std::format("{} {} {} 255\n", value, name, rgb)
                           : std::format("{} {} 1 1 1 \"{}\"\n", value, rgb, name);
     }
-    writeTextFile(file, text);
+    writeAtomically(file, text);
 }
 
 std::optional<fs::path> labelTableIn(const fs::path& folder, const std::string& name) {

@@ -4,7 +4,6 @@
 #include <format>
 
 #include "engine/io/file/Folders.h"
-#include "engine/io/store/StoreFolder.h"
 #include "engine/io/store/StudyStore.h"
 
 namespace limn::io {

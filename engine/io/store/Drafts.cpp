@@ -6,7 +6,6 @@
 #include "engine/core/platform/AtomicFile.h"
 #include "engine/io/file/Fingerprint.h"
 #include "engine/io/store/Encoding.h"
-#include "engine/io/store/StoreFolder.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -89,8 +88,7 @@ bool restoreEdits(StudyStore& store, const std::string& caseId, const StoredDraf
 void keepUnseenLabel(const fs::path& storeFolder, const fs::path& file, const std::string& seenFingerprint) {
     const std::string onDisk = fingerprintOfFile(file);
     if (onDisk.empty() || onDisk == seenFingerprint) return;
-    writeAtomically(storeFolder / replacedFolder / (onDisk + "-" + file.filename().string()),
-                    [&](const fs::path& temporary) { fs::copy_file(file, temporary); });
+    copyAtomically(file, storeFolder / replacedFolder / (onDisk + "-" + file.filename().string()));
 }
 
 void retireLabelOfOtherFormat(const fs::path& storeFolder, const fs::path& former, const fs::path& submitted) {

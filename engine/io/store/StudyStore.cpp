@@ -6,9 +6,9 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/training/TrainingJson.h"
+#include "engine/core/volume/Scheme.h"
 #include "engine/io/store/Encoding.h"
 #include "engine/io/store/Schema.h"
-#include "engine/io/store/StoreFolder.h"
 
 namespace limn::io {
 namespace {
@@ -149,8 +149,7 @@ std::vector<LabelValue> StudyStore::removedLabels() const {
 }
 
 void StudyStore::setListedLabels(const LabelScheme& labels) {
-    const auto isSame = [](const Label& a, const Label& b) { return a.name == b.name && a.value == b.value; };
-    if (std::ranges::equal(labels, listedLabels(), isSame)) return;
+    if (sameForTraining(labels, listedLabels())) return;
     transaction([&] {
         database_.run("DELETE FROM listed_labels");
         for (const Label& label : labels)
@@ -365,7 +364,7 @@ std::vector<ModelVersion> StudyStore::versions() const {
     for (auto rows = database_.query("SELECT id, file, steps, dice, promoted, provisional, reason, training_cases, "
                                      "scores, bytes, fallen_label, recovered FROM versions ORDER BY id");
          rows.next();)
-        all.push_back({static_cast<int>(rows.integer(0)), rows.text(1), rows.integer(2),
+        all.push_back({static_cast<int>(rows.integer(0)), versionFolder() / rows.text(1), rows.integer(2),
                        rows.isNull(3) ? std::nullopt : std::optional(rows.real(3)), rows.integer(4) != 0,
                        rows.integer(5) != 0, rows.text(6), static_cast<int>(rows.integer(7)),
                        decodeScores(rows.text(8)), static_cast<std::uint64_t>(rows.integer(9)),
@@ -373,13 +372,27 @@ std::vector<ModelVersion> StudyStore::versions() const {
     return all;
 }
 
-void StudyStore::putVersion(const ModelVersion& version) {
-    database_.run("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", version.id,
-                  version.file.string(), version.steps, version.dice, version.promoted, version.provisional,
-                  version.reason, version.trainingCases, encodeScores(version.scores), version.bytes,
-                  version.fallenLabel, version.recovered);
+void StudyStore::putVersions(const std::vector<ModelVersion>& versions) {
+    transaction([&] {
+        for (const ModelVersion& version : versions) {
+            // By name alone where possible, so that the study can be moved.
+            const fs::path file =
+                version.file.parent_path() == versionFolder() ? version.file.filename() : version.file;
+            database_.run("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", version.id,
+                          file.string(), version.steps, version.dice, version.promoted, version.provisional,
+                          version.reason, version.trainingCases, encodeScores(version.scores), version.bytes,
+                          version.fallenLabel, version.recovered);
+        }
+    });
 }
 
-void StudyStore::removeVersion(int id) { database_.run("DELETE FROM versions WHERE id = ?", id); }
+void StudyStore::removeVersion(int id) {
+    const std::vector<ModelVersion> all = versions();
+    const auto version = std::ranges::find(all, id, &ModelVersion::id);
+    if (version == all.end()) return;
+    database_.run("DELETE FROM versions WHERE id = ?", id);
+    std::error_code alreadyGone;
+    if (version->file.parent_path() == versionFolder()) fs::remove(version->file, alreadyGone);
+}
 
 }  // namespace limn::io

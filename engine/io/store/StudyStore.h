@@ -11,6 +11,7 @@
 #include "engine/core/study/Study.h"
 #include "engine/io/store/Database.h"
 #include "engine/io/store/KnownImages.h"
+#include "engine/io/store/StoreFolder.h"
 
 namespace limn::io {
 
@@ -34,7 +35,7 @@ struct CaseProgress {
 };
 
 /// The tables of a study's SQLite file. Each change is durable when it returns. Studies are named by canonical paths.
-/// One thread at a time may call it, except for `folder`.
+/// One thread at a time may call it, except for `folder` and `versionFolder`.
 class StudyStore {
 public:
     /// Stands for a case in the marks of labels that were added to the study, which a dataset's own files lack.
@@ -83,7 +84,7 @@ public:
     /// Whether each case that has a place in the split is held out.
     [[nodiscard]] std::map<std::string, bool> places() const;
     void place(const std::string& caseId, bool heldOut);
-    /// True for the 4th case, the 9th and so on, and for as long as fewer are held out.
+    /// How many there have ever been.
     [[nodiscard]] std::int64_t placesGiven() const;
     [[nodiscard]] std::map<std::string, CaseProgress> progress() const;
     [[nodiscard]] CaseProgress progressOf(const std::string& caseId) const;
@@ -123,10 +124,10 @@ public:
     bool keepPromiseFor(const std::string& caseId, const std::string& imageFingerprint);
     [[nodiscard]] std::vector<std::string> promised() const;
 
-    /// Files are named relative to the folder of versions.
+    [[nodiscard]] std::filesystem::path versionFolder() const { return folder() / versionFolderName; }
     [[nodiscard]] std::vector<ModelVersion> versions() const;
-    void putVersion(const ModelVersion& version);
-    void removeVersion(int id);
+    void putVersions(const std::vector<ModelVersion>& versions);
+    void removeVersion(int id);  ///< With its file.
 
 private:
     [[nodiscard]] LabelScheme namesIn(const char* table) const;
@@ -138,5 +139,9 @@ private:
     KnownImages images_{database_};
     bool isNew_ = false;
 };
+
+/// Makes the folder of versions, and lists the versions in it that the store does not know, so that their numbers are
+/// never given again. If it knew none, the newest is promoted. Returns what to tell the user, if anything.
+std::string recoverVersions(StudyStore& store);
 
 }  // namespace limn::io

@@ -127,7 +127,7 @@ fs::path copyInto(const Dataset& dataset, const fs::path& volume) {
     if (std::ranges::count(dataset.cases, id, &DatasetCase::id) > 0 || fs::exists(copy))
         throw Error(volume, "was not added: the study has a case \"" + id + "\" already.");
     if (single)
-        writeAtomically(copy, [&](const fs::path& temporary) { fs::copy_file(volume, temporary); });
+        copyAtomically(volume, copy);
     else
         writeImage(copy, readImage(volume));
     return copy;

@@ -6,8 +6,6 @@
 #include "engine/core/Error.h"
 #include "engine/io/dataset/ImageTracking.h"
 #include "engine/io/dataset/Split.h"
-#include "engine/io/store/StoreFolder.h"
-#include "engine/io/store/VersionFiles.h"
 #include "engine/io/study/LoadedCases.h"
 #include "engine/io/study/SubmittedWork.h"
 #include "engine/io/study/ThumbnailFile.h"
@@ -159,10 +157,10 @@ public:
 
     void refuseToOverwrite(const fs::path& file) const override { listing()->refuseToOverwrite(file); }
 
-    [[nodiscard]] fs::path versionFolder() const override { return versionFolderOf(*store_); }
-    [[nodiscard]] std::vector<ModelVersion> versions() const override { return versionsWithFiles(*store()); }
-    void putVersions(const std::vector<ModelVersion>& versions) override { storeVersions(*store(), versions); }
-    void removeVersion(int id) override { deleteVersion(*store(), id); }
+    [[nodiscard]] fs::path versionFolder() const override { return store_->versionFolder(); }
+    [[nodiscard]] std::vector<ModelVersion> versions() const override { return store()->versions(); }
+    void putVersions(const std::vector<ModelVersion>& versions) override { store()->putVersions(versions); }
+    void removeVersion(int id) override { store()->removeVersion(id); }
 
 private:
     [[nodiscard]] std::unique_lock<std::recursive_mutex> hold() const { return std::unique_lock(mutex_); }

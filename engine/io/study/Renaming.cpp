@@ -16,10 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void copyAtomically(const fs::path& from, const fs::path& to) {
-    writeAtomically(to, [&](const fs::path& temporary) { fs::copy_file(from, temporary); });
-}
-
 fs::path renamedTo(const std::string& caseId, const fs::path& label) {
     return caseId + label.filename().string().substr(caseIdOf(label).size());
 }

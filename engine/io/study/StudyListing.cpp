@@ -13,8 +13,6 @@
 #include "engine/io/file/Folders.h"
 #include "engine/io/file/Parallel.h"
 #include "engine/io/image/Scans.h"
-#include "engine/io/store/StoreFolder.h"
-#include "engine/io/store/VersionFiles.h"
 #include "engine/io/study/CaseFiles.h"
 #include "engine/io/study/Renaming.h"
 #include "engine/io/volume/VolumeFiles.h"

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <set>
 #include <string>
-#include <vector>
 
 #include "engine/core/platform/FileWatch.h"
 #include "engine/io/dataset/Dataset.h"

@@ -1,6 +1,5 @@
 #include "engine/io/volume/HeaderFields.h"
 
-#include <algorithm>
 #include <charconv>
 #include <format>
 #include <ranges>
