@@ -7,7 +7,7 @@
 #include <iostream>
 #include <utility>
 
-#include "engine/core/platform/StandardError.h"
+#include "engine/core/platform/Process.h"
 
 namespace limn::app {
 namespace {

@@ -2,8 +2,8 @@
 #include <iostream>
 #include <map>
 #include <memory>
-
 #include <ranges>
+
 #include "app/cli/ForceOption.h"
 #include "app/cli/ProgressBar.h"
 #include "app/commands/Commands.h"

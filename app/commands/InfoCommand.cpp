@@ -7,8 +7,7 @@
 #include "app/commands/Commands.h"
 #include "engine/core/geometry/Orientation.h"
 #include "engine/core/json/Json.h"
-#include "engine/io/inspect/Content.h"
-#include "engine/io/inspect/Survey.h"
+#include "engine/io/inspect/Inspect.h"
 
 namespace limn::app {
 namespace {

@@ -7,7 +7,7 @@
 #include "app/cli/ForceOption.h"
 #include "app/cli/LabelOption.h"
 #include "app/commands/Commands.h"
-#include "app/training/ModelName.h"
+#include "app/training/Job.h"
 #include "app/wiring/Wiring.h"
 #include "engine/core/json/Json.h"
 #include "engine/core/output/OutputGate.h"

@@ -5,7 +5,7 @@
 #include "app/commands/Commands.h"
 #include "app/wiring/Wiring.h"
 #include "engine/core/platform/Process.h"
-#include "engine/io/dataset/FindCase.h"
+#include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/study/SeriesImport.h"
 #include "engine/io/volume/VolumeFiles.h"
 #include "ui/Application.h"

@@ -8,7 +8,6 @@
 
 #include "app/cli/ProgressBar.h"
 #include "app/training/Job.h"
-#include "app/training/ModelName.h"
 #include "app/training/Ranks.h"
 #include "app/training/SampleSheet.h"
 #include "app/training/TraceFile.h"

@@ -1,6 +1,11 @@
 #include "app/training/Job.h"
 
+#include <algorithm>
+#include <array>
+
 #include "app/wiring/Wiring.h"
+#include "engine/core/Error.h"
+#include "engine/core/Text.h"
 #include "engine/core/platform/UserFolders.h"
 #include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/image/ImageFiles.h"
@@ -63,6 +68,16 @@ void setLabels(learn::TrainingJob& job, const LabelScheme& labels, const std::ve
     job.source.filesOf = [labels](const TrainingCase& labelled) {
         return io::keepsItsValues(labelled, labels) ? filesOfCase(labelled) : std::vector<std::filesystem::path>();
     };
+}
+
+void requireModelName(const std::filesystem::path& file) {
+    constexpr std::array otherFormats{".pt",  ".pth",    ".ts",  ".ckpt", ".onnx", ".h5",   ".hdf5", ".keras", ".pb",
+                                      ".pkl", ".engine", ".trt", ".zip",  ".npz",  ".json", ".dcm",  ".tflite"};
+    if (const std::string ending = lowerCase(file.extension());
+        std::ranges::count(otherFormats, ending) > 0 || io::isVolumeFile(file))
+        throw Error(file,
+                    "would not be what its ending says: a model is a safetensors file. End its name in "
+                    ".safetensors. `limn model export` makes a PyTorch file of a model.");
 }
 
 }  // namespace limn::app

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 #include "app/cli/CommandSpec.h"
 #include "engine/core/training/StallMonitor.h"
 #include "engine/learn/training/ResourceShare.h"
@@ -16,5 +18,8 @@ namespace limn::app {
 
 /// Tells the job its labels, by whose names each case's label file is then read.
 void setLabels(learn::TrainingJob& job, const LabelScheme& labels, const std::vector<std::string>& channelNames);
+
+/// A model is a safetensors file. Throws Error if this name for one promises another format.
+void requireModelName(const std::filesystem::path& file);
 
 }  // namespace limn::app

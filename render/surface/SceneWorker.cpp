@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "engine/core/platform/Priority.h"
+#include "engine/core/platform/Process.h"
 #include "render/Viewport.h"
 
 namespace limn::render {

@@ -16,7 +16,7 @@
 #include "engine/core/runs/EpochLog.h"
 #include "engine/core/runs/RunEntry.h"
 #include "engine/core/runs/RunList.h"
-#include "engine/io/dataset/FindCase.h"
+#include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/volume/VolumeFiles.h"
 #include "tests/ui/Rig.h"
 #include "ui/widgets/Plot.h"

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace limn {
 
@@ -21,6 +23,26 @@ enum class RepeatedKey : std::uint8_t { Refuse, TakeLast };
 /// On one line, unless `indent` is given. Bytes that are not UTF-8, as in some file names, become U+FFFD.
 [[nodiscard]] inline std::string dumpJson(const Json& json, int indent = -1) {
     return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+/// JSON strings must be UTF-8 and file names need not be, so any other text travels as a list of bytes.
+[[nodiscard]] inline Json packText(const std::string& text) {
+    Json plain = text;
+    const auto dump = [&](auto onBadByte) { return plain.dump(-1, ' ', false, onBadByte); };
+    if (dump(Json::error_handler_t::ignore) == dump(Json::error_handler_t::replace)) return plain;
+    return std::vector<std::uint8_t>(text.begin(), text.end());
+}
+
+[[nodiscard]] inline std::string unpackText(const Json& json) {
+    if (json.is_string()) return json.get<std::string>();
+    const auto bytes = json.get<std::vector<std::uint8_t>>();
+    return {bytes.begin(), bytes.end()};
+}
+
+/// A number that is not finite is written as null.
+[[nodiscard]] inline std::optional<double> unpackNumber(const Json& object, const char* key) {
+    if (!object.contains(key) || object[key].is_null()) return std::nullopt;
+    return object[key].get<double>();
 }
 
 }  // namespace limn

@@ -2,7 +2,6 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/json/Json.h"
-#include "engine/core/json/JsonText.h"
 #include "engine/core/training/TrainingJson.h"
 
 // Version 3.12.0 of the library writes an optional, but does not read one.

@@ -14,7 +14,7 @@
 #include <utility>
 
 #include "engine/core/Error.h"
-#include "engine/core/platform/Priority.h"
+#include "engine/core/platform/Process.h"
 
 namespace limn {
 namespace {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -33,5 +36,26 @@ struct MemoryBudget {
 };
 /// Nothing if the kernel does not say.
 [[nodiscard]] std::optional<MemoryBudget> usableMemory(const std::filesystem::path& root = "/");
+
+/// Holds the whole process below its thread budget while it shares its cores. Work that has begun is not affected.
+struct ThreadLimit {
+    int threads = std::numeric_limits<int>::max();
+    /// There are more threads than cores, so one that spins while it waits keeps from running the one it waits for.
+    bool crowded = false;
+
+    bool operator==(const ThreadLimit&) const = default;
+};
+
+namespace detail {
+inline std::atomic<int> mostThreads = ThreadLimit{}.threads;
+inline std::atomic<bool> crowded = false;
+}  // namespace detail
+
+inline void setThreadLimit(const ThreadLimit& limit) {
+    detail::mostThreads = limit.threads;
+    detail::crowded = limit.crowded;
+}
+[[nodiscard]] inline int threadsAllowed(int wanted) { return std::min(wanted, detail::mostThreads.load()); }
+[[nodiscard]] inline bool coresAreCrowded() { return detail::crowded; }
 
 }  // namespace limn

@@ -16,7 +16,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/platform/ChildProcess.h"
-#include "engine/core/platform/Priority.h"
+#include "engine/core/platform/Process.h"
 
 namespace limn {
 namespace {

@@ -3,12 +3,16 @@
 #include <dlfcn.h>
 #include <pwd.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/types.h>
 #include <unistd.h>
 
 #include <array>
+#include <cstdio>
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
+#include <iostream>
 #include <limits>
 #include <sstream>
 #include <string>
@@ -79,5 +83,22 @@ std::optional<int> terminalColumns() {
 }
 
 void* loadedFunction(const char* name) { return ::dlsym(RTLD_DEFAULT, name); }
+
+int threadNiceness() { return ::getpriority(PRIO_PROCESS, 0); }
+
+void setThreadNiceness(int niceness) { ::setpriority(PRIO_PROCESS, 0, niceness); }
+
+// std::cerr keeps the stream that it started with.
+void sendStderrThroughCerr() {
+    cookie_io_functions_t functions{};
+    functions.write = [](void* /*cookie*/, const char* text, std::size_t count) {
+        std::cerr.write(text, static_cast<std::streamsize>(count));
+        return static_cast<ssize_t>(count);
+    };
+    if (std::FILE* stream = ::fopencookie(nullptr, "w", functions)) {
+        std::setvbuf(stream, nullptr, _IONBF, 0);
+        stderr = stream;
+    }
+}
 
 }  // namespace limn

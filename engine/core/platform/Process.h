@@ -27,4 +27,15 @@ namespace limn {
 /// A function of any library that is loaded, or null.
 [[nodiscard]] void* loadedFunction(const char* name);
 
+// A thread's priority is its own, and passes to the threads and programs that it starts. It counts as `nice` does.
+
+inline constexpr int lowestPriority = 19;
+
+[[nodiscard]] int threadNiceness();
+/// Without privileges it can only be raised. Safe between fork and exec.
+void setThreadNiceness(int niceness);
+
+/// From now on, what C libraries print to `stderr` goes through std::cerr. Call it before any thread starts.
+void sendStderrThroughCerr();
+
 }  // namespace limn

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "engine/core/Error.h"
-#include "engine/core/json/JsonText.h"
+#include "engine/core/json/Json.h"
 
 namespace limn {
 namespace {

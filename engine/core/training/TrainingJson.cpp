@@ -5,7 +5,6 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/json/Json.h"
-#include "engine/core/json/JsonText.h"
 
 namespace limn {
 namespace {

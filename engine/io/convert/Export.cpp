@@ -7,7 +7,7 @@
 #include "engine/core/Error.h"
 #include "engine/core/Text.h"
 #include "engine/core/platform/AtomicFile.h"
-#include "engine/io/convert/ExportLabels.h"
+#include "engine/io/convert/ExportIndex.h"
 #include "engine/io/dataset/Brats.h"
 #include "engine/io/image/ImageFiles.h"
 #include "engine/io/segmentation/LabelMaps.h"

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
+#include "engine/core/volume/Image.h"
 #include "engine/io/convert/Export.h"
 
 namespace limn::io {
@@ -27,5 +31,21 @@ struct ExportIndex {
 /// Writes the JSON files by which the layout's own programs find that, and `patients.csv` if any
 /// patient has several cases. It only numbers the patients.
 void writeIndex(const ExportIndex& index, const Dataset& dataset, Layout layout, const std::filesystem::path& folder);
+
+// What an export makes of a dataset's labels. A label that nobody has looked for is never written as absent.
+
+/// Numbers the labels as the layout wants them, without any that no case is annotated for.
+/// Throws Error if the layout cannot hold them.
+[[nodiscard]] ExportIndex indexOfLabels(const Dataset& dataset, Layout layout, std::vector<std::string>& notes);
+
+struct ExportedLabel {
+    LabelMap mask;
+    LabelScheme annotated{}, unannotated{};
+    bool holdsIgnored = false;
+};
+
+/// Under the index's values. Throws Error.
+[[nodiscard]] ExportedLabel labelToExport(const TrainingCase& item, const Image& image, const Dataset& dataset,
+                                          const ExportIndex& index, std::vector<std::string>& notes);
 
 }  // namespace limn::io

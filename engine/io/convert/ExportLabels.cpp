@@ -1,4 +1,4 @@
-#include "engine/io/convert/ExportLabels.h"
+#include "engine/io/convert/ExportIndex.h"
 
 #include <algorithm>
 #include <format>

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <format>
 
+#include "engine/core/Error.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/core/volume/Segments.h"
+#include "engine/io/dataset/Dataset.h"
 #include "engine/io/file/Failures.h"
 #include "engine/io/segmentation/ImpliedNames.h"
 #include "engine/io/segmentation/LabelMaps.h"
@@ -165,6 +167,17 @@ std::vector<fs::path> labelFilesOf(const TrainingCase& item) {
     files.reserve(item.legend.masks.size());
     for (const NamedMask& mask : item.legend.masks) files.push_back(mask.file);
     return files;
+}
+
+CaseFiles findCase(const std::filesystem::path& dataset, const std::string& id) {
+    const Dataset listing = readDataset(dataset);
+    for (const DatasetCase& item : listing.cases)
+        if (item.id == id && !item.label.empty())
+            return {item.image, item.label, listing.labels,
+                    [labelled = item.forTraining(false), labels = listing.labels](const Image& image) {
+                        return readTruth(labelled, image, labels);
+                    }};
+    throw Error(dataset, "no longer has the labelled case " + id + ".");
 }
 
 }  // namespace limn::io

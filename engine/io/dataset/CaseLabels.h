@@ -1,8 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <vector>
 
+#include "engine/core/runs/CaseFiles.h"
 #include "engine/core/training/Training.h"
 #include "engine/core/volume/Flattened.h"
 #include "engine/core/volume/Image.h"
@@ -22,5 +24,8 @@ namespace limn::io {
 
 /// Its label, or each of its masks.
 [[nodiscard]] std::vector<std::filesystem::path> labelFilesOf(const TrainingCase& item);
+
+/// A case with its truth. Throws Error if the dataset cannot be read, or has no such labelled case.
+[[nodiscard]] CaseFiles findCase(const std::filesystem::path& dataset, const std::string& id);
 
 }  // namespace limn::io

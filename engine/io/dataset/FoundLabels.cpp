@@ -1,4 +1,4 @@
-#include "engine/io/dataset/FoundLabels.h"
+#include "engine/io/dataset/ListedLabels.h"
 
 #include <algorithm>
 #include <format>
@@ -11,7 +11,7 @@
 #include "engine/io/file/Parallel.h"
 #include "engine/io/segmentation/ImpliedNames.h"
 #include "engine/io/segmentation/LabelMaps.h"
-#include "engine/io/segmentation/MaskNames.h"
+#include "engine/io/segmentation/Masks.h"
 #include "engine/io/segmentation/OwnNames.h"
 
 namespace limn::io {

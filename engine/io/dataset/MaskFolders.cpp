@@ -6,7 +6,6 @@
 #include "engine/core/Text.h"
 #include "engine/io/dataset/Layouts.h"
 #include "engine/io/file/Folders.h"
-#include "engine/io/segmentation/MaskNames.h"
 #include "engine/io/segmentation/Masks.h"
 #include "engine/io/segmentation/SlicerSegments.h"
 #include "engine/io/volume/VolumeFiles.h"

@@ -1,4 +1,4 @@
-#include "engine/io/dataset/PatientTable.h"
+#include "engine/io/dataset/Split.h"
 
 #include <algorithm>
 #include <format>

@@ -10,7 +10,7 @@
 #include "engine/io/file/Folders.h"
 #include "engine/io/file/Limits.h"
 #include "engine/io/segmentation/LabelMaps.h"
-#include "engine/io/segmentation/MaskNames.h"
+#include "engine/io/segmentation/Masks.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/segmentation/SlicerSegments.h"
 #include "engine/io/volume/VolumeFiles.h"

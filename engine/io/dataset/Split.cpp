@@ -6,7 +6,6 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/Text.h"
-#include "engine/io/dataset/PatientTable.h"
 #include "engine/io/dicom/Dicom.h"
 #include "engine/io/file/Folders.h"
 #include "engine/io/file/Parallel.h"

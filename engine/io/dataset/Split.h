@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <set>
@@ -12,6 +13,10 @@
 
 // What the split between training and validation needs to know of a dataset. engine/core/learning decides it.
 namespace limn::io {
+
+/// What a `patients.csv` says, for each of the dataset's cases in turn: its patient, or nothing if it is not listed.
+/// Faults go to the dataset, and to the `patientProblem` of the cases whose patient they leave in doubt.
+[[nodiscard]] std::vector<std::string> readPatientTable(Dataset& dataset, const std::filesystem::path& file);
 
 /// The part of a name such as sub-07_ses-2 that stands for the patient, or else the whole name.
 [[nodiscard]] std::string patientInName(const std::string& id);

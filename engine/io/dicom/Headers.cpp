@@ -10,7 +10,6 @@
 #include "engine/core/Text.h"
 #include "engine/io/dicom/Dicom.h"
 #include "engine/io/dicom/Pixels.h"
-#include "engine/io/dicom/RealWorldValues.h"
 
 namespace limn::io {
 namespace dicom {

@@ -1,4 +1,4 @@
-#include "engine/io/dicom/RealWorldValues.h"
+#include "engine/io/dicom/Pixels.h"
 
 #include <dcmtk/dcmdata/dcdatset.h>
 

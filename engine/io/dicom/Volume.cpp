@@ -7,11 +7,10 @@
 #include <map>
 
 #include "engine/io/dicom/Pixels.h"
-#include "engine/io/dicom/RealWorldValues.h"
 #include "engine/io/file/Limits.h"
 #include "engine/io/file/Parallel.h"
+#include "engine/io/volume/Provenance.h"
 #include "engine/io/volume/StoredVolume.h"
-#include "engine/io/volume/Unmeasured.h"
 #include "engine/io/volume/ValueRange.h"
 
 namespace limn::io::dicom {

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "engine/core/platform/CpuBudget.h"
-#include "engine/core/platform/ThreadLimit.h"
 
 namespace limn::io {
 

@@ -8,7 +8,7 @@
 #include "engine/io/file/Failures.h"
 #include "engine/io/file/Limits.h"
 #include "engine/io/volume/AxisOrder.h"
-#include "engine/io/volume/Unmeasured.h"
+#include "engine/io/volume/Provenance.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {

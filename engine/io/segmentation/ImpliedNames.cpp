@@ -6,9 +6,8 @@
 #include "engine/core/Text.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/segmentation/LabelMaps.h"
-#include "engine/io/segmentation/MaskNames.h"
+#include "engine/io/segmentation/Masks.h"
 #include "engine/io/segmentation/OwnNames.h"
-#include "engine/io/segmentation/StudyNames.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <format>
 #include <pugixml.hpp>
-
 #include <ranges>
+
 #include "engine/core/Error.h"
 #include "engine/core/Text.h"
-#include "engine/core/json/JsonText.h"
+#include "engine/core/json/Json.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/core/volume/Spans.h"
 #include "engine/io/file/JsonFile.h"

@@ -12,12 +12,13 @@
 #include "engine/core/Text.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/core/volume/Segments.h"
+#include "engine/io/file/Folders.h"
 #include "engine/io/file/JsonFile.h"
 #include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/segmentation/LabelTable.h"
-#include "engine/io/segmentation/MaskNames.h"
+#include "engine/io/segmentation/Masks.h"
 #include "engine/io/segmentation/SlicerSegments.h"
-#include "engine/io/segmentation/StudyNames.h"
+#include "engine/io/store/StudyStore.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -162,6 +163,36 @@ LabelScheme checkedAgainstTable(LabelScheme names, const fs::path& file) {
                           disputed->value, disputed->name, findLabel(table, disputed->value)->name));
 }
 
+/// Null if the file is in no study's folder of submitted labels.
+std::unique_ptr<const StudyStore> storeAround(const fs::path& label) {
+    std::error_code missing;
+    const fs::path folder = fs::absolute(label).lexically_normal().parent_path();
+    const fs::path above = folder.parent_path().parent_path();
+    if (folder != finalLabelsIn(above)) return nullptr;
+    // A read-only study's labels lie beside its store.
+    if (fs::exists(above / storeFileName, missing)) return StudyStore::openFolderToRead(above);
+    return StudyStore::openToRead(fs::weakly_canonical(above, missing));
+}
+
+/// The names in a submitted label file, as the study around it has them today: a label that was renamed since has its
+/// new name, and one that was removed is "label N". Any other name, and the names of any other file, stay.
+LabelScheme namesInStudy(const fs::path& label, LabelScheme names) {
+    const auto store = names.empty() ? nullptr : storeAround(label);
+    if (!store) return names;
+    const LabelScheme former = store->formerNames(), present = store->labels();
+    for (Label& own : names) {
+        const auto isOwn = [&](const Label& old) { return old.value == own.value && sameName(old.name, own.name); };
+        if (std::ranges::any_of(former, isOwn)) {
+            const Label* now = findLabel(present, own.value);
+            own.name = now != nullptr ? now->name : std::format("label {}", own.value);
+        } else if (const Label* old = findLabel(former, own.name); old != nullptr && !findLabel(present, own.name)) {
+            // A file from another copy of the study may have had another value for it.
+            if (const Label* now = findLabel(present, old->value)) own.name = now->name;
+        }
+    }
+    return names;
+}
+
 }  // namespace
 
 LabelScheme ownNamesOf(const fs::path& label) {
@@ -198,6 +229,11 @@ bool wasSubmitted(const fs::path& label) {
 
 bool wasExported(const fs::path& label) {
     return isSurelyVolume(label) && headerFieldsOf(label).contains(exportStampKey);
+}
+
+LabelScheme labelsOfStudyAround(const fs::path& label) {
+    const auto store = storeAround(label);
+    return store ? store->labels() : LabelScheme();
 }
 
 }  // namespace limn::io

@@ -29,4 +29,7 @@ inline constexpr const char* exportStampKey = "limn_export";
 [[nodiscard]] bool wasSubmitted(const std::filesystem::path& label);
 [[nodiscard]] bool wasExported(const std::filesystem::path& label);
 
+/// The labels of the study that the file was submitted in. Empty if it lies in none.
+[[nodiscard]] LabelScheme labelsOfStudyAround(const std::filesystem::path& label);
+
 }  // namespace limn::io

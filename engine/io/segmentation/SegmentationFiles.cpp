@@ -11,7 +11,6 @@
 #include "engine/io/file/Limits.h"
 #include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/segmentation/LabelTable.h"
-#include "engine/io/segmentation/MaskNames.h"
 #include "engine/io/segmentation/Masks.h"
 #include "engine/io/segmentation/OwnNames.h"
 #include "engine/io/segmentation/SegmentFormat.h"

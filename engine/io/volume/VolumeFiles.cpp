@@ -14,7 +14,6 @@
 #include "engine/io/volume/Provenance.h"
 #include "engine/io/volume/RawHeader.h"
 #include "engine/io/volume/Units.h"
-#include "engine/io/volume/Unmeasured.h"
 #include "engine/io/volume/ValueRange.h"
 
 namespace limn::io {

@@ -5,9 +5,8 @@
 #include <ctime>
 #include <utility>
 
-#include "engine/core/platform/Priority.h"
+#include "engine/core/platform/CpuBudget.h"
 #include "engine/core/platform/Process.h"
-#include "engine/core/platform/ThreadLimit.h"
 
 namespace limn::learn {
 namespace {

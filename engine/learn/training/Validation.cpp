@@ -1,7 +1,7 @@
 #include "engine/learn/training/Validation.h"
 
 #include "engine/core/Digest.h"
-#include "engine/core/platform/Mapping.h"
+#include "engine/core/platform/Pages.h"
 #include "engine/learn/runtime/data/Pieces.h"
 #include "engine/learn/runtime/kernels/Launch.h"
 #include "engine/learn/training/prompts/ClickSimulator.h"

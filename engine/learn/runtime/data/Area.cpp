@@ -1,7 +1,7 @@
 #include "engine/learn/runtime/data/SamplingGrid.h"
 
 #include "engine/core/geometry/Orientation.h"
-#include "engine/core/platform/ThreadLimit.h"
+#include "engine/core/platform/CpuBudget.h"
 
 namespace limn::learn {
 

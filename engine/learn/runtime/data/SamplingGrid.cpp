@@ -4,7 +4,7 @@
 #include <cmath>
 #include <span>
 
-#include "engine/core/platform/ThreadLimit.h"
+#include "engine/core/platform/CpuBudget.h"
 
 namespace limn::learn {
 namespace {

@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "engine/core/platform/CpuBudget.h"
 #include "engine/core/platform/Process.h"
-#include "engine/core/platform/ThreadLimit.h"
 #include "engine/learn/runtime/device/Torch.h"
 
 namespace limn::learn {

@@ -1,4 +1,4 @@
-#include "engine/core/platform/ThreadLimit.h"
+#include "engine/core/platform/CpuBudget.h"
 #include "engine/learn/runtime/kernels/KernelList.h"
 #include "engine/learn/runtime/kernels/Launch.h"
 

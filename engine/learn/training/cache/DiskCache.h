@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "engine/core/platform/Mapping.h"
+#include "engine/core/platform/Pages.h"
 
 namespace limn::learn {
 

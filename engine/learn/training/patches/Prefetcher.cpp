@@ -3,7 +3,7 @@
 #include <limits>
 #include <new>
 
-#include "engine/core/platform/Mapping.h"
+#include "engine/core/platform/Pages.h"
 #include "engine/learn/runtime/device/Memory.h"
 #include "engine/learn/runtime/kernels/Launch.h"
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "engine/core/platform/ThreadLimit.h"
+#include "engine/core/platform/CpuBudget.h"
 #include "engine/learn/families/limn/starter/Scene.h"
 
 namespace limn::learn {
