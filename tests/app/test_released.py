@@ -98,6 +98,12 @@ def test_a_study_with_latin_1_tables_keeps_its_names_and_its_split(limn, release
     shutil.copy(release.study / table, newer)
     assert "is not UTF-8" in limn("info", newer, status=1).stderr
 
+    name, value = next(iter(labels.items()))
+    bare, named = release.study / "labels/bare.nii.gz", tmp_path / "named.seg.nrrd"
+    nib.Nifti1Image(np.full((3, 3, 3), value, np.uint16), np.eye(4)).to_filename(bare)
+    limn("convert", bare, named)
+    assert [segment["name"] for segment in json.loads(limn("info", named, "--json").stdout)["segments"]] == [name]
+
 
 def test_a_draft_keeps_its_history(limn, release):
     history, position = release.arrays["history"], release.expected["draft"]["position"]

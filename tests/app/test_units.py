@@ -59,10 +59,10 @@ def test_a_tiff_of_several_channels_is_not_taken_for_more_slices(limn, tmp_path)
     assert "4 pages for 2 slices" in limn("info", file, status=1).stderr
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_nnunets_spacing_file(limn, tmp_path, encoding):
     file = tiff(tmp_path / "a_0000.tif", dpi=(72, 72))
-    (tmp_path / "a.json").write_text('{"spacing": [7, 0.5, 0.25]}\r\n', encoding)
+    (tmp_path / "a.json").write_text('{"spacing": [7, 0.5, 0.25], "site": "Köln"}\r\n', encoding)
     assert info(limn, file)["spacing"] == [0.25, 0.5, 7]
     for text in ('{"spacing": [7, 0.5]}', '{"spacing": [7, 0, 1]}', '{"spacing": [7,'):
         (tmp_path / "a.json").write_text(text, encoding)

@@ -163,6 +163,6 @@ def test_a_converted_scan_keeps_its_modality(limn, tmp_path, ending):
 
 @pytest.mark.parametrize("spelling", ["PT", "pet"])
 def test_the_modality_that_dcm2niix_notes(limn, tmp_path, spelling):
-    (tmp_path / "a.json").write_text(json.dumps({"Modality": spelling}))
+    (tmp_path / "a.json").write_text(f'{{"InstitutionName": "Köln", "Modality": "{spelling}"}}', "latin-1")
     file = save(tmp_path / "a.nii.gz", noise(), np.eye(4))
     assert json.loads(limn("info", file, "--json").stdout)["modality"] == "PT"

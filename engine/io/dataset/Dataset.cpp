@@ -60,13 +60,14 @@ std::vector<std::string> channelNamesIn(const DatasetSource& source) {
 /// Without its cases.
 Dataset describedBy(DatasetSource& source) {
     Dataset dataset{.folder = source.folder};
-    if (!source.json.empty()) source.description = readJsonFile(textOfDataset(dataset, source.json));
+    if (!source.json.empty())
+        source.description = readJsonFile(textOfDataset(dataset.folder, source.json, &dataset.faults));
     if (!source.description.is_object())
         throw Error(source.json, "does not describe a dataset: it is not a JSON object.");
     source.table = source.json;
     DescribedLabels described = labelsInJson(member(source.description, "labels"), source.json);
     if (const auto table = labelTableIn(source.folder, "labels"); table && described.labels.empty()) {
-        const LabelScheme names = readLabelTable(textOfDataset(dataset, *table));
+        const LabelScheme names = readLabelTable(textOfDataset(dataset.folder, *table, &dataset.faults));
         described.labels = namingFile(*table, [&] { return withLabels({}, names); });
         source.table = *table;
     }
@@ -211,7 +212,7 @@ std::vector<std::string> channelNamesOf(const fs::path& image) try {
     const std::string name = lowerCase(folder.filename());
     DatasetSource source = sourceOf(name.starts_with("images") || saysImage(name) ? folder.parent_path() : folder);
     if (source.json.empty()) source = sourceOf(folder);
-    if (!source.json.empty()) source.description = readJsonFile(source.json);
+    if (!source.json.empty()) source.description = readJsonFile(textOfDataset(source.folder, source.json));
     return channelNamesIn(source);
 } catch (const std::runtime_error&) {
     return {};  // Whoever lists the dataset reports that.

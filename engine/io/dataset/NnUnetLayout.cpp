@@ -6,8 +6,8 @@
 
 #include "engine/core/Error.h"
 #include "engine/io/dataset/Layouts.h"
-#include "engine/io/dataset/StoredFacts.h"
 #include "engine/io/file/Folders.h"
+#include "engine/io/segmentation/OwnNames.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -43,7 +43,7 @@ fs::path splitsOf(const fs::path& folder) {
 }
 
 void placeAsInFirstFold(Dataset& dataset, const fs::path& file) {
-    const Json folds = readJsonFile(textOfDataset(dataset, file));
+    const Json folds = readJsonFile(textOfDataset(dataset.folder, file, &dataset.faults));
     if (!folds.is_array() || folds.empty() || !member(folds[0], "val").is_array())
         throw Error(file, R"(is not a list of folds, each with "train" and "val".)");
     std::map<std::string, DatasetCase*> byId;

@@ -8,7 +8,7 @@
 #include <span>
 
 #include "engine/core/volume/NameKey.h"
-#include "engine/io/dataset/StoredFacts.h"
+#include "engine/io/segmentation/OwnNames.h"
 #include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
@@ -138,7 +138,7 @@ std::vector<std::string> readPatientTable(Dataset& dataset, const fs::path& file
         item.patientProblem = dataset.faults.emplace_back(file, std::format(R"("{}" {}.)", item.id, cause)).what();
     };
     try {
-        const PatientTable table(textOfDataset(dataset, file), dataset.cases);
+        const PatientTable table(textOfDataset(dataset.folder, file, &dataset.faults), dataset.cases);
         std::string stray;
         for (const Row& row : table.entries()) {
             const std::string name = table.caseIn(row), patient = table.patientIn(row);

@@ -44,15 +44,4 @@ void noteLostStore(Dataset& dataset) {
                                     "is missing or empty, so the study's split and absent marks are not known.");
 }
 
-TextFile textOfDataset(Dataset& dataset, const fs::path& file) try {
-    std::ignore = readTextFile(file);
-    return file;
-} catch (const WrongEncoding& failure) {
-    const auto store = StudyStore::openToRead(dataset.folder);
-    if (!store || store->firstFormat() != 1) throw;
-    dataset.faults.emplace_back(file,
-                                failure.cause() + " Until then it is read as Latin-1, as when the study was made.");
-    return {file, true};
-}
-
 }  // namespace limn::io

@@ -17,8 +17,4 @@ void addStoredFacts(Dataset& dataset, const StudyStore& store);
 /// For a dataset without a usable store: adds a fault if it had one.
 void noteLostStore(Dataset& dataset);
 
-/// Release 0.1 read what is not UTF-8 as Latin-1, and its studies hold names and splits that came from that. So in
-/// those studies alone a dataset's file is still read so, with a fault that says it.
-[[nodiscard]] TextFile textOfDataset(Dataset& dataset, const std::filesystem::path& file);
-
 }  // namespace limn::io

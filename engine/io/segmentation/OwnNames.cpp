@@ -114,7 +114,7 @@ fs::path datasetAround(const fs::path& label) {
 Json descriptionIn(const fs::path& dataset) {
     std::error_code absent;
     const fs::path file = dataset / "dataset.json";
-    return !dataset.empty() && fs::is_regular_file(file, absent) ? readJsonFile(file) : Json();
+    return !dataset.empty() && fs::is_regular_file(file, absent) ? readJsonFile(textOfDataset(dataset, file)) : Json();
 }
 
 void followExportsTable(LabelScheme& names, const fs::path& file) {
@@ -214,13 +214,24 @@ LabelScheme ownNamesOf(const fs::path& label) {
     return checkedAgainstTable(std::move(names), file);
 }
 
+TextFile textOfDataset(const fs::path& folder, const fs::path& file, std::vector<Error>* faults) try {
+    std::ignore = readTextFile(file);
+    return file;
+} catch (const WrongEncoding& failure) {
+    const auto store = StudyStore::openToRead(fs::weakly_canonical(folder));
+    if (!store || store->firstFormat() != 1) throw;
+    if (faults != nullptr)
+        faults->emplace_back(file, failure.cause() + " Until then it is read as Latin-1, as when the study was made.");
+    return {file, true};
+}
+
 LabelScheme labelsOfDatasetAround(const fs::path& label) {
     const fs::path dataset = datasetAround(label);
     if (dataset.empty()) return {};
     const LabelScheme listed =
         labelsInJson(member(descriptionIn(dataset), "labels"), dataset / "dataset.json").withIgnored();
     const auto table = labelTableIn(dataset, "labels");
-    return listed.empty() && table ? readLabelTable(*table) : listed;
+    return listed.empty() && table ? readLabelTable(textOfDataset(dataset, *table)) : listed;
 }
 
 bool wasSubmitted(const fs::path& label) {

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "engine/core/Error.h"
 #include "engine/core/volume/Label.h"
+#include "engine/io/file/TextFile.h"
 
 // These throw Error if a header or a table is damaged.
 namespace limn::io {
@@ -22,6 +22,11 @@ inline constexpr const char* exportStampKey = "limn_export";
 /// where that renames a label, and one that Limn has exported follows the dataset.json that was written with it.
 /// Throws UnnamedValue where the header and the dataset's table disagree, and either may be right.
 [[nodiscard]] LabelScheme ownNamesOf(const std::filesystem::path& label);
+
+/// Release 0.1 read what is not UTF-8 as Latin-1, and its studies hold names and splits that came from that. So in
+/// those studies alone a dataset's file is still read so, with a fault that says it.
+[[nodiscard]] TextFile textOfDataset(const std::filesystem::path& folder, const std::filesystem::path& file,
+                                     std::vector<Error>* faults = nullptr);
 
 /// The table of the dataset in whose folder of labels the file lies. Empty if there is none.
 [[nodiscard]] LabelScheme labelsOfDatasetAround(const std::filesystem::path& label);

@@ -61,7 +61,7 @@ std::vector<std::filesystem::path> spacingFilesOf(const std::filesystem::path& v
 bool applySpacingFile(StoredVolume& volume) {
     for (const std::filesystem::path& file : spacingFilesOf(volume.file)) {
         if (!std::filesystem::is_regular_file(file)) continue;
-        const Json content = readJsonFile(file);
+        const Json content = readJsonFile({file, true});  // Only numbers are taken, so any code page will do.
         const Json& spacing = member(content, "spacing");
         if (spacing.is_null()) continue;
         std::array<double, 3> millimetres{};

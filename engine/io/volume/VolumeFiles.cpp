@@ -33,10 +33,11 @@ std::vector<float> deinterleaved(const std::vector<float>& values, const StoredV
 }
 
 /// From the file that dcm2niix writes beside a volume. Any other file of that name says nothing.
+/// The modality is ASCII, so it is read whatever the code page of the other fields.
 std::string modalityBeside(const fs::path& volume) {
     const fs::path file = volume.parent_path() / (caseIdOf(volume) + ".json");
     try {
-        return fs::is_regular_file(file) ? textOf(member(readJsonFile(file), "Modality")) : "";
+        return fs::is_regular_file(file) ? textOf(member(readJsonFile({file, true}), "Modality")) : "";
     } catch (const Error&) {
         return {};
     }
