@@ -10,6 +10,8 @@ from built import Build, Package, PackagingError
 COMPILED_IN = ("cli11", "nlohmann_json", "xxhash")
 # Where a package's texts are with another of its family.
 TEXTS_WITH = {"libfreetype6": "freetype"}
+# Where a package's text only refers to the notice, which one of its headers holds.
+NOTICE_IN = {"pugixml": "include/pugixml.hpp"}
 PUBLIC_DOMAIN = ("libsqlite",)
 
 INTRODUCTION = """\
@@ -43,6 +45,8 @@ def write(build: Build, shipped: Iterable[Package], prefix: Path) -> None:
     for package in packages:
         for texts in texts_of(build, package.name):
             shutil.copytree(texts, folder / package.name, dirs_exist_ok=True)
+        if package.name in NOTICE_IN:
+            shutil.copy(build.environment / NOTICE_IN[package.name], folder / package.name)
     if any("GPL-3" in package.licence for package in packages):  # They only add to its text, and leave it out.
         shutil.copy(texts_of(build, "ld_impl_linux-64")[0] / "COPYING3", folder / "GPL-3.0.txt")
     rows = (f"| {package.name} | {package.version} | {package.licence} |\n" for package in packages)
