@@ -58,6 +58,18 @@ void placeInPatient(const Grid& grid, vtkVolume& volume) {
     volume.SetUserMatrix(place);
 }
 
+void aim(vtkCamera& camera, const OrbitCamera& orbit) {
+    const ViewPoint middle{orbit.viewSize().x / 2, orbit.viewSize().y / 2};
+    const WorldPoint focus = orbit.focus(), eye = orbit.toPatient(middle, 5000);
+    camera.ParallelProjectionOn();
+    camera.SetFocalPoint(focus.x, focus.y, focus.z);
+    camera.SetPosition(eye.x, eye.y, eye.z);
+    camera.SetViewUp(orbit.up().data());
+    camera.SetParallelScale(middle.y / orbit.pixelsPerMm());
+}
+
+}  // namespace
+
 /// A scan as a translucent volume. It is ray-cast on the CPU from a coarser copy, so any machine can show it.
 class Volume {
 public:
@@ -132,18 +144,6 @@ struct Surface {
     vtkNew<vtkPolyDataMapper> mapper;
     vtkNew<vtkActor> actor;
 };
-
-void aim(vtkCamera& camera, const OrbitCamera& orbit) {
-    const ViewPoint middle{orbit.viewSize().x / 2, orbit.viewSize().y / 2};
-    const WorldPoint focus = orbit.focus(), eye = orbit.toPatient(middle, 5000);
-    camera.ParallelProjectionOn();
-    camera.SetFocalPoint(focus.x, focus.y, focus.z);
-    camera.SetPosition(eye.x, eye.y, eye.z);
-    camera.SetViewUp(orbit.up().data());
-    camera.SetParallelScale(middle.y / orbit.pixelsPerMm());
-}
-
-}  // namespace
 
 Contrast volumeRampFor(const Image& image, Contrast window) {
     return kindOf(image) == ScanKind::Ct ? Contrast::between(140, 500)
