@@ -13,7 +13,6 @@
 #include "tests/render/Phantom.h"
 
 namespace limn::render::render_test {
-namespace {
 
 using Letters = std::array<std::string, 4>;
 
@@ -35,8 +34,6 @@ std::shared_ptr<ShownCase> labelledPhantom(const phantom::Storage& storage = {})
     });
     return std::make_shared<ShownCase>(image, mask);
 }
-
-}  // namespace
 
 class RenderTest : public QObject {
     Q_OBJECT

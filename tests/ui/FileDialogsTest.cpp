@@ -11,7 +11,6 @@
 #include "tests/ui/Rig.h"
 
 namespace limn::ui::file_dialogs_test {
-namespace {
 
 template <class Dialog>
 Dialog& awaitDialog() {
@@ -42,8 +41,6 @@ void paintOrgan(Rig& rig) {
     rig.bench().session.send(Paint{"organ", {{10, 10, 5}}, 3});
     rig.settle();
 }
-
-}  // namespace
 
 class FileDialogsTest : public QObject {
     Q_OBJECT

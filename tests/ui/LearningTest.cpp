@@ -8,7 +8,6 @@
 #include "ui/widgets/Table.h"
 
 namespace limn::ui::learning_test {
-namespace {
 
 constexpr VoxelIndex inLump{12, 27, 12}, inNeighbour{22, 27, 12};
 constexpr std::uint64_t gigabyte = 1ULL << 30;
@@ -63,8 +62,6 @@ ModelVersion versionOf(int id, bool promoted, Scorecard scores = {}) {
             .trainingCases = id,
             .scores = std::move(scores)};
 }
-
-}  // namespace
 
 class LearningTest : public QObject {
     Q_OBJECT

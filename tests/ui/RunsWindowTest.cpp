@@ -22,7 +22,6 @@
 #include "ui/widgets/Plot.h"
 
 namespace limn::ui::runs_window_test {
-namespace {
 
 constexpr int caseCount = 4;
 
@@ -122,8 +121,6 @@ public:
 };
 
 RunInfo latestRun() { return listRuns().at(0); }
-
-}  // namespace
 
 class RunsWindowTest : public QObject {
     Q_OBJECT

@@ -14,7 +14,6 @@
 #include "ui/import/SeriesPicker.h"
 
 namespace limn::ui::series_picker_test {
-namespace {
 
 namespace fs = std::filesystem;
 
@@ -58,8 +57,6 @@ SeriesSource threeSeries() {
                 return "first";
             }};
 }
-
-}  // namespace
 
 class SeriesPickerTest : public QObject {
     Q_OBJECT

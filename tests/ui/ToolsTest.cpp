@@ -7,8 +7,6 @@ using phantom::lump;
 using phantom::neighbour;
 using phantom::organ;
 
-namespace {
-
 constexpr VoxelIndex inLump{12, 27, 12}, inNeighbour{22, 27, 12};
 constexpr VoxelIndex lumpCorner{9, 31, 12};  ///< Clear of every mark.
 
@@ -53,8 +51,6 @@ double distanceMm(VoxelIndex place, const Box& box) {
     };
     return std::hypot(along(0), along(1), along(2));
 }
-
-}  // namespace
 
 class ToolsTest : public QObject {
     Q_OBJECT

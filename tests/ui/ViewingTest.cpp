@@ -9,7 +9,6 @@
 #include "ui/widgets/Table.h"
 
 namespace limn::ui::viewing_test {
-namespace {
 
 constexpr VoxelIndex inOrgan{47, 9, 17}, inLump{12, 27, 12};
 
@@ -38,8 +37,6 @@ Image withTwoChannels() {
     image.channels = 2;
     return image;
 }
-
-}  // namespace
 
 class ViewingTest : public QObject {
     Q_OBJECT

@@ -15,7 +15,6 @@
 #include "ui/panels/TrainingCharts.h"
 
 namespace limn::ui::workflow_test {
-namespace {
 
 constexpr VoxelIndex inLump{12, 27, 12}, inNeighbour{22, 27, 12};
 
@@ -55,8 +54,6 @@ void drop(const Rig& rig, const Rig::Path& path) {
     QApplication::sendEvent(rig.window.get(), &dropped);
     QVERIFY(enter.isAccepted() && dropped.dropAction() == Qt::CopyAction);
 }
-
-}  // namespace
 
 class WorkflowTest : public QObject {
     Q_OBJECT

@@ -38,8 +38,6 @@ private slots:
     void effortGoesToTheCaseThatCostIt();
 };
 
-namespace {
-
 /// A shell script as the trainer. `say TEXT` sends a warning, `version N` publishes one, and `stall S` has been
 /// stuck for that long.
 Services withTrainer(Shelf& shelf, const std::string& script) {
@@ -60,8 +58,6 @@ char processState(int pid) {
     std::getline(std::ifstream("/proc/" + std::to_string(pid) + "/stat"), line);
     return line.empty() ? ' ' : line[line.rfind(')') + 2];
 }
-
-}  // namespace
 
 void BackgroundTest::trainerHearsOfCasesAndLabels() {
     Shelf shelf;

@@ -5,7 +5,6 @@
 #include "tests/Suite.h"
 
 namespace limn::bottleneck_test {
-namespace {
 
 /// A healthy epoch of 100 s on two cores, to be made worse.
 struct Scene {
@@ -40,8 +39,6 @@ void row(const char* name, const char* expected, const std::function<void(Scene&
 }
 
 constexpr const char* healthy = "Nothing held this epoch up: 85% of it went to the network itself.";
-
-}  // namespace
 
 class BottleneckTest : public QObject {
     Q_OBJECT

@@ -9,8 +9,6 @@ namespace limn::edit_properties_test {
 
 using namespace limn::test;
 
-namespace {
-
 /// Blobs or speckle anywhere, over a box that hangs out of the volume.
 Region hostileAdvice(Chance& chance, const Grid& grid) {
     const LabelMap blobs = chance.blobs(grid, chance.below(12), 1);
@@ -71,8 +69,6 @@ Voxels flood(LabelMap& mask, LabelValue value, Voxels reached) {
             }
     return reached;
 }
-
-}  // namespace
 
 class EditPropertiesTest : public QObject {
     Q_OBJECT

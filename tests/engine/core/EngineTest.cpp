@@ -14,8 +14,6 @@ namespace limn::engine_test {
 
 using namespace limn::test;
 
-namespace {
-
 AddPrompt click(VoxelIndex at, const char* label = "liver") { return {.label = label, .points = {at}}; }
 
 Stroke dab(VoxelIndex at, bool continues = false) { return {{.label = "liver", .path = {at}}, continues}; }
@@ -27,8 +25,6 @@ struct FillFirstRow {
     }
     int length = 0;
 };
-
-}  // namespace
 
 class EngineTest : public QObject {
     Q_OBJECT

@@ -12,8 +12,6 @@ namespace limn::input_check_test {
 
 using namespace limn::test;
 
-namespace {
-
 /// A level, and the per cent of the voxels that have it.
 using Tissues = std::vector<std::pair<float, int>>;
 
@@ -55,8 +53,6 @@ std::vector<InputChannel> named(const QString& names) {
     for (const QString& name : names.split(',')) inputs.push_back({name.toStdString()});
     return inputs;
 }
-
-}  // namespace
 
 class InputCheckTest : public QObject {
     Q_OBJECT

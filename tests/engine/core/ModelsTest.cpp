@@ -12,8 +12,6 @@ namespace limn::models_test {
 
 using namespace limn::test;
 
-namespace {
-
 const Grid grid{.size = {12, 12, 12}};
 const LabelScheme labels{{"organ", 1}, {"other", 2}};
 const Prompt click{.label = 1, .points = {{}}};
@@ -81,8 +79,6 @@ struct Bench {
     Draft draft{LabelMap(grid)};
     Models models{[this](const auto& file) { return load(file); }, "starter", {}};
 };
-
-}  // namespace
 
 class ModelsTest : public QObject {
     Q_OBJECT

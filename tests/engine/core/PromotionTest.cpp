@@ -8,7 +8,6 @@
 #include "tests/Suite.h"
 
 namespace limn::promotion_test {
-namespace {
 
 const LabelScheme labels{{"liver", 1}, {"spleen", 2}};
 
@@ -27,8 +26,6 @@ ModelVersion judged(const Scorecard& scores, const Scorecard& liveThen, const Sc
     judge(candidate, {promoted, liveNow, labels, {1, 2}});
     return candidate;
 }
-
-}  // namespace
 
 class PromotionTest : public QObject {
     Q_OBJECT

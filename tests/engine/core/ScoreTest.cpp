@@ -13,8 +13,6 @@ namespace limn::score_test {
 
 using namespace limn::test;
 
-namespace {
-
 const LabelScheme labels{{.name = "a", .value = 1}, {.name = "b", .value = 2}};
 const Grid uneven{.size = {11, 9, 6}, .spacingMm = {0.75, 1.25, 2.5}};
 
@@ -38,8 +36,6 @@ std::optional<Seed> slowNextClick(const LabelMap& truth, const LabelMap& mask) {
         }
     return best;
 }
-
-}  // namespace
 
 class ScoreTest : public QObject {
     Q_OBJECT

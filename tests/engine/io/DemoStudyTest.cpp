@@ -9,8 +9,6 @@ namespace limn::io::demo_study_test {
 
 using namespace limn::test;
 
-namespace {
-
 struct Organ {
     double millilitres = 0, hounsfield = 0;
     WorldPoint centre;
@@ -31,8 +29,6 @@ Organ measure(const Image& image, const LabelMap& labels, const char* name) {
     return {
         count * image.grid.voxelVolumeMm3() / 1000, sum / count, {total.x / count, total.y / count, total.z / count}};
 }
-
-}  // namespace
 
 class DemoStudyTest : public QObject {
     Q_OBJECT

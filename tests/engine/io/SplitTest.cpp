@@ -12,8 +12,6 @@ namespace limn::io::split_test {
 using namespace limn::test;
 using namespace std::string_literals;
 
-namespace {
-
 Dataset listing(int patients, int scansEach) {
     Dataset dataset;
     for (int patient = 0; patient < patients; ++patient)
@@ -53,8 +51,6 @@ Image turned(const Image& image) {
 }
 
 void submit(Study& study, const std::string& id) { study.submit(id, someLabels(), study.load(id).image); }
-
-}  // namespace
 
 class SplitTest : public QObject {
     Q_OBJECT

@@ -21,8 +21,6 @@ namespace limn::io::study_test {
 using namespace limn::test;
 using namespace std::string_literals;
 
-namespace {
-
 Edit someEdit(unsigned seed) {
     std::mt19937 random(seed);
     const auto below = [&](unsigned end) { return static_cast<LabelValue>(random() % end); };
@@ -72,8 +70,6 @@ int statusOf(pid_t child) {
     waitpid(child, &status, 0);
     return status;
 }
-
-}  // namespace
 
 class StudyTest : public QObject {
     Q_OBJECT

@@ -13,8 +13,6 @@ namespace limn::learn::augmentation_test {
 
 using test::largestGap;
 
-namespace {
-
 const Device cpu{};
 
 template <class Visit>
@@ -110,8 +108,6 @@ std::vector<Framing> framingsOf(const Model& model, const CachedCase& cached) {
 }
 
 bool mirrored(const Framing& framing) { return framing.axes.x.dot(framing.axes.y.cross(framing.axes.z)) < 0; }
-
-}  // namespace
 
 class AugmentationTest : public QObject {
     Q_OBJECT

@@ -21,8 +21,6 @@ namespace limn::learn::cache_test {
 using namespace limn::test;
 using namespace std::chrono_literals;
 
-namespace {
-
 LabelledImage ball(int side, int seed) {
     const Grid grid{.size = {side, side, side}};
     LabelledImage made{{.grid = grid}, LabelMap(grid)};
@@ -95,8 +93,6 @@ long residentKibOf(const fs::path& folder) {
     }
     return sum;
 }
-
-}  // namespace
 
 class CacheTest : public QObject {
     Q_OBJECT

@@ -15,8 +15,6 @@ namespace limn::learn::click_simulation_test {
 
 using namespace limn::test;
 
-namespace {
-
 const Device cpu;
 constexpr float far = 1e6F;
 
@@ -88,8 +86,6 @@ std::vector<float> inputsFor(const Plan& plan, const SampleView& sample) {
     InputWriter(plan, cpu).write(sample, inputs.data());
     return inputs;
 }
-
-}  // namespace
 
 class ClickSimulationTest : public QObject {
     Q_OBJECT

@@ -5,11 +5,8 @@
 #include "tests/Suite.h"
 
 namespace limn::learn::device_test {
-namespace {
 
 constexpr CudaFlavour cuda13{13020, "7.5 8.0 9.0 10.0 12.0+PTX"}, cuda12{12090, "5.0 6.0 7.0 8.0 9.0+PTX"};
-
-}  // namespace
 
 class DeviceTest : public QObject {
     Q_OBJECT

@@ -25,8 +25,6 @@ namespace limn::learn::gpu_path_test {
 
 using namespace limn::test;
 
-namespace {
-
 using Path = std::filesystem::path;
 using Fault = StandInGpu::Fault;
 
@@ -97,8 +95,6 @@ TrainingJob jobOn(const Device& device, int side, std::vector<std::string>& warn
     job.budget = scaledBudget(device, side);
     return job;
 }
-
-}  // namespace
 
 class GpuPathTest : public QObject {
     Q_OBJECT

@@ -12,8 +12,6 @@ namespace limn::learn::loss_and_optimiser_test {
 
 using namespace limn::test;
 
-namespace {
-
 const Device cpu;
 
 struct Sample {
@@ -100,8 +98,6 @@ std::vector<double> newtonSchulz(std::vector<double> x, std::size_t rows, int ro
     }
     return x;
 }
-
-}  // namespace
 
 class LossAndOptimiserTest : public QObject {
     Q_OBJECT

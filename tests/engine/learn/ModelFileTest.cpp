@@ -17,8 +17,6 @@ namespace limn::learn::model_file_test {
 
 using namespace limn::test;
 
-namespace {
-
 Model modelOf(const LabelScheme& labels, unsigned seed) {
     Model model{{.id = "0123", .recipe = "study", .labels = labels},
                 {foldedArchitecture(1, static_cast<int>(labels.size()) + 1, {{8, 1, 1}, {8, 0, 0}}), {8, 6, 4}},
@@ -32,8 +30,6 @@ std::string bytesOf(const std::filesystem::path& file) {
     std::ifstream(file, std::ios::binary).read(bytes.data(), std::ssize(bytes));
     return bytes;
 }
-
-}  // namespace
 
 class ModelFileTest : public QObject {
     Q_OBJECT

@@ -27,8 +27,6 @@ namespace limn::learn::network_test {
 
 using namespace limn::test;
 
-namespace {
-
 const Device cpu;
 const Architecture threeLevels = foldedArchitecture(1, 2, {{8, 1, 1}, {16, 2, 1}, {24, 1, 0}});
 
@@ -130,8 +128,6 @@ LabelledImage bar(const TrainingCase& /*labelled*/) {
     std::fill_n(loaded.truth.voxels.begin() + 600, 700, 1);
     return loaded;
 }
-
-}  // namespace
 
 class NetworkTest : public QObject {
     Q_OBJECT

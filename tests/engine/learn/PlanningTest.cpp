@@ -16,8 +16,6 @@ namespace limn::learn::planning_test {
 
 using namespace limn::test;
 
-namespace {
-
 const LabelScheme lesion{{"lesion", 7}};
 
 void addBall(LabelMap& mask, VoxelIndex centre, double radiusMm) {
@@ -62,8 +60,6 @@ Fingerprint abdomen(const std::array<double, 3>& spacingMm, double pieceMm) {
             .labelledValues = {0, 100, 200},
             .pieceDiametersMm = {pieceMm}};
 }
-
-}  // namespace
 
 class PlanningTest : public QObject {
     Q_OBJECT

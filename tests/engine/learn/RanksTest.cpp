@@ -12,8 +12,6 @@ namespace limn::learn::ranks_test {
 
 using namespace limn::test;
 
-namespace {
-
 const Device cpu;
 constexpr Size3 patch{16, 16, 16};
 
@@ -48,8 +46,6 @@ public:
     void startSum(float* values, std::int64_t count) override { sums.emplace_back(values, count); }
     std::vector<std::span<float>> sums;
 };
-
-}  // namespace
 
 class RanksTest : public QObject {
     Q_OBJECT

@@ -9,7 +9,6 @@
 #include "tests/Suite.h"
 
 namespace limn::learn::sliding_window_test {
-namespace {
 
 const Device cpu{.threads = 2};
 
@@ -121,8 +120,6 @@ Model randomModel() {
         model.weights.push_back(0.06F * randomNormal(2, at));
     return model;
 }
-
-}  // namespace
 
 class SlidingWindowTest : public QObject {
     Q_OBJECT

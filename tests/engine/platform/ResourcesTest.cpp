@@ -12,7 +12,6 @@
 #include "tests/Suite.h"
 
 namespace limn::resources_test {
-namespace {
 
 using Files = std::map<std::string, std::string>;
 constexpr std::uint64_t gib = 1ULL << 30;
@@ -59,8 +58,6 @@ std::string standInDriver(const char* scene) {
     qputenv("STAND_IN_NVML", scene);
     return std::filesystem::canonical("/proc/self/exe").parent_path() / "stand-in-driver/libnvidia-ml.so.1";
 }
-
-}  // namespace
 
 class ResourcesTest : public QObject {
     Q_OBJECT

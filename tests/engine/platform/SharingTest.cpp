@@ -13,7 +13,6 @@
 #include "tests/Suite.h"
 
 namespace limn::sharing_test {
-namespace {
 
 using Claims = std::vector<ResourceClaim>;
 using Shares = QList<int>;
@@ -44,8 +43,6 @@ GpuSample card(int index, double utilisation, std::uint64_t usedGb) {
             .uuid = "GPU-" + std::to_string(index),
             .cudaIndex = index};
 }
-
-}  // namespace
 
 class SharingTest : public QObject {
     Q_OBJECT
