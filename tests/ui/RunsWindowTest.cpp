@@ -13,6 +13,7 @@
 #include <fstream>
 #include <source_location>
 
+#include "engine/core/platform/Process.h"
 #include "engine/core/runs/EpochLog.h"
 #include "engine/core/runs/RunEntry.h"
 #include "engine/core/runs/RunList.h"
@@ -43,7 +44,7 @@ public:
         qputenv("XDG_STATE_HOME", (folder() / "state").c_str());
         qputenv("XDG_CACHE_HOME", (folder() / "cache").c_str());
         qputenv("LIMN_RUNTIME_DIR", (folder() / "runtime").c_str());
-        options.program = Path(QApplication::applicationDirPath().toStdString()) / "../bin/limn";
+        options.program = executablePath().parent_path() / "../bin/limn";
         options.findCase = io::findCase;
         writeDataset();
         show({});
