@@ -90,7 +90,7 @@ def test_options_that_a_page_names_exist(options, page):
 
 def test_the_reference_has_each_variable_that_the_program_reads():
     sources = [file for layer in ("app", "engine", "render", "ui") for file in (ROOT / layer).rglob("*.cpp")]
-    reading = re.compile(r'(?:[gs]etenv|isSet|xdgFolder|qEnvironmentVariable\w*)\("(\w+)"')
+    reading = re.compile(r'(?:[gs]etenv|environmentVariable|isSet|xdgFolder|qEnvironmentVariable\w*)\("(\w+)"')
     used = {name for file in sources for name in reading.findall(file.read_text("utf-8"))}
     assert "LIMN_ANNOTATOR" in used
     assert used <= set(re.findall(r"`(\w+)`", section("Environment variables")))

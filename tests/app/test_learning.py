@@ -102,6 +102,8 @@ def test_running_out_of_memory_and_many_restarts_leave_nothing_behind(limn, tmp_
         process = Path(f"/proc/{ask.process.pid}")
         ask("open", study=str(study), case="large", labels=Balls.labels())
         ask("paint", label="dark", voxel=[108, 108, 108], radius_mm=4)
+        ask("click", label="bright", voxel=[108, 104, 108])  # It waits for the model, whose file is open meanwhile.
+        ask("undo")
         before = [len(list((process / kind).iterdir())) for kind in ("fd", "task")]
         ask("learn")
         ask.status_once("epoch")
