@@ -12,3 +12,5 @@ add_dependencies(window-tests limn)
 # The suites read the screen, so their windows must not cover each other. As they run one after another, they start first.
 get_directory_property(suites TESTS)
 set_tests_properties(${suites} PROPERTIES RESOURCE_LOCK display COST 1000)
+# Its trainings have the lowest priority, and would starve beside a test that uses every core.
+set_tests_properties(RunsWindowTest PROPERTIES RUN_SERIAL ON)

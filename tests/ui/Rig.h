@@ -114,12 +114,12 @@ private:
 }  // namespace limn::ui
 
 /// As LIMN_SUITE, with the application set up as the program does it.
-#define LIMN_WINDOW_SUITE(space, Suite)                          \
-    int Suite(int argc, char** argv) {                           \
-        const QApplication application(argc, argv);              \
-        QApplication::setAttribute(Qt::AA_DontUseNativeDialogs); \
-        limn::ui::theme::apply();                                \
-        QTest::setThrowOnFail(true);                             \
-        space::Suite suite;                                      \
-        return QTest::qExec(&suite, argc, argv);                 \
+#define LIMN_WINDOW_SUITE(space, Suite)                                            \
+    int Suite(int argc, char** argv) { /* NOLINT(readability-identifier-naming) */ \
+        const QApplication application(argc, argv);                                \
+        QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);                   \
+        limn::ui::theme::apply();                                                  \
+        QTest::setThrowOnFail(true);                                               \
+        space::Suite suite;                                                        \
+        return QTest::qExec(&suite, argc, argv);                                   \
     }

@@ -14,8 +14,8 @@ struct TextFile {
     std::filesystem::path path;
     bool isLatin1;  ///< In place of UTF-8, where that is known.
 
-    TextFile(const std::convertible_to<std::filesystem::path> auto& file, bool latin1 = false)
-        : path(file), isLatin1(latin1) {}
+    TextFile(std::convertible_to<std::filesystem::path> auto file, bool latin1 = false)
+        : path(std::move(file)), isLatin1(latin1) {}
 };
 
 class WrongEncoding : public Error {
