@@ -87,7 +87,15 @@ def test_a_lost_store_costs_no_model(limn, trained, study, tmp_path, loss):
 def downgrade(study):
     """To what release 0.1 would have stored."""
     with closing(sqlite3.connect(study / ".limn/study.sqlite")) as store:
-        for table in ("images", "drawn_on", "marked_on", "former_names", "listed_labels", "terminology", "first_format"):
+        for table in (
+            "images",
+            "drawn_on",
+            "marked_on",
+            "former_names",
+            "listed_labels",
+            "terminology",
+            "first_format",
+        ):
             store.execute(f"DROP TABLE {table}")
         columns = {"edits": "checksum", "bases": "checksum", "drafts": "applied_again", "versions": "recovered"}
         for table, column in columns.items():
