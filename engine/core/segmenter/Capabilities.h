@@ -14,6 +14,7 @@ struct Capabilities {
     std::set<PromptKind> prompts{};
     LabelScheme labels{};                  ///< Empty if it answers prompts for any label.
     std::vector<InputChannel> channels{};  ///< Empty if it takes any scan.
+    int answers = 1;                       ///< How many meanings it offers for one prompt. They may well be alike.
 };
 
 /// All that a model's file promises.

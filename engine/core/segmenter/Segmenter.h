@@ -19,6 +19,7 @@ struct PromptRequest {
     VoxelIndex anchor;  ///< The voxel of the prompt at which the change must hang together.
     Spans pointedAt{};  ///< The voxels that the prompt changes by itself, which the model may take as changed.
     Box labelBox{};     ///< Tight around the label's piece that is nearest to the anchor; empty if none.
+    int choice = 0;     ///< Which of the model's answers is wanted, from the best on. See Capabilities::answers.
 };
 
 /// A model's work on one scan. It refers to both, and holds what its requests have in common.
