@@ -39,6 +39,9 @@ endforeach()
 set_source_files_properties(runtime/kernels/LaunchCpu.cpp runtime/data/Area.cpp runtime/model/Prepare.cpp runtime/inference/PredictedChange.cpp runtime/inference/ToScan.cpp families/limn/starter/SceneVolume.cpp families/limn/starter/Scanner.cpp PROPERTIES
     SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math;-fassociative-math;-fno-signed-zeros")
 
+set_source_files_properties(families/limn/starter/WindowInputs.cpp families/limn/starter/Search.cpp families/limn/simulation/WindowLoss.cpp PROPERTIES
+    SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math;-fassociative-math;-fno-signed-zeros")
+
 if(LIMN_CUDA)
     target_sources(limn_learn PRIVATE runtime/kernels/LaunchCuda.cu)
     target_compile_definitions(limn_learn PUBLIC LIMN_CUDA)

@@ -37,6 +37,7 @@ const RecipeParts& allParts() {
         for (const Family& family : families()) {
             append(all.networks, family.parts.networks);
             append(all.prompts, family.parts.prompts);
+            append(all.classAgnosticPrompts, family.parts.classAgnosticPrompts);
             append(all.generators, family.parts.generators);
             append(all.builtIn, family.parts.builtIn);
         }

@@ -46,4 +46,12 @@ struct Box {
     bool operator==(const Box&) const = default;
 };
 
+/// In the order of `offsetOf`.
+template <class Visit>
+void forEachVoxel(const Box& box, const Visit& visit) {
+    for (int k = box.begin.k; k < box.end.k; ++k)
+        for (int j = box.begin.j; j < box.end.j; ++j)
+            for (int i = box.begin.i; i < box.end.i; ++i) visit(VoxelIndex{i, j, k});
+}
+
 }  // namespace limn

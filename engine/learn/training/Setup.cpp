@@ -127,7 +127,7 @@ std::vector<float> weightsLike(const Model& model, const Model& other) {
 
 Model firstModel(const TrainingJob& job, CaseReader& reader, StageClock& clock) {
     if (!job.resumeFrom.empty()) return resumed(job);
-    const PatchGenerator* generator = job.recipe.generator;
+    const SampleGenerator* generator = job.recipe.generator;
     const int labelCount = static_cast<int>(job.labels.size());
     if (generator == nullptr && (labelCount == 0 || labelCount >= outsideScan))
         throw Error(std::format("A model learns from 1 to {} labels, and there are {}.", outsideScan - 1, labelCount));
@@ -137,7 +137,7 @@ Model firstModel(const TrainingJob& job, CaseReader& reader, StageClock& clock) 
     Model model{{.recipe = job.recipe.name, .labels = job.labels}, {}, {}};
     if (generator != nullptr) {
         model.plan = generator->plan();
-        model.info.licence = generator->licence;
+        if (!job.anatomies) model.info.licence = generator->licence;
     } else {
         planFromCases(model, survey(job, reader, clock), parent, job);
     }
@@ -157,6 +157,7 @@ Model firstModel(const TrainingJob& job, CaseReader& reader, StageClock& clock) 
         model.info.ancestry = parent->info.ancestry;
         model.info.ancestry.push_back(parent->info.id);
     }
+    if (!job.recipe.licence.empty()) model.info.licence = job.recipe.licence;
     return model;
 }
 

@@ -96,7 +96,7 @@ Trainer::Trainer(TrainingJob job)
                       if (job_.watchers.readingBox) job_.watchers.readingBox();
                       readMappedBox(box);
                   }}),
-      generated_(generator(Random(ownSeed(), model_.info.steps).bits())),
+      generated_(generate()),
       learner_(model_, recipe_, job_.device, ownSeed(), job_.group) {
     const bool resumes = !job_.resumeFrom.empty();
     waitForOthers();
@@ -115,8 +115,11 @@ Trainer::Trainer(TrainingJob job)
     schedule_.start(Clock::now(), validates());
 }
 
-std::unique_ptr<PatchSource> Trainer::generator(std::uint64_t seed) const {
-    return recipe_.generator != nullptr ? recipe_.generator->patches(job_.device, model_.plan.patch, seed) : nullptr;
+std::unique_ptr<SampleStream> Trainer::generate() {
+    if (recipe_.generator == nullptr) return nullptr;
+    clock_.enter(Stage::Wait, Work::readingCases);
+    return recipe_.generator->samples(model_.plan, recipe_, job_.anatomies ? job_.anatomies() : std::vector<Anatomy>(),
+                                      job_.device.threads, Random(ownSeed(), model_.info.steps).bits());
 }
 
 // With a deadline, a third of the time is kept for learning, however many cases there are to read.
@@ -208,7 +211,8 @@ EpochReport Trainer::runEpoch(const std::function<void(const EpochReport&)>& aft
 }
 
 void Trainer::step() {
-    learner_.step(generated_ ? *generated_ : cases_, schedule_.pace(recipe_.schedule, recipe_.ratesForSteps), clock_);
+    const float pace = schedule_.pace(recipe_.schedule, recipe_.ratesForSteps);
+    generated_ ? learner_.step(*generated_, pace, clock_) : learner_.step(cases_, pace, clock_);
     ++model_.info.steps;
     if (!job_.yields) return;
     if (lastStep_) lastStep_->wait();
@@ -277,8 +281,8 @@ Scorecard Trainer::score(const Path& file, const Scorecard& known) {
 }
 
 std::vector<TrainingSample> Trainer::samples(int count) {
-    const std::unique_ptr<PatchSource> generated = generator(job_.seed);
-    if (!generated && cases_.size() == 0) return {};
+    if (generated_) return generated_->examples(count);
+    if (cases_.size() == 0) return {};
     const std::int64_t serial = cases_.serial();
     Curriculum curriculum = curriculumFor(model_.plan, recipe_);
     curriculum.automatic /= 4;
@@ -286,7 +290,7 @@ std::vector<TrainingSample> Trainer::samples(int count) {
     StageClock clock(job_.device);
     std::vector<TrainingSample> drawn;
     while (std::ssize(drawn) < count)
-        drawn.push_back(sampleOf(sampler.nextBatch(generated ? *generated : cases_, clock).front(), model_.plan));
+        drawn.push_back(sampleOf(sampler.nextBatch(cases_, clock).front(), model_.plan));
     cases_.seek(serial);
     return drawn;
 }

@@ -12,18 +12,6 @@
 
 namespace limn::learn {
 
-/// An augmented patch and its prompts. Axes are upright, and classes count the job's labels from 1.
-struct TrainingSample {
-    struct Click {
-        VoxelIndex at;
-        int target = 0;
-    };
-    Grid grid{};
-    std::vector<float> image{};  ///< The first channel, normalised.
-    std::vector<std::uint8_t> truth{}, mask{};
-    std::vector<Click> clicks{};
-};
-
 /// A model that is being trained, with its cases. TrainingLoop.h takes it from one epoch to the next.
 class Trainer {
 public:
@@ -85,7 +73,7 @@ private:
     /// When that share of the time until the deadline will have passed.
     [[nodiscard]] Clock::time_point after(double share) const;
     /// Null, unless the recipe generates its own data.
-    [[nodiscard]] std::unique_ptr<PatchSource> generator(std::uint64_t seed) const;
+    [[nodiscard]] std::unique_ptr<SampleStream> generate();
 
     void addFirstCases();
     void restore();
@@ -110,7 +98,7 @@ private:
     Validation validation_;
     std::optional<CaseCache> cache_;
     CasePatches cases_;
-    std::unique_ptr<PatchSource> generated_;  ///< In place of the cases.
+    std::unique_ptr<SampleStream> generated_;  ///< In place of the cases.
     Learner learner_;
 
     std::optional<Moment> lastStep_;

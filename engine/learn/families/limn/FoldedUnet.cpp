@@ -3,6 +3,7 @@
 #include <cmath>
 #include <format>
 
+#include "engine/learn/families/limn/starter/WindowInputs.h"
 #include "engine/learn/runtime/kernels/Features.h"
 #include "engine/learn/runtime/kernels/Launch.h"
 
@@ -59,6 +60,13 @@ const PromptEncoding limnPrompts{.name = "limn",
                                  .softClips = true,
                                  .padsWithEdge = true,
                                  .precision = PromptEncoding::Precision::Mixed};
+
+const PromptEncoding starterPrompts{.name = "starter",
+                                    .encode = stampPrompts,
+                                    .showsMask = true,
+                                    .precision = PromptEncoding::Precision::Mixed,
+                                    .moreInputs = static_cast<int>(Input::Count) - static_cast<int>(Input::Newest),
+                                    .moreOutputs = static_cast<int>(Output::Count) - static_cast<int>(Output::Whole)};
 
 Architecture foldedArchitecture(int imageInputs, int classes, std::vector<Architecture::Level> levels) {
     return {imageInputs, classes, std::move(levels), &foldedUnet, &limnPrompts};

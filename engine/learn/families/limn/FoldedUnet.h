@@ -11,7 +11,10 @@ extern const NetworkType foldedUnet;
 /// Clicks and the current mask, so that a model refines hand work too. Such models were trained in mixed precision.
 extern const PromptEncoding limnPrompts;
 
-/// Those two together.
+/// Those, and a channel for each other kind of prompt and of evidence: see starter/WindowInputs.h.
+extern const PromptEncoding starterPrompts;
+
+/// The network with `limnPrompts`.
 [[nodiscard]] Architecture foldedArchitecture(int imageInputs, int classes,
                                               std::vector<Architecture::Level> levels = {});
 

@@ -4,11 +4,8 @@
 
 namespace limn::learn {
 
-/// Limn's own network and prompts, and the starter model, which learns from generated scenes.
+/// Limn's own network and prompts, and the starter model, which learns from simulated scans and users.
 [[nodiscard]] Family limnFamily();
 [[nodiscard]] RecipeTexts limnRecipes();  ///< CMake writes this.
-
-/// For a class-agnostic model, which works at whatever scale the object needs. It places its own windows.
-[[nodiscard]] std::unique_ptr<Segmenter> makeZoomingSegmenter(Model model, const InferenceOptions& options);
 
 }  // namespace limn::learn

@@ -73,7 +73,7 @@ private:
         std::vector<float> margin =
             predictor.marginOf(target, {image.data(), maskThere.data(), grid.size, scan_.channels()}, clicks.on(grid));
         for (std::uint8_t& value : mask) value = value == target ? 1 : 0;
-        return {request, grid, std::move(margin), mask};
+        return {aimOf(request, grid), grid, std::move(margin), mask};
     }
 
     NetworkSegmenter& model_;

@@ -1,7 +1,9 @@
 #include "engine/learn/runtime/inference/PredictedChange.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <functional>
+#include <iterator>
 
 #include "engine/learn/runtime/data/Pieces.h"
 
@@ -66,15 +68,16 @@ void obey(std::vector<float>& score, Size3 size, Size3 anchor) {
 
 // A film on the label that stays is a mere difference of opinion with whoever drew it, and through it one click would
 // redraw the whole structure. So away from the anchor a change must reach more than one point from that label.
-void dropFilms(Points& wanted, const Points& labelled, Size3 size, Size3 anchor) {
-    constexpr int nearby = 4;
+void dropFilms(Points& wanted, const Points& labelled, Size3 size, Size3 anchor, const std::vector<Size3>& roots) {
+    static const int nearby = std::getenv("K_NEAR") ? std::atoi(std::getenv("K_NEAR")) : 4;
     Points stays = labelled;
     for (std::size_t at = 0; at < stays.size(); ++at) stays[at] &= wanted[at] ^ 1;
     Points thick = withNeighbours(stays, size);
     for (std::size_t at = 0; at < thick.size(); ++at) thick[at] = wanted[at] & (thick[at] ^ 1);
     thick = withNeighbours(thick, size);
     forEachPoint(around(anchor, nearby, size), size,
-                 [&](std::int64_t at, Size3 point) { thick[at] |= distance(point, anchor) <= nearby ? 1 : 0; });
+                 [&](std::int64_t at, Size3 point) { thick[at] |= distance(point, anchor) <= static_cast<float>(nearby) ? 1 : 0; });
+    for (const Size3 root : roots) thick[size.offset(root.x, root.y, root.z)] = 1;
     for (std::size_t at = 0; at < thick.size(); ++at) wanted[at] &= thick[at];
 }
 
@@ -86,42 +89,43 @@ bool completes(const PromptRequest& request) {
            request.draft.mask().at(request.anchor) == prompt.label;
 }
 
-PredictedChange::PredictedChange(const PromptRequest& request, const SamplingGrid& grid, std::vector<float> margin,
-                                 const Points& labelled)
-    : grid_(grid), score_(std::move(margin)), changing_(score_.size()) {
+Aim aimOf(const PromptRequest& request, const SamplingGrid& grid) {
     const Orientation orientation(request.draft.grid());
+    return {orientation.uprightGrid().size, request.prompt.include, completes(request),
+            grid.nearest(orientation.toUpright(request.anchor))};
+}
+
+PredictedChange::PredictedChange(const Aim& aim, const SamplingGrid& grid, std::vector<float> margin,
+                                 const Points& labelled)
+    : grid_(grid), scanSize_(aim.scanSize), score_(std::move(margin)), changing_(score_.size()) {
     const Size3 size = grid.size;
-    scanSize_ = orientation.uprightGrid().size;
+    const auto offsetOf = [&](Size3 point) { return size.offset(point.x, point.y, point.z); };
     Points agreed = labelled;
-    if (!request.prompt.include) {
+    if (!aim.include) {
         for (float& value : score_) value = -value;
         for (std::uint8_t& value : agreed) value ^= 1;
     }
-    Size3 anchor = grid.nearest(orientation.toUpright(request.anchor));
+    const auto likelihood = [&](Size3 root) { return std::pair(agreed[offsetOf(root)] == 0, score_[offsetOf(root)]); };
+    Size3 anchor = aim.anchor ? *aim.anchor : std::ranges::max(aim.roots, {}, likelihood);
     for (int axis = 0; axis < 3; ++axis) anchor[axis] = std::clamp(anchor[axis], 0, size[axis] - 1);
     obey(score_, size, anchor);
 
-    const bool whole = completes(request);
-    const auto pieceAbove = [&](float threshold) {
-        Points wanted(score_.size());
-        forEachPoint(
-            pointsInScan(grid, scanSize_), size,
-            [out = wanted.data(), score = score_.data(), done = agreed.data(), threshold](
-                std::int64_t at, Size3 /*point*/) { out[at] = (score[at] > threshold ? 1 : 0) & (done[at] ^ 1); });
-        dropFilms(wanted, labelled, size, anchor);
-        if (whole) std::ranges::transform(wanted, labelled, wanted.begin(), std::bit_or{});
-        wanted[size.offset(anchor.x, anchor.y, anchor.z)] = 1;
-        return takePiece(wanted, size, anchor);
-    };
-    piece_ = pieceAbove(0);
-    const std::vector<Size3> lenient = pieceAbove(-1);
-    const auto sure =
-        std::ranges::count_if(lenient, [&](Size3 point) { return score_[size.offset(point.x, point.y, point.z)] > 1; });
-    stability_ = static_cast<double>(sure) / static_cast<double>(lenient.size());
+    const bool whole = aim.completes;
+    Points wanted(score_.size());
+    forEachPoint(pointsInScan(grid, scanSize_), size,
+                 [out = wanted.data(), score = score_.data(), done = agreed.data()](std::int64_t at, Size3 /*point*/) {
+                     out[at] = (score[at] > 0 ? 1 : 0) & (done[at] ^ 1);
+                 });
+    dropFilms(wanted, labelled, size, anchor, aim.roots);
+    if (whole) std::ranges::transform(wanted, labelled, wanted.begin(), std::bit_or{});
+    wanted[offsetOf(anchor)] = 1;
+    piece_ = takePiece(wanted, size, anchor);
+    for (const Size3 root : aim.roots)
+        if (wanted[offsetOf(root)] != 0) std::ranges::copy(takePiece(wanted, size, root), std::back_inserter(piece_));
 
     box_ = around(anchor, 0, size);
     for (const Size3& point : piece_) {
-        const std::int64_t at = size.offset(point.x, point.y, point.z);
+        const std::int64_t at = offsetOf(point);
         changing_[at] = whole ? labelled[at] ^ 1 : 1;
         for (int axis = 0; axis < 3; ++axis) {
             box_.begin[axis] = std::min(box_.begin[axis], point[axis]);
@@ -130,11 +134,33 @@ PredictedChange::PredictedChange(const PromptRequest& request, const SamplingGri
     }
 }
 
+bool PredictedChange::isCut(Size3 point, int axis, int side) const {
+    if (point[axis] != (side == 0 ? 0 : grid_.size[axis] - 1)) return false;
+    const double beyond = grid_.position(axis, point[axis] + 2 * side - 1);
+    return beyond >= -0.5 && beyond <= scanSize_[axis] - 0.5;
+}
+
 int PredictedChange::cutAt(int axis, int side) const {
-    const int face = side == 0 ? 0 : grid_.size[axis] - 1;
-    const double beyond = grid_.position(axis, side == 0 ? -1 : face + 1);
-    if (beyond < -0.5 || beyond > scanSize_[axis] - 0.5 || face < box_.begin[axis] || face >= box_.end[axis]) return 0;
-    return static_cast<int>(std::ranges::count_if(piece_, [&](const Size3& point) { return point[axis] == face; }));
+    return static_cast<int>(std::ranges::count_if(piece_, [&](Size3 point) { return isCut(point, axis, side); }));
+}
+
+std::vector<Size3> PredictedChange::cutPoints() const {
+    std::vector<Size3> points;
+    for (int face = 0; face < 6; ++face)
+        std::ranges::copy_if(piece_, std::back_inserter(points), [&](Size3 point) { return isCut(point, face / 2, face % 2); });
+    return points;
+}
+
+double PredictedChange::interiorShare() const {
+    const Size3 size = grid_.size;
+    Points outside(score_.size(), 1);
+    for (const Size3 point : piece_) outside[size.offset(point.x, point.y, point.z)] = 0;
+    // A structure goes on beyond a thin scan, so that is no surface.
+    const Box inScan = pointsInScan(grid_, scanSize_);
+    forEachPoint(wholeOf(size), size, [&](std::int64_t at, Size3 point) { outside[at] &= inScan.contains({point.x, point.y, point.z}) ? 1 : 0; });
+    const Points surface = withNeighbours(outside, size);
+    const auto interior = std::ranges::count_if(piece_, [&](Size3 point) { return surface[size.offset(point.x, point.y, point.z)] == 0; });
+    return static_cast<double>(interior) / static_cast<double>(piece_.size());
 }
 
 Field PredictedChange::field() const { return fieldOn(wholeOf(grid_.size)); }

@@ -21,6 +21,11 @@ std::vector<ScoreRegions::Region> smallestFirst(const std::vector<ClassRegion>& 
     return order;
 }
 
+void answerOn(const Device& device, const std::function<void()>& pass) {
+    if (!fitsInMemory(pass))
+        throw OutOfMemory(device.name + " has too little free memory to answer. Free some of it.");
+}
+
 }  // namespace
 
 void Margin::add(const Slab& slab) { launch(device_, MeasureMargin{slab, target_, volume_, codes_.data()}); }
@@ -90,9 +95,22 @@ Logits Predictor::look(Size3 size, const std::vector<float>& image, const std::v
         else
             std::ignore = byClass(outputs.slab(), found.values);
     };
-    if (!fitsInMemory(pass))
-        throw OutOfMemory(device_.name + " has too little free memory to answer. Free some of it.");
+    answerOn(device_, pass);
     return found;
+}
+
+std::vector<float> Predictor::logitsOf(Size3 size, const std::vector<float>& inputs) {
+    std::vector<float> logits(plan_.architecture.outputs() * size.voxels());
+    if (!device_.isCuda()) {
+        answerOn(device_, [&] { network_.predict(inputs.data(), 1, size, logits.data()); });
+        return logits;
+    }
+    answerOn(device_, [&] {
+        const DeviceArray<float> there(device_, inputs), outputs(device_, logits.size());
+        network_.predict(there.data(), 1, size, outputs.data());
+        logits = outputs.download();
+    });
+    return logits;
 }
 
 void Predictor::slide(const VolumeView& volume, const SlabSink& sink, const Progress& progress) {

@@ -66,6 +66,9 @@ public:
     [[nodiscard]] Logits look(Size3 size, const std::vector<float>& image, const std::vector<std::uint8_t>& mask,
                               const std::vector<Click>& clicks);
 
+    /// One pass, for a caller that makes all the input channels itself. Any beyond the network's own are left out.
+    [[nodiscard]] std::vector<float> logitsOf(Size3 size, const std::vector<float>& inputs);
+
     /// The logits without clicks, by the window settings. `volume.parts` is the mask, if any.
     void slide(const VolumeView& volume, const SlabSink& sink, const Progress& progress = {});
     void slide(const NormalisedScan& scan, const SlabSink& sink, const Progress& progress = {});

@@ -84,6 +84,7 @@ template <class Part>
 struct ModelParts {
     std::vector<const NetworkType*> networks{};
     std::vector<const PromptEncoding*> prompts{};
+    std::vector<const PromptEncoding*> classAgnosticPrompts{};
 
     [[nodiscard]] std::vector<const PromptEncoding*> promptsOrNone() const {
         std::vector<const PromptEncoding*> all = prompts;

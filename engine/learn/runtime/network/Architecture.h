@@ -35,7 +35,7 @@ struct Architecture {
     int clickReach = leastClickReach;  ///< The radius of a click's guidance in voxels, where the prompts show a mask.
 
     [[nodiscard]] int inputs() const;
-    [[nodiscard]] int outputs() const { return regions > 0 ? regions : classes; }
+    [[nodiscard]] int outputs() const { return regions > 0 ? regions : classes + prompts->moreOutputs; }
     [[nodiscard]] int guidanceChannel(int target) const {
         return target == 0 ? backgroundChannel : target - (target <= backgroundChannel ? 1 : 0);
     }

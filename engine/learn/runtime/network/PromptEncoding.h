@@ -49,6 +49,8 @@ struct PromptEncoding {
     bool softClips = false;     ///< Extreme intensities are compressed.
     bool padsWithEdge = false;  ///< Beyond the scan a window repeats its edge, and otherwise holds zeros.
     Precision precision = Precision::MixedOnCpu;
+    /// Channels after the usual ones. Only a class-agnostic model has any, and its family writes and reads them.
+    int moreInputs = 0, moreOutputs = 0;
 
     [[nodiscard]] bool takesPrompts() const { return encode != nullptr; }
 };

@@ -84,7 +84,6 @@ std::vector<InputChannel> inheritedInputs(const ModelInfo& parent, const std::ve
 using ChannelMap = std::vector<int>;
 
 ChannelMap matchClasses(const Model& child, const Model& from) {
-    if (child.info.classAgnostic() && from.info.classAgnostic()) return {0, 1};
     ChannelMap classes{0};
     for (const Label& label : namedAsIn(child.info.labels, from.info.labels)) {
         const Label* same = findLabel(from.info.labels, label.name);
@@ -98,7 +97,7 @@ ChannelMap matchInputChannels(const Architecture& ours, const Architecture& thei
     ChannelMap inputs(ours.inputs(), -1);
     for (int channel = 0; channel < std::min(ours.imageInputs, theirs.imageInputs); ++channel)
         inputs[channel] = channel;
-    if (ours.prompts != theirs.prompts || !ours.prompts->takesPrompts()) return inputs;
+    if (ours.prompts->encode != theirs.prompts->encode || !ours.prompts->takesPrompts()) return inputs;
     for (int target = 0; target < ours.classes; ++target) {
         if (classes[target] < 0) continue;
         inputs[ours.imageInputs + ours.guidanceChannel(target)] =
@@ -127,9 +126,9 @@ ChannelMap inCells(const ChannelMap& channels, int cell) {
     return cells;
 }
 
-ChannelMap sameChannels(int count, int available) {
+ChannelMap leadingChannels(int count, int available, int rest) {
     ChannelMap channels(count);
-    for (int channel = 0; channel < count; ++channel) channels[channel] = count == available ? channel : -1;
+    for (int channel = 0; channel < count; ++channel) channels[channel] = channel < available ? channel : rest;
     return channels;
 }
 
@@ -166,12 +165,16 @@ void followParent(Model& model, const Parent& parent, const Recipe& recipe) {
 
 void inheritWeights(Model& child, const Model& from) {
     const int cell = child.plan.architecture.network->layout == NetworkType::Layout::Cells ? 8 : 1;
+    const bool bothAgnostic = child.info.classAgnostic() && from.info.classAgnostic();
+    const Architecture &ours = child.plan.architecture, &theirs = from.plan.architecture;
     const ChannelMap classes = matchClasses(child, from);
-    const ChannelMap inputs =
-        inCells(matchInputChannels(child.plan.architecture, from.plan.architecture, classes), cell);
-    const ChannelMap outputs = inCells(matchOutputs(child.plan, from.plan, classes), cell);
+    // One class-agnostic model's channels begin with another's. Further outputs start as copies of its last.
+    const ChannelMap inputs = inCells(
+        bothAgnostic ? leadingChannels(ours.inputs(), theirs.inputs(), -1) : matchInputChannels(ours, theirs, classes), cell);
+    const ChannelMap outputs = inCells(bothAgnostic ? leadingChannels(ours.outputs(), theirs.outputs(), theirs.outputs() - 1)
+                                                    : matchOutputs(child.plan, from.plan, classes), cell);
     const auto mapOf = [&](Layer::Meaning meaning, int count, int available) {
-        if (meaning == Layer::Meaning::Features) return sameChannels(count, available);
+        if (meaning == Layer::Meaning::Features) return leadingChannels(count, count == available ? count : 0, -1);
         return meaning == Layer::Meaning::Inputs ? inputs : outputs;
     };
     const bool hasBackground = child.plan.regions.empty() && from.plan.regions.empty();
@@ -198,6 +201,8 @@ void inheritWeights(Model& child, const Model& from) {
                     if (ins[in] >= 0)
                         child.weights[layer.weightAt + (out * taps + tap) * layer.in + in] =
                             from.weights[source->weightAt + (row * taps + tap) * source->in + ins[in]];
+                    else if (bothAgnostic && layer.ins == Layer::Meaning::Inputs)
+                        child.weights[layer.weightAt + (out * taps + tap) * layer.in + in] = 0;
         }
     }
 }

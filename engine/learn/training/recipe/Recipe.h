@@ -3,15 +3,18 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "engine/core/training/Anatomy.h"
 #include "engine/learn/runtime/device/Device.h"
 #include "engine/learn/runtime/inference/WindowSettings.h"
 #include "engine/learn/runtime/model/Model.h"
 #include "engine/learn/training/augmentation/Augmentation.h"
+#include "engine/learn/training/recipe/SampleStream.h"
 
 namespace limn::learn {
 
@@ -53,18 +56,22 @@ struct RegionScheme {
     std::vector<Union> regions{};
 };
 
-/// A family's way to learn a class-agnostic model from data that it makes up, with no dataset.
-struct PatchGenerator {
-    std::string_view name;  ///< In recipes.
-    std::string_view licence;
+struct Recipe;
+
+/// A family's way to learn a class-agnostic model from samples that it makes itself, with or without anatomies.
+struct SampleGenerator {
+    std::string_view name;     ///< In recipes.
+    std::string_view licence;  ///< Of a model that has learned from nothing else.
     Plan (*plan)();
-    std::unique_ptr<PatchSource> (*patches)(const Device&, Size3 patch, std::uint64_t seed);
+    std::unique_ptr<SampleStream> (*samples)(const Plan&, const Recipe&, std::vector<Anatomy>, int threads, std::uint64_t seed);
 };
 
 /// A kind of training, as one of a family's files or a user's copy describes it. docs/recipes.md has the keys.
 struct Recipe {
     std::string name{};
-    const PatchGenerator* generator = nullptr;  ///< Null if it learns from a dataset.
+    const SampleGenerator* generator = nullptr;  ///< Null if it learns from a dataset.
+    std::map<std::string, float> shares{};  ///< How often a generator draws on each collection.
+    std::string licence{};  ///< Of the model, in place of its generator's or its parent's.
 
     // A new model. One that is fine-tuned keeps its own. What is not set is planned from the cases.
     const NetworkType* network = nullptr;

@@ -49,6 +49,19 @@ public:
             (*setting)[index] = within<Number>(key, value->is_array() ? (*value)[index] : *value, low, high);
     }
 
+    void namedNumbers(std::string_view key, std::map<std::string, float>& settings, double low, double high) {
+        const Json* value = find(key);
+        if (value == nullptr) return;
+        if (!value->is_object()) throw fault(key, "an object with a number for each name");
+        for (const auto& item : value->items())
+            settings[item.key()] = within<float>(std::format("{}.{}", key, item.key()), item.value(), low, high);
+    }
+
+    void text(std::string_view key, std::string& setting) {
+        if (const Json* value = find(key))
+            setting = value->is_string() ? value->get<std::string>() : throw fault(key, "text in quotes");
+    }
+
     /// The setting becomes the name's place in the list.
     template <class Setting>
     void choice(std::string_view key, Setting& setting, std::span<const std::string_view> names) {
@@ -211,9 +224,11 @@ Recipe recipeFrom(const Json& json, std::string name, const RecipeParts& parts) 
                   .rates = {0.02F, 0.004F}};
     Section keys(json, "");
     keys.find("about");
-    std::vector<const PatchGenerator*> generators = parts.generators;
+    std::vector<const SampleGenerator*> generators = parts.generators;
     generators.insert(generators.begin(), nullptr);
     keys.part("data", recipe.generator, generators, "dataset");
+    keys.namedNumbers("shares", recipe.shares, 0, 1e6);
+    keys.text("licence", recipe.licence);
     keys.choice("empty_labels", recipe.emptyLabelsAreAbsent, oneOf("auto", "absent"));
     keys.number("epochs", recipe.epochs, 1, 1e6);
     keys.number("epoch_steps", recipe.epochSteps, 1, 1e6);

@@ -12,7 +12,7 @@ using RecipeTexts = std::map<std::string, std::string_view>;
 
 /// What families offer to a training.
 struct RecipeParts : ModelParts {
-    std::vector<const PatchGenerator*> generators{};
+    std::vector<const SampleGenerator*> generators{};
     RecipeTexts builtIn{};
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "engine/core/Error.h"
 #include "engine/learn/runtime/device/Runtime.h"
@@ -46,7 +47,31 @@ void Learner::step(PatchSource& source, float pace, StageClock& clock) {
     network_.forward(inputs_.data(), recipe_.batch, plan_.patch, logits_.data());
     turnLogitsIntoGradient(batch);
     for (Interaction& interaction : batch) sampler_.giveBack(std::move(interaction));
+    descend(pace, clock);
+}
 
+void Learner::step(SampleStream& source, float pace, StageClock& clock) {
+    const bool copies = device_.isCuda();
+    onHost_.resize(copies ? inputs_.size() : 0);
+    const std::span inputs(copies ? onHost_.data() : inputs_.data(), inputs_.size());
+    const std::span logits(copies ? onHost_.data() : logits_.data(), logits_.size());
+    network_.setWeights(optimiser_.weights().data());
+    source.writeBatch(inputs, clock);
+    clock.enter(Stage::Transfer);
+    if (copies) uploadBytes(device_, inputs_.data(), inputs.data(), inputs.size_bytes());
+
+    clock.enter(Stage::Forward);
+    network_.forward(inputs_.data(), recipe_.batch, plan_.patch, logits_.data());
+    if (copies) downloadBytes(device_, logits.data(), logits_.data(), logits.size_bytes());
+    float lossScale = 1;
+    downloadBytes(device_, &lossScale, optimiser_.lossScale(), sizeof lossScale);
+    const float share = 1 / static_cast<float>(group_->size());
+    lossOnHost_ += share * source.turnLogitsIntoGradient(logits, share * lossScale, clock);
+    if (copies) uploadBytes(device_, logits_.data(), logits.data(), logits.size_bytes());
+    descend(pace, clock);
+}
+
+void Learner::descend(float pace, StageClock& clock) {
     clock.enter(Stage::Backward);
     network_.backward(logits_.data(), optimiser_.gradient(),
                       [this](std::int64_t first, std::int64_t count) { buckets_.finished(first, count); });
@@ -104,7 +129,7 @@ void Learner::turnLogitsIntoGradient(const std::vector<Interaction>& batch) {
 }
 
 double Learner::takeLoss() {
-    const double loss = group_->sum({loss_.take()})[0];
+    const double loss = group_->sum({loss_.take() + std::exchange(lossOnHost_, 0)})[0];
     if (!std::isfinite(loss) || optimiser_.diverged())
         throw Error("Training has diverged: the loss or its gradient is no longer a number.");
     return loss;

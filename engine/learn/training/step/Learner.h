@@ -20,6 +20,8 @@ public:
 
     /// `pace` scales the recipe's learning rates.
     void step(PatchSource& source, float pace, StageClock& clock);
+    /// This step does wait for the device, since its samples and their loss are made on the host.
+    void step(SampleStream& source, float pace, StageClock& clock);
 
     /// The sum of the steps' losses since the last call. Throws Error if the training has diverged.
     [[nodiscard]] double takeLoss();
@@ -37,6 +39,7 @@ private:
     [[nodiscard]] float* inputsOf(int sample) const;
     [[nodiscard]] SampleView withInStepClicks(Interaction& interaction, int sample, Random& random, StageClock& clock);
     void turnLogitsIntoGradient(const std::vector<Interaction>& batch);
+    void descend(float pace, StageClock& clock);
 
     Plan plan_;
     Recipe recipe_;
@@ -52,6 +55,8 @@ private:
     Optimiser optimiser_;
     GradientBuckets buckets_;
     DeviceArray<float> inputs_, logits_, average_;
+    std::vector<float> onHost_;  ///< A SampleStream's inputs, and then its logits.
+    double lossOnHost_ = 0;
     std::int64_t steps_ = 0;
 };
 

@@ -1,0 +1,189 @@
+#include "engine/learn/families/limn/starter/Search.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+namespace limn::learn {
+namespace {
+
+double knob(const char* name, double value) {
+    const char* text = std::getenv(name);
+    return text != nullptr ? std::atof(text) : value;
+}
+
+// It shows a lesion of 4 mm, and enough of an organ to tell that it is one.
+const double firstStepMm = knob("K_FIRST", 2);
+// They bound a click's time. A structure that goes on is left to the next click.
+const int mostLooks = static_cast<int>(knob("K_LOOKS", 6));
+
+Box pointsOf(const SamplingGrid& window) { return {{}, {window.size.x, window.size.y, window.size.z}}; }
+
+bool shows(const SamplingGrid& window, VoxelIndex voxel, int rim) {
+    const Size3 point = window.nearest(voxel);
+    return pointsOf(window).grown({-rim, -rim, -rim}).contains({point.x, point.y, point.z});
+}
+
+/// Writes values of one window onto those points of another that it covers.
+void overlay(const std::vector<float>& values, const SamplingGrid& from, const SamplingGrid& to,
+             std::vector<float>& onto, int threads) {
+    Box covered;
+    for (int axis = 0; axis < 3; ++axis) {
+        covered.begin[axis] = static_cast<int>(std::ceil(to.indexAt(axis, from.position(axis, -0.5))));
+        covered.end[axis] = static_cast<int>(std::ceil(to.indexAt(axis, from.position(axis, from.size[axis] - 0.5))));
+    }
+    covered = covered.intersected(pointsOf(to));
+    if (covered.empty()) return;
+    const auto [x, y, z] = covered.begin;
+    const Size3 size{covered.extent(0), covered.extent(1), covered.extent(2)};
+    const std::vector<float> part = interpolate(values, from, to.part({x, y, z}, size), threads);
+    for (int row = 0; row < size.rows(); ++row)
+        std::copy_n(&part[size.rowStart(row)], size.x, &onto[to.size.offset(x, y + row % size.y, z + row / size.y)]);
+}
+
+}  // namespace
+
+Search::Search(const Query& query, Settings settings)
+    : query_(query),
+      settings_(std::move(settings)),
+      placer_(Orientation(query.scan.grid).uprightGrid(), query.anchor),
+      next_(firstWindow()) {}
+
+SamplingGrid Search::firstWindow() const {
+    const double side = settings_.patch.x, drawn = 1.5 * placer_.longestMm(query_.bounds) / side;
+    double stepMm = settings_.output == Output::Part ? firstStepMm / 2 : firstStepMm;
+    if (!query_.completes && !query_.labelBox.empty() && query_.labelBox.grown({4, 4, 4}).contains(query_.anchor))
+        stepMm = std::clamp(knob("K_CORR", 0.9) * placer_.longestMm(query_.labelBox) / side, firstStepMm / 2, 2 * firstStepMm);
+    else if (query_.encloses)
+        stepMm = 0;
+    return placer_.windowOn(query_.bounds, std::max(stepMm, drawn), settings_.patch);
+}
+
+void Search::writeInputs(const SamplingGrid& window, std::span<float> inputs) {
+    window_ = window;
+    std::vector<float> earlier(views_.empty() ? 0 : window.size.voxels());
+    for (const View& view : views_) overlay(view.belief, view.change.grid(), window, earlier, settings_.threads);
+    contents_ = learn::writeInputs(query_, window, earlier, settings_.threads, inputs);
+}
+
+Aim Search::aimAt(const SamplingGrid& window) const {
+    Aim aim{.scanSize = placer_.scan().size, .include = query_.include, .completes = query_.completes};
+    const auto addRoots = [&](const std::vector<VoxelIndex>& voxels) {
+        for (const VoxelIndex voxel : voxels)
+            if (shows(window, voxel, 0)) aim.roots.push_back(window.nearest(voxel));
+    };
+    if (move_ == Move::Follow) {
+        addRoots(openEnds_);
+    } else if (query_.encloses && query_.enclosure) {
+        aim.roots = pointsWithin(*query_.enclosure, window);
+    } else {
+        addRoots(query_.strokes.back().voxels);
+        aim.anchor = window.nearest(query_.anchor);
+    }
+    if (aim.roots.empty()) aim.anchor = window.nearest(query_.anchor);
+    return aim;
+}
+
+void Search::take(std::span<const float> logits) {
+    const auto count = static_cast<std::size_t>(window_.size.voxels());
+    const auto of = [&](Output output) { return logits.subspan(static_cast<std::size_t>(output) * count, count); };
+    std::vector<float> margin(count), belief(count);
+    const float bias = static_cast<float>(knob(query_.labelBox.empty() ? "K_BIAS" : "K_CBIAS", 0));
+    const float lean = (settings_.leniency + bias) * (query_.include ? 1.F : -1.F);
+    std::ranges::transform(of(settings_.output), of(Output::Background), margin.begin(),
+                           [=](float logit, float background) { return logit - background + lean; });
+    std::ranges::transform(of(Output::Best), of(Output::Background), belief.begin(),
+                           [](float logit, float background) { return bounded((logit - background) / 5, -1, 1); });
+    if (const auto blend = static_cast<float>(knob("K_BLEND", 0)); blend > 0 && move_ == Move::Refine && settings_.output == Output::Best) {
+        std::vector<float> earlier(count);
+        for (const View& view : views_) overlay(view.belief, view.change.grid(), window_, earlier, settings_.threads);
+        for (std::size_t at = 0; at < count; ++at) margin[at] += blend * (5 * earlier[at] + lean - bounded(margin[at], -5, 5));
+    }
+
+    PredictedChange change(aimAt(window_), window_, std::move(margin), contents_.labelled);
+    if (move_ != Move::Follow) {
+        views_.clear();
+        openEnds_.clear();
+    }
+    views_.push_back({std::move(contents_.image), std::move(belief), std::move(change)});
+    ++looks_;
+    noteOpenEnds();
+    chooseNext();
+}
+
+void Search::noteOpenEnds() {
+    const SamplingGrid& window = views_.back().change.grid();
+    std::erase_if(openEnds_, [&](VoxelIndex end) { return shows(window, end, 1); });
+    for (const Size3 point : views_.back().change.cutPoints()) {
+        VoxelIndex end;
+        for (int axis = 0; axis < 3; ++axis) end[axis] = static_cast<int>(std::lround(window.position(axis, point[axis])));
+        if (std::none_of(views_.begin(), views_.end() - 1, [&](const View& view) { return shows(view.change.grid(), end, 1); }))
+            openEnds_.push_back(end);
+    }
+}
+
+Box Search::found() const {
+    Box voxels;
+    for (const View& view : views_) voxels = voxels.united(placer_.voxelsOf(view.change.box(), view.change.grid()));
+    return voxels;
+}
+
+void Search::chooseNext() {
+    next_.reset();
+    if (move_ == Move::Refine) return;
+    if (openEnds_.size() > 2 && looks_ < mostLooks - 1) {
+        // A structure that is mostly surface would be lost on a coarser grid.
+        const bool bulky = move_ != Move::Follow && views_.back().change.interiorShare() > knob("K_BULK", 0.42);
+        move_ = bulky ? Move::Widen : Move::Follow;
+        next_ = bulky ? wider() : along();
+        return;
+    }
+    move_ = Move::Refine;
+    const SamplingGrid closer = settings_.shapes.empty()
+                                    ? placer_.closestOn(found(), static_cast<std::int64_t>(static_cast<double>(settings_.patch.voxels()) * knob("K_POINTS", 1.5)))
+                                    : placer_.closestOn(found(), settings_.shapes);
+    const double now = placer_.stepMm(window_), then = placer_.stepMm(closer);
+    if (then >= knob("K_GAIN", 0.85) * now) return;
+    // So much closer a look keeps some of the surroundings in view.
+    next_ = then > now / knob("K_ZOOM", 3) ? closer : placer_.windowOn(found(), now / knob("K_ZOOM", 3), closer.size);
+}
+
+// Half a window further on each side where the structure runs out, and less once the window is as wide as an organ.
+SamplingGrid Search::wider() const {
+    const double stepMm = placer_.stepMm(window_), moreMm = std::min(stepMm * settings_.patch.x / 2, 60.0);
+    Box voxels = found();
+    for (int axis = 0; axis < 3; ++axis) {
+        const auto more = static_cast<int>(moreMm / placer_.scan().spacingMm[axis]);
+        if (views_.back().change.cutAt(axis, 0) > 0) voxels.begin[axis] -= more;
+        if (views_.back().change.cutAt(axis, 1) > 0) voxels.end[axis] += more;
+    }
+    voxels = voxels.intersected(placer_.scan().bounds());
+    return placer_.windowOn(voxels, std::max(stepMm, placer_.longestMm(voxels) / (settings_.patch.x - 4)), settings_.patch);
+}
+
+// Past the oldest open end, so that both ends of a vessel get their turn.
+SamplingGrid Search::along() const {
+    const VoxelIndex end = openEnds_.front();
+    const auto left = std::ranges::find_if(views_, [&](const View& view) { return shows(view.change.grid(), end, -1); });
+    const SamplingGrid& from = left == views_.end() ? window_ : left->change.grid();
+    VoxelIndex centre;
+    for (int axis = 0; axis < 3; ++axis)
+        centre[axis] = static_cast<int>(std::lround(end[axis] + 0.7 * (end[axis] - from.position(axis, (from.size[axis] - 1) / 2.0))));
+    return placer_.windowOn(Box::around(centre), placer_.stepMm(window_), settings_.patch);
+}
+
+Region Search::answer() const {
+    std::vector<Region> parts;
+    Box box;
+    for (const View& view : views_) {
+        parts.push_back(toScan(view.change.field(), query_.scan, 0, knob("K_GUIDE", 1) > 0 ? view.image : std::vector<float>(), settings_.threads));
+        box = box.united(parts.back().box);
+    }
+    if (parts.size() == 1) return std::move(parts.front());
+    Region all(box);
+    for (const Region& part : parts)
+        forEachVoxel(part.box, [&](VoxelIndex at) { all.inside[box.offsetOf(at)] |= part.inside[part.box.offsetOf(at)]; });
+    return all;
+}
+
+}  // namespace limn::learn
