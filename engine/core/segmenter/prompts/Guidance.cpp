@@ -105,11 +105,16 @@ Region fillOutline(Voxels outline, int u, int v, const Box& box, const Grid& gri
     return region;
 }
 
-Shape lassoShape(const Voxels& points, const Box& span, const Grid& grid) {
+/// The axis across a lasso's slice.
+int normalOf(const Voxels& points, const Box& span) {
     const std::array extents{span.extent(0), span.extent(1), span.extent(2)};
     if (points.size() < 3 || std::ranges::count(extents, 1) != 1)
         throw Error("A lasso needs three or more voxels that enclose an area in one slice.");
-    const int normal = static_cast<int>(std::ranges::find(extents, 1) - extents.begin());
+    return static_cast<int>(std::ranges::find(extents, 1) - extents.begin());
+}
+
+Shape lassoShape(const Voxels& points, const Box& span, const Grid& grid) {
+    const int normal = normalOf(points, span);
     const int u = normal == 0 ? 1 : 0, v = normal == 2 ? 1 : 2;
 
     std::array<int, 3> margin{};
@@ -152,18 +157,39 @@ Shape shapeOf(const Prompt& prompt, const Grid& grid) {
     throw Error("This kind of prompt is unknown.");
 }
 
-}  // namespace
-
-Guidance guidanceOf(const Prompt& prompt, const Grid& grid) {
-    const Orientation orientation(grid);
-    const Grid& upright = orientation.uprightGrid();
-    Prompt turned = prompt;
-    for (VoxelIndex& point : turned.points) {
+Prompt turnedUpright(Prompt prompt, const Grid& grid, const Orientation& orientation) {
+    for (VoxelIndex& point : prompt.points) {
         requireInside(point, grid);
         point = orientation.toUpright(point);
     }
-    // The upright grid with plain axes, which tracePath cannot turn a second time.
-    Shape shape = shapeOf(turned, {.size = upright.size, .spacingMm = upright.spacingMm});
+    return prompt;
+}
+
+/// The upright grid with plain axes, which tracePath cannot turn a second time.
+Grid plainGrid(const Orientation& orientation) {
+    return {.size = orientation.uprightGrid().size, .spacingMm = orientation.uprightGrid().spacingMm};
+}
+
+}  // namespace
+
+Region enclosedBy(const Prompt& prompt, const Grid& grid) {
+    const Orientation orientation(grid);
+    const Prompt turned = turnedUpright(prompt, grid, orientation);
+    Region region(prompt.bounds());
+    if (prompt.kind == PromptKind::Box) std::ranges::fill(region.inside, 1);
+    if (prompt.kind != PromptKind::Lasso) return region;
+    const int normal = normalOf(turned.points, turned.bounds());
+    const Region filled =
+        fillOutline(turned.points, normal == 0 ? 1 : 0, normal == 2 ? 1 : 2, turned.bounds(), plainGrid(orientation));
+    for (const VoxelIndex voxel : voxelsWhere(filled.box, [&](std::size_t at) { return filled.inside[at] != 0; }))
+        region.inside[region.box.offsetOf(orientation.toFile(voxel))] = 1;
+    return region;
+}
+
+Guidance guidanceOf(const Prompt& prompt, const Grid& grid) {
+    const Orientation orientation(grid);
+    const Grid upright = plainGrid(orientation);
+    Shape shape = shapeOf(turnedUpright(prompt, grid, orientation), upright);
 
     Guidance guidance;
     for (const VoxelIndex seed : shape.seeds)

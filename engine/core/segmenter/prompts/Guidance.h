@@ -26,6 +26,10 @@ struct Guidance {
 /// Throws Error if the points do not suit the prompt's kind or the grid.
 [[nodiscard]] Guidance guidanceOf(const Prompt& prompt, const Grid& grid);
 
+/// The voxels inside a box, or inside and on a lasso, over `prompt.bounds()`. A click or a scribble encloses none.
+/// The same in the patient whatever the file's axis order. Throws Error as guidanceOf does.
+[[nodiscard]] Region enclosedBy(const Prompt& prompt, const Grid& grid);
+
 /// Whether a voxel that holds this value is as the seed says.
 [[nodiscard]] inline bool agrees(const Seed& seed, LabelValue value) { return (value == seed.label) == seed.include; }
 
