@@ -17,9 +17,12 @@ int trainAsAsked(TrainArguments arguments) {
         throw Error(arguments.checkpoint(), "does not exist, so there is nothing to resume.");
     if (arguments.resume) arguments = withOptionsOfCheckpoint(arguments);
     const learn::Recipe recipe = recipeOf(arguments);
-    if ((recipe.generator != nullptr) != arguments.dataset.empty())
-        throw UsageError(recipe.generator ? "The starter recipe generates its own data, so it takes no DATASET."
-                                          : "DATASET is required.");
+    if (!recipe.generator && arguments.dataset.empty()) throw UsageError("DATASET is required.");
+    if (recipe.generator && !arguments.dataset.empty() &&
+        (!arguments.labels.empty() || !arguments.emptyLabels.empty() || arguments.validation.value_or(0) > 0))
+        throw UsageError(
+            "The starter recipe learns from all labels and cases, so it takes no --labels, --empty-labels or "
+            "--validation.");
     trainInForeground(arguments, recipe);
     return 0;
 }
@@ -34,7 +37,7 @@ CommandSpec trainCommand(learn::Watchers watchers) {
         .summary = "Train or fine-tune a model on the labelled cases of a dataset",
         .example = "limn train Task04_Hippocampus --out hippocampus.safetensors --seconds 120",
         .options = arguments->windows.after(
-            {{"DATASET", &arguments->dataset, "A study, or a dataset in any layout"},
+            {{"DATASET", &arguments->dataset, "A study, a dataset in any layout, or the starter recipe's collections"},
              {"--out", &arguments->out, "The model to write. MODEL.checkpoint and any earlier model are kept beside it",
               "MODEL", true},
              {"--init", &arguments->init, "A model to fine-tune; labels are matched by name", "MODEL"},

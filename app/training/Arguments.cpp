@@ -9,6 +9,7 @@
 #include "engine/core/platform/Process.h"
 #include "engine/core/segmenter/InputCheck.h"
 #include "engine/io/dataset/CaseLabels.h"
+#include "engine/io/dataset/Collections.h"
 #include "engine/io/dataset/Split.h"
 #include "engine/io/file/TextFile.h"
 #include "engine/learn/Families.h"
@@ -31,8 +32,12 @@ void forLastingOptions(Arguments& arguments, const Visit& visit) {
     visit("validation", arguments.validation, TrainArguments::heldOutShares);
 }
 
-std::string lastingOptionsOf(const TrainArguments& arguments) {
+// The starter recipe runs without a folder too, so forgetting it must not pass unnoticed.
+constexpr const char* hadCollections = "collections";
+
+std::string lastingOptionsOf(const TrainArguments& arguments, const learn::Recipe& recipe) {
     nlohmann::json given = nlohmann::json::object();
+    if (recipe.generator && !arguments.dataset.empty()) given[hadCollections] = true;
     forLastingOptions(arguments, [&](const char* name, const auto& option, Range /*allowed*/) {
         if constexpr (requires { *option; }) {
             if (option) given[name] = *option;
@@ -46,9 +51,11 @@ std::string lastingOptionsOf(const TrainArguments& arguments) {
 learn::Recipe namedRecipe(const TrainArguments& arguments) {
     const std::string& name = arguments.recipe;
     const learn::RecipeTexts& builtIn = learn::allParts().builtIn;
-    if (name.empty() && arguments.resume)
-        if (const std::string own = learn::readModelInfo(arguments.checkpoint()).recipe; !builtIn.contains(own))
-            throw Error(arguments.checkpoint(), "was trained by the recipe " + own + ". Give it again with --recipe.");
+    if (name.empty() && arguments.resume) {
+        const std::string own = learn::readModelInfo(arguments.checkpoint()).recipe;
+        if (builtIn.contains(own)) return learn::builtInRecipe(own);
+        throw Error(arguments.checkpoint(), "was trained by the recipe " + own + ". Give it again with --recipe.");
+    }
     if (name.empty())
         return arguments.parent().empty() ? learn::builtInRecipe("study")
                                           : learn::recipeToContinue(learn::readModel(arguments.parent()));
@@ -101,7 +108,7 @@ void applyOptions(learn::TrainingJob& job, const TrainArguments& arguments) {
     job.startFrom = arguments.init;
     if (arguments.fresh) job.starter.clear();
     if (arguments.resume) job.resumeFrom = arguments.checkpoint();
-    job.options = lastingOptionsOf(arguments);
+    job.options = lastingOptionsOf(arguments, job.recipe);
     job.epochs = arguments.epochs;
     if (arguments.seconds)
         job.deadline = processStart() +
@@ -132,6 +139,8 @@ TrainArguments withOptionsOfCheckpoint(TrainArguments arguments) {
     const auto damaged = [&] { return Error(checkpoint, "cannot be resumed: its options are damaged."); };
     try {
         const auto kept = nlohmann::json::parse(text).get<nlohmann::json::object_t>();
+        if (kept.contains(hadCollections) && arguments.dataset.empty())
+            throw Error(checkpoint, "was trained on a folder of collections. Give it again as DATASET.");
         forLastingOptions(arguments, [&](const char* name, auto& option, [[maybe_unused]] Range allowed) {
             if (!kept.contains(name)) return;
             const nlohmann::json& value = kept.at(name);
@@ -167,7 +176,10 @@ learn::Recipe recipeOf(const TrainArguments& arguments) {
 void applyArguments(const TrainArguments& arguments, const learn::Recipe& recipe, learn::TrainingJob& job) {
     job.recipe = recipe;
     applyOptions(job, arguments);
-    if (!recipe.generator) addCases(job, arguments);
+    if (!recipe.generator)
+        addCases(job, arguments);
+    else if (!arguments.dataset.empty())
+        job.anatomies = [folder = arguments.dataset, warn = job.warn] { return io::readCollections(folder, warn); };
 }
 
 }  // namespace limn::app

@@ -252,7 +252,6 @@ def test_wrong_usage(train, trained, out):
     for options in ("--epochs 0", "--seconds nan", "--epochs 1 --seconds 1", "--recipe best", "--validation 1"):
         assert options.split()[0] in train(trained.parent, *options.split(), status=2).stderr
     assert "DATASET" in train(status=2).stderr
-    assert "DATASET" in train(trained.parent, "--recipe", "starter", status=2).stderr
     assert not out.exists()
 
 

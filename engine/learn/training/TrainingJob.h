@@ -3,6 +3,7 @@
 #include <chrono>
 #include <memory>
 
+#include "engine/core/training/Anatomy.h"
 #include "engine/learn/runtime/device/StageClock.h"
 #include "engine/learn/runtime/model/Model.h"
 #include "engine/learn/runtime/ranks/ProcessGroup.h"
@@ -19,6 +20,7 @@ struct TrainingJob {
     std::uint64_t seed = 0;
     LabelScheme labels{};
     std::vector<TrainingCase> cases{};
+    std::function<std::vector<Anatomy>()> anatomies{};
 
     std::filesystem::path startFrom{};  ///< A model to fine-tune.
     /// Where there is no model to fine-tune, this one's layers are a better start than random ones, if they fit.
