@@ -4,7 +4,7 @@ install(PROGRAMS $<TARGET_FILE:limn> DESTINATION bin)
 # INSTALL_RPATH would keep the build's environment, which conda's compiler adds by itself.
 install(CODE [[file(RPATH_SET FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/limn" NEW_RPATH "$ORIGIN/../lib")]])
 install(PROGRAMS packaging/desktop/limn-desktop-setup DESTINATION bin)
-install(FILES resources/models/starter.safetensors DESTINATION share/limn)
+install(FILES resources/models/starter.safetensors resources/models/NOTICE.md DESTINATION share/limn)
 install(FILES packaging/desktop/limn.desktop DESTINATION share/applications)
 install(FILES resources/icons/limn.svg DESTINATION share/icons/hicolor/scalable/apps)
 install(FILES CHANGELOG.md LICENSE README.md engine/core/volume/UNICODE-LICENSE.txt DESTINATION share/doc/limn)

@@ -39,6 +39,7 @@ def test_it_trains_with_an_empty_environment_and_only_its_own_libraries(prefix, 
     assert (tmp_path / "model").exists() and str(prefix) in loaded and sys.prefix not in loaded
     report = json.loads(run_bare(prefix / "bin/limn", "doctor", "--json").stdout)
     assert report["starter_model"].startswith(str(prefix))
+    assert Path(report["starter_model"]).with_name("NOTICE.md").is_file()
 
 
 def test_every_plugin_finds_its_libraries(prefix):
