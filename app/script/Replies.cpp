@@ -92,6 +92,7 @@ Json describe(const LabelMeasures& is) {
 Json describe(const RequestDone& done) {
     Json reply{{"ok", true}, {"ms", done.milliseconds}, {"changed", done.changedVoxels}};
     if (done.prompt) reply["prompt"] = *done.prompt;
+    if (done.answer) reply.update({{"answer", done.answer->number}, {"answers", orNull(done.answer->count)}});
     if (done.overlappingVoxels > 0) reply["overlapping_voxels"] = done.overlappingVoxels;
     if (done.marginMm) reply["margin_mm"] = *done.marginMm;
     if (const Blocked& blocked = done.blocked; blocked.voxels > 0)

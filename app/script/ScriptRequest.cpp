@@ -179,6 +179,7 @@ const std::vector<Verb> verbs{
     {"scribble", [](In& in) { return toPrompt(in, PromptKind::Scribble, in.voxels("points")); }},
     {"box", [](In& in) { return toPrompt(in, PromptKind::Box, in.voxels("points")); }},
     {"lasso", [](In& in) { return toPrompt(in, PromptKind::Lasso, in.voxels("points")); }},
+    {"alternative", [](In&) { return Alternative{}; }},
     {"remove_prompt", [](In& in) { return RemovePrompt{static_cast<PromptId>(in.whole("prompt"))}; }},
     {"grow", [](In& in) { return Grow{in.text("label"), in.paths("inside"), in.paths("outside")}; }},
 

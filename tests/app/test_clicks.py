@@ -208,7 +208,7 @@ def test_corner_clicks_obey_where_there_is_nothing_to_see(limn, request, opened,
 
 FLAT_BOX = ("box", {"points": [[13, 21, 18], [47, 47, 18]]})
 DEEP_BOX = ("box", {"points": [[13, 21, 8], [47, 47, 28]]})
-LASSO = ("lasso", {"points": [[round(30 + 16 * np.cos(t)), round(34 + 12 * np.sin(t)), 18] for t in np.arange(12) / 2]})
+LASSO = ("lasso", {"points": [[round(30 + 19 * np.cos(t)), round(34 + 15 * np.sin(t)), 18] for t in np.arange(12) / 2]})
 SCRIBBLE = ("scribble", {"points": [[20, 32, 18], [30, 38, 18], [40, 33, 18]]})
 
 

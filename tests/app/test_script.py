@@ -6,7 +6,7 @@ import nibabel as nib
 import numpy as np
 import pytest
 from scipy import ndimage
-from support import Balls, session
+from support import Balls, dice, session
 
 SHAPE = (44, 36, 20)
 SPACING = (0.75, 1.0, 2.0)
@@ -172,7 +172,7 @@ def test_a_study_keeps_every_acknowledged_edit_through_a_kill(limn, scan, tmp_pa
         ("click", {"voxel": [14, 16, 9]}),
         ("scribble", {"points": [[10, 14, 9], [18, 18, 9]]}),
         ("box", {"points": [[2, 7, 9], [28, 27, 9]]}),
-        ("lasso", {"points": [[6, 10, 9], [22, 10, 9], [22, 22, 9], [6, 22, 9]]}),
+        ("lasso", {"points": [[0, 4, 9], [30, 4, 9], [30, 30, 9], [0, 30, 9]]}),
     ],
 )
 def test_a_prompt_adds_one_piece_and_can_be_removed(limn, scan, tmp_path, do, fields):
@@ -183,6 +183,30 @@ def test_a_prompt_adds_one_piece_and_can_be_removed(limn, scan, tmp_path, do, fi
         assert mask[14, 16, 9] == 5 and np.count_nonzero(mask) == reply["changed"]
         assert ndimage.label(mask, np.ones((3, 3, 3)))[1] == 1
         assert ask("remove_prompt", prompt=reply["prompt"])["changed"] == reply["changed"]
+
+
+def test_alternatives_come_round_and_each_is_an_undo_step(limn, scan, tmp_path):
+    with session(limn) as ask:
+        ask("open", image=scan, labels=LABELS)
+        assert "last edit" in ask("alternative", ok=False)["error"]
+        prompt = ask("click", label="liver", voxel=[14, 16, 9])["prompt"]
+        masks = [ask.mask(tmp_path)]
+        while (reply := ask("alternative"))["answer"] != 1:
+            mask = ask.mask(tmp_path)
+            assert reply["prompt"] == prompt and reply["answer"] == len(masks) + 1
+            assert reply["changed"] == np.count_nonzero(mask != masks[-1])
+            assert mask[14, 16, 9] == 5 and ndimage.label(mask, np.ones((3, 3, 3)))[1] == 1
+            assert all(dice(mask > 0, earlier > 0) <= 0.9 for earlier in masks)
+            masks.append(mask)
+        assert reply["answers"] == len(masks) and np.array_equal(ask.mask(tmp_path), masks[0])
+        for mask in reversed(masks if len(masks) > 1 else []):
+            ask("undo")
+            assert np.array_equal(ask.mask(tmp_path), mask)
+
+        ask("lock", label="cyst")
+        assert "lock" in ask("alternative", ok=False)["error"]
+        ask("undo")
+        assert not ask.mask(tmp_path).any()
 
 
 def test_grow_follows_the_image(limn, scan, tmp_path):

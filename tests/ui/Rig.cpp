@@ -26,9 +26,16 @@ Region alike(const Image& image, VoxelIndex voxel) {
     return region;
 }
 
+Region inSliceOf(VoxelIndex voxel, Region region, const Grid& grid) {
+    for (std::size_t at = 0; at < region.inside.size(); ++at)
+        if (grid.voxelOf(at).k != voxel.k) region.inside[at] = 0;
+    return region;
+}
+
 std::unique_ptr<Segmenter> standIn(std::mutex& gate, LabelScheme labels) {
     auto model = std::make_unique<test::StubModel>();
     model->about.labels = std::move(labels);
+    model->answers = 2;
     model->proposal = [](const Image& image) {
         LabelMap mask(image.grid);
         std::ranges::transform(image.voxels, mask.voxels.begin(),
@@ -37,7 +44,8 @@ std::unique_ptr<Segmenter> standIn(std::mutex& gate, LabelScheme labels) {
     };
     model->advise = [&gate, &stub = *model](const PromptRequest& request) {
         const std::scoped_lock wait(gate);
-        return alike(*stub.lastScan, request.anchor);
+        const Region whole = alike(*stub.lastScan, request.anchor);
+        return request.choice == 0 ? whole : inSliceOf(request.anchor, whole, request.draft.grid());
     };
     return model;
 }

@@ -19,6 +19,7 @@
 namespace limn::ui {
 
 /// The real window, engine and files, with a stand-in for the networks: a prompt gets what has its anchor's intensity.
+/// Its second answer is the part of that with the anchor's k.
 /// Places are the phantom's, and are turned into pixels without the views' help.
 class Rig {
 public:

@@ -134,6 +134,44 @@ private slots:
         QVERIFY(!rig.bench().session.draft().prompts.at(1).include);
     }
 
+    void aKeyOrAButtonGivesAnotherAnswer() {
+        constexpr Box sliceOfLump{{8, 24, 12}, {18, 32, 13}};
+        Rig rig;
+        rig.showPhantom();
+        QVERIFY(!rig.find("alternative").isEnabled());
+        rig.click("axial", inLump);
+        rig.settle();
+        QCOMPARE(rig.text("hint"), "Answer 1 · K for another");
+
+        rig.key(Qt::Key_K);
+        QVERIFY(holds(rig.mask(), 1, {sliceOfLump}));
+        QCOMPARE(rig.text("hint"), "Answer 2 of 2 · K for another");
+        QCOMPARE(rig.find<RowList>("prompts").count(), 1);
+        rig.press("alternative");
+        QVERIFY(holds(rig.mask(), 1, {lump}));
+        QCOMPARE(rig.text("hint"), "Answer 1 of 2 · K for another");
+        rig.press("Undo");
+        QVERIFY(holds(rig.mask(), 1, {sliceOfLump}));
+
+        dab(rig, "Brush", 1, inNeighbour);
+        QVERIFY(rig.text("hint").isEmpty() && !rig.find("alternative").isEnabled());
+        const LabelMap painted = rig.mask();
+        rig.key(Qt::Key_K);
+        QVERIFY(rig.mask().voxels == painted.voxels);
+        QTRY_VERIFY(rig.banners().contains("has no other answer"));
+    }
+
+    void anotherAnswerWaitsForTheClickBeforeIt() {
+        Rig rig;
+        rig.showPhantom();
+        std::unique_lock thinking(rig.model);
+        rig.click("axial", inLump);
+        rig.key(Qt::Key_K);
+        rig.click("axial", inNeighbour);
+        thinking.unlock();
+        QVERIFY(holds(rig.saved(), 1, {Box{{8, 24, 12}, {18, 32, 13}}, neighbour}));
+    }
+
     void promptsCanBeRemovedThreeWays() {
         Rig rig;
         rig.showPhantom();

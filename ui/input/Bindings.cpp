@@ -49,6 +49,7 @@ constexpr auto editing = std::to_array<Binding>({
     {Cancel, "cancel", "Cancel, or navigate", "Esc"},
     {DropCorner, "drop-corner", "Drop the last corner", "Backspace", "", Repeats},
     {RepeatOutline, "repeat-outline", "Repeat the last outline", "Ctrl+V"},
+    {Alternative, "alternative", "Another answer", "K"},
     {RemovePrompt, "remove-prompt", "Remove a prompt", "Del Ctrl+left-click"},
     {SmallerBrush, "smaller-brush", "Smaller brush", "- _", "", Repeats},
     {LargerBrush, "larger-brush", "Larger brush", "+ =", "", Repeats},

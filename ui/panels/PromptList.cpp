@@ -30,7 +30,12 @@ QWidget* makePromptList(Workbench& bench) {
 
     QLabel* heading = makeLabel("PROMPTS", "heading");
     heading->setIndent(6);
+    QToolButton* another = makeSmallButton("alternative", bindingFor(Action::Alternative).name);
+    followKeys(bench, Action::Alternative, *another);
+    QObject::connect(another, &QToolButton::clicked, [&bench] { bench.trigger(Action::Alternative); });
 
+    follow([=, &session] { another->setEnabled(session.acceptsEdits() && session.draft().answer); },
+           session.progressed);
     follow(
         [=, &session] {
             std::vector<RowList::Row> rows;
@@ -38,7 +43,7 @@ QWidget* makePromptList(Workbench& bench) {
             list->setRows(std::move(rows));
         },
         session.promptsChanged, session.labelsChanged);
-    return makeColumn({heading, {list, 1}}, {6, 10, 6, 4}, 4);
+    return makeColumn({makeRow({{heading, 1}, another}), {list, 1}}, {6, 6, 6, 4}, 4);
 }
 
 }  // namespace limn::ui

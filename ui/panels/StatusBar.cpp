@@ -29,6 +29,16 @@ QString readout(const Workbench& bench) {
     return parts.join("   ·   ");
 }
 
+QString answerHint(const Workbench& bench) {
+    const std::optional<ShownAnswer>& answer = bench.session.draft().answer;
+    if (!answer) return {};
+    if (answer->count == 1U) return "The only answer";
+    QString hint = QString("Answer %1").arg(answer->number);
+    if (answer->count) hint += QString(" of %1").arg(*answer->count);
+    const QString keys = bench.keys().describe(Action::Alternative);
+    return keys.isEmpty() ? hint : hint + " · " + keys + " for another";
+}
+
 QString savedState(const Session& session) {
     if (!session.shown()) return {};
     if (session.stored()) return session.study() || session.draft().canUndo ? "Saved" : "No changes";
@@ -58,11 +68,12 @@ QWidget* makeStatusBar(Workbench& bench) {
     follow([=, &bench] { position->setText(readout(bench)); }, bench.pointer.changed, bench.crosshair.changed,
            bench.display.channel.changed, bench.display.fusion.changed, session.caseOpened, session.maskChanged);
     follow(
-        [=, &session] {
-            hint->setText(toQt(session.activity()));
+        [=, &bench, &session] {
+            const QString activity = toQt(session.activity());
+            hint->setText(activity.isEmpty() ? answerHint(bench) : activity);
             saved->setText(savedState(session));
         },
-        session.progressed, session.storageProblem.changed);
+        session.progressed, session.storageProblem.changed, bench.preferences.keys.changed);
     session.exportProgressed.connect([=](const ExportProgressed& progress) {
         hint->setText(progress.finished
                           ? QString()

@@ -47,6 +47,7 @@ Workbench::Workbench(const WindowOptions& options)
     on(Action::Undo, [this] { session.send(Undo{}); });
     on(Action::Redo, [this] { session.send(Redo{}); });
     on(Action::Propose, [this] { session.send(Propose{}); });
+    on(Action::Alternative, [this] { session.send(Alternative{}); });
     on(Action::SmallerBrush, [this] { resizeBrush(1 / 1.2); });
     on(Action::LargerBrush, [this] { resizeBrush(1.2); });
     bindViewing();

@@ -7,9 +7,10 @@ namespace limn::ui {
 namespace {
 
 // In the order of PromptKind.
-constexpr std::array promptHints{
-    "Left click includes · right click excludes", "Draw inside the structure · right button excludes",
-    "Drag a box around the structure · right button excludes", "Draw around the structure · right button excludes"};
+constexpr std::array promptHints{"Left click includes · right click excludes",
+                                 "Draw inside the structure · right button excludes",
+                                 "Drag a box around the structure · right button excludes",
+                                 "Draw loosely around the structure · right button excludes"};
 
 /// Click, scribble, box and lasso: each tells the model something.
 class PromptTool : public Tool {
@@ -18,7 +19,7 @@ public:
         : Tool(bench, promptHints.at(static_cast<std::size_t>(kind))), prompt_{.kind = kind} {}
 
     void press(const Pointer& pointer) override {
-        if (!encloses() && !pointer.frame.onImage(pointer.at)) {
+        if (!prompt_.encloses() && !pointer.frame.onImage(pointer.at)) {
             bench_.session.noticed("That point lies outside the scan.");
             return;
         }
@@ -31,7 +32,7 @@ public:
         const VoxelIndex voxel = pointer.frame.voxelAt(pointer.at);
         if (prompt_.points.empty() || voxel == prompt_.points.back()) return;
         // An outline may run along the scan's border, but a scribble there would label the border.
-        if (!encloses() && !pointer.frame.onImage(pointer.at)) return;
+        if (!prompt_.encloses() && !pointer.frame.onImage(pointer.at)) return;
         if (prompt_.kind == PromptKind::Box) prompt_.points.resize(1);
         prompt_.points.push_back(voxel);
     }
@@ -39,7 +40,7 @@ public:
     void release() override {
         const std::vector<VoxelIndex> points = std::exchange(prompt_.points, {});
         if (points.empty()) return;
-        if (encloses() && points.size() < (prompt_.kind == PromptKind::Box ? 2U : 3U)) {
+        if (prompt_.encloses() && points.size() < (prompt_.kind == PromptKind::Box ? 2U : 3U)) {
             bench_.session.noticed("Hold the button down and drag around the structure.");
             return;
         }
@@ -56,8 +57,6 @@ public:
     }
 
 private:
-    [[nodiscard]] bool encloses() const { return prompt_.kind == PromptKind::Box || prompt_.kind == PromptKind::Lasso; }
-
     Prompt prompt_;  ///< The one that is being drawn.
 };
 

@@ -1,21 +1,13 @@
 #include "engine/core/edit/Draft.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "engine/core/Error.h"
 
 namespace limn {
 namespace {
-
-Edit reversed(Edit edit) {
-    for (Run& run : edit.runs) {
-        std::swap(run.before, run.after);
-        std::swap(run.byHandBefore, run.byHandAfter);
-    }
-    std::swap(edit.promptsAdded, edit.promptsRemoved);
-    return edit;
-}
 
 bool fits(const Edit& edit, const Grid& grid) {
     return std::ranges::all_of(edit.runs, [&](const Run& run) {
@@ -139,6 +131,8 @@ void Draft::applyToMaskAndPrompts(const Edit& edit) {
     for (const Prompt& prompt : edit.promptsRemoved) prompts_.erase(prompt.id);
     for (const Prompt& prompt : edit.promptsAdded) {
         Guidance guidance = guidanceOf(prompt, grid());
+        // The middle of a box or a lasso is only a guess at the structure, and must pin nothing.
+        if (prompt.encloses()) std::ranges::copy(std::exchange(guidance.seeds, {}), std::back_inserter(guidance.hints));
         prompts_[prompt.id] = {prompt, std::move(guidance.seeds), std::move(guidance.hints)};
         lastPromptId_ = std::max(lastPromptId_, prompt.id);
     }
@@ -152,6 +146,13 @@ Spans spansOf(const Draft& draft, LabelValue label) {
 Span spanOf(const Run& run, const Grid& grid) {
     const auto begin = static_cast<int>(run.offset % grid.size[0]);
     return {static_cast<int>(run.offset / grid.size[0]), begin, begin + static_cast<int>(run.length)};
+}
+
+Spans spansOf(const std::vector<Run>& runs, const Grid& grid) {
+    Spans spans;
+    spans.reserve(runs.size());
+    for (const Run& run : runs) append(spans, spanOf(run, grid));
+    return spans;
 }
 
 std::size_t changedVoxels(const std::vector<Run>& runs) {

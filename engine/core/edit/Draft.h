@@ -26,6 +26,7 @@ public:
     [[nodiscard]] std::vector<Prompt> prompts() const;  ///< Oldest first.
     [[nodiscard]] PromptId nextPromptId() const { return lastPromptId_ + 1; }
     /// The prompts' seeds and hints that the mask agrees with. One that the user has since contradicted is gone.
+    /// These seeds pin their voxels, so those of boxes and lassos are among the hints.
     [[nodiscard]] std::vector<Seed> seeds(PromptId except = 0) const;
     [[nodiscard]] std::vector<Seed> hints() const;
 
@@ -66,6 +67,7 @@ private:
 
 [[nodiscard]] Spans spansOf(const Draft& draft, LabelValue label);
 [[nodiscard]] Span spanOf(const Run& run, const Grid& grid);
+[[nodiscard]] Spans spansOf(const std::vector<Run>& runs, const Grid& grid);
 /// How many voxels take another value.
 [[nodiscard]] std::size_t changedVoxels(const std::vector<Run>& runs);
 

@@ -22,7 +22,15 @@ struct Edit {
     std::vector<Run> runs{};  ///< In rising order, without overlap.
     std::vector<Prompt> promptsAdded{}, promptsRemoved{};
     bool joinsPrevious = false;  ///< A later part of one gesture, undone together with the edit before it.
+
+    /// Whether it gives the prompt of the edit before it another answer. It removes that prompt and adds it again.
+    [[nodiscard]] bool isAlternative() const { return !promptsAdded.empty() && promptsAdded == promptsRemoved; }
     bool operator==(const Edit&) const = default;
 };
+
+/// The edit that takes this one back.
+[[nodiscard]] Edit reversed(Edit edit);
+/// The runs that do what `first` and then `second` do, without the voxels that end as they began.
+[[nodiscard]] std::vector<Run> combined(std::vector<Run> first, std::vector<Run> second);
 
 }  // namespace limn

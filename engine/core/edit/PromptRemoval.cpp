@@ -1,8 +1,10 @@
 #include "engine/core/edit/PromptRemoval.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -26,26 +28,36 @@ void applyForced(const Prompt& prompt, const Grid& grid, const Protection& prote
         }
 }
 
+/// Visits the edits in order, with each prompt and its alternatives as the one edit that they come to.
+void forEachNetEdit(std::span<const Edit> edits, const std::function<void(const Edit&)>& visit) {
+    for (auto first = edits.begin(), end = first; first != edits.end(); first = end) {
+        end = std::find_if_not(first + 1, edits.end(), std::mem_fn(&Edit::isAlternative));
+        Edit net = *first;
+        for (const Edit& later : std::span(first + 1, end)) net.runs = combined(std::move(net.runs), later.runs);
+        visit(net);
+    }
+}
+
 /// What the voxels that removed prompts changed last, this one included, would hold had those never been given.
 SpansByState statesWithout(const Draft& draft, const Protection& protection, PromptId id) {
     std::set<PromptId> removed{id};
     for (const Edit& edit : draft.applied())
-        for (const Prompt& prompt : edit.promptsRemoved) removed.insert(prompt.id);
+        for (const Prompt& prompt : edit.promptsRemoved)
+            if (!edit.isAlternative()) removed.insert(prompt.id);
     const auto stands = [&](const Edit& edit) {
         return edit.promptsRemoved.empty() &&
                std::ranges::none_of(edit.promptsAdded, [&](const Prompt& added) { return removed.contains(added.id); });
     };
 
     SpansByState states;
-    for (const Edit& edit : draft.applied()) {
+    forEachNetEdit(draft.applied(), [&](const Edit& edit) {
         if (stands(edit)) {
-            if (states.empty()) continue;
-            Spans written;
-            for (const Run& run : edit.runs) append(written, spanOf(run, draft.grid()));
+            if (states.empty()) return;
+            const Spans written = spansOf(edit.runs, draft.grid());
             for (auto& [state, spans] : states) spans = without(spans, written);
             // A prompt has no runs for the voxels that already agreed with it.
             for (const Prompt& prompt : edit.promptsAdded) applyForced(prompt, draft.grid(), protection, states);
-            continue;
+            return;
         }
         SpansByState found;
         for (const Run& run : edit.runs) append(found[{run.before, run.byHandBefore}], spanOf(run, draft.grid()));
@@ -53,7 +65,7 @@ SpansByState statesWithout(const Draft& draft, const Protection& protection, Pro
             for (const auto& known : states) spans = without(spans, known.second);
             states[state] = united(states[state], spans);
         }
-    }
+    });
     return states;
 }
 

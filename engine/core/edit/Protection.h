@@ -30,6 +30,9 @@ public:
     [[nodiscard]] bool locks(LabelValue value) const { return locked_[value]; }
     /// Whether no other label may take a voxel of this value.
     [[nodiscard]] bool keeps(LabelValue value) const { return locked_[value] || keptByRule_[value]; }
+    [[nodiscard]] bool keepsSameAs(const Protection& other) const {
+        return locked_ == other.locked_ && keptByRule_ == other.keptByRule_;
+    }
     /// These throw Error, with the reason.
     void requireUnlocked(LabelValue value) const;
     void requireTakeable(LabelValue value) const;

@@ -94,7 +94,37 @@ RequestDone CaseEditor::handle(const Propose& /*command*/) {
 
 RequestDone CaseEditor::handle(const AddPrompt& command) {
     const Prompt prompt{command.kind, labels_.valueOf(command.label), command.include, command.points};
-    return commit(models_.planPrompt(draft(), labels_.scheme(), prompt, labels_.rule()), EditSource::Prompt);
+    Plan plan = models_.planPrompt(draft(), labels_.scheme(), prompt, labels_.rule());
+    visit_.alternatives.insert_or_assign(plan.edit.promptsAdded.front().id,
+                                         Alternatives(draft().position(), labels_.scheme(), labels_.rule()));
+    return commit(std::move(plan), EditSource::Prompt);
+}
+
+RequestDone CaseEditor::handle(const Alternative& /*command*/) {
+    if (lastPrompt() == 0)
+        throw Error("The last edit was not a click, a scribble, a box or a lasso, so it has no other answer.");
+    const auto found = visit_.alternatives.find(lastPrompt());
+    if (found == visit_.alternatives.end())
+        throw Error("The case has been opened again since the last prompt. Undo the prompt and give it again.");
+    RequestDone done{.prompt = lastPrompt()};
+    if (std::optional<Plan> plan = found->second.planNext(*case_, models_, labels_.scheme(), labels_.rule())) {
+        done = commit(std::move(*plan), EditSource::Prompt);
+    } else {
+        publishDraft();
+        publish_(Notice{"The model has no other answer to this prompt."});
+    }
+    done.answer = shownAnswer();
+    return done;
+}
+
+PromptId CaseEditor::lastPrompt() const {
+    const std::span<const Edit> edits = draft().applied();
+    return edits.empty() || edits.back().promptsAdded.empty() ? 0 : edits.back().promptsAdded.front().id;
+}
+
+std::optional<ShownAnswer> CaseEditor::shownAnswer() const {
+    const auto found = visit_.alternatives.find(lastPrompt());
+    return found != visit_.alternatives.end() ? std::optional(found->second.shownIn(draft())) : std::nullopt;
 }
 
 RequestDone CaseEditor::handle(const RemovePrompt& command) {
@@ -236,15 +266,12 @@ void CaseEditor::writeMask(const std::filesystem::path& file, Replace replace,
 void CaseEditor::publishRuns(std::vector<Run> runs) {
     std::erase_if(runs, [](const Run& run) { return run.before == run.after; });
     if (runs.empty()) return;
-    const Grid& grid = draft().grid();
-    Spans spans;
-    spans.reserve(runs.size());
+    const Box box = boxOf(spansOf(runs, draft().grid()), draft().grid());
     for (const Run& run : runs) {
-        append(spans, spanOf(run, grid));
         visit_.measures.erase(run.before);
         visit_.measures.erase(run.after);
     }
-    publish_(MaskChanged{std::make_shared<const std::vector<Run>>(std::move(runs)), boxOf(spans, grid)});
+    publish_(MaskChanged{std::make_shared<const std::vector<Run>>(std::move(runs)), box});
 }
 
 void CaseEditor::publishDraft() const {
@@ -255,7 +282,8 @@ void CaseEditor::publishDraft() const {
                           .canRedo = draft().redoPosition() != draft().position(),
                           .stored = (case_->study() != nullptr && case_->storageProblem().empty()) || case_->isSaved(),
                           .drawn = draft().extents().values(),
-                          .absentIfEmpty = case_->absentIfEmpty()});
+                          .absentIfEmpty = case_->absentIfEmpty(),
+                          .answer = shownAnswer()});
 }
 
 }  // namespace limn

@@ -4,8 +4,10 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
+#include "engine/core/engine/Alternatives.h"
 #include "engine/core/engine/LabelEditor.h"
 #include "engine/core/study/EffortMeter.h"
 #include "engine/core/study/LoadedCase.h"
@@ -47,6 +49,7 @@ public:
 
     RequestDone handle(const Propose& command);
     RequestDone handle(const AddPrompt& command);
+    RequestDone handle(const Alternative& command);
     RequestDone handle(const RemovePrompt& command);
     RequestDone handle(const Grow& command);
     RequestDone handle(const ApplyTool& command) { return commit(command.planOn(toolContext())); }
@@ -67,11 +70,16 @@ private:
         EffortMeter effort{EffortMeter::Clock::now()};
         bool inStroke = false;
         std::map<LabelValue, std::map<int, LabelMeasures>> measures{};  ///< By channel, until the label changes.
+        std::map<PromptId, Alternatives> alternatives{};
     };
 
     [[nodiscard]] const Draft& draft() const { return open().draft(); }
     [[nodiscard]] const Image& image() const { return *open().image(); }
     [[nodiscard]] ToolContext toolContext() const { return {draft(), image(), labels_.scheme(), labels_.rule()}; }
+
+    /// The one that the last edit answers, or else 0.
+    [[nodiscard]] PromptId lastPrompt() const;
+    [[nodiscard]] std::optional<ShownAnswer> shownAnswer() const;
 
     RequestDone moveTo(std::size_t position);
     void finishEdit(EditSource source);

@@ -160,6 +160,11 @@ struct AddPrompt {
     std::vector<VoxelIndex> points{};
     bool include = true;
 };
+/// Replaces the answer to the last prompt by the next that differs, or the last of them by the first, as one undo step.
+/// The last edit must be that prompt or an alternative, given since the case was opened and under the same locks.
+struct Alternative {
+    static constexpr Traits traits{Role::Prompt, "Outlining"};
+};
 /// Takes a prompt away, with whatever is left of the change that it made.
 struct RemovePrompt {
     static constexpr Traits traits{Role::Edit};
@@ -257,9 +262,9 @@ struct QueryStatus {
 using Command =
     std::variant<OpenStudy, OpenCase, OpenImage, OpenNextCase, RescanStudy, AddVolumes, SetFlag, SetComment,
                  RequestThumbnails, StoreView, LoadFusion, AddLabel, RenameLabel, RecolourLabel, RemoveLabel,
-                 ImportLabels, ExportLabels, SetLock, SetOverwrite, MarkAbsent, Propose, AddPrompt, RemovePrompt, Grow,
-                 ApplyTool, Stroke, Undo, Redo, Measure, ExportMeasures, Save, ImportSegmentation, ExportSegmentation,
-                 Submit, SetLearning, UseVersion, ImportModel, SetCaseOrder, QueryStatus>;
+                 ImportLabels, ExportLabels, SetLock, SetOverwrite, MarkAbsent, Propose, AddPrompt, Alternative,
+                 RemovePrompt, Grow, ApplyTool, Stroke, Undo, Redo, Measure, ExportMeasures, Save, ImportSegmentation,
+                 ExportSegmentation, Submit, SetLearning, UseVersion, ImportModel, SetCaseOrder, QueryStatus>;
 
 [[nodiscard]] inline Traits traitsOf(const Command& command) {
     return std::visit([](const auto& one) { return one.traits; }, command);

@@ -57,6 +57,12 @@ struct MaskChanged {
     std::shared_ptr<const std::vector<Run>> runs;  ///< Write each run's `after`.
     Box box;                                       ///< Around the runs.
 };
+/// Which of the answers to a prompt the mask holds.
+struct ShownAnswer {
+    std::size_t number = 1;
+    std::optional<std::size_t> count{};  ///< Unknown until the models have been asked for all of them.
+    bool operator==(const ShownAnswer&) const = default;
+};
 /// Follows CaseOpened and every edit, undo, redo and save.
 struct DraftChanged {
     std::vector<Prompt> prompts;
@@ -64,6 +70,7 @@ struct DraftChanged {
     bool stored = true;                       ///< False while some edits are in memory only.
     std::vector<LabelValue> drawn{};          ///< The labels that have voxels.
     std::vector<LabelValue> absentIfEmpty{};  ///< Any other label without voxels is not annotated.
+    std::optional<ShownAnswer> answer{};      ///< If the last edit answers a prompt given since the case was opened.
 };
 
 /// The study cannot be written, as on a full disk, or it can again. Meanwhile edits go on in memory and Save works, but
@@ -132,6 +139,7 @@ struct RequestDone {
     Blocked blocked{};                  ///< A Notice has said so too, unless it was only the model's advice.
     std::size_t overlappingVoxels = 0;  ///< That several of an imported file's segments hold.
     std::optional<std::array<double, 3>> marginMm{};  ///< What a Margin came to, along each of the file's axes.
+    std::optional<ShownAnswer> answer{};              ///< The one that an Alternative has come to.
 };
 struct RequestFailed {
     RequestId request = 0;

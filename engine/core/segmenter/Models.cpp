@@ -99,8 +99,31 @@ bool Models::canPropose(const LabelScheme& labels) {
     return scan_ && succeeds([&] { requireProposer(own(), objectionOfOwn(), labels); });
 }
 
-Plan Models::planPrompt(const Draft& draft, const LabelScheme& labels, const Prompt& prompt,
-                        const OverwriteRule& rule) {
+Plan Models::planPrompt(const Draft& draft, const LabelScheme& labels, const Prompt& prompt, const OverwriteRule& rule,
+                        int choice) {
+    Plan plan;
+    withAnswerer(labels, prompt, [&](Loaded& first) {
+        const int ofFirst = first.segmenter->capabilities().answers;
+        Loaded& model = choice < ofFirst ? first : starter();
+        model.prepare(*scan_);
+        plan =
+            limn::planPrompt(draft, labels, prompt, *model.session, rule, choice < ofFirst ? choice : choice - ofFirst);
+    });
+    return plan;
+}
+
+int Models::answerCount(const LabelScheme& labels, const Prompt& prompt) {
+    int count = 0;
+    withAnswerer(labels, prompt, [&](Loaded& first) {
+        count = first.segmenter->capabilities().answers;
+        if (&first == &starter_ || first.segmenter->info().classAgnostic() || !succeeds([this] { starter(); })) return;
+        if (const Capabilities can = starter_.segmenter->capabilities(); canAnswer(can, labels, prompt))
+            count += can.answers;
+    });
+    return count;
+}
+
+void Models::withAnswerer(const LabelScheme& labels, const Prompt& prompt, const std::function<void(Loaded&)>& work) {
     const bool ownCan =
         own() != nullptr && objectionOfOwn().empty() && canAnswer(own()->capabilities(), labels, prompt);
     const bool asksOwn = ownCan && (hasChosen() || isTrusted(own()->info(), labels, prompt.label));
@@ -117,19 +140,17 @@ Plan Models::planPrompt(const Draft& draft, const LabelScheme& labels, const Pro
         throw Error("No model can answer prompts for \"" + findLabel(labels, prompt.label)->name +
                     "\", but the brush still works. " + why);
     };
-    return compute([&] {
-        Loaded& model = choose();
-        model.prepare(*scan_);
-        return limn::planPrompt(draft, labels, prompt, *model.session, rule);
-    });
+    compute([&] { work(choose()); });
 }
 
 Plan Models::planProposal(const Draft& draft, const LabelScheme& labels, const OverwriteRule& rule) {
     requireProposer(own(), objectionOfOwn(), labels);
-    return compute([&] {
+    Plan plan;
+    compute([&] {
         own_->prepare(*scan_);
-        return limn::planProposal(draft, labels, own_->session->propose({}), own_->segmenter->info().labels, rule);
+        plan = limn::planProposal(draft, labels, own_->session->propose({}), own_->segmenter->info().labels, rule);
     });
+    return plan;
 }
 
 void Models::Loaded::prepare(const Image& scan, const std::stop_token& stop) {
@@ -149,10 +170,10 @@ Models::Loaded& Models::starter() {
     return starter_;
 }
 
-Plan Models::compute(std::function<Plan()> work) {
-    std::future<Plan> plan = thread_.run(std::move(work), [] {});
+void Models::compute(std::function<void()> work) {
+    std::future<void> done = thread_.run(std::move(work), [] {});
     thread_.run([] {}, [] {}).wait();  // Until that thread has let go of the result, which may be an exception.
-    return plan.get();
+    done.get();
 }
 
 Plan planFirstProposal(Segmenter& model, const Image& scan, const LabelScheme& labels, const Progress& progress) {

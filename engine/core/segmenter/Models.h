@@ -49,7 +49,9 @@ public:
 
     /// These need a scan. They throw Error, with the reason, if no model can do it.
     [[nodiscard]] Plan planPrompt(const Draft& draft, const LabelScheme& labels, const Prompt& prompt,
-                                  const OverwriteRule& rule = {});
+                                  const OverwriteRule& rule = {}, int choice = 0);
+    /// How many choices `planPrompt` has: those of the model that answers, and after a study model's, the starter's.
+    [[nodiscard]] int answerCount(const LabelScheme& labels, const Prompt& prompt);
     [[nodiscard]] Plan planProposal(const Draft& draft, const LabelScheme& labels, const OverwriteRule& rule = {});
 
 private:
@@ -64,8 +66,10 @@ private:
     const std::string& objectionOfOwn();
     /// Only on `thread_`.
     Loaded& starter();
+    /// Runs it on `thread_` with the model that answers the prompt first, and waits.
+    void withAnswerer(const LabelScheme& labels, const Prompt& prompt, const std::function<void(Loaded&)>& work);
     /// Runs it on `thread_`, and waits.
-    Plan compute(std::function<Plan()> work);
+    void compute(std::function<void()> work);
 
     Loader load_;
     Path starterFile_, chosenFile_;

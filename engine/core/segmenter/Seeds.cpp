@@ -8,12 +8,18 @@ std::vector<Seed> seedsOf(const PromptRequest& request) {
     const Draft& draft = request.draft;
     const Change change{request.prompt.label, request.prompt.include};
     const Guidance guidance = guidanceOf(request.prompt, draft.grid());
+    // A box or a lasso changes nothing by itself. Its seeds count where the mask is as it is at the anchor.
+    std::vector<VoxelIndex> likeAnchor{request.anchor};
+    for (const Seed& seed : guidance.seeds)
+        if (draft.mask().at(seed.voxel) == draft.mask().at(request.anchor)) likeAnchor.push_back(seed.voxel);
+    const Spans changing = request.prompt.encloses() ? spansOf(likeAnchor, draft.grid()) : request.pointedAt;
+
     std::vector<Seed> seeds;
     for (const std::vector<Seed>& group : {draft.hints(), guidance.hints, draft.seeds(), guidance.seeds})
         for (const Seed& seed : group) {
             const bool isAnchor = seed.voxel == request.anchor && seed.label == change.label;
             const LabelValue held =
-                contains(request.pointedAt, seed.voxel, draft.grid()) ? change.result() : draft.mask().at(seed.voxel);
+                contains(changing, seed.voxel, draft.grid()) ? change.result() : draft.mask().at(seed.voxel);
             if (!isAnchor && agrees(seed, held) && findLabel(request.labels, seed.label) != nullptr)
                 seeds.push_back(seed);
         }

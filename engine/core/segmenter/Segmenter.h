@@ -16,8 +16,8 @@ struct PromptRequest {
     const Draft& draft;  ///< The mask before this prompt, and the earlier prompts.
     const LabelScheme& labels;
     Prompt prompt;      ///< As the user drew it.
-    VoxelIndex anchor;  ///< The voxel of the prompt at which the change must hang together.
-    Spans pointedAt{};  ///< The voxels that the prompt changes by itself, which the model may take as changed.
+    VoxelIndex anchor;  ///< On a click or a scribble. Deep inside a box or a lasso, where the structure may not be.
+    Spans pointedAt{};  ///< What a click or a scribble changes by itself, which the model may take as changed.
     Box labelBox{};     ///< Tight around the label's piece that is nearest to the anchor; empty if none.
     int choice = 0;     ///< Which of the model's answers is wanted, from the best on. See Capabilities::answers.
 };

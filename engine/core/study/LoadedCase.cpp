@@ -45,6 +45,21 @@ void LoadedCase::moveTo(std::size_t position, bool mayHold, const std::function<
     while (draft_.position() != position) written(draft_.stepTowards(position));
 }
 
+void LoadedCase::lookBack(std::size_t position, const std::function<void(const Draft&)>& look) {
+    const auto goTo = [this](std::size_t target) {
+        while (draft_.position() != target) draft_.stepTowards(target);
+    };
+    const std::size_t present = draft_.position();
+    try {
+        goTo(position);
+        look(draft_);
+    } catch (...) {
+        goTo(present);
+        throw;
+    }
+    goTo(present);
+}
+
 void LoadedCase::store(std::size_t position, bool mayHold, const std::function<void()>& write) {
     if (!study_) return;
     if (!storageProblem_.empty()) {

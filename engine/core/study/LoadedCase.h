@@ -38,6 +38,8 @@ public:
     /// What the study cannot store is held in memory if `mayHold`. Else these throw Error, and change nothing.
     void push(Edit edit, bool mayHold);
     void moveTo(std::size_t position, bool mayHold, const std::function<void(std::vector<Run>)>& written);
+    /// Shows `look` the draft as it was at an earlier position, without a copy of the mask. Nothing is stored.
+    void lookBack(std::size_t position, const std::function<void(const Draft&)>& look);
     /// Why some edits are in memory only; empty if the study has them all.
     [[nodiscard]] const std::string& storageProblem() const { return storageProblem_; }
     /// Tries again to store those, and returns whether it has just done so.

@@ -56,6 +56,17 @@ inline Voxels randomPoints(Chance& chance, PromptKind kind, const Grid& grid) {
     return points;
 }
 
+/// Blobs or speckle anywhere, over a box that hangs out of the volume.
+inline Region hostileAdvice(Chance& chance, const Grid& grid) {
+    const LabelMap blobs = chance.blobs(grid, chance.below(12), 1);
+    const int oneSpeckIn = 3 + chance.below(20);
+    Region region(grid.bounds().grown({2, chance.below(4) - 2, 1}));
+    for (const VoxelIndex voxel : voxelsOf(region.box))
+        if (!grid.contains(voxel) || blobs.at(voxel) != 0 || chance.below(oneSpeckIn) == 0)
+            region.inside[region.box.offsetOf(voxel)] = 1;
+    return region;
+}
+
 inline Box slowBox(const LabelMap& mask, LabelValue label) {
     Box box;
     for (const VoxelIndex voxel : voxelsOf(mask.grid.bounds()))

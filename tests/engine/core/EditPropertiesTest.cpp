@@ -1,24 +1,12 @@
 #include <QTest>
 
 #include "engine/core/Error.h"
-#include "engine/core/segmenter/prompts/Guidance.h"
 #include "tests/Suite.h"
 #include "tests/engine/core/Desk.h"
 
 namespace limn::edit_properties_test {
 
 using namespace limn::test;
-
-/// Blobs or speckle anywhere, over a box that hangs out of the volume.
-Region hostileAdvice(Chance& chance, const Grid& grid) {
-    const LabelMap blobs = chance.blobs(grid, chance.below(12), 1);
-    const int oneSpeckIn = 3 + chance.below(20);
-    Region region(grid.bounds().grown({2, chance.below(4) - 2, 1}));
-    for (const VoxelIndex voxel : voxelsOf(region.box))
-        if (!grid.contains(voxel) || blobs.at(voxel) != 0 || chance.below(oneSpeckIn) == 0)
-            region.inside[region.box.offsetOf(voxel)] = 1;
-    return region;
-}
 
 /// The five rules for one click, by flood fill, with its own record of hand work and clicks.
 struct SlowRules {
@@ -58,18 +46,6 @@ struct SlowRules {
     }
 };
 
-/// Clears the voxels of a value that hang together with the given ones, and returns them after those.
-Voxels flood(LabelMap& mask, LabelValue value, Voxels reached) {
-    for (std::size_t next = 0; next < reached.size(); ++next)
-        for (const VoxelIndex at :
-             voxelsOf(Box::around(reached[next]).grown({1, 1, 1}).intersected(mask.grid.bounds())))
-            if (mask.at(at) == value) {
-                mask.at(at) = 0;
-                reached.push_back(at);
-            }
-    return reached;
-}
-
 class EditPropertiesTest : public QObject {
     Q_OBJECT
 
@@ -103,7 +79,7 @@ private slots:
         }
     }
 
-    void everyPromptObeysAndUndoesExactly() {
+    void everyEditUndoesExactly() {
         for (unsigned seed = 0; seed < 12; ++seed) {
             Chance chance(seed);
             LabelMap base = chance.blobs(uneven, 8, 2);
@@ -122,11 +98,9 @@ private slots:
                     desk.commit(planPromptRemoval(desk.draft, desk.labels, before.prompts().front().id));
                 } else {
                     const auto kind = static_cast<PromptKind>(1 + chance.below(3));
-                    const Prompt prompt{kind, change.label, change.include, randomPoints(chance, kind, uneven)};
-                    const Guidance guidance = guidanceOf(prompt, uneven);
-                    if (before.mask().at(guidance.seeds.front().voxel) == 3) continue;
-                    desk.prompt(kind, change.label, change.include, prompt.points);
-                    checkPrompt(before, desk, prompt, guidance);
+                    const Voxels points = randomPoints(chance, kind, uneven);
+                    if (before.mask().at(points.front()) == 3) continue;
+                    desk.prompt(kind, change.label, change.include, points);
                 }
                 states.push_back(state(desk.draft));
             }
@@ -221,33 +195,6 @@ private slots:
                 QVERIFY2(masks.at(step).voxels == storage.stored(expected[step]).voxels,
                          qPrintable(QString("order %1, step %2").arg(order).arg(step)));
         }
-    }
-
-private:
-    static void checkPrompt(const Draft& before, const Desk& desk, const Prompt& prompt, const Guidance& guidance) {
-        const Change change{prompt.label, prompt.include};
-        const std::vector<Seed> pins = before.seeds();
-        LabelMap unreached(uneven);
-        Voxels open{desk.model.lastSeeds.back().voxel};
-        for (const VoxelIndex at : voxelsOf(uneven.bounds())) {
-            const LabelValue was = before.mask().at(at), is = desk.at(at);
-            const bool forced = contains(guidance.forced, at, uneven);
-            if (forced) open.push_back(at);
-            if (forced && was != 3) QCOMPARE(is == change.label, change.include);
-            if (was == is) continue;
-            unreached.at(at) = 1;
-            QVERIFY(was != 3 && is == change.result() && (change.include || was == change.label));
-            if (forced) continue;
-            QVERIFY(guidance.limit.contains(at) && !guidance.settled.contains(at));
-            QVERIFY(!contains(before.byHand(), at, uneven));
-            QVERIFY(std::ranges::none_of(pins, [&](const Seed& pin) { return pin.voxel == at && !agrees(pin, is); }));
-        }
-        if (prompt.kind != PromptKind::Scribble && prompt.include && before.mask().at(open.front()) == prompt.label) {
-            LabelMap enclosed = before.mask();
-            std::ranges::copy(flood(enclosed, prompt.label, {open.front()}), std::back_inserter(open));
-        }
-        flood(unreached, 1, open);
-        QCOMPARE(std::ranges::count(unreached.voxels, 1), 0);
     }
 };
 

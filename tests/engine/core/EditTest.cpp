@@ -1,4 +1,5 @@
 #include <QTest>
+#include <numbers>
 
 #include "engine/core/Error.h"
 #include "engine/core/volume/Scheme.h"
@@ -8,6 +9,18 @@
 namespace limn::edit_test {
 
 using namespace limn::test;
+
+/// A box and a lasso around the middle of `cubic`, in the slice with k = 4.
+std::vector<std::pair<PromptKind, Voxels>> loosePrompts() {
+    return {{PromptKind::Box, {{5, 5, 4}, {35, 35, 4}}},
+            {PromptKind::Lasso, {{6, 5, 4}, {35, 6, 4}, {35, 35, 4}, {5, 34, 4}}}};
+}
+
+Region regionWhere(const LabelMap& mask) {
+    Region region(mask.grid.bounds());
+    std::ranges::transform(mask.voxels, region.inside.begin(), [](LabelValue value) { return value != 0; });
+    return region;
+}
 
 class EditTest : public QObject {
     Q_OBJECT
@@ -23,7 +36,7 @@ private slots:
         QCOMPARE(desk.model.lastSeeds.size(), 1U);
     }
 
-    void aLassoFillsItsOutlineAndNoMoreOfItsSlice() {
+    void aLassoLimitsItsOwnSliceAlone() {
         Desk desk{LabelMap(cubic)};
         const Voxels letterL{{5, 5, 4}, {30, 5, 4}, {30, 15, 4}, {15, 15, 4}, {15, 30, 4}, {5, 30, 4}};
         desk.prompt(PromptKind::Lasso, 1, true, letterL);
@@ -33,20 +46,101 @@ private slots:
         for (const VoxelIndex voxel : voxelsOf(cubic.bounds()))
             QCOMPARE(desk.at(voxel) == 1, voxel.k != 4 || inside(voxel));
         for (const Seed& seed : desk.model.lastSeeds) QCOMPARE(seed.include, inside(seed.voxel));
-        QVERIFY(std::ranges::count(desk.model.lastSeeds, true, &Seed::include) >= 3);
+        QVERIFY(std::ranges::count(desk.model.lastSeeds, true, &Seed::include) >= 2);
         QVERIFY(std::ranges::count(desk.model.lastSeeds, false, &Seed::include) >= 8);
-        // Its hints pin nothing.
-        desk.click(2, true, {0, 0, 4});
-        QVERIFY(std::ranges::count(desk.draft.mask().voxels, 0) == 0);
+        // It pins nothing.
+        QCOMPARE(desk.click(2, true, {0, 0, 4}), cubic.voxelCount());
     }
 
-    void aBoxBoundsTheAxesAlongWhichItHasExtent() {
+    void aFlatBoxLimitsItsOwnSliceAndA3DBoxAll() {
         Desk desk{LabelMap(cubic)};
-        QCOMPARE(desk.prompt(PromptKind::Box, 1, true, {{20, 5, 4}, {11, 9, 4}}), 10U * 5 * 10);
+        QCOMPARE(desk.prompt(PromptKind::Box, 1, true, {{20, 5, 4}, {11, 9, 4}}), 10U * 5 + 40 * 40 * 9);
         QCOMPARE(std::ranges::count(desk.model.lastSeeds, false, &Seed::include), 4);
-        desk.model.advise = [](const PromptRequest&) { return Region(); };
-        QCOMPARE(desk.prompt(PromptKind::Box, 1, false, {{18, 0, 0}, {38, 12, 2}}), 1U);
-        QCOMPARE(desk.at({20, 6, 1}), 0);
+        QCOMPARE(desk.prompt(PromptKind::Box, 1, false, {{18, 0, 0}, {38, 12, 2}}), 21U * 13 * 3);
+    }
+
+    void aBoxOrLassoTakesTheRingAndNotWhatLiesAtItsCentre() {
+        LabelMap ring(cubic);
+        fill(ring, {{10, 10, 2}, {31, 31, 7}}, 1);
+        fill(ring, {{14, 14, 0}, {27, 27, 10}}, 0);
+        fill(ring, {{0, 0, 2}, {40, 12, 3}}, 1);  // It is wider than the prompt in another slice.
+        LabelMap advised = ring;
+        fill(advised, {{19, 19, 0}, {22, 22, 10}}, 1);
+        fill(advised, {{34, 34, 0}, {40, 40, 10}}, 1);
+        for (const auto& [kind, points] : loosePrompts())
+            for (const bool include : {true, false}) {
+                Desk desk(include ? LabelMap(cubic) : advised);
+                desk.model.advise = [&](const PromptRequest&) { return regionWhere(advised); };
+                desk.prompt(kind, 1, include, points);
+                for (const VoxelIndex at : voxelsOf(cubic.bounds()))
+                    QCOMPARE(desk.at(at), include ? ring.at(at) : advised.at(at) - ring.at(at));
+                QVERIFY(desk.draft.seeds().empty());
+            }
+    }
+
+    void aBoxOrLassoAroundALabelledRingAddsItsEnds() {
+        LabelMap whole(cubic);
+        fill(whole, {{10, 10, 0}, {31, 31, 10}}, 1);
+        fill(whole, {{14, 14, 0}, {27, 27, 10}}, 0);
+        LabelMap middle = whole, ends = whole;
+        fill(middle, {{0, 0, 0}, {40, 40, 3}}, 0);
+        fill(middle, {{0, 0, 7}, {40, 40, 10}}, 0);
+        fill(ends, {{0, 0, 3}, {40, 40, 7}}, 0);
+        ends.at({20, 20, 4}) = 1;
+        for (const auto& [kind, points] : loosePrompts()) {
+            Desk desk(middle);
+            desk.model.advise = [&](const PromptRequest&) { return regionWhere(ends); };
+            desk.prompt(kind, 1, true, points);
+            QVERIFY(desk.draft.mask().voxels == whole.voxels);
+        }
+    }
+
+    void aLabelledNeighbourThatReachesIntoABoxOrLassoIsLeftAlone() {
+        const Box neighbour{{0, 0, 2}, {13, 40, 7}}, lesion{{19, 19, 3}, {22, 22, 6}};
+        LabelMap base(cubic);
+        fill(base, neighbour, 1);
+        LabelMap advised = base;
+        fill(advised, lesion, 1);
+        advised.at({13, 20, 4}) = 1;
+        for (const auto& [kind, points] : loosePrompts()) {
+            Desk desk(base);
+            desk.model.advise = [&](const PromptRequest&) { return regionWhere(advised); };
+            QCOMPARE(desk.prompt(kind, 1, true, points), lesion.voxelCount());
+        }
+    }
+
+    void aBoxOrLassoThatChangesNothingSaysWhy() {
+        const Box part{{10, 10, 4}, {12, 11, 5}};
+        for (const auto& [kind, points] : loosePrompts()) {
+            Desk desk{LabelMap(cubic)};
+            desk.model.advise = [&](const PromptRequest&) { return filled(part); };
+            const auto says = [&, prompt = Prompt{kind, 1, true, points}](const char* why) {
+                const Plan plan = desk.answerTo(prompt);
+                return plan.edit.runs.empty() && plan.notice.find(why) != std::string::npos;
+            };
+            desk.paint({2, true}, {0}, voxelsOf(part));
+            QVERIFY(says("by hand"));
+            desk.labels[1].locked = true;
+            QVERIFY(says("\"b\" is locked"));
+            desk.model.advise = [](const PromptRequest&) { return filled({{0, 0, 0}, {40, 40, 4}}); };
+            QVERIFY(says("found nothing to add"));
+        }
+    }
+
+    void theSeedsOfALooseLassoLieInTheStructure() {
+        for (const int radius : {2, 4, 8, 13}) {
+            Voxels outline;
+            for (int step = 0; step < 24; ++step) {
+                const double angle = step * std::numbers::pi / 12, reach = radius + 5;
+                outline.push_back({20 + static_cast<int>(std::lround(reach * std::cos(angle))),
+                                   20 + static_cast<int>(std::lround(reach * std::sin(angle))), 4});
+            }
+            Desk desk{LabelMap(cubic)};
+            desk.prompt(PromptKind::Lasso, 1, true, outline);
+            QVERIFY(desk.model.lastSeeds.back().include && desk.model.lastSeeds.size() > 4);
+            for (const Seed& seed : desk.model.lastSeeds)
+                QCOMPARE(seed.include, squaredMm(seed.voxel, {20, 20, 4}, cubic) <= radius * radius);
+        }
     }
 
     void aBoxOrLassoAroundALabelledStructureAddsItsRestAndNoStrays() {
@@ -89,7 +183,7 @@ private slots:
             fill(base, other, 2);
             Desk desk(base);
             desk.labels[1].locked = locked;
-            desk.model.advise = [](const PromptRequest&) { return Region(); };
+            desk.model.advise = [](const PromptRequest& asked) { return filled(Box::around(asked.anchor)); };
             desk.prompt(PromptKind::Box, 1, true, corners);
             return slowBox(desk.draft.mask(), 1);
         };
@@ -169,7 +263,7 @@ private slots:
             // The first click changes all that it can, and the later prompts only what they point at.
             with.click(1, seed % 2 == 0, {6, 5, 3});
             for (int step = 0; step < 3; ++step) {
-                const PromptKind kind = chance.below(2) == 0 ? PromptKind::Lasso : PromptKind::Scribble;
+                const PromptKind kind = chance.below(2) == 0 ? PromptKind::Click : PromptKind::Scribble;
                 const Voxels points = randomPoints(chance, kind, small);
                 for (Desk* desk : {&with, &never}) {
                     desk->model.advise = [](const PromptRequest&) { return Region(); };

@@ -171,6 +171,18 @@ private slots:
         QCOMPARE(bench.changedBy({PromptKind::Box, 1, true, {{0, 0, 0}, {3, 3, 3}}}), 64U);
     }
 
+    void theStartersAnswersFollowThoseOfAStudyModel() {
+        Bench bench;
+        bench.live->answers = 2;
+        QCOMPARE(bench.models.answerCount(labels, click), 3);
+        QCOMPARE(bench.models.answerCount(labels, {.label = 2, .points = {{}}}), 1);
+        const auto changedBy = [&](int choice) {
+            return changedVoxels(bench.models.planPrompt(bench.draft, labels, click, {}, choice).edit.runs);
+        };
+        QCOMPARE(changedBy(1), 3U);
+        QCOMPARE(changedBy(2), grid.voxelCount());
+    }
+
     void promptsArriveAsTheyWereDrawn() {
         Bench bench;
         const Prompt box{PromptKind::Box, 1, true, {{9, 2, 4}, {1, 8, 4}}};

@@ -130,10 +130,16 @@ struct StubModel : Segmenter {
         return filled(asked.draft.grid().bounds());
     };
     std::function<LabelMap(const Image&)> proposal;
+    int answers = 1;
     std::vector<Seed> lastSeeds;
     const Image* lastScan = nullptr;  ///< That of the request which `advise` is given.
 
     [[nodiscard]] const ModelInfo& info() const override { return about; }
+    [[nodiscard]] Capabilities capabilities() const override {
+        Capabilities can = capabilitiesOf(about);
+        can.answers = answers;
+        return can;
+    }
     [[nodiscard]] std::unique_ptr<InferenceSession> prepare(const Image& scan,
                                                             const std::stop_token& /*stop*/) override {
         return std::make_unique<Session>(*this, scan);

@@ -16,12 +16,14 @@ namespace {
 using Voxels = std::vector<VoxelIndex>;
 
 constexpr double seedGapMm = 4, hintMarginMm = 2;
+/// A lasso is loose, so its seeds lie at least this share of its greatest depth inside it.
+constexpr float lassoSeedDepth = 0.75F;
 constexpr std::size_t scribbleSeeds = 24, lassoSeeds = 8, lassoHints = 12;
 
 /// A prompt's meaning on the upright grid, where every rounding and every tie falls the same way for any file.
 struct Shape {
     Voxels seeds{}, hints{}, forced{};
-    Box limit{}, settled{};
+    Box limit{}, slice{};
 };
 
 /// The first candidate, and then again and again the one farthest from all those taken.
@@ -53,6 +55,14 @@ int hintMargin(const Grid& grid, int axis) {
     return static_cast<int>(std::clamp(std::round(hintMarginMm / grid.spacingMm[axis]), 2.0, 16.0));
 }
 
+/// The whole slice in which a flat box lies.
+Box sliceOf(const Box& flat, int normal, const Grid& grid) {
+    Box slice = grid.bounds();
+    slice.begin[normal] = flat.begin[normal];
+    slice.end[normal] = flat.end[normal];
+    return slice;
+}
+
 Shape clickShape(const Voxels& points, const Grid& grid) {
     if (points.size() != 1) throw Error("A click needs exactly one voxel.");
     return {.seeds = points, .forced = points, .limit = grid.bounds()};
@@ -65,20 +75,22 @@ Shape scribbleShape(const Voxels& points, const Grid& grid) {
 
 Shape boxShape(const Voxels& points, const Box& box, const Grid& grid) {
     if (points.size() != 2) throw Error("A box needs two opposite corners.");
-    Shape shape{.limit = grid.bounds()};
+    Shape shape;
     VoxelIndex centre;
     for (int axis = 0; axis < 3; ++axis) centre[axis] = (points[0][axis] + points[1][axis]) / 2;
     shape.seeds = {centre};
     for (int axis = 0; axis < 3; ++axis) {
-        if (box.extent(axis) == 1) continue;
-        shape.limit.begin[axis] = box.begin[axis];
-        shape.limit.end[axis] = box.end[axis];
+        if (box.extent(axis) == 1) {
+            shape.slice = sliceOf(box, axis, grid);  // A mere line lies in two slices, and the more axial one counts.
+            continue;
+        }
         for (const int beyond :
              {box.begin[axis] - hintMargin(grid, axis), box.end[axis] - 1 + hintMargin(grid, axis)}) {
             shape.hints.push_back(centre);
             shape.hints.back()[axis] = beyond;
         }
     }
+    shape.limit = shape.slice.empty() ? box : grid.bounds();
     return shape;
 }
 
@@ -120,14 +132,11 @@ Shape lassoShape(const Voxels& points, const Box& span, const Grid& grid) {
     std::array<int, 3> margin{};
     for (const int axis : {u, v}) margin[axis] = hintMargin(grid, axis);
     Region region = fillOutline(points, u, v, span.grown(margin), grid);
-    Shape shape{.limit = grid.bounds(), .settled = grid.bounds()};
-    shape.settled.begin[normal] = span.begin[normal];
-    shape.settled.end[normal] = span.end[normal];
-    shape.forced = voxelsWhere(region.box, [&](std::size_t at) { return region.inside[at] != 0; });
+    Shape shape{.limit = grid.bounds(), .slice = sliceOf(span, normal, grid)};
 
     const std::vector<float> depths = squaredDepths(region, grid.spacingMm);
-    const float deepest = std::ranges::max(depths);
-    Voxels wellInside = voxelsWhere(region.box, [&](std::size_t at) { return depths[at] >= deepest / 4; });
+    const float deepEnough = lassoSeedDepth * lassoSeedDepth * std::ranges::max(depths);
+    Voxels wellInside = voxelsWhere(region.box, [&](std::size_t at) { return depths[at] >= deepEnough; });
     std::iter_swap(wellInside.begin(), std::ranges::max_element(wellInside, {}, [&](VoxelIndex voxel) {
                        return depths[region.box.offsetOf(voxel)];
                    }));
@@ -198,8 +207,10 @@ Guidance guidanceOf(const Prompt& prompt, const Grid& grid) {
         if (upright.contains(hint)) guidance.hints.push_back({orientation.toFile(hint), prompt.label, !prompt.include});
     for (VoxelIndex& voxel : shape.forced) voxel = orientation.toFile(voxel);
     guidance.forced = spansOf(shape.forced, grid);
+    if (prompt.kind == PromptKind::Box) guidance.enclosed = spansOf(prompt.bounds(), grid);
+    if (prompt.kind == PromptKind::Lasso) guidance.enclosed = spansOf(enclosedBy(prompt, grid), grid, grid.bounds());
     guidance.limit = orientation.toFile(shape.limit);
-    guidance.settled = orientation.toFile(shape.settled);
+    if (!shape.slice.empty()) guidance.slice = orientation.toFile(shape.slice);
     return guidance;
 }
 

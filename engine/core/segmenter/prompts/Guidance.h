@@ -16,11 +16,12 @@ struct Seed {
 
 /// What a prompt of any kind means. It is the same in the patient whatever the file's axis order.
 struct Guidance {
-    std::vector<Seed> seeds;  ///< They pin their voxels from then on. Never empty.
-    std::vector<Seed> hints;  ///< Just outside a box or a lasso, with the opposite sense. They pin nothing.
-    Spans forced;             ///< What the user pointed at: it changes whatever the model says. None for a box.
-    Box limit;                ///< Nothing changes outside it.
-    Box settled;              ///< A lasso's slice, in which only forced voxels change.
+    std::vector<Seed> seeds;  ///< On the prompt, or deep inside it with the deepest first. Never empty.
+    std::vector<Seed> hints;  ///< Just outside a box or a lasso, with the opposite sense.
+    Spans forced;             ///< A click's voxel or a scribble's path. It changes whatever the model says.
+    Spans enclosed;           ///< What a box or a lasso is around.
+    Box limit;                ///< Nothing changes outside it. Only a 3D box has less than the whole grid.
+    Box slice;                ///< That of a flat box or a lasso, in which only enclosed voxels change. Else empty.
 };
 
 /// Throws Error if the points do not suit the prompt's kind or the grid.

@@ -20,6 +20,8 @@ struct Prompt {
     std::vector<VoxelIndex> points{};
     PromptId id = 0;  ///< Given by the engine; unique within a case.
 
+    /// Whether it is drawn around the structure, and so says of no voxel that it belongs to it.
+    [[nodiscard]] bool encloses() const { return kind == PromptKind::Box || kind == PromptKind::Lasso; }
     /// Tight around its points.
     [[nodiscard]] Box bounds() const {
         Box box;

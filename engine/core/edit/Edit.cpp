@@ -1,0 +1,44 @@
+#include "engine/core/edit/Edit.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace limn {
+
+Edit reversed(Edit edit) {
+    for (Run& run : edit.runs) {
+        std::swap(run.before, run.after);
+        std::swap(run.byHandBefore, run.byHandAfter);
+    }
+    std::swap(edit.promptsAdded, edit.promptsRemoved);
+    return edit;
+}
+
+std::vector<Run> combined(std::vector<Run> first, std::vector<Run> second) {
+    const auto takeUpTo = [](std::vector<Run>::iterator& run, std::uint64_t length) {
+        Run part = *run;
+        part.length = static_cast<std::uint32_t>(std::min<std::uint64_t>(run->length, length));
+        run->offset += part.length;
+        run->length -= part.length;
+        if (run->length == 0) ++run;
+        return part;
+    };
+    std::vector<Run> runs;
+    auto early = first.begin(), late = second.begin();
+    while (early != first.end() && late != second.end()) {
+        if (early->offset < late->offset) {
+            runs.push_back(takeUpTo(early, late->offset - early->offset));
+        } else if (late->offset < early->offset) {
+            runs.push_back(takeUpTo(late, early->offset - late->offset));
+        } else {
+            const Run from = takeUpTo(early, late->length), to = takeUpTo(late, from.length);
+            if (from.before != to.after || from.byHandBefore != to.byHandAfter)
+                runs.push_back({from.offset, from.length, from.before, to.after, from.byHandBefore, to.byHandAfter});
+        }
+    }
+    runs.insert(runs.end(), early, first.end());
+    runs.insert(runs.end(), late, second.end());
+    return runs;
+}
+
+}  // namespace limn
