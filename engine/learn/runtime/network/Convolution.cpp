@@ -13,6 +13,7 @@
 
 #include "engine/learn/runtime/device/Torch.h"
 #include "engine/learn/runtime/network/WeightGradient.h"
+#include "engine/learn/runtime/network/Winograd.h"
 
 namespace limn::learn {
 namespace {
@@ -38,9 +39,26 @@ Size3 sizeOf(const at::Tensor& x) {
     return {static_cast<int>(x.size(4)), static_cast<int>(x.size(3)), static_cast<int>(x.size(2))};
 }
 
+/// Nothing where oneDNN is the better choice.
+std::optional<Winograd> winogradFor(const at::Tensor& fine, const at::Tensor& weight, const Steps& steps) {
+    const Winograd winograd{static_cast<int>(fine.size(0)), static_cast<int>(weight.size(1)),
+                            static_cast<int>(weight.size(0)), sizeOf(fine), at::get_num_threads()};
+    const bool applies =
+        fine.scalar_type() == at::kFloat && sizeOf(weight) == Size3{3, 3, 3} && steps.stride == Lengths{1, 1, 1};
+    return applies && winograd.suits() ? std::optional(winograd) : std::nullopt;
+}
+
+float* floatsOf(const at::Tensor& x) { return x.data_ptr<float>(); }
+
 at::Tensor forwardPass(const at::Tensor& fine, const at::Tensor& weight, const std::optional<at::Tensor>& bias,
                        const Steps& steps) {
-    return at::mkldnn_convolution(fine, weight, bias, steps.padding, steps.stride, undilated, 1);
+    const std::optional<Winograd> winograd = winogradFor(fine, weight, steps);
+    if (!winograd) return at::mkldnn_convolution(fine, weight, bias, steps.padding, steps.stride, undilated, 1);
+    const at::Tensor output = at::empty({fine.size(0), weight.size(0), fine.size(2), fine.size(3), fine.size(4)},
+                                        fine.options(), channelsLast);
+    winograd->forward(floatsOf(fine.contiguous(channelsLast)), floatsOf(weight.contiguous(channelsLast)),
+                      bias ? floatsOf(bias->contiguous()) : nullptr, floatsOf(output));
+    return output;
 }
 
 // No public operator forces oneDNN's backward passes, so this calls what `convolution_backward` calls.
@@ -48,6 +66,16 @@ auto backwardPass(const at::Tensor& fine, const at::Tensor& coarse, const at::Te
                   bool ofInput) {
     return decltype(at::native::mkldnn_convolution_backward_stub)::DEFAULT(
         fine, coarse, weight, steps.padding, steps.stride, undilated, 1, {ofInput, !ofInput, false});
+}
+
+at::Tensor inputGradientOf(const at::Tensor& fine, const at::Tensor& coarse, const at::Tensor& weight,
+                           const Steps& steps) {
+    const std::optional<Winograd> winograd = winogradFor(fine, weight, steps);
+    if (!winograd) return std::get<0>(backwardPass(fine, coarse, weight, steps, true));
+    const at::Tensor gradient = at::empty(fine.sizes(), fine.options(), channelsLast);
+    winograd->inputGradient(floatsOf(coarse.contiguous(channelsLast)), floatsOf(weight.contiguous(channelsLast)),
+                            floatsOf(gradient));
+    return gradient;
 }
 
 at::Tensor weightGradientOf(const at::Tensor& fine, const at::Tensor& coarse, const at::Tensor& weight,
@@ -59,12 +87,15 @@ at::Tensor weightGradientOf(const at::Tensor& fine, const at::Tensor& coarse, co
         sizeOf(fine),
         sizeOf(coarse),
         {static_cast<int>(steps.stride[2]), static_cast<int>(steps.stride[1]), static_cast<int>(steps.stride[0])}};
-    if (fine.scalar_type() != at::kFloat || sizeOf(weight) != Size3{3, 3, 3} || !outrunsOneDnn(shape))
+    const std::optional<Winograd> winograd = winogradFor(fine, weight, steps);
+    if (!winograd && (fine.scalar_type() != at::kFloat || sizeOf(weight) != Size3{3, 3, 3} || !outrunsOneDnn(shape)))
         return std::get<1>(backwardPass(fine, coarse, weight, steps, false));
     const at::Tensor input = fine.contiguous(channelsLast), slope = coarse.contiguous(channelsLast);
     const at::Tensor gradient = at::empty(weight.sizes(), weight.options(), channelsLast);
-    findWeightGradient(shape, input.data_ptr<float>(), slope.data_ptr<float>(), gradient.data_ptr<float>(),
-                       at::get_num_threads());
+    if (winograd)
+        winograd->weightGradient(floatsOf(input), floatsOf(slope), floatsOf(gradient));
+    else
+        findWeightGradient(shape, floatsOf(input), floatsOf(slope), floatsOf(gradient), at::get_num_threads());
     return gradient;
 }
 
@@ -80,7 +111,7 @@ struct OneDnnConvolution : torch::autograd::Function<OneDnnConvolution> {
         const at::Tensor shape = at::empty({input.size(0), weight.size(1), input.size(2) * stride[0],
                                             input.size(3) * stride[1], input.size(4) * stride[2]},
                                            input.options(), channelsLast);
-        const at::Tensor output = std::get<0>(backwardPass(shape, input, weight, steps, true));
+        const at::Tensor output = inputGradientOf(shape, input, weight, steps);
         return bias ? output.add_(bias->view({-1, 1, 1, 1})) : output;
     }
 
@@ -94,7 +125,7 @@ struct OneDnnConvolution : torch::autograd::Function<OneDnnConvolution> {
             return {
                 forwardPass(slope, weight, {}, steps), weightGradientOf(slope, input, weight, steps), ofBias, {}, {}};
         return {
-            context->needs_input_grad(0) ? std::get<0>(backwardPass(input, slope, weight, steps, true)) : at::Tensor(),
+            context->needs_input_grad(0) ? inputGradientOf(input, slope, weight, steps) : at::Tensor(),
             weightGradientOf(input, slope, weight, steps),
             ofBias,
             {},
