@@ -29,13 +29,11 @@ std::vector<Size3> shapesOnGpu(Size3 window) {
             scaled(6, 6, 14), scaled(5, 10, 10), scaled(10, 5, 10), scaled(10, 10, 5)};
 }
 
-bool isEnclosure(const Prompt& prompt) { return prompt.kind == PromptKind::Box || prompt.kind == PromptKind::Lasso; }
-
 void addAsDrawn(Query& query, Prompt prompt, bool isEarlier) {
     const Orientation orientation(query.mask.grid);
     const Grid upright{.size = orientation.uprightGrid().size, .spacingMm = orientation.uprightGrid().spacingMm};
     for (VoxelIndex& point : prompt.points) point = orientation.toUpright(point);
-    if (!isEnclosure(prompt)) {
+    if (!prompt.encloses()) {
         Stroke stroke{tracePath(prompt.points, upright), prompt.include};
         // What the user has since contradicted no longer counts.
         if (isEarlier)
@@ -63,7 +61,7 @@ Query queryOf(const PromptRequest& request, const Image& scan, Units units, cons
                 .include = prompt.include,
                 .bounds = orientation.toUpright(prompt.bounds()),
                 .anchor = orientation.toUpright(request.anchor),
-                .encloses = isEnclosure(prompt),
+                .encloses = prompt.encloses(),
                 .completes = completes(request)};
     if (takesOnlyPoints(plan)) {
         for (const Seed& seed : seedsOf(request))
