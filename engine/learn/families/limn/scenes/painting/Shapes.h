@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/learn/families/limn/starter/SceneVolume.h"
+#include "engine/learn/families/limn/scenes/painting/SceneVolume.h"
 
 // Random solids of the kinds that bodies are made of. `radius` is their rough size, in voxels.
 namespace limn::learn::shapes {

@@ -1,23 +1,28 @@
-#include "engine/learn/families/limn/starter/Scene.h"
+#include "engine/learn/families/limn/scenes/ShapeScene.h"
 
 #include <algorithm>
 
-#include "engine/learn/families/limn/starter/Shapes.h"
-#include "engine/learn/families/limn/starter/TissueSampler.h"
+#include "engine/learn/families/limn/scenes/Slices.h"
+#include "engine/learn/families/limn/scenes/painting/Shapes.h"
+#include "engine/learn/families/limn/scenes/painting/TissueSampler.h"
 
 namespace limn::learn {
 namespace {
 
-constexpr int side = 112;
-constexpr float stepsPerUnit = 8;
+constexpr int side = 111;
 using Kind = Placement::Kind;
+
+Modality drawShapesModality(Random& random) {
+    const float draw = random.uniform();
+    return draw < 0.48F ? Modality::Ct : (draw < 0.85F ? Modality::Mr : Modality::Pet);
+}
 
 // Hard and small things are placed first, and soft ones mould themselves around them.
 class Composer {
 public:
-    explicit Composer(std::uint64_t seed)
-        : random_(seed),
-          tissues_(random_),
+    explicit Composer(Random& random)
+        : random_(random),
+          tissues_(drawShapesModality(random_), random_),
           volume_(side, tissues_.fat(), random_),
           scale_(random_.logUniform(0.55F, 1.6F)),
           fatPlanes_(random_.logUniform(0.4F, 2.5F)),
@@ -33,13 +38,12 @@ public:
         else
             jumble();
 
-        scan(volume_.values, volume_.size, tissues_.modality, tissues_.noise, random_);
-        Scene scene{volume_.size, std::vector<std::int16_t>(volume_.values.size()), std::move(volume_.parts),
-                    std::move(subjects_), tissues_.noise * stepsPerUnit};
-        std::ranges::transform(volume_.values, scene.image.begin(), [](float value) {
-            return static_cast<std::int16_t>(bounded(value * stepsPerUnit, -32000, 32000));
-        });
-        return scene;
+        const bool thick = !pet() && random_.chance(0.3F);
+        const float mm = pet() ? random_.uniform(2, 4) : random_.logUniform(0.6F, thick ? 2 : 3);
+        Slicing slicing{.axis = random_.chance(0.7F) ? 2 : random_.integer(0, 1), .planes = thick ? 3 : 1};
+        slicing.spacingMm = {mm, mm, mm};
+        slicing.spacingMm[slicing.axis] *= static_cast<float>(slicing.planes);
+        return scanned(std::move(volume_), slicing, tissues_, std::move(subjects_), random_);
     }
 
 private:
@@ -87,10 +91,14 @@ private:
         const Axes axes = random_.rotation(0.35F);
         const Vec3 middle = freeSpot();
         const Tissue bone = tissues_.bone();
+        std::vector<std::uint8_t> column;
         for (int level = -4; level <= 4; ++level) {
             const Vec3 centre = middle + axes.z * (static_cast<float>(level) * (height + disc));
-            add(shapes::vertebra(random_, centre, axes, radius, height), bone, {Kind::Moulded, 0.4F}, 0.4F);
+            column.push_back(
+                add(shapes::vertebra(random_, centre, axes, radius, height), bone, {Kind::Moulded, 0.4F}, 0.2F));
         }
+        for (Scene::Subject& subject : subjects_)
+            if (std::ranges::count(column, subject.part) > 0) subject.whole = column;
         const Vec3 reach = axes.z * (4.5F * (height + disc)), canal = middle + axes.y * (1.15F * radius);
         Tissue discs = tissues_.muscle();
         discs.value += tissues_.contrast * random_.uniform(0, 45);
@@ -142,8 +150,7 @@ private:
             if (volume_.partAt(at) != organ) return;
             const Shape lesion = shapes::ovoid(random_, at, lesionRadius);
             const std::uint8_t part = add(lesion, tissues_.tumour(tissue.value, lesionRadius), inside, 0.6F);
-            for (Scene::Subject& subject : subjects_)
-                if (subject.part == organ) subject.contents.push_back(part);
+            addContent(subjects_, organ, part);
         });
     }
 
@@ -153,6 +160,31 @@ private:
                                                                : shapes::pouch(random_, centre, radius);
         const Tissue tissue = holdsFluid ? tissues_.fluidSac() : tissues_.gut(centre.y - radius, radius);
         add(shape, tissue, moulded(), 1.5F);
+    }
+
+    // A chamber of the heart or an aneurysm, with the vessels that open into it and have no edge against it.
+    void bloodPool(float radius) {
+        const Vec3 centre = freeSpot();
+        Shape shape = shapes::lobed(random_, centre, radius, 0.3F);
+        Tissue blood = tissues_.vessel();
+        blood.rimWidth = 0;
+        std::vector<Shape> branches;
+        repeat(2, 5, [&] {
+            const Vec3 heading = random_.direction();
+            const float width = radius * random_.uniform(0.2F, 0.4F);
+            const Vec3 mouth = centre + heading * (1.3F * radius);
+            shape.rods.push_back({centre, mouth, 1.3F * width, width});
+            branches.push_back(shapes::tree(random_, mouth, width, 2 * radius));
+        });
+        add(shape, blood, moulded(), 2);
+        for (const Shape& branch : branches) add(branch, blood, {}, 0);
+        repeat(1, 3, [&] {
+            const Vec3 beside = centre + random_.direction() * (1.7F * radius);
+            Tissue walled = blood;
+            walled.rimWidth = random_.logUniform(0.7F, 0.3F * radius + 1);
+            walled.rim = tissues_.muscle().value;
+            add(shapes::ovoid(random_, beside, radius * random_.uniform(0.6F, 1.2F)), walled, {}, 0);
+        });
     }
 
     void mass(float radius, float weight) {
@@ -180,6 +212,7 @@ private:
             wall(radius, size(2.5F, 6));
         }
         if (random_.chance(0.65F)) spine();
+        if (random_.chance(0.25F)) bloodPool(size(10, 19));
         repeat(0, 4, [&] {
             const Vec3 through = freeSpot(), heading = random_.direction();
             const Shape rib = shapes::tube(random_, through, heading, size(1.5F, 3.5F), 70, 0.12F);
@@ -202,8 +235,7 @@ private:
         if (random_.chance(0.3F)) {
             const Vec3 centre = freeSpot();
             const Shape lung = shapes::lobed(random_, centre, size(20, 40), 0.2F);
-            const Tissue air{.value = 0.85F * tissues_.gas, .grain = 25, .blotchShare = 0.03F, .blotchScale = 0};
-            add(lung, air, {Kind::Moulded, 0}, 0.5F);
+            add(lung, tissues_.lung(), {Kind::Moulded, 0}, 1.5F);
         }
         repeat(4, 14, [&] {
             const Vec3 through = freeSpot(), heading = random_.direction();
@@ -263,7 +295,7 @@ private:
         });
     }
 
-    Random random_;
+    Random& random_;
     TissueSampler tissues_;
     SceneVolume volume_;
     float scale_, fatPlanes_;
@@ -275,6 +307,6 @@ private:
 
 }  // namespace
 
-Scene generateScene(std::uint64_t seed) { return Composer(seed).compose(); }
+Scene shapeScene(Random& random) { return Composer(random).compose(); }
 
 }  // namespace limn::learn

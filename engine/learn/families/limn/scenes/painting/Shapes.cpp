@@ -1,4 +1,4 @@
-#include "engine/learn/families/limn/starter/Shapes.h"
+#include "engine/learn/families/limn/scenes/painting/Shapes.h"
 
 namespace limn::learn::shapes {
 namespace {

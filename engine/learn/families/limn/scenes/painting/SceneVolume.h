@@ -4,11 +4,11 @@
 #include <vector>
 
 #include "engine/core/geometry/Box.h"
-#include "engine/learn/runtime/data/Random.h"
+#include "engine/learn/families/limn/scenes/painting/Texture.h"
 
 namespace limn::learn {
 
-/// A solid, as a smooth union of ellipsoids and tapering rods. Lengths are in voxels.
+/// A solid, as a smooth union of ellipsoids and tapering rods.
 struct Shape {
     struct Lump {
         Vec3 centre, radii;
@@ -27,18 +27,6 @@ struct Shape {
     float bumps = 0, undulation = 0;  ///< How far the surface strays over short and long distances.
 };
 
-/// How a solid looks. Every value is in the scene's intensity units.
-struct Tissue {
-    float value = 0;
-    float grain = 0, mottle = 0, drift = 0, fibres = 0;  ///< Fine, medium, coarse and streaky texture.
-    float rimWidth = 0, rim = 0;
-    float rimFade = 0;                    ///< How much of the rim's contrast comes and goes from one side to the other.
-    float blotchShare = 0, blotch = 0;    ///< A second tissue, in patches within the rim.
-    int blotchScale = 1;                  ///< 0 fine, 1 medium, 2 coarse.
-    float level = -1e9F, aboveLevel = 0;  ///< Gas floats on the side of lower y.
-    float softness = 1;                   ///< The width of its edge.
-};
-
 /// How a solid treats what is there already.
 struct Placement {
     enum class Kind : std::uint8_t {
@@ -51,10 +39,16 @@ struct Placement {
     std::uint8_t host = 0;
 };
 
-/// A cube on which solids are painted, each voxel with an intensity and the number of its part.
+/// A volume on which solids are painted, each voxel with an intensity and the number of its part.
 class SceneVolume {
 public:
+    /// A cube of one tissue, in which lengths are in voxels.
     SceneVolume(int side, const Tissue& background, Random& random);
+    /// An empty one, in which lengths are in the unit of `spacing`.
+    SceneVolume(Size3 voxels, Vec3 spacing, Random& random);
+
+    /// Makes moulded solids give way to something that was not painted, given each voxel's signed distance to it.
+    void avoid(std::vector<float> distances);
 
     /// `part` 0 paints intensities alone.
     void paint(const Shape& shape, const Tissue& tissue, std::uint8_t part, Placement placement);
@@ -62,8 +56,9 @@ public:
     void enclose(Vec3 centre, Vec3 radii, float fat, float wall, const Tissue& muscle, std::uint8_t part,
                  float outside);
 
-    [[nodiscard]] float clearanceAt(Vec3 at) const { return clearance_[size.nearest(at)]; }
-    [[nodiscard]] std::uint8_t partAt(Vec3 at) const { return parts[size.nearest(at)]; }
+    [[nodiscard]] float clearanceAt(Vec3 at) const { return clearance_[nearest(at)]; }
+    [[nodiscard]] std::uint8_t partAt(Vec3 at) const { return parts[nearest(at)]; }
+    [[nodiscard]] std::int64_t nearest(Vec3 at) const { return size.nearest(at * perSpacing_); }
 
     Size3 size;
     std::vector<float> values;
@@ -73,17 +68,9 @@ private:
     Box trace(const Shape& shape);
 
     Random& random_;
-    std::vector<float> clearance_;  ///< To the nearest solid, up to a few voxels.
+    Vec3 spacing_, perSpacing_;
+    std::vector<float> clearance_;  ///< To the nearest solid, up to a few voxels. Only moulding needs it.
     std::vector<float> distance_;   ///< Signed, to the shape being painted.
 };
-
-enum class Modality : std::uint8_t { Ct, Mr, Pet };
-
-/// A Gaussian blur along one axis. The edges repeat, or `wrap` around.
-void blurAlong(std::vector<float>& values, Size3 size, int axis, float sigma, bool wrap = false);
-
-/// Does to a clean scene what a scanner would: blur, noise of about this deviation, thick slices, and for MR a bias
-/// field.
-void scan(std::vector<float>& values, Size3 size, Modality modality, float noise, Random& random);
 
 }  // namespace limn::learn

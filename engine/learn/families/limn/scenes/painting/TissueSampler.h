@@ -1,13 +1,14 @@
 #pragma once
 
-#include "engine/learn/families/limn/starter/SceneVolume.h"
+#include "engine/learn/families/limn/scenes/painting/Scanner.h"
+#include "engine/learn/families/limn/scenes/painting/Texture.h"
 
 namespace limn::learn {
 
 /// How the tissues of one scene look. CT is in Hounsfield units; MR and PET are scaled to about the same range.
 class TissueSampler {
 public:
-    explicit TissueSampler(Random& random);
+    TissueSampler(Modality of, Random& random);
 
     // Each call draws one more structure of its kind.
     Tissue fat();
@@ -18,6 +19,12 @@ public:
     Tissue gut(float topY, float radius);
     Tissue vessel();
     Tissue bone();
+    Tissue lung();
+    Tissue tendon();
+    Tissue cartilage();
+    /// `greyness` runs from 0 for white matter to 1 for cortex.
+    Tissue brain(float greyness);
+    Tissue spinalFluid();
     Tissue tumour(float surroundings, float radius);
     Tissue anything(float radius);
 
@@ -31,6 +38,7 @@ private:
 
     Random& random_;
     float fat_ = 0, muscle_ = 0, fluid_ = 0, blood_ = 0, organLow_ = 0, organHigh_ = 0, cortex_ = 0, marrow_ = 0;
+    float white_ = 0, grey_ = 0;
 };
 
 }  // namespace limn::learn

@@ -1,18 +1,10 @@
-#include "engine/learn/families/limn/starter/TissueSampler.h"
+#include "engine/learn/families/limn/scenes/painting/TissueSampler.h"
 
 #include <algorithm>
 
 namespace limn::learn {
-namespace {
 
-Modality drawModality(Random& random) {
-    const float draw = random.uniform();
-    return draw < 0.52F ? Modality::Ct : (draw < 0.87F ? Modality::Mr : Modality::Pet);
-}
-
-}  // namespace
-
-TissueSampler::TissueSampler(Random& random) : modality(drawModality(random)), random_(random) {
+TissueSampler::TissueSampler(Modality of, Random& random) : modality(of), random_(random) {
     if (modality == Modality::Ct) {
         const float enhancement = random.chance(0.5F) ? 0 : random.uniform(0.2F, 1);
         gas = -1000;
@@ -24,6 +16,8 @@ TissueSampler::TissueSampler(Random& random) : modality(drawModality(random)), r
         organHigh_ = 62 + 120 * enhancement;
         cortex_ = random.logUniform(300, 1100);
         marrow_ = random.uniform(90, 260);
+        white_ = random.uniform(22, 32);
+        grey_ = white_ + random.uniform(6, 16);
         noise = random.logUniform(3, 22);
     } else if (modality == Modality::Mr) {
         fat_ = random.chance(0.65F) ? random.uniform(550, 1000) : random.uniform(40, 200);
@@ -34,6 +28,9 @@ TissueSampler::TissueSampler(Random& random) : modality(drawModality(random)), r
         organHigh_ = organLow_ + random.uniform(100, 500);
         cortex_ = random.uniform(20, 120);
         marrow_ = random.uniform(0.4F, 1) * std::max(fat_, 250.F);
+        // Grey matter lies between white matter and fluid.
+        white_ = fluid_ < 500 ? random.uniform(500, 800) : random.uniform(220, 400);
+        grey_ = white_ + (fluid_ - white_) * random.uniform(0.2F, 0.55F);
         contrast = 3.5F;
         noise = random.logUniform(5, 45);
     } else {
@@ -44,6 +41,8 @@ TissueSampler::TissueSampler(Random& random) : modality(drawModality(random)), r
         organLow_ = 90;
         organHigh_ = 350;
         cortex_ = marrow_ = random.uniform(50, 140);
+        grey_ = random.uniform(500, 1000);
+        white_ = grey_ / 3;
         contrast = 2;
         noise = random.logUniform(4, 18);
     }
@@ -123,6 +122,28 @@ Tissue TissueSampler::bone() {
     tissue.rim = cortex_;
     return tissue;
 }
+
+Tissue TissueSampler::lung() {
+    Tissue tissue = textured(gas + (muscle_ - gas) * random_.uniform(0.08F, 0.3F), modality == Modality::Ct ? 30 : 4);
+    tissue.blotchShare = random_.uniform(0.001F, 0.03F);
+    tissue.blotch = (tissue.value + muscle_) / 2;
+    tissue.blotchScale = 0;
+    return tissue;
+}
+
+Tissue TissueSampler::tendon() {
+    return textured(modality == Modality::Ct ? random_.uniform(60, 110) : muscle_ * random_.uniform(0.1F, 0.6F), 5);
+}
+
+Tissue TissueSampler::cartilage() {
+    return textured(modality == Modality::Ct ? random_.uniform(60, 140) : muscle_ * random_.logUniform(0.8F, 2.5F), 7);
+}
+
+Tissue TissueSampler::brain(float greyness) {
+    return textured(white_ + (grey_ - white_) * greyness, modality == Modality::Ct ? 1.5F : 4);
+}
+
+Tissue TissueSampler::spinalFluid() { return textured(modality == Modality::Mr ? fluid_ : random_.uniform(2, 12), 2); }
 
 Tissue TissueSampler::tumour(float surroundings, float radius) {
     // A small lesion is only outlined if it stands out; a large mass is outlined even where it barely does.
