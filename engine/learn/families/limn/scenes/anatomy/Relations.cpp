@@ -68,8 +68,8 @@ float popularity(TissueKind kind) {
 
 // Near 1 for a lump, and small for a shell or a mesh, which few would outline.
 float compactness(const Phantom::Part& part, int faces, Vec3 mm) {
-    const float side = std::cbrt(part.volumeMm3 / (mm.x * mm.y * mm.z));
-    const float ratio = 18 * side * side / static_cast<float>(faces + 1);
+    const float width = std::cbrt(part.volumeMm3 / (mm.x * mm.y * mm.z));
+    const float ratio = 18 * width * width / static_cast<float>(faces + 1);
     return lesser(1, ratio * ratio);
 }
 
