@@ -58,12 +58,15 @@ Size3 drawSize(const View& view, Vec3 patientMm, float focusMm, Random& random) 
     const Vec3 proportions = random.inCube(0.2F) + Vec3{1, 1, 1};
     const int slabSlices = std::max(random.integer(20, 40), static_cast<int>(36 / slicing.spacingMm[slicing.axis]));
     Size3 size;
-    for (float sideMm = 10; sideMm < 700 && static_cast<float>(size.voxels()) < 0.93F * wanted; sideMm *= 1.025F)
+    float sideMm = 10;
+    while (sideMm < 700 && static_cast<float>(size.voxels()) < 0.93F * wanted) {
         for (int axis = 0; axis < 3; ++axis) {
             const float voxels = lesser(sideMm * proportions[axis], patientMm[axis]) / slicing.spacingMm[axis];
             size[axis] = std::max(static_cast<int>(voxels), 20);
             if (slab && axis == slicing.axis) size[axis] = std::min(size[axis], slabSlices);
         }
+        sideMm *= 1.025F;
+    }
     size[slicing.axis] *= slicing.planes;
     return size;
 }
