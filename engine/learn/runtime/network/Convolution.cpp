@@ -124,12 +124,11 @@ struct OneDnnConvolution : torch::autograd::Function<OneDnnConvolution> {
         if (how[3] != 0)
             return {
                 forwardPass(slope, weight, {}, steps), weightGradientOf(slope, input, weight, steps), ofBias, {}, {}};
-        return {
-            context->needs_input_grad(0) ? inputGradientOf(input, slope, weight, steps) : at::Tensor(),
-            weightGradientOf(input, slope, weight, steps),
-            ofBias,
-            {},
-            {}};
+        return {context->needs_input_grad(0) ? inputGradientOf(input, slope, weight, steps) : at::Tensor(),
+                weightGradientOf(input, slope, weight, steps),
+                ofBias,
+                {},
+                {}};
     }
 };
 

@@ -3,7 +3,8 @@
 #include "engine/learn/runtime/kernels/Kernel.h"
 
 // The weights' gradient of a convolution on a CPU with AVX2 but no AVX-512. For channels-last tensors oneDNN has no
-// code of its own there, and takes twice as long over a general matrix product.
+// code of its own there, and takes twice as long over a general matrix product. This serves where Winograd cannot,
+// as with a stride.
 namespace limn::learn {
 
 /// 3x3x3, padded by one voxel.

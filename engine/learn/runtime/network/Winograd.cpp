@@ -1,17 +1,18 @@
 #include "engine/learn/runtime/network/Winograd.h"
 
+#include <c10/core/CPUAllocator.h>
 #include <immintrin.h>
 
 #include <algorithm>
 #include <array>
-#include <cstring>
-#include <memory>
+#include <utility>
 #include <vector>
 
 #include "engine/learn/runtime/network/WinogradTransforms.h"
 
 // Each plane is cut into square tiles. Once they are transformed, the convolution is one matrix product for each point
-// of a tile, with a row for each tile. Tiles are numbered along z first, so that the three taps along z lie side by side.
+// of a tile, with a row for each tile. Tiles are numbered along z first, so that the three taps along z lie side by
+// side.
 namespace limn::learn {
 namespace {
 
@@ -21,22 +22,19 @@ constexpr int floatLanes = 8, panel = 2 * floatLanes;
 /// Uninitialised floats that start on a cache line.
 class Scratch {
 public:
-    explicit Scratch(std::int64_t count) : lines_(static_cast<float*>(::operator new(count * sizeof(float), line))) {}
-    [[nodiscard]] float* at(std::int64_t index) const { return lines_.get() + index; }
+    explicit Scratch(std::int64_t count) : memory_(c10::GetCPUAllocator()->allocate(count * sizeof(float))) {}
+    [[nodiscard]] float* at(std::int64_t index) const { return static_cast<float*>(memory_.get()) + index; }
 
 private:
-    static constexpr std::align_val_t line{64};
-    struct Free {
-        void operator()(float* lines) const { ::operator delete(lines, line); }
-    };
-    std::unique_ptr<float, Free> lines_;
+    c10::DataPtr memory_;
 };
 
 void loadFloats(Floats& to, const float* from) { to = *reinterpret_cast<const __m256_u*>(from); }
 void storeFloats(float* to, const Floats& from) { *reinterpret_cast<__m256_u*>(to) = from; }
 [[gnu::target("avx2,fma")]] void gatherFloats(Floats& to, const float* from, std::int64_t step) {
     to = step == 1 ? _mm256_loadu_ps(from)
-                   : _mm256_setr_ps(from[0], from[step], from[2 * step], from[3 * step], from[4 * step], from[5 * step], from[6 * step], from[7 * step]);
+                   : _mm256_setr_ps(from[0], from[step], from[2 * step], from[3 * step], from[4 * step], from[5 * step],
+                                    from[6 * step], from[7 * step]);
 }
 
 int groupsOf(int size, int count) { return (count + size - 1) / size; }
@@ -73,9 +71,10 @@ void transformSquare(const auto& read, const auto& write) {
         }
 }
 
-/// Sums `left(row, k)` times the vectors at `right(k)` over k, in twelve registers.
+/// Sums `left(row, k)` times the vector at `right(k, vector)` over k, in twelve registers.
 template <int Rows, int Vectors>
-[[gnu::target("avx2,fma"), gnu::noinline]] void multiplyPanel(int depth, auto left, auto right, float* to, bool adds) {
+[[gnu::target("avx2,fma"), gnu::noinline]] void multiplyPanel(int depth, const auto& left, const auto& right, float* to,
+                                                              bool adds) {
     std::array<Floats, Rows * Vectors> sums;
 #pragma GCC unroll 12
     for (int at = 0; at < Rows * Vectors; ++at) sums[at] = adds ? _mm256_loadu_ps(to + at * floatLanes) : __m256{};
@@ -107,19 +106,24 @@ public:
     void convolve(const float* input, const Filters& filters, const float* bias, float* output) const {
         const int panels = shape_.out / panel, blocks = groupsOf(block, tiles_);
         const int shares = std::min(panels, groupsOf(blocks, shape_.threads));
-        const Scratch weights(std::int64_t{panels} * points * depth_ * panel);
+        // A single block uses each panel of weights once, and does so while it is still in the cache.
+        const bool keeps = blocks > 1;
+        const std::int64_t panelStep = std::int64_t{points} * depth_ * panel;
+        const Scratch weights((keeps ? panels : shares) * panelStep);
 #pragma omp parallel num_threads(shape_.threads)
         {
             const Scratch inputs(points * inputStep_), products(points * productStep);
 #pragma omp for schedule(dynamic)
-            for (int out = 0; out < shape_.out; out += panel)
-                transformFilters(filters, out, weights.at(std::int64_t{out} * points * depth_));
+            for (int index = 0; index < (keeps ? panels : 0); ++index)
+                transformFilters(filters, index * panel, weights.at(index * panelStep));
 #pragma omp for schedule(dynamic) nowait
             for (int task = 0; task < blocks * shares; ++task) {
                 const Block tiles = blockAt(task / shares);
                 transformInputs(tiles, input, inputs);
                 for (int out = task % shares * panel; out < shape_.out; out += shares * panel) {
-                    multiply(tiles, inputs, weights.at(std::int64_t{out} * points * depth_), products);
+                    float* transformed = weights.at((keeps ? out / panel : task) * panelStep);
+                    if (!keeps) transformFilters(filters, out, transformed);
+                    multiply(tiles, inputs, transformed, products);
                     restoreOutputs(tiles, products, bias == nullptr ? zeros_.data() : bias + out, output + out);
                 }
             }
@@ -129,7 +133,7 @@ public:
     // The shape alone decides how the sum over the tiles is split, and the parts are added in order.
     void weightGradient(const float* input, const float* slope, float* gradient) const {
         const int blocks = groupsOf(block, tiles_), slabs = groupsOf(slab, shape_.out);
-        const int parts = std::clamp(blocks / 4, 1, groupsOf(slabs, 16));
+        const int parts = std::clamp(blocks / 3, 1, groupsOf(slabs, 16));
         const std::int64_t count = std::int64_t{shape_.out} * 27 * shape_.in;
         const Scratch others((parts - 1) * count);
 #pragma omp parallel num_threads(shape_.threads)
@@ -154,7 +158,7 @@ public:
 private:
     static constexpr WinogradTransforms<N> transforms{};
     static constexpr int points = (N + 2) * (N + 2);
-    static constexpr int block = 24, slab = 32;  ///< Tiles and output channels that stay in the second cache together.
+    static constexpr int block = 48, slab = 32;  ///< Tiles and output channels that stay in the second cache together.
     static constexpr int productStep = (block + 1) * panel, slopeStep = block * slab + panel;
 
     /// A run of tiles. Their transforms lie in slots, with a slot of zeros between one stack along z and the next.
@@ -177,13 +181,17 @@ private:
     [[nodiscard]] auto voxelsOf(int tile, Float* features, int channels, Float* outside) const {
         constexpr int side = N + 2 * Margin;
         const Size3 size = shape_.size;
-        const int stack = tile / size.z, left = stack % across_ * N - Margin, top = stack / across_ % down_ * N - Margin;
+        tile = std::min(tile, tiles_ - 1);  // Callers look ahead, to prefetch.
+        const int stack = tile / size.z, left = stack % across_ * N - Margin,
+                  top = stack / across_ % down_ * N - Margin;
         Float* plane = features + size.offset(0, 0, stack / across_ / down_ * size.z + tile % size.z) * channels;
         std::array<Float*, side * side> voxels;
-        for (int y = top, at = 0; y < top + side; ++y)
-            for (int x = left; x < left + side; ++x)
-                voxels[at++] =
-                    x < 0 || y < 0 || x >= size.x || y >= size.y ? outside : plane + size.offset(x, y, 0) * channels;
+#pragma GCC unroll 36
+        for (int at = 0; at < side * side; ++at) {
+            const int x = left + at % side, y = top + at / side;
+            voxels[at] =
+                x < 0 || y < 0 || x >= size.x || y >= size.y ? outside : plane + size.offset(x, y, 0) * channels;
+        }
         return voxels;
     }
 
@@ -195,7 +203,7 @@ private:
                 for (int out = first; out < first + panel; out += floatLanes, to += floatLanes) {
                     const float* taps = filters.first + out * step + 9 * z * filters.tapStep + in * filters.inStep;
                     transformSquare<transforms.filter>(
-[&](int tap, Floats& value) { gatherFloats(value, taps + tap * filters.tapStep, step); },
+                        [&](int tap, Floats& value) { gatherFloats(value, taps + tap * filters.tapStep, step); },
                         [&](int point, const Floats& value) { storeFloats(to + point * pointStep, value); });
                 }
     }
@@ -204,16 +212,22 @@ private:
     [[gnu::flatten, gnu::target("avx2,fma")]] void transformInputs(const Block& tiles, const float* input,
                                                                    const Scratch& inputs) const {
         const std::int64_t channels = shape_.in, step = inputStep_, period = shape_.size.z + 1;
+        const auto voxelsAt = [&](int tile) { return voxelsOf<1>(tile, input, channels, zeros_.data()); };
+        int tile = tiles.firstSlot - groupsOf(period, tiles.firstSlot);
+        auto next = voxelsAt(tile);
         for (int slot = tiles.firstSlot; slot <= tiles.lastSlot; ++slot) {
             float* to = inputs.at((slot - tiles.firstSlot) * channels);
             if (slot % period == 0) {
                 for (int point = 0; point < points; ++point) std::fill_n(to + point * step, channels, 0.F);
                 continue;
             }
-            const auto voxels = voxelsOf<1>(slot - slot / period - 1, input, channels, zeros_.data());
+            const auto voxels = std::exchange(next, voxelsAt(++tile));
             for (int in = 0; in < channels; in += floatLanes)
                 transformSquare<transforms.input>(
-                    [&](int at, Floats& value) { loadFloats(value, voxels[at] + in); },
+                    [&](int at, Floats& value) {
+                        loadFloats(value, voxels[at] + in);
+                        __builtin_prefetch(next[at] + in);
+                    },
                     [&](int point, const Floats& value) { storeFloats(to + point * step + in, value); });
         }
     }
@@ -225,7 +239,7 @@ private:
                 std::array<const float*, 6> rows{};
                 for (int row = 0; row < 6; ++row) rows[row] = inputs.at(point * inputStep_ + tiles.below[tile + row]);
                 multiplyPanel<6, 2>(
-                    depth_, [rows](int row, std::int64_t k) { return rows[row][k]; },
+                    depth_, [&rows](int row, std::int64_t k) { return rows[row][k]; },
                     [weights](std::int64_t k, int vector) { return weights + k * panel + vector * floatLanes; },
                     products.at(point * productStep + tile * panel), false);
             }
@@ -234,15 +248,22 @@ private:
     [[gnu::flatten, gnu::target("avx2,fma")]] void restoreOutputs(const Block& tiles, const Scratch& products,
                                                                   const float* bias, float* output) const {
         std::array<float, panel> unused{};
+        const auto voxelsAt = [&](int tile) {
+            return voxelsOf<0>(tiles.first + tile, output, shape_.out, unused.data());
+        };
+        auto next = voxelsAt(0);
         for (int tile = 0; tile < tiles.count; ++tile) {
-            const auto voxels = voxelsOf<0>(tiles.first + tile, output, shape_.out, unused.data());
+            const auto voxels = std::exchange(next, voxelsAt(tile + 1));
             for (int out = 0; out < panel; out += floatLanes) {
                 const float* from = products.at(tile * panel + out);
                 Floats shift;
                 loadFloats(shift, bias + out);
                 transformSquare<transforms.output>(
                     [&](int point, Floats& value) { loadFloats(value, from + point * productStep); },
-                    [&](int at, const Floats& value) { storeFloats(voxels[at] + out, value + shift); });
+                    [&](int at, const Floats& value) {
+                        storeFloats(voxels[at] + out, value + shift);
+                        __builtin_prefetch(next[at]);
+                    });
             }
         }
     }
@@ -250,12 +271,19 @@ private:
     /// To (point, tile, out).
     [[gnu::flatten, gnu::target("avx2,fma")]] void transformSlopes(const Block& tiles, const float* slope, int outs,
                                                                    const Scratch& slopes) const {
+        const auto voxelsAt = [&](int tile) {
+            return voxelsOf<0>(tiles.first + tile, slope, shape_.out, zeros_.data());
+        };
+        auto next = voxelsAt(0);
         for (int tile = 0; tile < tiles.count; ++tile) {
-            const auto voxels = voxelsOf<0>(tiles.first + tile, slope, shape_.out, zeros_.data());
+            const auto voxels = std::exchange(next, voxelsAt(tile + 1));
             float* to = slopes.at(tile * slab);
             for (int out = 0; out < outs; out += floatLanes)
                 transformSquare<transforms.output.transposed()>(
-                    [&](int at, Floats& value) { loadFloats(value, voxels[at] + out); },
+                    [&](int at, Floats& value) {
+                        loadFloats(value, voxels[at] + out);
+                        __builtin_prefetch(next[at] + out);
+                    },
                     [&](int point, const Floats& value) { storeFloats(to + point * slopeStep + out, value); });
         }
     }
@@ -284,7 +312,9 @@ private:
             for (int row = 0; row < 3 * outs; ++row, from += floatLanes)
                 transformSquare<transforms.filter.transposed()>(
                     [&](int point, Floats& value) { loadFloats(value, from + point * step); },
-                    [&](int tap, const Floats& value) { storeFloats(gradient + (9 * row + tap) * channels + in, value); });
+                    [&](int tap, const Floats& value) {
+                        storeFloats(gradient + (9 * row + tap) * channels + in, value);
+                    });
     }
 
     static void addUp(float* sum, const float* part, std::int64_t count) {
@@ -316,8 +346,8 @@ void withBestTiling(const Winograd& shape, const auto& work) {
 bool Winograd::suits() const {
     static const bool runs = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
     // With few voxels, transforming the weights takes longer than it saves.
-    return runs && in % panel == 0 && out % panel == 0 && std::min(size.x, size.y) >= 3 &&
-           samples * size.voxels() >= 100;
+    return runs && in % panel == 0 && out % panel == 0 && std::min({size.x, size.y, size.z}) >= 3 &&
+           samples * size.voxels() >= 200;
 }
 
 void Winograd::forward(const float* input, const float* weights, const float* bias, float* output) const {
