@@ -12,7 +12,7 @@ namespace {
 
 // A strip is three taps in a row of eight input channels. Against four output channels it fills twelve registers, and
 // over a chunk of voxels it stays in the first cache while all the output channels go by.
-constexpr int chunk = 192, lanes = 8, outs = 4;
+constexpr int chunk = 192, lanes = 8, outsAtOnce = 4;
 
 struct Strip {
     __m256 left, middle, right;
@@ -50,7 +50,7 @@ Centre centreOf(const CubeConvolution& shape, std::int64_t voxel) {
 [[gnu::target("avx2,fma"), gnu::noinline]] void multiply(const Strip* strips, const float* slopes, int count, float* to,
                                                          int in) {
     Strip first{}, second{}, third{}, fourth{};
-    for (const Strip* end = strips + count; strips != end; ++strips, slopes += outs) {
+    for (const Strip* end = strips + count; strips != end; ++strips, slopes += outsAtOnce) {
         const Strip strip{strips->left, strips->middle, strips->right};
         accumulate(first, strip, slopes[0]);
         accumulate(second, strip, slopes[1]);
@@ -75,8 +75,8 @@ Centre centreOf(const CubeConvolution& shape, std::int64_t voxel) {
         const auto count = static_cast<int>(std::min<std::int64_t>(chunk, voxels - first));
         for (int voxel = 0; voxel < count; ++voxel) {
             centres[voxel] = centreOf(shape, first + voxel);
-            for (int out = 0; out < shape.out; out += outs)
-                _mm_storeu_ps(&slopes[out * chunk + voxel * outs],
+            for (int out = 0; out < shape.out; out += outsAtOnce)
+                _mm_storeu_ps(&slopes[out * chunk + voxel * outsAtOnce],
                               _mm_loadu_ps(slope + (first + voxel) * shape.out + out));
         }
         for (int strip = begin; strip < end; ++strip) {
@@ -92,7 +92,7 @@ Centre centreOf(const CubeConvolution& shape, std::int64_t voxel) {
                 packed.middle = _mm256_loadu_ps(middle);
                 if (centre.hasRight) packed.right = _mm256_loadu_ps(middle + in);
             }
-            for (int out = 0; out < shape.out; out += outs)
+            for (int out = 0; out < shape.out; out += outsAtOnce)
                 multiply(strips.data(), &slopes[out * chunk], count,
                          gradient + (std::int64_t{out} * 27 + 3 * row) * in + channel, in);
         }
@@ -104,7 +104,7 @@ Centre centreOf(const CubeConvolution& shape, std::int64_t voxel) {
 bool outrunsOneDnn(const CubeConvolution& shape) {
     static const bool suits = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                               (!__builtin_cpu_supports("avx512bw") || std::getenv("ONEDNN_MAX_CPU_ISA") != nullptr);
-    return suits && shape.in % lanes == 0 && shape.out % outs == 0;
+    return suits && shape.in % lanes == 0 && shape.out % outsAtOnce == 0;
 }
 
 void findWeightGradient(const CubeConvolution& shape, const float* input, const float* slope, float* gradient,
