@@ -14,8 +14,8 @@ import traceback
 import zipfile
 from pathlib import Path
 
-from tests.gpu.proof.build import query_card
-from tests.gpu.proof.pack import PACK, ROOT
+from tests.gpu.proof.build import build_folder, query_card
+from tests.gpu.proof.pack import PACK
 from tests.gpu.proof.run import Figures, Run, StageFailed, StageSkipped
 
 # Each stage's module, and its limit in seconds on a card with 16 cores. Fewer cores get longer.
@@ -80,7 +80,7 @@ def run_apart(run: Run, name: str, limit: float, log: Path) -> Figures:
 
 def main() -> int:
     options = parse()
-    build = ROOT / "build" / (f"gpu-proof-{options.preset}" if options.preset else "gpu-proof")
+    build = build_folder(options.preset)
     run = Run(options.rehearse, options.preset, build, options.programs, options.work or build / "work")
     if options.one:
         return run_here(run, options.one)

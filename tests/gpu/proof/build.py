@@ -44,7 +44,11 @@ def options_for_own_torch(architecture: str) -> list[str]:
     return options
 
 
-def build(run: Run) -> None:
+def build_folder(preset: str | None) -> Path:
+    return ROOT / "build" / (f"gpu-proof-{preset}" if preset else "gpu-proof")
+
+
+def build(run: Run, target: str = "all") -> None:
     if run.programs:
         raise StageSkipped(f"The programs in {run.programs} are used.")
     architecture = query_card("compute_cap") or "9.0"
@@ -62,7 +66,7 @@ def build(run: Run) -> None:
     against = f"the {run.preset} flavour" if run.preset else f"PyTorch {importlib.metadata.version('torch')}"
     run.record("build", against=against, cores=cores, cold=not (run.build / ".ninja_log").exists())
     execute(["cmake", "-S", ROOT, "-B", run.build, "-DLIMN_PART=learn", *options])
-    execute(["cmake", "--build", run.build, "--parallel", str(cores), "--", "-k", "0"])
+    execute(["cmake", "--build", run.build, "--target", target, "--parallel", str(cores), "--", "-k", "0"])
 
     steps = re.findall(r"^(\d+)\t(\d+)\t\d+\t(\S+)", (run.build / ".ninja_log").read_text(), re.MULTILINE)
     seconds = {Path(name).name: (int(end) - int(start)) / 1000 for start, end, name in steps}

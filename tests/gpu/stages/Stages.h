@@ -6,7 +6,7 @@
 #include "engine/learn/Learn.h"
 #include "engine/learn/training/TrainingLoop.h"
 
-// The parts of tests/gpu/prove that run Limn's own code. Each prints its figures, one JSON object a line.
+// The parts of tests/gpu/prove and train that run Limn's own code. Each prints its figures, one JSON object a line.
 namespace limn::learn {
 
 void print(const Json& figures);
@@ -54,6 +54,8 @@ private:
 };
 
 void trainStage(const Device& device, const Json& settings);
+/// Trains the starter model for tests/gpu/train.
+void starterStage(const Device& device, const Json& settings);
 void clickStage(const Device& device, const Json& settings);
 /// Writes a DeepEdit model as MONAI Label shapes it, with weights that are mostly random.
 void deepEditStage(const Device& device, const Json& settings);

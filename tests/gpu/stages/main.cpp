@@ -1,4 +1,4 @@
-// Usage: limn-gpu-stage STAGE SETTINGS, where SETTINGS is a JSON object. tests/gpu/prove runs it.
+// Usage: limn-gpu-stage STAGE SETTINGS, where SETTINGS is a JSON object. tests/gpu/prove and train run it.
 #include <iostream>
 #include <map>
 
@@ -15,11 +15,11 @@ namespace {
 
 void runStage(const std::string& name, const Json& settings) {
     const std::map<std::string, void (*)(const Device&, const Json&)> stages{
-        {"train", trainStage}, {"click", clickStage}, {"deepedit", deepEditStage},
-        {"share", shareStage}, {"full", fullStage},   {"rank", rankStage}};
+        {"train", trainStage}, {"click", clickStage}, {"deepedit", deepEditStage}, {"share", shareStage},
+        {"full", fullStage},   {"rank", rankStage},   {"starter", starterStage}};
     std::optional<StandInGpu> standIn;
     if (settings.at("rehearse")) standIn.emplace(600'000'000, Precision::BFloat16);
-    stages.at(name)(chooseDevice("cuda", usableCores()), settings);
+    stages.at(name)(chooseDevice(settings.value("device", "cuda"), usableCores()), settings);
 }
 
 }  // namespace
