@@ -18,7 +18,7 @@ Schedule::Clock::duration lasting(double seconds) {
 
 Schedule::Position Schedule::position() const {
     return {epochsDone_, progress_, stepsBefore_ + steps_, epochs_.value_or(0),
-            deadline_ ? secondsAllowed() / (1 - resumedAt_) : 0};
+            deadline_ ? std::max(0.0, secondsAllowed()) / (1 - resumedAt_) : 0};
 }
 
 void Schedule::resume(const Position& from, Clock::time_point now) {
