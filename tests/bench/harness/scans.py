@@ -6,8 +6,9 @@ from pathlib import Path
 
 import nibabel
 import numpy as np
+import SimpleITK
 
-from tests.bench.harness.bench import Bench
+from tests.bench.harness.bench import Bench, BenchError
 
 FULL_SIZE = (512, 512, 300)
 
@@ -28,6 +29,14 @@ def read_voxels(file: Path) -> np.ndarray:
     return np.asarray(nibabel.load(file, mmap=False).dataobj)
 
 
+def read_volume(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    """The voxels and the NIfTI affine of a file in any format, or of a folder with a DICOM series."""
+    image = SimpleITK.ReadImage(SimpleITK.ImageSeriesReader.GetGDCMSeriesFileNames(str(path)) if path.is_dir() else path)
+    axes = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
+    affine = np.diag([-1, -1, 1, 1]) @ nibabel.affines.from_matvec(axes, image.GetOrigin())
+    return SimpleITK.GetArrayFromImage(image).T, affine
+
+
 def write_voxels(file: Path, voxels: np.ndarray, affine: np.ndarray) -> Path:
     """A file that is there is whole, so that a later run can use it."""
     partial = file.with_name(f"partial-{file.name}")
@@ -42,6 +51,18 @@ def affine_of(file: Path) -> np.ndarray:
 def abdomen(bench: Bench) -> Case:
     """The 3 mm CT."""
     return Case(*(bench.data(f"totalseg/ct_abdomen_3mm/{name}.nii.gz") for name in ("image", "label")))
+
+
+def scanner_ct(bench: Bench) -> Case:
+    """A DICOM series as the scanner made it. Its label is stored with j reversed, so a copy is put on its grid."""
+    case = Case(bench.data("totalseg/ct_dicom/series"), bench.work / "ct_dicom-label.nii")
+    if not case.label.exists():
+        affine = read_volume(case.image)[1]
+        stored = nibabel.load(bench.data("totalseg/ct_dicom/label.nii.gz")).as_reoriented([[0, 1], [1, -1], [2, 1]])
+        if not np.allclose(stored.affine, affine, atol=0.01):
+            raise BenchError(f"The label beside {case.image} does not lie on that series with j reversed.")
+        write_voxels(case.label, np.asarray(stored.dataobj), affine)
+    return case
 
 
 def abdomen_labels(bench: Bench) -> dict[str, int]:
