@@ -36,3 +36,8 @@ limn_add_bench_program(WindowViewing limn_bench_window VTK::RenderingCore)
 
 limn_add_bench_program(WindowSoak limn_bench_window)
 target_sources(WindowSoak PRIVATE programs/soak/Annotator.cpp)
+
+# The benchmarks' own arithmetic.
+add_test(NAME BenchScoring COMMAND ${limn_cache}/envs/peers/bin/python -m pytest tests/bench/tests
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(BenchScoring PROPERTIES ENVIRONMENT "LIMN=$<TARGET_FILE:limn>;PYTHONDONTWRITEBYTECODE=1")

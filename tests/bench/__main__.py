@@ -35,12 +35,15 @@ def parse_arguments(summaries: dict[str, str]) -> argparse.Namespace:
     parser.add_argument("--threads", type=int, metavar="N", help="for Limn and its peers (default: the usable cores)")
     parser.add_argument("--work", type=Path, metavar="DIR", help="for models and made scans (default: in build/)")
     parser.add_argument("--model", type=Path, help="in place of the starter model, or of the one that repair trains")
+    parser.add_argument("--baseline", type=Path, metavar="LIMN", help="release 0.1, to score beside the starter model")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="of the soak (default: a new one)")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.names if name not in summaries]:
         parser.error(f"there is no benchmark {unknown[0]}. Choose from {', '.join(summaries)}")
     if not os.access(os.environ.get("LIMN", ""), os.X_OK):
         parser.error("LIMN must name the limn program")
+    if arguments.baseline and not (arguments.baseline.is_file() and os.access(arguments.baseline, os.X_OK)):
+        parser.error(f"--baseline must name a limn program, and {arguments.baseline} is none")
     return arguments
 
 
@@ -50,7 +53,14 @@ def main() -> int:
     limn = Path(os.environ["LIMN"]).resolve()
     work = (arguments.work or limn.parent.parent / "bench-work").resolve()
     bench = Bench(
-        limn, work, arguments.threads, arguments.model, quick=arguments.quick, long=arguments.long, seed=arguments.seed
+        limn,
+        work,
+        arguments.threads,
+        arguments.model,
+        quick=arguments.quick,
+        long=arguments.long,
+        seed=arguments.seed,
+        baseline=arguments.baseline and arguments.baseline.resolve(),
     )
     print(bench.describe_machine())
 

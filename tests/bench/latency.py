@@ -1,9 +1,9 @@
-"""Time and memory of clicks on a 512 x 512 x 300 CT, against one forward pass of DeepEdit.
+"""Time and memory of clicks on a noisy 512 x 512 x 300 CT, against one forward pass of DeepEdit.
 
-The simulated user makes ten clicks each on the liver, the spleen and the right kidney, in a new `limn script`. Every
-click counts, the first too, from writing the request to reading the reply. The peer's time is its network's alone,
-warm, without the reading and resizing that MONAI Label adds. The same clicks are then made with the mouse in the real
-window.
+The scan is the 3 mm CT enlarged, with noise of the spectrum and strength measured in a scanner's CT. The simulated user
+makes ten clicks each on the liver, the spleen and the right kidney, in a new `limn script`. Every click counts, the
+first too, from writing the request to reading the reply. The peer's time is its network's alone, warm, without the
+reading and resizing that MONAI Label adds. The same clicks are then made with the mouse in the real window.
 """
 
 import os
@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from tests.bench.harness.bench import Bench, fastest, output_of
+from tests.bench.harness.noise import with_scanner_noise
 from tests.bench.harness.report import Figure, Target, print_table
 from tests.bench.harness.scans import abdomen_labels, enlarged_abdomen
 from tests.bench.harness.script import Script, peak_gigabytes
@@ -37,8 +38,8 @@ def in_window(bench: Bench, image: Path, clicks: Sequence[Click]) -> Iterator[Fi
     yield Figure("Window, peak memory, GB", peak_gigabytes(status), MEMORY)
 
 
-def run(bench: Bench) -> Iterator[Figure]:
-    case = enlarged_abdomen(bench)
+def run(bench: Bench, *, window: bool = True) -> Iterator[Figure]:
+    case = with_scanner_noise(bench, enlarged_abdomen(bench))
     organs, count = (["kidney_right"], 3) if bench.quick else (["liver", "spleen", "kidney_right"], 10)
     labels = {name: abdomen_labels(bench)[name] for name in organs}
     truth, spacing, scores, rows = case.truth(), case.spacing(), [], []
@@ -57,8 +58,9 @@ def run(bench: Bench) -> Iterator[Figure]:
     peer = 1000 * fastest(stock_deepedit.forward_pass(32 if bench.quick else 128), repeats=2)
     p95 = np.percentile(milliseconds, 95)
     yield Figure("Click to mask, median, ms", np.median(milliseconds), peer=peer, lower_is_better=True)
-    yield Figure("Click to mask, p95, ms", p95, Target(">=", 40, "ratio"), peer, lower_is_better=True)
+    yield Figure("Click to mask, p95, ms", p95, Target(">=", 50, "ratio"), peer, lower_is_better=True)
     # A quick answer counts only if it is the organ, so this has the starter's target for ten clicks.
-    yield Figure("Mean final Dice", np.mean(scores), Target(">=", 0.85))
+    yield Figure("Mean final Dice of the timed organs", np.mean(scores), Target(">=", 0.85))
     yield Figure("Peak memory, GB", memory, MEMORY)
-    yield from in_window(bench, case.image, clicks)
+    if window:
+        yield from in_window(bench, case.image, clicks)

@@ -15,10 +15,19 @@ class BenchError(Exception):
 
 class Bench:
     def __init__(
-        self, limn: Path, work: Path, threads: int | None, model: Path | None, *, quick: bool, long: bool, seed: int
+        self,
+        limn: Path,
+        work: Path,
+        threads: int | None,
+        model: Path | None,
+        *,
+        quick: bool,
+        long: bool,
+        seed: int,
+        baseline: Path | None = None,
     ) -> None:
         self.limn, self.work, self.model, self.quick, self.long = limn, work, model, quick, long
-        self.seed = seed
+        self.seed, self.baseline = seed, baseline
         self.doctor = self.json("doctor", "--device", "cpu")
         self.threads: int = threads or self.doctor["threads"]
         os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(self.threads)  # Before a peer is imported.

@@ -17,13 +17,14 @@ class Target:
     of: Literal["figure", "ratio", "lead"] = "figure"
 
     def __str__(self) -> str:
-        return f"{'' if self.of == 'figure' else self.of + ' '}{self.comparison} {self.bound:g}"
+        return f"{'' if self.of == 'figure' else self.of + ' '}{self.comparison} {self.bound:.4g}"
 
 
 @dataclass(frozen=True)
 class Figure:
     name: str
-    limn: float
+    limn: float | None
+    """None if it could not be measured, which neither meets nor misses the target."""
     target: Target | None = None
     peer: float | None = None
     lower_is_better: bool = False
@@ -31,14 +32,14 @@ class Figure:
 
     @property
     def ratio(self) -> float | None:
-        if self.peer is None:
+        if self.limn is None or self.peer is None:
             return None
         above, below = (self.peer, self.limn) if self.lower_is_better else (self.limn, self.peer)
         return above / below if below else None
 
     @property
     def met(self) -> bool:
-        if self.target is None:
+        if self.limn is None or self.target is None:
             return True
         lead = None if self.peer is None else self.limn - self.peer
         value = {"figure": self.limn, "ratio": self.ratio, "lead": lead}[self.target.of]
@@ -64,6 +65,8 @@ def print_figures(figures: Sequence[Figure], *, judged: bool) -> bool:
     """Returns False if a target was judged and missed."""
 
     def verdict(figure: Figure) -> str:
+        if figure.limn is None:
+            return "not measured"
         if figure.target is None:
             return ""
         return "not judged" if not judged else "met" if figure.met else "NOT MET"

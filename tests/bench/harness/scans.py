@@ -6,7 +6,6 @@ from pathlib import Path
 
 import nibabel
 import numpy as np
-import SimpleITK
 
 from tests.bench.harness.bench import Bench, BenchError
 
@@ -31,7 +30,12 @@ def read_voxels(file: Path) -> np.ndarray:
 
 def read_volume(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """The voxels and the NIfTI affine of a file in any format, or of a folder with a DICOM series."""
-    image = SimpleITK.ReadImage(SimpleITK.ImageSeriesReader.GetGDCMSeriesFileNames(str(path)) if path.is_dir() else path)
+    if ".nii" in path.suffixes:
+        return read_voxels(path), affine_of(path)
+    import SimpleITK  # Not above, because the tests' environment lacks it.
+
+    files = SimpleITK.ImageSeriesReader.GetGDCMSeriesFileNames(str(path)) if path.is_dir() else path
+    image = SimpleITK.ReadImage(files)
     axes = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
     affine = np.diag([-1, -1, 1, 1]) @ nibabel.affines.from_matvec(axes, image.GetOrigin())
     return SimpleITK.GetArrayFromImage(image).T, affine

@@ -16,13 +16,18 @@ from tests.bench.harness.scans import read_voxels
 from tests.bench.harness.user import Click
 
 
+class RefusedError(BenchError):
+    """The program read a request, and did not carry it out."""
+
+
 class Script:
-    def __init__(self, bench: Bench, model: Path | None, *options: str) -> None:
+    def __init__(self, bench: Bench, model: Path | None, *options: str, program: Path | None = None) -> None:
         self.clicks: list[tuple[Click, float]] = []
         """Each with the milliseconds from its request to its reply, by this process's clock."""
         self._names: dict[int, str] = {}
         self._folder = tempfile.TemporaryDirectory()
-        command = [str(bench.limn), "script", *bench.compute, *options, *(["--model", str(model)] if model else [])]
+        command = [str(program or bench.limn), "script", *bench.compute, *options]
+        command += ["--model", str(model)] if model else []
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def __enter__(self) -> Self:
@@ -35,9 +40,11 @@ class Script:
     def do(self, action: str, /, **fields: object) -> Any:
         assert self._process.stdin and self._process.stdout
         print(json.dumps({"do": action, **fields}, default=str), file=self._process.stdin, flush=True)
-        reply = json.loads(self._process.stdout.readline() or '{"ok": false, "error": "limn script has ended."}')
+        if not (line := self._process.stdout.readline()):
+            raise BenchError(f"{action}: limn script has ended.")
+        reply = json.loads(line)
         if not reply["ok"]:
-            raise BenchError(f"{action}: {reply['error']}")
+            raise RefusedError(f"{action}: {reply['error']}")
         return reply
 
     def wait_for(self, awaited: str) -> None:
@@ -56,7 +63,8 @@ class Script:
 
     def mask(self) -> np.ndarray:
         file = Path(self._folder.name) / "mask.nii"
-        self.do("save", path=file, force=True)
+        file.unlink(missing_ok=True)
+        self.do("save", path=file)
         return read_voxels(file)
 
     def peak_gigabytes(self) -> float:

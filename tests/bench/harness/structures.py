@@ -122,7 +122,7 @@ def in_spine(bench: Bench) -> Iterator[Structure]:
 
 
 def sarcoma(bench: Bench, patient: str, modality: str, *, seen: bool = False) -> Structure:
-    stem: Path = bench.data(f"sarcoma/{patient}") / ("MR_T1" if modality == "MR" else modality)
+    stem = bench.data(f"sarcoma/{patient}") / ("MR_T1" if modality == "MR" else modality)
     case = Case(Path(f"{stem}_image.nii.gz"), Path(f"{stem}_mask.nii.gz"))
     return Structure(Scan(f"{patient} {modality}", modality, case, seen), "sarcoma", "tumour")
 
