@@ -279,22 +279,6 @@ private slots:
         }
     }
 
-    void theStarterIsBlindToTheScansUnits() {
-        const Size3 size{16, 12, 10};
-        const Click click{8, 6, 5, 1};
-        const auto seen = [&](float gain, float offset) {
-            std::vector<float> image = uniformNoise(size.voxels(), 1);
-            for (float& value : image) value = value * gain + offset;
-            return inputsFor(
-                {.architecture = foldedArchitecture(2, 2), .patch = size, .intensity = Intensity::Relative},
-                {size, image.data(), nullptr, &click, 1});
-        };
-        QCOMPARE_LT(largestGap(seen(30, -1000), seen(1, 0)), 1e-3);
-        QCOMPARE_LT(largestGap(seen(1e6F, 3e6F), seen(1, 0)), 1e-3);
-        QCOMPARE_LT(largestGap(seen(1e-6F, 0), seen(1, 0)), 1e-3);
-        QCOMPARE(largestGap(seen(0, 1234), seen(0, 0)), 0.0);
-    }
-
     void damageByHand() {
         const std::vector<std::uint8_t> truth{0, 0, 1, 1, 1, 0, 2, outsideScan};
         std::vector<std::uint8_t> mask(truth.size());

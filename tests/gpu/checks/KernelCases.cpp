@@ -120,15 +120,6 @@ void batches(Trial& trial) {
     trial.run(draws);
 }
 
-void contrast(Trial& trial) {
-    const Size3 size = trial.size;
-    const float* image = trial.noise(size.voxels(), -100, 300);
-    float *table = trial.blank(ContrastSums * size.rows()), *sums = trial.blank(ContrastSums);
-    trial.run(MeasureContrast{image, trial.noise(size.voxels(), 0, 1), trial.noise(size.voxels(), 0, 1), size, table});
-    trial.run(SumColumns{table, size.rows(), ContrastSums, sums});
-    trial.run(RelateIntensity{image, sums, size, trial.blank(2 * size.voxels())});
-}
-
 void folding(Trial& trial) {
     const Size3 size{trial.size.x / 2 * 2, trial.size.y / 2 * 2, trial.size.z / 2 * 2};
     const float* values = trial.noise(6 * size.voxels());
@@ -207,7 +198,7 @@ void geodesic(Trial& trial) {
 
 std::vector<KernelCase> kernelCases() {
     std::vector<KernelCase> cases{{"patches", patches},   {"damage", damage},     {"distances", distances},
-                                  {"clicks", clicks},     {"contrast", contrast}, {"folding", folding},
+                                  {"clicks", clicks},     {"folding", folding},
                                   {"loss", loss},         {"update", update},     {"windows", windows},
                                   {"geodesic", geodesic}, {"boxes", boxes},       {"artefacts", artefacts},
                                   {"batches", batches}};

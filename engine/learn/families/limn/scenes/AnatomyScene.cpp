@@ -29,7 +29,7 @@ public:
         probe();
         chooseSubjects();
         addVessels();
-        if (pet() || random_.chance(0.4F))
+        if (pet() || random_.chance(view_.pixelMm < 1.3F ? 0.65F : 0.4F))
             for (int left = random_.integer(1, 6); left > 0; --left) addLesion();
 
         std::array<std::uint8_t, 256> kept{};
@@ -170,7 +170,7 @@ private:
 
         const auto part = static_cast<std::uint8_t>(nextPart_++);
         volume_.paint(shape, tissue, part, {mass ? Placement::Kind::Over : Placement::Kind::Within, 0, host});
-        subjects_.push_back({part, pet() ? 4 : (mass && host != 0 ? 2.5F : 1.5F)});
+        subjects_.push_back({part, pet() ? 4 : ((mass && host != 0) || radius * view_.pixelMm < 4 ? 2.5F : 1.5F)});
         if (!mass) addContent(subjects_, host, part);
     }
 

@@ -20,10 +20,12 @@ Episode::Episode(std::shared_ptr<const Scene> scene, const Recipe& recipe, Size3
 void Episode::prompt() {
     search_.reset();
     std::erase_if(query_.strokes, [&](const Stroke& stroke) { return task_.isWrong(stroke.voxels.front()); });
-    if (query_.enclosure && !query_.enclosure->include()) query_.enclosure.reset();
+    if (query_.enclosure && !query_.enclosure->delimits()) query_.enclosure.reset();
     if (!drawPrompt(task_, query_, random_)) return;
     ++prompts_;
-    search_.emplace(query_, Search::Settings{.patch = patch_, .shapes = {patch_}});
+    // Inside a large structure the look for a small one teaches little, so it is often left out.
+    const bool large = WindowPlacer(task_.grid(), {}).longestMm(task_.truthBox) > 20;
+    search_.emplace(query_, Search::Settings{.patch = patch_, .shapes = {patch_}, .seeksSmall = !large || random_.chance(0.45F)});
 }
 
 // Outside training the last window may have any shape, and so be finer than a patch could be.
@@ -61,7 +63,7 @@ double Episode::learnFrom(std::span<float> logits, std::span<const float> inputs
     const double loss = turnIntoGradient(logits, inputs, truthOn(window_, *task_.scene, meanings()), query_.include,
                                          recipe_.clickEmphasis, scale);
     // The last, closer look is the easiest to learn.
-    if (search_->next() && !(search_->refines() && random_.chance(0.3F))) return loss;
+    if (search_->next() && !cropped_ && !(search_->refines() && random_.chance(0.3F))) return loss;
     constexpr int mostPrompts = 12;
     if (cropped_ || prompts_ == mostPrompts || !random_.chance(recipe_.curriculum.continued)) {
         search_.reset();

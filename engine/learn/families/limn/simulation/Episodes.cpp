@@ -77,17 +77,21 @@ public:
 
 private:
     std::unique_ptr<Episode>& episodeOf(int sample) { return episodes_[turn_ * recipe_.batch + sample]; }
-    std::uint64_t newSeed() { return seed_ << 32 | random_.bits(); }
 
-    void addScenes(StageClock& clock) {
-        clock.enter(Stage::Wait, Work::makingScenes);
-        const std::uint64_t firstSeed = newSeed();
-        std::vector<std::shared_ptr<const Scene>> fresh(threads_);
-        inParallel(threads_, threads_, [&](int index) { fresh[index] = std::make_shared<const Scene>(source_.make(firstSeed + index)); });
+    // Scenes are made side by side but taken one by one, so the samples do not depend on the number of threads.
+    void addScene(StageClock& clock) {
+        if (fresh_.empty()) {
+            clock.enter(Stage::Wait, Work::makingScenes);
+            fresh_.resize(threads_);
+            inParallel(threads_, threads_, [&](int index) {
+                fresh_[index] = std::make_shared<const Scene>(source_.make((seed_ << 32) + scenesTaken_ + index));
+            });
+        }
         // The first scenes come sooner, so that the early steps do not all see the same few.
-        episodesLeft_ += threads_ * (scenes_.size() < scenesKept / 2 ? 2 : episodesPerScene);
-        std::ranges::move(fresh, std::back_inserter(scenes_));
-        while (scenes_.size() > scenesKept) scenes_.pop_front();
+        episodesLeft_ += ++scenesTaken_ < scenesKept / 2 ? 2 : episodesPerScene;
+        scenes_.push_back(std::move(fresh_.front()));
+        fresh_.pop_front();
+        if (scenes_.size() > scenesKept) scenes_.pop_front();
     }
 
     // One whose damaged mask happens to be right is over at once, and is started again.
@@ -101,8 +105,8 @@ private:
             std::vector<Start> starts;
             for (int sample = 0; sample < recipe_.batch; ++sample) {
                 if (episodeOf(sample) && !episodeOf(sample)->isOver()) continue;
-                if (--episodesLeft_ < 0) addScenes(clock);
-                starts.push_back({sample, random_.pick(scenes_), newSeed()});
+                if (--episodesLeft_ < 0) addScene(clock);
+                starts.push_back({sample, random_.pick(scenes_), random_.bits()});
             }
             if (starts.empty()) return;
             clock.enter(Stage::Clicks, "damage masks");
@@ -120,7 +124,8 @@ private:
     std::uint64_t seed_;
     Random random_;
     SceneSource source_;
-    std::deque<std::shared_ptr<const Scene>> scenes_;
+    std::deque<std::shared_ptr<const Scene>> scenes_, fresh_;
+    std::size_t scenesTaken_ = 0;
     int episodesLeft_ = 0, turn_ = 0;
     std::vector<std::unique_ptr<Episode>> episodes_;
     std::vector<std::vector<float>> inputs_;  ///< Every Input, of each sample of the batch.

@@ -110,7 +110,7 @@ Box tightAround(const Region& region) {
     return box;
 }
 
-Enclosure drawBox(Box box, int normal, bool include, const Grid& grid, Random& random) {
+Enclosure drawBox(Box box, int normal, bool delimits, const Grid& grid, Random& random) {
     const float looseness = random.chance(0.3F) ? 0 : random.uniform(0, 1);
     for (int axis = 0; axis < 3; ++axis) {
         const auto spare = [&, extent = static_cast<float>(box.extent(axis))] {
@@ -120,11 +120,11 @@ Enclosure drawBox(Box box, int normal, bool include, const Grid& grid, Random& r
         box.begin[axis] -= spare();
         box.end[axis] += spare();
     }
-    return {box.intersected(grid.bounds()), include};
+    return {box.intersected(grid.bounds()), delimits};
 }
 
 // A hand passes over a shape's inlets, and keeps an uneven distance from the rest.
-Enclosure drawLasso(Region shape, bool include, const Grid& grid, Random& random) {
+Enclosure drawLasso(Region shape, bool delimits, const Grid& grid, Random& random) {
     const float distance = random.uniform(0.3F, 8), inlets = random.logUniform(1, 25);
     const Ripple unevenness = random.ripple(distance * random.uniform(0, 1), random.logUniform(15, 80));
     for (std::uint8_t& inside : shape.inside) inside ^= 1U;
@@ -138,7 +138,7 @@ Enclosure drawLasso(Region shape, bool include, const Grid& grid, Random& random
     });
     Region lasso(tightAround(shape));
     forEachVoxel(lasso.box, [&](VoxelIndex voxel) { lasso.inside[lasso.box.offsetOf(voxel)] = shape.contains(voxel) ? 1 : 0; });
-    return {lasso, include, grid.spacingMm};
+    return {lasso, delimits, grid.spacingMm};
 }
 
 }  // namespace
@@ -153,7 +153,9 @@ bool drawPrompt(const Task& task, Query& query, Random& random) {
         start = errors.draw(random);
     query.include = task.belongs(start);
     query.anchor = start;
-    query.labelBox = task.labelBox;
+    // A false positive that lies apart is a piece of its own.
+    const bool apart = !query.include && !task.truthBox.grown({8, 8, 8}).contains(start) && random.chance(0.5F);
+    query.labelBox = apart ? Box::around(start) : task.labelBox;
     query.bounds = Box::around(start);
 
     const int normal = random.chance(0.65F) ? 2 : random.integer(0, 1);
@@ -169,12 +171,14 @@ bool drawPrompt(const Task& task, Query& query, Random& random) {
     slice.begin[normal] = start[normal];
     slice.end[normal] = start[normal] + 1;
     const Region section = errorWithin(task, slice, start, !task.labelBox.empty() || random.chance(0.3F));
+    query.bounds = tightAround(section);
+    const bool delimits = query.include && !query.mends();
     if (kind < solidBoxes && task.labelBox.empty())
-        query.enclosure = drawBox(task.truthBox, -1, query.include, task.grid(), random);
+        query.enclosure = drawBox(task.truthBox, -1, delimits, task.grid(), random);
     else if (kind < boxes)
-        query.enclosure = drawBox(tightAround(section), normal, query.include, task.grid(), random);
+        query.enclosure = drawBox(query.bounds, normal, delimits, task.grid(), random);
     else
-        query.enclosure = drawLasso(section, query.include, task.grid(), random);
+        query.enclosure = drawLasso(section, delimits, task.grid(), random);
     query.bounds = query.enclosure->bounds();
     return true;
 }

@@ -96,6 +96,24 @@ void addBlot(Task& task, float sizeMm, Random& random) {
     task.apply(blot, leaks);
 }
 
+// A false positive that stands alone: a lump, or a slip of the brush in a slice or two.
+void addStray(Task& task, Random& random) {
+    const Grid& grid = task.grid();
+    const Vec3 centre = inMm(grid.bounds().end, grid) * (random.inCube(0.4F) + Vec3{0.5F, 0.5F, 0.5F});
+    const float radius = random.logUniform(4, 25), roundness = random.uniform(0.9F, 1.6F);
+    const Vec3 reach{radius, radius, radius};
+    Region stray(Box::around(voxelNear(centre - reach, grid)).united(Box::around(voxelNear(centre + reach, grid))));
+    if (const int axis = random.chance(0.7F) ? 2 : random.integer(0, 1); random.chance(0.5F)) {
+        stray.box.begin[axis] = voxelNear(centre, grid)[axis];
+        stray.box.end[axis] = std::min(grid.size[axis], stray.box.begin[axis] + random.integer(1, 2));
+        stray = Region(stray.box);
+    }
+    forEachVoxel(stray.box, [&](VoxelIndex voxel) {
+        stray.inside[stray.box.offsetOf(voxel)] = (inMm(voxel, grid) - centre).length() < roundness * radius ? 1 : 0;
+    });
+    task.apply(stray, true);
+}
+
 // As another model or a hurried hand would leave it, or with only a slice or two drawn.
 void outlineBadly(Task& task, Random& random) {
     const Grid& grid = task.grid();
@@ -115,6 +133,7 @@ void outlineBadly(Task& task, Random& random) {
         outline.inside[drawn.offsetOf(voxel)] = task.belongs(from) ? 1 : 0;
     });
     task.apply(outline, true);
+    if (!begun && random.chance(0.17F)) return addStray(task, random);
     for (int left = begun ? 0 : random.integer(1, 3); left > 0; --left) addBlot(task, sizeMm, random);
 }
 

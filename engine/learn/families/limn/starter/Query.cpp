@@ -7,8 +7,8 @@
 
 namespace limn::learn {
 
-Enclosure::Enclosure(const Region& lasso, bool include, const std::array<double, 3>& spacingMm)
-    : bounds_(lasso.box), include_(include), heights_(lasso.inside.size()) {
+Enclosure::Enclosure(const Region& lasso, bool delimits, const std::array<double, 3>& spacingMm)
+    : bounds_(lasso.box), delimits_(delimits), heights_(lasso.inside.size()) {
     const auto rim = [&](int axis) { return bounds_.extent(axis) > 1 ? 1 : 0; };
     Region framed(bounds_.grown({rim(0), rim(1), rim(2)}));
     forEachVoxel(bounds_,

@@ -16,22 +16,22 @@ struct Stroke {
     bool include = true;
 };
 
-/// The inside of a box or a lasso.
+/// The inside of a box or a lasso. It `delimits` the structure, unless it is drawn around an error.
 class Enclosure {
 public:
-    Enclosure(const Box& box, bool include) : bounds_(box), include_(include) {}
+    Enclosure(const Box& box, bool delimits) : bounds_(box), delimits_(delimits) {}
     /// Of a region in one slice.
-    Enclosure(const Region& lasso, bool include, const std::array<double, 3>& spacingMm);
+    Enclosure(const Region& lasso, bool delimits, const std::array<double, 3>& spacingMm);
 
     [[nodiscard]] const Box& bounds() const { return bounds_; }
-    [[nodiscard]] bool include() const { return include_; }
+    [[nodiscard]] bool delimits() const { return delimits_; }
     [[nodiscard]] bool isLasso() const { return !heights_.empty(); }
     /// For a voxel of its bounds: 0 outside it, and from a half at its edge to 1 at its middle.
     [[nodiscard]] float heightAt(VoxelIndex voxel) const;
 
 private:
     Box bounds_;
-    bool include_;
+    bool delimits_;
     std::vector<float> heights_;
 };
 
@@ -51,6 +51,11 @@ struct Query {
     VoxelIndex anchor{};
     bool encloses = false;   ///< It is a box or a lasso, whose anchor need not lie in the structure.
     bool completes = false;  ///< It is drawn over a labelled structure, and asks for the rest of it.
+
+    /// Whether it corrects one place of a structure that is there already.
+    [[nodiscard]] bool mends() const {
+        return !completes && !labelBox.empty() && !labelBox.grown({4, 4, 4}).intersected(bounds).empty();
+    }
 };
 
 }  // namespace limn::learn

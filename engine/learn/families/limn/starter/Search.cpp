@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <utility>
 
 namespace limn::learn {
 namespace {
@@ -12,7 +13,8 @@ double knob(const char* name, double value) {
     return text != nullptr ? std::atof(text) : value;
 }
 
-// It shows a lesion of 4 mm, and enough of an organ to tell that it is one.
+// The first window shows enough of an organ to tell that it is one, but too little of a small lesion.
+const double smallMm = knob("K_SMALL", 14);
 const double firstStepMm = knob("K_FIRST", 2);
 // They bound a click's time. A structure that goes on is left to the next click.
 const int mostLooks = static_cast<int>(knob("K_LOOKS", 6));
@@ -46,17 +48,24 @@ void overlay(const std::vector<float>& values, const SamplingGrid& from, const S
 Search::Search(const Query& query, Settings settings)
     : query_(query),
       settings_(std::move(settings)),
-      placer_(Orientation(query.scan.grid).uprightGrid(), query.anchor),
-      next_(firstWindow()) {}
+      placer_(Orientation(query.scan.grid).uprightGrid(), query.anchor) {
+    start();
+    if (!settings_.seeksSmall || query.encloses || query.mends() || 2 * placer_.longestMm(query.bounds) > smallMm) return;
+    const double ownMm = std::max(std::ranges::min(placer_.scan().spacingMm), firstStepMm / 4);
+    if (ownMm > 0.7 * placer_.stepMm(next_.value())) return;
+    move_ = Move::Probe;
+    next_ = placer_.windowOn(query.bounds, ownMm, settings_.patch);
+}
 
-SamplingGrid Search::firstWindow() const {
-    const double side = settings_.patch.x, drawn = 1.5 * placer_.longestMm(query_.bounds) / side;
+void Search::start() {
+    const double side = settings_.patch.x, drawn = knob("K_DRAWN", 1.5) * placer_.longestMm(query_.bounds) / side;
     double stepMm = settings_.output == Output::Part ? firstStepMm / 2 : firstStepMm;
-    if (!query_.completes && !query_.labelBox.empty() && query_.labelBox.grown({4, 4, 4}).contains(query_.anchor))
-        stepMm = std::clamp(knob("K_CORR", 0.9) * placer_.longestMm(query_.labelBox) / side, firstStepMm / 2, 2 * firstStepMm);
+    if (query_.mends())
+        stepMm = std::clamp(knob("K_CORR", 0.9) * placer_.longestMm(query_.labelBox) / side, knob("K_CMIN", 0.8), 2 * firstStepMm);
     else if (query_.encloses)
         stepMm = 0;
-    return placer_.windowOn(query_.bounds, std::max(stepMm, drawn), settings_.patch);
+    move_ = Move::Start;
+    next_ = placer_.windowOn(query_.bounds, std::max(stepMm, drawn), settings_.patch);
 }
 
 void Search::writeInputs(const SamplingGrid& window, std::span<float> inputs) {
@@ -106,6 +115,11 @@ void Search::take(std::span<const float> logits) {
         openEnds_.clear();
     }
     views_.push_back({std::move(contents_.image), std::move(belief), std::move(change)});
+    if (move_ == Move::Probe && placer_.longestMm(found()) > smallMm) {
+        views_.clear();
+        start();
+        return;
+    }
     ++looks_;
     noteOpenEnds();
     chooseNext();
@@ -130,7 +144,7 @@ Box Search::found() const {
 
 void Search::chooseNext() {
     next_.reset();
-    if (move_ == Move::Refine) return;
+    if (move_ == Move::Refine && knob("K_AGAIN", 1) == 0) return;
     if (openEnds_.size() > 2 && looks_ < mostLooks - 1) {
         // A structure that is mostly surface would be lost on a coarser grid.
         const bool bulky = move_ != Move::Follow && views_.back().change.interiorShare() > knob("K_BULK", 0.42);
@@ -138,7 +152,7 @@ void Search::chooseNext() {
         next_ = bulky ? wider() : along();
         return;
     }
-    move_ = Move::Refine;
+    if (std::exchange(move_, Move::Refine) == Move::Refine) return;
     const SamplingGrid closer = settings_.shapes.empty()
                                     ? placer_.closestOn(found(), static_cast<std::int64_t>(static_cast<double>(settings_.patch.voxels()) * knob("K_POINTS", 1.5)))
                                     : placer_.closestOn(found(), settings_.shapes);

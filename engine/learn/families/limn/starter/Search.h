@@ -21,6 +21,7 @@ public:
         std::vector<Size3> shapes{};
         Output output = Output::Best;
         float leniency = 0;  ///< Is added to that output's logit.
+        bool seeksSmall = true;  ///< Whether a click on a fine scan first gets a close look, for a small lesion.
         int threads = 1;
     };
 
@@ -41,14 +42,14 @@ public:
     [[nodiscard]] Region answer() const;
 
 private:
-    enum class Move : std::uint8_t { Start, Widen, Follow, Refine };
+    enum class Move : std::uint8_t { Probe, Start, Widen, Follow, Refine };
     struct View {
         std::vector<float> image;
         std::vector<float> belief;  ///< In the best meaning, from -1 to 1.
         PredictedChange change;
     };
 
-    [[nodiscard]] SamplingGrid firstWindow() const;
+    void start();
     [[nodiscard]] Aim aimAt(const SamplingGrid& window) const;
     [[nodiscard]] Box found() const;
     void noteOpenEnds();

@@ -41,13 +41,17 @@ void addAsDrawn(Query& query, Prompt prompt, bool isEarlier) {
                 return (query.mask.at(orientation.toFile(voxel)) == query.label) != prompt.include;
             });
         query.strokes.push_back(std::move(stroke));
-    } else if (isEarlier && (!prompt.include || prompt.bounds().intersected(query.labelBox).empty())) {
         return;
-    } else if (prompt.kind == PromptKind::Box) {
-        query.enclosure.emplace(prompt.bounds(), prompt.include);
-    } else {
-        query.enclosure.emplace(enclosedBy(prompt, upright), prompt.include, upright.spacingMm);
     }
+    // One that lies beside the label's piece mends it, or is about another structure.
+    const Box bounds = prompt.bounds();
+    const bool holdsPiece = 2 * bounds.intersected(query.labelBox).voxelCount() > bounds.voxelCount();
+    const bool delimits = prompt.include && (isEarlier ? holdsPiece && query.strokes.empty() && !query.enclosure : query.completes || !query.mends());
+    if (isEarlier && !delimits) return;
+    if (prompt.kind == PromptKind::Box)
+        query.enclosure.emplace(bounds, delimits);
+    else
+        query.enclosure.emplace(enclosedBy(prompt, upright), delimits, upright.spacingMm);
 }
 
 Query queryOf(const PromptRequest& request, const Image& scan, Units units, const Plan& plan) {

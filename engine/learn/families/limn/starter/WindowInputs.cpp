@@ -29,12 +29,13 @@ void stampPeak(float* channel, Size3 size, Size3 centre, int reach) {
         }
 }
 
-/// Calls `visit(offset, point, height, nearness)` for the points in line with an enclosure. The nearness is 1 in its
-/// slice, falls quickly to a half, and then slowly to nothing over the enclosure's own length.
+/// Calls `visit(point, height, nearness)` for the points around an enclosure, whose height is 0 beside it. The nearness
+/// is 1 in its slice, falls quickly to a half, and then slowly to nothing over the enclosure's own length.
 template <class Visit>
-void forEachInLine(const Enclosure& enclosure, const SamplingGrid& window, const Visit& visit) {
+void forEachAround(const Enclosure& enclosure, const SamplingGrid& window, const Visit& visit) {
     struct Line {
         int index, voxel;
+        bool inLine;
         float nearness;
     };
     const Box& bounds = enclosure.bounds();
@@ -43,17 +44,18 @@ void forEachInLine(const Enclosure& enclosure, const SamplingGrid& window, const
     std::array<std::vector<Line>, 3> lines;
     for (int axis = 0; axis < 3; ++axis)
         for (int index = 0; index < window.size[axis]; ++index) {
-            const int voxel = voxelAt(window, axis, index), inner = std::clamp(voxel, bounds.begin[axis], bounds.end[axis] - 1);
-            const double away = std::max(0.0, std::abs(index - window.indexAt(axis, inner)) - 0.5 * std::max(1.0, 1 / window.step[axis]));
-            if (away == 0)
-                lines[axis].push_back({index, inner, 1});
-            else if (bounds.extent(axis) == 1 && away < length)
-                lines[axis].push_back({index, inner, static_cast<float>(std::max(0.0, 1 - away / 2) + 1 - away / length) / 2});
+            const int inner = std::clamp(voxelAt(window, axis, index), bounds.begin[axis], bounds.end[axis] - 1);
+            const double away = std::abs(index - window.indexAt(axis, inner)) - 0.5 * std::max(1.0, 1 / window.step[axis]);
+            if (away <= 0 || bounds.extent(axis) > 1)
+                lines[axis].push_back({index, inner, away <= 0, 1});
+            else if (away < length)
+                lines[axis].push_back({index, inner, true, static_cast<float>(std::max(0.0, 1 - away / 2) + 1 - away / length) / 2});
         }
     for (const Line& z : lines[2])
         for (const Line& y : lines[1])
             for (const Line& x : lines[0])
-                visit(Size3{x.index, y.index, z.index}, enclosure.heightAt({x.voxel, y.voxel, z.voxel}),
+                visit(Size3{x.index, y.index, z.index},
+                      x.inLine && y.inLine && z.inLine ? enclosure.heightAt({x.voxel, y.voxel, z.voxel}) : 0,
                       x.nearness * y.nearness * z.nearness);
 }
 
@@ -104,7 +106,6 @@ std::vector<std::uint8_t> InputChannels::writeMasks() const {
 }
 
 void InputChannels::writePrompts() const {
-    const auto negate = [&](float* channel) { std::transform(channel, channel + size_.voxels(), channel, std::negate{}); };
     for (const Stroke& stroke : query_.strokes) {
         std::optional<Size3> last;
         for (const VoxelIndex voxel : stroke.voxels)
@@ -112,17 +113,17 @@ void InputChannels::writePrompts() const {
                 stampPeak<2>((*this)[stroke.include ? Input::Include : Input::Exclude], size_, point,
                              Architecture::leastClickReach);
     }
-    if (!query_.encloses) {
-        stampPeak<1>((*this)[Input::Newest], size_, window_.nearest(query_.anchor), 3 * Architecture::leastClickReach);
-        if (!query_.include) negate((*this)[Input::Newest]);
-    }
+    float* newest = (*this)[Input::Newest];
+    if (!query_.encloses) stampPeak<1>(newest, size_, window_.nearest(query_.anchor), 3 * Architecture::leastClickReach);
     if (const auto& enclosure = query_.enclosure) {
         float* channel = (*this)[enclosure->isLasso() ? Input::Lasso : Input::Box];
-        forEachInLine(*enclosure, window_, [&](Size3 point, float height, float nearness) {
-            channel[size_.offset(point.x, point.y, point.z)] = height * nearness;
+        forEachAround(*enclosure, window_, [&](Size3 point, float height, float nearness) {
+            const std::int64_t at = size_.offset(point.x, point.y, point.z);
+            if (query_.encloses) newest[at] = height * nearness;
+            if (enclosure->delimits()) channel[at] = (height > 0 ? height : -0.7F) * nearness;
         });
-        if (!enclosure->include()) negate(channel);
     }
+    if (!query_.include) std::transform(newest, newest + size_.voxels(), newest, std::negate{});
 }
 
 // Intensities are relative to the structure's, which is measured under the prompts and wherever it is known to be.
@@ -190,7 +191,7 @@ WindowContents writeInputs(const Query& query, const SamplingGrid& window, std::
 
 std::vector<Size3> pointsWithin(const Enclosure& enclosure, const SamplingGrid& window) {
     std::vector<Size3> points;
-    forEachInLine(enclosure, window, [&](Size3 point, float height, float nearness) {
+    forEachAround(enclosure, window, [&](Size3 point, float height, float nearness) {
         if (height > 0 && nearness == 1) points.push_back(point);
     });
     return points;

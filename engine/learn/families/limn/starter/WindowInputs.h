@@ -16,8 +16,8 @@ enum class Input : std::uint8_t {
     Exclude,         ///< Peaks at clicks, and ridges along scribbles.
     Include,
     Mask,
-    Newest,  ///< A wide cone on the click or scribble that is to be answered, negative if it excludes.
-    Box,     ///< Its inside, which fades away from its slice. Negative if it excludes.
+    Newest,  ///< The prompt to answer, negative if it excludes: a wide cone on a stroke, or an enclosure's inside.
+    Box,     ///< Positive inside one that delimits the structure and negative beside it, fading away from its slice.
     Lasso,
     Earlier,     ///< What earlier windows of this search found, from -1 to 1, and 0 where none has been.
     Others,      ///< 1 on other labels, and -1 beyond the scan.
