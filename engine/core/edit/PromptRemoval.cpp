@@ -32,6 +32,10 @@ void applyForced(const Prompt& prompt, const Grid& grid, const Protection& prote
 void forEachNetEdit(std::span<const Edit> edits, const std::function<void(const Edit&)>& visit) {
     for (auto first = edits.begin(), end = first; first != edits.end(); first = end) {
         end = std::find_if_not(first + 1, edits.end(), std::mem_fn(&Edit::isAlternative));
+        if (end == first + 1) {
+            visit(*first);
+            continue;
+        }
         Edit net = *first;
         for (const Edit& later : std::span(first + 1, end)) net.runs = combined(std::move(net.runs), later.runs);
         visit(net);

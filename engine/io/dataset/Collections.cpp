@@ -63,8 +63,10 @@ bool isOneCollection(const fs::path& folder) {
     Dataset dataset;
     try {
         dataset = readDataset(folder);
-    } catch (const Error&) {
-        return false;  // Its subfolders may still be collections.
+    } catch (const Error& fault) {
+        // A fault in a table of the folder's own is the whole's. After any other, its subfolders may be collections.
+        if (fault.file().parent_path() == folder && fs::is_regular_file(fault.file())) throw;
+        return false;
     }
     if (dataset.layout != plainStudyLayout) return hasScan(dataset.cases.front());
     if (!hasLabelledCase(dataset)) return false;
@@ -196,9 +198,14 @@ std::vector<Anatomy> readCollections(const fs::path& folder, const std::function
             return reader.take();
         }
         const auto collections = entriesIn(folder, [](const fs::directory_entry& one) { return one.is_directory(); });
-        if (collections.empty()) throw Error(folder, "holds no label maps, no dataset, and no folders of either.");
-        for (const fs::path& collection : collections) reader.read(collection, collection.filename());
-        return reader.take();
+        for (const fs::path& collection : collections) try {
+                reader.read(collection, collection.filename());
+            } catch (const NoCases&) {
+                warn(collection.string() + ": is left out, as it holds no volumes.");
+            }
+        std::vector<Anatomy> anatomies = reader.take();
+        if (anatomies.empty()) throw Error(folder, "holds no label maps, no dataset, and no folders of either.");
+        return anatomies;
     });
 }
 

@@ -289,8 +289,7 @@ std::vector<TrainingSample> Trainer::samples(int count) {
     InteractionSampler sampler(model_.plan, model_.info.imageChannels, curriculum, 1, job_.device, job_.seed);
     StageClock clock(job_.device);
     std::vector<TrainingSample> drawn;
-    while (std::ssize(drawn) < count)
-        drawn.push_back(sampleOf(sampler.nextBatch(cases_, clock).front(), model_.plan));
+    while (std::ssize(drawn) < count) drawn.push_back(sampleOf(sampler.nextBatch(cases_, clock).front(), model_.plan));
     cases_.seek(serial);
     return drawn;
 }
@@ -338,7 +337,7 @@ std::string Trainer::summary() const {
     const std::string network =
         std::format("{}{:.2f} M parameters, patches of {} x {} x {}", kind,
                     static_cast<double>(model_.weights.size()) / 1e6, plan.patch.x, plan.patch.y, plan.patch.z);
-    if (model_.info.classAgnostic()) return network + ", from generated scenes";
+    if (model_.info.classAgnostic()) return network + ", from simulated scans";
     const std::string scale = plan.resized ? "for the whole scan"
                                            : std::format("at {:.3g} x {:.3g} x {:.3g} mm", plan.spacingMm[0],
                                                          plan.spacingMm[1], plan.spacingMm[2]);

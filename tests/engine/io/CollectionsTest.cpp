@@ -27,8 +27,7 @@ void putCase(const fs::path& folder, const std::string& id, unsigned seed, int c
 }
 
 std::vector<Anatomy> quietly(const fs::path& folder, std::uint64_t mostBytes = mostAnatomyBytes) {
-    return readCollections(
-        folder, [](const std::string& warning) { QFAIL(warning.c_str()); }, mostBytes);
+    return readCollections(folder, [](const std::string& warning) { QFAIL(warning.c_str()); }, mostBytes);
 }
 
 /// "atlas/knee 1=femur; ct/a+scan"
@@ -106,6 +105,15 @@ private slots:
         VERIFY_HAS(warnings, "atlas: is left out");
     }
 
+    void passesOverAFolderWithNoVolumes() {
+        const Scratch root;
+        putLabels(root / "atlas/one.nii", someLabels());
+        fs::create_directory(root / "run");
+        std::string warnings;
+        QCOMPARE(readCollections(root.path(), [&](const std::string& warning) { warnings += warning; }).size(), 1U);
+        VERIFY_HAS(warnings, "run: is left out");
+    }
+
     void refusesAScanAsALabelMap() {
         const Scratch root;
         putImage(root / "ct/scan.nii", someImage());
@@ -118,8 +126,9 @@ private slots:
         const Scratch root;
         VERIFY_ERROR(quietly(root / "nowhere"), "nowhere: does not exist");
         VERIFY_ERROR(quietly(root.path()), "holds no label maps");
-        fs::create_directory(root / "empty");
-        VERIFY_ERROR(quietly(root.path()), "empty: holds no volumes");
+        putCase(root / "tabled", "a", 1);
+        writeText(root / "tabled/labels.ctbl", "1 caf\xE9 1 2 3 255\n");
+        VERIFY_ERROR(quietly(root / "tabled"), "labels.ctbl: ");
         putLabels(root / "blank/one.nii", LabelMap(someGrid()));
         VERIFY_ERROR(quietly(root / "blank"), "one.nii: holds no label");
         VERIFY_ERROR(quietly(root / "blank/one.nii"), "one.nii: is a file");

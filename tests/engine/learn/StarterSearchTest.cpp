@@ -57,7 +57,8 @@ struct Case {
             const Box points{{}, {size.x, size.y, size.z}};
             forEachVoxel(points, [&](VoxelIndex point) {
                 Vec3 at;
-                for (int axis = 0; axis < 3; ++axis) at[axis] = static_cast<float>(window->position(axis, point[axis])) * mm;
+                for (int axis = 0; axis < 3; ++axis)
+                    at[axis] = static_cast<float>(window->position(axis, point[axis])) * mm;
                 logits[size.voxels() + points.offsetOf(point)] = 2 * best(at);
                 if (whole) logits[2 * size.voxels() + points.offsetOf(point)] = 2 * whole(at);
             });
@@ -107,8 +108,9 @@ private slots:
     }
 
     void aThinBranchingVesselIsFollowedWithoutZoomingOut() {
-        const Depth vessel = both(rod({100, 100, 10}, {100, 100, 130}, 3.5F), both(rod({100, 100, 130}, {60, 100, 190}, 3.5F),
-                                                                                  rod({100, 100, 130}, {140, 100, 190}, 3.5F)));
+        const Depth vessel =
+            both(rod({100, 100, 10}, {100, 100, 130}, 3.5F),
+                 both(rod({100, 100, 130}, {60, 100, 190}, 3.5F), rod({100, 100, 130}, {140, 100, 190}, 3.5F)));
         Case one(100, 2, {100, 100, 100});
         QCOMPARE_GT(one.dice(one.search(vessel), vessel), 0.9);
         QCOMPARE_LE(std::ranges::max(one.stepsMm), 2.0);
@@ -140,15 +142,27 @@ private slots:
         QCOMPARE_GT(one.dice(found, ring), 0.95);
     }
 
+    void aBoxInWhichTheNetworkSeesNothingChangesNothing() {
+        Case one(40, 1, {20, 20, 20});
+        one.query.strokes.clear();
+        one.query.bounds = {{10, 10, 20}, {30, 30, 21}};
+        one.query.enclosure.emplace(one.query.bounds, true);
+        one.query.encloses = true;
+        QCOMPARE(std::ranges::count(one.search(ball({2, 2, 2}, 4)).inside, 1), 0);
+    }
+
     void anExcludeClickTakesTheLeakAndNoFilmFromTheRest() {
-        const Depth organ = ball({30, 40, 40}, 20), leak = ball({58, 40, 40}, 12), drawn = both(ball({30, 40, 40}, 20.4F), leak);
+        const Depth organ = ball({30, 40, 40}, 20), leak = ball({58, 40, 40}, 12),
+                    drawn = both(ball({30, 40, 40}, 20.4F), leak);
         Case one(80, 1, {62, 40, 40});
-        forEachVoxel(one.scan.grid.bounds(), [&](VoxelIndex at) { one.mask.at(at) = drawn(one.placeOf(at)) > 0 ? 1 : 0; });
+        forEachVoxel(one.scan.grid.bounds(),
+                     [&](VoxelIndex at) { one.mask.at(at) = drawn(one.placeOf(at)) > 0 ? 1 : 0; });
         one.query.include = one.query.strokes[0].include = false;
         one.query.labelBox = {{10, 20, 20}, {71, 61, 61}};
         const Region taken = one.search(organ);
         QVERIFY(taken.contains({52, 40, 40}) && taken.contains({69, 40, 40}));
-        forEachVoxel({{0, 0, 0}, {40, 80, 80}}, [&](VoxelIndex at) { QVERIFY(one.mask.at(at) == 0 || !taken.contains(at)); });
+        forEachVoxel({{0, 0, 0}, {40, 80, 80}},
+                     [&](VoxelIndex at) { QVERIFY(one.mask.at(at) == 0 || !taken.contains(at)); });
     }
 
     void anotherMeaningPlacesItsOwnWindows() {
@@ -161,7 +175,9 @@ private slots:
     void promptsAndMasksByHand() {
         Case one(20, 1, {10, 10, 10});
         const SamplingGrid window{{22, 20, 20}};
-        const auto at = [&](Input input, int x, int y, int z) { return one.channel(input, window)[window.size.offset(x, y, z)]; };
+        const auto at = [&](Input input, int x, int y, int z) {
+            return one.channel(input, window)[window.size.offset(x, y, z)];
+        };
         one.mask.at({1, 1, 1}) = 1;
         one.mask.at({2, 1, 1}) = 7;
         one.query.strokes.insert(one.query.strokes.begin(), {{{2, 2, 2}, {3, 2, 2}}, false});

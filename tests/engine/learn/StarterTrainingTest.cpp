@@ -25,7 +25,9 @@ constexpr auto inputCount = static_cast<std::size_t>(Input::Count);
 std::shared_ptr<Scene> twoBalls() {
     auto scene = std::make_shared<Scene>(Scene{.scan = {.grid = {.size = {40, 36, 20}, .spacingMm = {1, 1, 2}}}});
     forEachVoxel(scene->scan.grid.bounds(), [&](VoxelIndex at) {
-        const auto within = [&](int x, float radius) { return vec(at.i - x, at.j - 18, 2 * at.k - 20).length() < radius; };
+        const auto within = [&](int x, float radius) {
+            return vec(at.i - x, at.j - 18, 2 * at.k - 20).length() < radius;
+        };
         scene->parts.push_back(within(15, 10) ? 1 : (within(30, 6) ? 2 : 0));
         scene->scan.voxels.push_back(std::array{0.F, 100.F, 40.F}[scene->parts.back()]);
     });
@@ -36,7 +38,9 @@ std::shared_ptr<Scene> twoBalls() {
 /// A class-agnostic model with the inputs and outputs that those of release 0.1 have.
 Model pointsOnlyStarter() {
     Model model{{.recipe = "starter"},
-                {.architecture = foldedArchitecture(2, 2, {{8, 1, 1}, {16, 1, 0}}), .patch = {48, 48, 48}, .intensity = Intensity::Relative},
+                {.architecture = foldedArchitecture(2, 2, {{8, 1, 1}, {16, 1, 0}}),
+                 .patch = {48, 48, 48},
+                 .intensity = Intensity::Relative},
                 {}};
     model.weights.resize(model.plan.architecture.parameterCount());
     return model;
@@ -53,12 +57,12 @@ private slots:
             Random random(seed);
             const Task task(scene, 0.4F, random);
             Query query{scene->scan, Units::Unknown, task.mask, Task::label};
-            if (!drawPrompt(task, query, random)) continue;
+            if (!drawPrompt(task, query, true, random)) continue;
             QVERIFY(task.isWrong(query.anchor) && query.include == task.belongs(query.anchor));
             QCOMPARE(query.bounds, query.bounds.intersected(task.grid().bounds()));
             kinds.insert(query.include ? "include" : "exclude");
             if (!query.encloses) {
-                for (const VoxelIndex voxel : query.strokes.at(0).voxels) QVERIFY(task.isWrong(voxel) && task.belongs(voxel) == query.include);
+                for (const VoxelIndex voxel : query.strokes.at(0).voxels) QCOMPARE(task.belongs(voxel), query.include);
                 kinds.insert(query.bounds.voxelCount() == 1 ? "click" : "scribble");
                 continue;
             }
@@ -66,9 +70,11 @@ private slots:
             QVERIFY(drawn.bounds().grown({1, 1, 1}).contains(query.anchor));
             QVERIFY(!drawn.isLasso() || drawn.heightAt(query.anchor) >= 0.5F);
             const std::array extents{query.bounds.extent(0), query.bounds.extent(1), query.bounds.extent(2)};
-            kinds.insert((drawn.isLasso() ? "lasso " : "box ") + std::to_string(std::ranges::find(extents, 1) - extents.begin()));
+            kinds.insert((drawn.isLasso() ? "lasso " : "box ") +
+                         std::to_string(std::ranges::find(extents, 1) - extents.begin()));
         }
-        QCOMPARE(kinds, (std::set<std::string>{"include", "exclude", "click", "scribble", "box 0", "box 1", "box 2", "box 3", "lasso 0", "lasso 1", "lasso 2"}));
+        QCOMPARE(kinds, (std::set<std::string>{"include", "exclude", "click", "scribble", "box 0", "box 1", "box 2",
+                                               "box 3", "lasso 0", "lasso 1", "lasso 2"}));
     }
 
     void theTruthOfAWindowByHand() {
@@ -156,14 +162,16 @@ private slots:
 
         const auto scene = twoBalls();
         const auto session = segmenter->prepare(scene->scan, {});
-        for (const Prompt& prompt : std::vector<Prompt>{{PromptKind::Click, 1, true, {{15, 18, 10}}},
-                                                        {PromptKind::Scribble, 1, true, {{12, 18, 10}, {18, 18, 10}}},
-                                                        {PromptKind::Box, 1, true, {{3, 6, 10}, {27, 30, 10}}},
-                                                        {PromptKind::Lasso, 1, true, {{15, 2, 10}, {31, 18, 10}, {15, 34, 10}, {0, 18, 10}}}}) {
+        for (const Prompt& prompt : std::vector<Prompt>{
+                 {PromptKind::Click, 1, true, {{15, 18, 10}}},
+                 {PromptKind::Scribble, 1, true, {{12, 18, 10}, {18, 18, 10}}},
+                 {PromptKind::Box, 1, true, {{3, 6, 10}, {27, 30, 10}}},
+                 {PromptKind::Lasso, 1, true, {{15, 2, 10}, {31, 18, 10}, {15, 34, 10}, {0, 18, 10}}}}) {
             Draft draft{LabelMap(scene->scan.grid)};
             draft.push(planPrompt(draft, {{"ball", 1}}, prompt, *session).edit);
             std::size_t wrong = 0;
-            for (std::size_t at = 0; at < scene->parts.size(); ++at) wrong += (scene->parts[at] == 1) != (draft.mask().voxels[at] == 1) ? 1 : 0;
+            for (std::size_t at = 0; at < scene->parts.size(); ++at)
+                wrong += (scene->parts[at] == 1) != (draft.mask().voxels[at] == 1) ? 1 : 0;
             QCOMPARE_LT(wrong, 300U);  // The ball has about 2,090 voxels.
         }
     }

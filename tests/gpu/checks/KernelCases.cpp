@@ -197,11 +197,10 @@ void geodesic(Trial& trial) {
 }  // namespace
 
 std::vector<KernelCase> kernelCases() {
-    std::vector<KernelCase> cases{{"patches", patches},   {"damage", damage},     {"distances", distances},
-                                  {"clicks", clicks},     {"folding", folding},
-                                  {"loss", loss},         {"update", update},     {"windows", windows},
-                                  {"geodesic", geodesic}, {"boxes", boxes},       {"artefacts", artefacts},
-                                  {"batches", batches}};
+    std::vector<KernelCase> cases{{"patches", patches}, {"damage", damage},       {"distances", distances},
+                                  {"clicks", clicks},   {"folding", folding},     {"loss", loss},
+                                  {"update", update},   {"windows", windows},     {"geodesic", geodesic},
+                                  {"boxes", boxes},     {"artefacts", artefacts}, {"batches", batches}};
     for (KernelCase& more : monaiKernelCases()) cases.push_back(std::move(more));
     for (KernelCase& more : inferenceKernelCases()) cases.push_back(std::move(more));
     return cases;

@@ -67,16 +67,19 @@ void obey(std::vector<float>& score, Size3 size, Size3 anchor) {
 }
 
 // A film on the label that stays is a mere difference of opinion with whoever drew it, and through it one click would
-// redraw the whole structure. So away from the anchor a change must reach more than one point from that label.
-void dropFilms(Points& wanted, const Points& labelled, Size3 size, Size3 anchor, const std::vector<Size3>& roots) {
+// redraw the whole structure. So away from the prompt a change must reach more than one point from that label.
+void dropFilms(Points& wanted, const Points& labelled, Size3 size, std::optional<Size3> anchor,
+               const std::vector<Size3>& roots) {
     static const int nearby = std::getenv("K_NEAR") ? std::atoi(std::getenv("K_NEAR")) : 4;
     Points stays = labelled;
     for (std::size_t at = 0; at < stays.size(); ++at) stays[at] &= wanted[at] ^ 1;
     Points thick = withNeighbours(stays, size);
     for (std::size_t at = 0; at < thick.size(); ++at) thick[at] = wanted[at] & (thick[at] ^ 1);
     thick = withNeighbours(thick, size);
-    forEachPoint(around(anchor, nearby, size), size,
-                 [&](std::int64_t at, Size3 point) { thick[at] |= distance(point, anchor) <= static_cast<float>(nearby) ? 1 : 0; });
+    if (anchor)
+        forEachPoint(around(*anchor, nearby, size), size, [&](std::int64_t at, Size3 point) {
+            thick[at] |= distance(point, *anchor) <= static_cast<float>(nearby) ? 1 : 0;
+        });
     for (const Size3 root : roots) thick[size.offset(root.x, root.y, root.z)] = 1;
     for (std::size_t at = 0; at < thick.size(); ++at) wanted[at] &= thick[at];
 }
@@ -91,8 +94,17 @@ bool completes(const PromptRequest& request) {
 
 Aim aimOf(const PromptRequest& request, const SamplingGrid& grid) {
     const Orientation orientation(request.draft.grid());
-    return {orientation.uprightGrid().size, request.prompt.include, completes(request),
-            grid.nearest(orientation.toUpright(request.anchor))};
+    Aim aim{orientation.uprightGrid().size, request.prompt.include, completes(request)};
+    if (!request.prompt.encloses()) {
+        aim.anchor = grid.nearest(orientation.toUpright(request.anchor));
+        return aim;
+    }
+    const auto [begin, end] = orientation.toUpright(request.prompt.bounds());
+    const Size3 first = grid.nearest(begin), last = grid.nearest({end.i - 1, end.j - 1, end.k - 1});
+    const Box points =
+        wholeOf(grid.size).intersected({{first.x, first.y, first.z}, {last.x + 1, last.y + 1, last.z + 1}});
+    forEachPoint(points, grid.size, [&](std::int64_t /*at*/, Size3 point) { aim.roots.push_back(point); });
+    return aim;
 }
 
 PredictedChange::PredictedChange(const Aim& aim, const SamplingGrid& grid, std::vector<float> margin,
@@ -105,10 +117,9 @@ PredictedChange::PredictedChange(const Aim& aim, const SamplingGrid& grid, std::
         for (float& value : score_) value = -value;
         for (std::uint8_t& value : agreed) value ^= 1;
     }
-    const auto likelihood = [&](Size3 root) { return std::pair(agreed[offsetOf(root)] == 0, score_[offsetOf(root)]); };
-    Size3 anchor = aim.anchor ? *aim.anchor : std::ranges::max(aim.roots, {}, likelihood);
-    for (int axis = 0; axis < 3; ++axis) anchor[axis] = std::clamp(anchor[axis], 0, size[axis] - 1);
-    obey(score_, size, anchor);
+    std::optional<Size3> anchor = aim.anchor;
+    for (int axis = 0; anchor && axis < 3; ++axis) (*anchor)[axis] = std::clamp((*anchor)[axis], 0, size[axis] - 1);
+    if (anchor) obey(score_, size, *anchor);
 
     const bool whole = aim.completes;
     Points wanted(score_.size());
@@ -118,12 +129,14 @@ PredictedChange::PredictedChange(const Aim& aim, const SamplingGrid& grid, std::
                  });
     dropFilms(wanted, labelled, size, anchor, aim.roots);
     if (whole) std::ranges::transform(wanted, labelled, wanted.begin(), std::bit_or{});
-    wanted[offsetOf(anchor)] = 1;
-    piece_ = takePiece(wanted, size, anchor);
+    if (anchor) {
+        wanted[offsetOf(*anchor)] = 1;
+        piece_ = takePiece(wanted, size, *anchor);
+    }
     for (const Size3 root : aim.roots)
         if (wanted[offsetOf(root)] != 0) std::ranges::copy(takePiece(wanted, size, root), std::back_inserter(piece_));
 
-    box_ = around(anchor, 0, size);
+    if (!piece_.empty()) box_ = around(piece_.front(), 0, size);
     for (const Size3& point : piece_) {
         const std::int64_t at = offsetOf(point);
         changing_[at] = whole ? labelled[at] ^ 1 : 1;
@@ -147,7 +160,8 @@ int PredictedChange::cutAt(int axis, int side) const {
 std::vector<Size3> PredictedChange::cutPoints() const {
     std::vector<Size3> points;
     for (int face = 0; face < 6; ++face)
-        std::ranges::copy_if(piece_, std::back_inserter(points), [&](Size3 point) { return isCut(point, face / 2, face % 2); });
+        std::ranges::copy_if(piece_, std::back_inserter(points),
+                             [&](Size3 point) { return isCut(point, face / 2, face % 2); });
     return points;
 }
 
@@ -157,10 +171,13 @@ double PredictedChange::interiorShare() const {
     for (const Size3 point : piece_) outside[size.offset(point.x, point.y, point.z)] = 0;
     // A structure goes on beyond a thin scan, so that is no surface.
     const Box inScan = pointsInScan(grid_, scanSize_);
-    forEachPoint(wholeOf(size), size, [&](std::int64_t at, Size3 point) { outside[at] &= inScan.contains({point.x, point.y, point.z}) ? 1 : 0; });
+    forEachPoint(wholeOf(size), size, [&](std::int64_t at, Size3 point) {
+        outside[at] &= inScan.contains({point.x, point.y, point.z}) ? 1 : 0;
+    });
     const Points surface = withNeighbours(outside, size);
-    const auto interior = std::ranges::count_if(piece_, [&](Size3 point) { return surface[size.offset(point.x, point.y, point.z)] == 0; });
-    return static_cast<double>(interior) / static_cast<double>(piece_.size());
+    const auto interior = std::ranges::count_if(
+        piece_, [&](Size3 point) { return surface[size.offset(point.x, point.y, point.z)] == 0; });
+    return static_cast<double>(interior) / static_cast<double>(std::max<std::size_t>(piece_.size(), 1));
 }
 
 Field PredictedChange::field() const { return fieldOn(wholeOf(grid_.size)); }

@@ -16,7 +16,7 @@ namespace limn::learn {
 struct Aim {
     std::array<int, 3> scanSize;  ///< Upright.
     bool include = true, completes = false;
-    std::optional<Size3> anchor{};  ///< It changes whatever the network says. By default, the likeliest root.
+    std::optional<Size3> anchor{};  ///< It changes whatever the network says. A box or a lasso has none.
     std::vector<Size3> roots{};     ///< Points of the grid from which the change may spread too.
 };
 
@@ -31,7 +31,7 @@ public:
                     const std::vector<std::uint8_t>& labelled);
 
     [[nodiscard]] const SamplingGrid& grid() const { return grid_; }
-    /// Around the piece, in the grid's indices.
+    /// Around the piece, in the grid's indices. Empty if there is none.
     [[nodiscard]] const Box& box() const { return box_; }
     /// How many of its points lie on a face of the grid beyond which the scan goes on. `side` is 0 or 1.
     [[nodiscard]] int cutAt(int axis, int side) const;

@@ -22,8 +22,7 @@ std::vector<ScoreRegions::Region> smallestFirst(const std::vector<ClassRegion>& 
 }
 
 void answerOn(const Device& device, const std::function<void()>& pass) {
-    if (!fitsInMemory(pass))
-        throw OutOfMemory(device.name + " has too little free memory to answer. Free some of it.");
+    if (!fitsInMemory(pass)) throw OutOfMemory(device.name + " has too little free memory to answer. Free some of it.");
 }
 
 }  // namespace

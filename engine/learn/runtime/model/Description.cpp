@@ -96,8 +96,8 @@ void readNetwork(const Json& network, const ModelParts& parts, const ModelInfo& 
     architecture.imageInputs = info.classAgnostic() ? 2 : info.imageChannels;
     architecture.classes = info.classAgnostic() ? 2 : static_cast<int>(info.labels.size()) + 1;
     architecture.network = knownPart(network.at("kind"), parts.networks);
-    architecture.prompts =
-        knownPart(network.value("prompts", std::string(parts.prompts.at(0)->name)), info.classAgnostic() ? parts.classAgnosticPrompts : parts.promptsOrNone());
+    architecture.prompts = knownPart(network.value("prompts", std::string(parts.prompts.at(0)->name)),
+                                     info.classAgnostic() ? parts.classAgnosticPrompts : parts.promptsOrNone());
     architecture.norm = known<Norm>(network.value("norm", "instance"), normNames);
     architecture.upBias = network.value("up_bias", false);
     within(network.at("levels").size(), architecture.network->hasStrides ? 2 : 1, 8);
@@ -138,8 +138,7 @@ void readPreprocessing(const Json& preprocessing, const ModelInfo& info, Plan& p
         plan.spacingMm[axis] = within(preprocessing.at("spacing_mm").at(axis), 1e-6, 1e6);
     }
     plan.intensity = known<Intensity>(preprocessing.at("intensity"), intensityNames);
-    const bool canZoom =
-        plan.architecture.network->layout == NetworkType::Layout::Cells;
+    const bool canZoom = plan.architecture.network->layout == NetworkType::Layout::Cells;
     if ((plan.intensity == Intensity::Relative) != info.classAgnostic() || (info.classAgnostic() && !canZoom))
         throw Error("its intensity rule does not fit");
     plan.centre = preprocessing.at("centre");

@@ -7,7 +7,8 @@
 namespace limn::learn {
 
 int Architecture::inputs() const {
-    return imageInputs + (prompts->takesPrompts() ? classes : 0) + (prompts->showsMask ? classes - 1 : 0) + prompts->moreInputs;
+    return imageInputs + (prompts->takesPrompts() ? classes : 0) + (prompts->showsMask ? classes - 1 : 0) +
+           prompts->moreInputs;
 }
 
 Triple Architecture::granule() const {

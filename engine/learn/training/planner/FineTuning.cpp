@@ -170,9 +170,12 @@ void inheritWeights(Model& child, const Model& from) {
     const ChannelMap classes = matchClasses(child, from);
     // One class-agnostic model's channels begin with another's. Further outputs start as copies of its last.
     const ChannelMap inputs = inCells(
-        bothAgnostic ? leadingChannels(ours.inputs(), theirs.inputs(), -1) : matchInputChannels(ours, theirs, classes), cell);
-    const ChannelMap outputs = inCells(bothAgnostic ? leadingChannels(ours.outputs(), theirs.outputs(), theirs.outputs() - 1)
-                                                    : matchOutputs(child.plan, from.plan, classes), cell);
+        bothAgnostic ? leadingChannels(ours.inputs(), theirs.inputs(), -1) : matchInputChannels(ours, theirs, classes),
+        cell);
+    const ChannelMap outputs =
+        inCells(bothAgnostic ? leadingChannels(ours.outputs(), theirs.outputs(), theirs.outputs() - 1)
+                             : matchOutputs(child.plan, from.plan, classes),
+                cell);
     const auto mapOf = [&](Layer::Meaning meaning, int count, int available) {
         if (meaning == Layer::Meaning::Features) return leadingChannels(count, count == available ? count : 0, -1);
         return meaning == Layer::Meaning::Inputs ? inputs : outputs;

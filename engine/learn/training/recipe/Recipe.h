@@ -63,15 +63,16 @@ struct SampleGenerator {
     std::string_view name;     ///< In recipes.
     std::string_view licence;  ///< Of a model that has learned from nothing else.
     Plan (*plan)();
-    std::unique_ptr<SampleStream> (*samples)(const Plan&, const Recipe&, std::vector<Anatomy>, int threads, std::uint64_t seed);
+    std::unique_ptr<SampleStream> (*samples)(const Plan&, const Recipe&, std::vector<Anatomy>, int threads,
+                                             std::uint64_t seed);
 };
 
 /// A kind of training, as one of a family's files or a user's copy describes it. docs/recipes.md has the keys.
 struct Recipe {
     std::string name{};
     const SampleGenerator* generator = nullptr;  ///< Null if it learns from a dataset.
-    std::map<std::string, float> shares{};  ///< How often a generator draws on each collection.
-    std::string licence{};  ///< Of the model, in place of its generator's or its parent's.
+    std::map<std::string, float> shares{};       ///< How often a generator draws on each collection.
+    std::string licence{};                       ///< Of the model, in place of its generator's or its parent's.
 
     // A new model. One that is fine-tuned keeps its own. What is not set is planned from the cases.
     const NetworkType* network = nullptr;

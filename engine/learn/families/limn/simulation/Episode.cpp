@@ -8,9 +8,10 @@
 
 namespace limn::learn {
 
-Episode::Episode(std::shared_ptr<const Scene> scene, const Recipe& recipe, Size3 patch, std::uint64_t seed)
+Episode::Episode(std::shared_ptr<const Scene> scene, const Recipe& recipe, const Plan& plan, std::uint64_t seed)
     : recipe_(recipe),
-      patch_(patch),
+      patch_(plan.patch),
+      pointsOnly_(takesOnlyPoints(plan.architecture)),
       random_(seed),
       task_(std::move(scene), recipe.curriculum.damaged, random_),
       query_{task_.scene->scan, random_.chance(0.07F) ? Units::Unknown : task_.scene->units, task_.mask, Task::label} {
@@ -21,17 +22,21 @@ void Episode::prompt() {
     search_.reset();
     std::erase_if(query_.strokes, [&](const Stroke& stroke) { return task_.isWrong(stroke.voxels.front()); });
     if (query_.enclosure && !query_.enclosure->delimits()) query_.enclosure.reset();
-    if (!drawPrompt(task_, query_, random_)) return;
+    if (!drawPrompt(task_, query_, !pointsOnly_, random_)) return;
     ++prompts_;
-    // Inside a large structure the look for a small one teaches little, so it is often left out.
+    // Inside a large structure the look for a small one teaches little, so it is sometimes left out.
     const bool large = WindowPlacer(task_.grid(), {}).longestMm(task_.truthBox) > 20;
-    search_.emplace(query_, Search::Settings{.patch = patch_, .shapes = {patch_}, .seeksSmall = !large || random_.chance(0.45F)});
+    search_.emplace(query_, Search::Settings{.patch = patch_,
+                                             .shapes = {patch_},
+                                             .follows = !pointsOnly_,
+                                             .seeksSmall = !large || random_.chance(0.65F)});
 }
 
 // Outside training the last window may have any shape, and so be finer than a patch could be.
 SamplingGrid Episode::varied(const SamplingGrid& window) {
     cropped_ = search_->refines() && random_.chance(0.25F);
-    const float zoom = cropped_ ? random_.uniform(0.5F, 0.8F) : std::exp(random_.uniform(-0.12F, search_->refines() ? 0.2F : 0.3F));
+    const float zoom =
+        cropped_ ? random_.uniform(0.5F, 0.8F) : std::exp(random_.uniform(-0.12F, search_->refines() ? 0.2F : 0.3F));
     VoxelIndex centre;
     for (int axis = 0; axis < 3; ++axis) {
         const double index = (patch_[axis] - 1) / 2.0 + random_.within(cropped_ ? 9 : 3);
@@ -71,7 +76,8 @@ double Episode::learnFrom(std::span<float> logits, std::span<const float> inputs
     }
     task_.apply(search_->answer(), query_.include);
     if (!query_.encloses)
-        for (const VoxelIndex voxel : query_.strokes.back().voxels) task_.mask.at(voxel) = query_.include ? Task::label : 0;
+        for (const VoxelIndex voxel : query_.strokes.back().voxels)
+            task_.mask.at(voxel) = query_.include ? Task::label : 0;
     prompt();
     return loss;
 }
@@ -80,7 +86,9 @@ TrainingSample Episode::example() {
     const auto count = static_cast<std::size_t>(patch_.voxels());
     std::vector<float> inputs(static_cast<std::size_t>(Input::Count) * count);
     writeInputs(inputs);
-    const auto channel = [&](Input input) { return std::span(inputs).subspan(static_cast<std::size_t>(input) * count, count); };
+    const auto channel = [&](Input input) {
+        return std::span(inputs).subspan(static_cast<std::size_t>(input) * count, count);
+    };
     const auto classes = [&](std::span<const float> shares) {
         std::vector<std::uint8_t> held(count);
         std::ranges::transform(shares, held.begin(), [](float share) { return share > 0.5F ? 1 : 0; });

@@ -14,7 +14,7 @@ namespace limn::learn {
 /// the network's own answers, which the training steps make anyway.
 class Episode {
 public:
-    Episode(std::shared_ptr<const Scene> scene, const Recipe& recipe, Size3 patch, std::uint64_t seed);
+    Episode(std::shared_ptr<const Scene> scene, const Recipe& recipe, const Plan& plan, std::uint64_t seed);
     Episode(const Episode&) = delete;
     Episode& operator=(const Episode&) = delete;
 
@@ -33,6 +33,7 @@ private:
 
     const Recipe& recipe_;
     Size3 patch_;
+    bool pointsOnly_;
     Random random_;
     Task task_;
     Query query_;

@@ -34,14 +34,14 @@ class Episodes final : public SampleStream {
 public:
     Episodes(const Plan& plan, const Recipe& recipe, std::vector<Anatomy> anatomies, int threads, std::uint64_t seed)
         : recipe_(recipe),
-          patch_(plan.patch),
-          inputsEach_(plan.architecture.inputs() * patch_.voxels()),
+          plan_(plan),
+          inputsEach_(plan.architecture.inputs() * plan.patch.voxels()),
           threads_(threads),
           seed_(seed),
           random_(seed),
           source_(std::move(anatomies), recipe.shares),
           episodes_(static_cast<std::size_t>(turns) * recipe.batch),
-          inputs_(recipe.batch, std::vector<float>(static_cast<std::size_t>(Input::Count) * patch_.voxels())) {}
+          inputs_(recipe.batch, std::vector<float>(static_cast<std::size_t>(Input::Count) * plan.patch.voxels())) {}
 
     void writeBatch(std::span<float> inputs, StageClock& clock) override {
         turn_ = (turn_ + 1) % turns;
@@ -70,7 +70,8 @@ public:
         while (std::ssize(samples) < count) {
             const auto scene = std::make_shared<const Scene>(source_.make(random.bits()));
             for (int left = episodesPerScene; left > 0 && std::ssize(samples) < count; --left)
-                if (Episode episode(scene, recipe_, patch_, random.bits()); !episode.isOver()) samples.push_back(episode.example());
+                if (Episode episode(scene, recipe_, plan_, random.bits()); !episode.isOver())
+                    samples.push_back(episode.example());
         }
         return samples;
     }
@@ -112,13 +113,13 @@ private:
             clock.enter(Stage::Clicks, "damage masks");
             inParallel(static_cast<int>(starts.size()), threads_, [&](int index) {
                 const auto& [sample, scene, seed] = starts[index];
-                episodeOf(sample) = std::make_unique<Episode>(scene, recipe_, patch_, seed);
+                episodeOf(sample) = std::make_unique<Episode>(scene, recipe_, plan_, seed);
             });
         }
     }
 
     Recipe recipe_;
-    Size3 patch_;
+    Plan plan_;
     std::int64_t inputsEach_;  ///< That the network takes.
     int threads_;
     std::uint64_t seed_;

@@ -44,8 +44,10 @@ void labelOthers(Task& task, Random& random) {
     for (std::size_t part = 0; part < valueOf.size(); ++part)
         if (task.truth[part]) valueOf[part] = swallowed ? Task::otherLabel : 0;
     for (const std::uint8_t part : task.subject.whole) valueOf[part] = swallowed ? Task::otherLabel : valueOf[part];
-    const std::size_t slip = random.chance(0.6F) ? random.integer(0, 1) + random.integer(0, 1) * task.grid().size[0] : 0;
-    for (std::size_t at = slip; at < task.mask.voxels.size(); ++at) task.mask.voxels[at] = valueOf[task.scene->parts[at - slip]];
+    const std::ptrdiff_t slip =
+        random.chance(0.6F) ? random.integer(-1, 1) + random.integer(-1, 1) * task.grid().size[0] : 0;
+    for (std::ptrdiff_t at = std::abs(slip); at < std::ssize(task.mask.voxels) - std::abs(slip); ++at)
+        task.mask.voxels[at] = valueOf[task.scene->parts[at + slip]];
 }
 
 // One label often stands for several lesions or bones.
@@ -77,11 +79,13 @@ void addBlot(Task& task, float sizeMm, Random& random) {
     const Grid& grid = task.grid();
     VoxelIndex start;
     for (int tries = 0; tries < 200 && (tries == 0 || !task.belongs(start)); ++tries)
-        for (int axis = 0; axis < 3; ++axis) start[axis] = random.integer(task.truthBox.begin[axis], task.truthBox.end[axis] - 1);
+        for (int axis = 0; axis < 3; ++axis)
+            start[axis] = random.integer(task.truthBox.begin[axis], task.truthBox.end[axis] - 1);
     const bool leaks = random.chance(0.5F);
     Vec3 centre = inMm(start, grid);
     const Vec3 outward = random.direction();
-    for (int steps = 0; leaks && steps < 100 && task.belongs(voxelNear(centre, grid)); ++steps) centre = centre + outward * (sizeMm / 20);
+    for (int steps = 0; leaks && steps < 100 && task.belongs(voxelNear(centre, grid)); ++steps)
+        centre = centre + outward * (sizeMm / 20);
 
     const float radius = std::min(sizeMm * random.logUniform(0.25F, 1.4F), 55.F);
     const Warp warp = random.warp(radius * random.uniform(0, 0.4F), 2.5F * radius);

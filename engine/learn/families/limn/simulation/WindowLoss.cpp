@@ -10,7 +10,8 @@ namespace {
 /// 1 - Dice, and its slope in each of the probabilities that were added up.
 class SoftDice {
 public:
-    SoftDice(float overlap, float mass) : dice_((2 * overlap + smoothing) / (mass + smoothing)), perMass_(1 / (mass + smoothing)) {}
+    SoftDice(float overlap, float mass)
+        : dice_((2 * overlap + smoothing) / (mass + smoothing)), perMass_(1 / (mass + smoothing)) {}
     [[nodiscard]] float loss() const { return 1 - dice_; }
     [[nodiscard]] float slope(float truth) const { return (dice_ - 2 * truth) * perMass_; }
 
@@ -33,7 +34,8 @@ WindowTruth truthOn(const SamplingGrid& window, const Scene& scene, const std::a
         }
     std::array<std::uint8_t, 256> bitsOf{};
     for (std::size_t part = 0; part < bitsOf.size(); ++part)
-        for (std::size_t meaning = 0; meaning < meanings.size(); ++meaning) bitsOf[part] |= (meanings[meaning][part] ? 1U : 0U) << meaning;
+        for (std::size_t meaning = 0; meaning < meanings.size(); ++meaning)
+            bitsOf[part] |= (meanings[meaning][part] ? 1U : 0U) << meaning;
 
     WindowTruth truth;
     truth.counts.resize(size.voxels());
@@ -41,9 +43,11 @@ WindowTruth truthOn(const SamplingGrid& window, const Scene& scene, const std::a
     for (int row = 0; row < size.rows(); ++row) {
         const Neighbours y = taps[1][row % size.y], z = taps[2][row / size.y];
         if (y.low < 0 || z.low < 0) continue;
-        const std::array lines{&scene.parts[whole.offset(0, y.low, z.low)], &scene.parts[whole.offset(0, y.high, z.low)],
-                               &scene.parts[whole.offset(0, y.low, z.high)], &scene.parts[whole.offset(0, y.high, z.high)]};
-        const std::array weights{(1 - y.share) * (1 - z.share), y.share * (1 - z.share), (1 - y.share) * z.share, y.share * z.share};
+        const std::array lines{
+            &scene.parts[whole.offset(0, y.low, z.low)], &scene.parts[whole.offset(0, y.high, z.low)],
+            &scene.parts[whole.offset(0, y.low, z.high)], &scene.parts[whole.offset(0, y.high, z.high)]};
+        const std::array weights{(1 - y.share) * (1 - z.share), y.share * (1 - z.share), (1 - y.share) * z.share,
+                                 y.share * z.share};
         for (int index = 0; index < size.x; ++index) {
             const Neighbours x = taps[0][index];
             if (x.low < 0) continue;
@@ -52,7 +56,8 @@ WindowTruth truthOn(const SamplingGrid& window, const Scene& scene, const std::a
             for (std::size_t line = 0; line < lines.size(); ++line) {
                 const unsigned low = bitsOf[lines[line][x.low]], high = bitsOf[lines[line][x.high]];
                 for (std::size_t meaning = 0; (low | high) >> meaning != 0; ++meaning)
-                    truth.shares[meaning][at] += weights[line] * mix(static_cast<float>(low >> meaning & 1U), static_cast<float>(high >> meaning & 1U), x.share);
+                    truth.shares[meaning][at] += weights[line] * mix(static_cast<float>(low >> meaning & 1U),
+                                                                     static_cast<float>(high >> meaning & 1U), x.share);
             }
         }
     }
@@ -87,8 +92,10 @@ double turnIntoGradient(std::span<float> logits, std::span<const float> inputs, 
         LIMN_AS_VECTOR
         for (std::size_t at = 0; at < count; ++at) {
             const float margin = values[at] - background[at], odds = fastExp(-std::fabs(margin)), y = right[at];
-            const float p = (margin > 0 ? 1 : odds) / (1 + odds), changeable = counts[at] * (1 - offset - sign * mask[at]);
-            entropy += counts[at] * (1 + emphasis * (included[at] + excluded[at])) * (greater(margin, 0) - margin * y + fastLog(1 + odds));
+            const float p = (margin > 0 ? 1 : odds) / (1 + odds),
+                        changeable = counts[at] * (1 - offset - sign * mask[at]);
+            entropy += counts[at] * (1 + emphasis * (included[at] + excluded[at])) *
+                       (greater(margin, 0) - margin * y + fastLog(1 + odds));
             overlap += counts[at] * p * y;
             mass += counts[at] * (p + y);
             changeOverlap += changeable * (offset + sign * p) * (offset + sign * y);
@@ -101,7 +108,8 @@ double turnIntoGradient(std::span<float> logits, std::span<const float> inputs, 
         LIMN_AS_VECTOR
         for (std::size_t at = 0; at < count; ++at) {
             const float p = values[at], y = right[at], changeable = 1 - offset - sign * mask[at];
-            const float ofDice = (1 - ofChange) * whole.slope(y) + ofChange * changeable * sign * change.slope(offset + sign * y);
+            const float ofDice =
+                (1 - ofChange) * whole.slope(y) + ofChange * changeable * sign * change.slope(offset + sign * y);
             const float ofEntropy = perPoint * (1 + emphasis * (included[at] + excluded[at])) * (p - y);
             values[at] = scale * weight * counts[at] * (ofEntropy + ofDice * p * (1 - p));
             ofBackground[at] -= values[at];

@@ -16,7 +16,8 @@ struct WindowTruth {
     std::vector<float> counts;  ///< 1 within the scan, and 0 beyond it.
 };
 
-[[nodiscard]] WindowTruth truthOn(const SamplingGrid& window, const Scene& scene, const std::array<PartSet, 3>& meanings);
+[[nodiscard]] WindowTruth truthOn(const SamplingGrid& window, const Scene& scene,
+                                  const std::array<PartSet, 3>& meanings);
 
 /// Turns a window's logits into the gradient of its loss, times `scale`, and returns that loss: Dice and cross-entropy
 /// for each meaning, and for a correction also the Dice of what it changes, which is slight in the whole.

@@ -35,7 +35,8 @@ private:
     std::vector<float> heights_;
 };
 
-/// One prompt with all that the starter is told of its case, whether a user or a simulation drew it. Voxels are upright.
+/// One prompt with all that the starter is told of its case, whether a user or a simulation drew it. Voxels are
+/// upright.
 struct Query {
     const Image& scan;
     Units units;

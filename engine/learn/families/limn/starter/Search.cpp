@@ -17,7 +17,7 @@ double knob(const char* name, double value) {
 const double smallMm = knob("K_SMALL", 14);
 const double firstStepMm = knob("K_FIRST", 2);
 // They bound a click's time. A structure that goes on is left to the next click.
-const int mostLooks = static_cast<int>(knob("K_LOOKS", 6));
+const int mostLooks = static_cast<int>(knob("K_LOOKS", 7));
 
 Box pointsOf(const SamplingGrid& window) { return {{}, {window.size.x, window.size.y, window.size.z}}; }
 
@@ -46,11 +46,10 @@ void overlay(const std::vector<float>& values, const SamplingGrid& from, const S
 }  // namespace
 
 Search::Search(const Query& query, Settings settings)
-    : query_(query),
-      settings_(std::move(settings)),
-      placer_(Orientation(query.scan.grid).uprightGrid(), query.anchor) {
+    : query_(query), settings_(std::move(settings)), placer_(Orientation(query.scan.grid).uprightGrid(), query.anchor) {
     start();
-    if (!settings_.seeksSmall || query.encloses || query.mends() || 2 * placer_.longestMm(query.bounds) > smallMm) return;
+    if (!settings_.seeksSmall || query.encloses || query.mends() || 2 * placer_.longestMm(query.bounds) > smallMm)
+        return;
     const double ownMm = std::max(std::ranges::min(placer_.scan().spacingMm), firstStepMm / 4);
     if (ownMm > 0.7 * placer_.stepMm(next_.value())) return;
     move_ = Move::Probe;
@@ -61,9 +60,10 @@ void Search::start() {
     const double side = settings_.patch.x, drawn = knob("K_DRAWN", 1.5) * placer_.longestMm(query_.bounds) / side;
     double stepMm = settings_.output == Output::Part ? firstStepMm / 2 : firstStepMm;
     if (query_.mends())
-        stepMm = std::clamp(knob("K_CORR", 0.9) * placer_.longestMm(query_.labelBox) / side, knob("K_CMIN", 0.8), 2 * firstStepMm);
+        stepMm = std::clamp(knob("K_CORR", 0.9) * placer_.longestMm(query_.labelBox) / side, knob("K_CMIN", 0.8),
+                            2 * firstStepMm);
     else if (query_.encloses)
-        stepMm = 0;
+        stepMm = std::min(stepMm, knob("K_CTX", 2.2) * drawn);
     move_ = Move::Start;
     next_ = placer_.windowOn(query_.bounds, std::max(stepMm, drawn), settings_.patch);
 }
@@ -89,7 +89,6 @@ Aim Search::aimAt(const SamplingGrid& window) const {
         addRoots(query_.strokes.back().voxels);
         aim.anchor = window.nearest(query_.anchor);
     }
-    if (aim.roots.empty()) aim.anchor = window.nearest(query_.anchor);
     return aim;
 }
 
@@ -101,12 +100,14 @@ void Search::take(std::span<const float> logits) {
     const float lean = (settings_.leniency + bias) * (query_.include ? 1.F : -1.F);
     std::ranges::transform(of(settings_.output), of(Output::Background), margin.begin(),
                            [=](float logit, float background) { return logit - background + lean; });
-    std::ranges::transform(of(Output::Best), of(Output::Background), belief.begin(),
+    std::ranges::transform(of(settings_.output), of(Output::Background), belief.begin(),
                            [](float logit, float background) { return bounded((logit - background) / 5, -1, 1); });
-    if (const auto blend = static_cast<float>(knob("K_BLEND", 0)); blend > 0 && move_ == Move::Refine && settings_.output == Output::Best) {
+    if (const auto blend = static_cast<float>(knob("K_BLEND", 0));
+        blend > 0 && move_ == Move::Refine && settings_.output == Output::Best) {
         std::vector<float> earlier(count);
         for (const View& view : views_) overlay(view.belief, view.change.grid(), window_, earlier, settings_.threads);
-        for (std::size_t at = 0; at < count; ++at) margin[at] += blend * (5 * earlier[at] + lean - bounded(margin[at], -5, 5));
+        for (std::size_t at = 0; at < count; ++at)
+            margin[at] += blend * (5 * earlier[at] + lean - bounded(margin[at], -5, 5));
     }
 
     PredictedChange change(aimAt(window_), window_, std::move(margin), contents_.labelled);
@@ -127,37 +128,44 @@ void Search::take(std::span<const float> logits) {
 
 void Search::noteOpenEnds() {
     const SamplingGrid& window = views_.back().change.grid();
+    if (move_ == Move::Follow) openEnds_.erase(openEnds_.begin());
     std::erase_if(openEnds_, [&](VoxelIndex end) { return shows(window, end, 1); });
     for (const Size3 point : views_.back().change.cutPoints()) {
         VoxelIndex end;
-        for (int axis = 0; axis < 3; ++axis) end[axis] = static_cast<int>(std::lround(window.position(axis, point[axis])));
-        if (std::none_of(views_.begin(), views_.end() - 1, [&](const View& view) { return shows(view.change.grid(), end, 1); }))
+        for (int axis = 0; axis < 3; ++axis)
+            end[axis] = static_cast<int>(std::lround(window.position(axis, point[axis])));
+        if (std::none_of(views_.begin(), views_.end() - 1,
+                         [&](const View& view) { return shows(view.change.grid(), end, 1); }))
             openEnds_.push_back(end);
     }
 }
 
 Box Search::found() const {
     Box voxels;
-    for (const View& view : views_) voxels = voxels.united(placer_.voxelsOf(view.change.box(), view.change.grid()));
+    for (const View& view : views_)
+        if (!view.change.box().empty()) voxels = voxels.united(placer_.voxelsOf(view.change.box(), view.change.grid()));
     return voxels;
 }
 
 void Search::chooseNext() {
     next_.reset();
-    if (move_ == Move::Refine && knob("K_AGAIN", 1) == 0) return;
+    if (found().empty() || looks_ == mostLooks || (move_ == Move::Refine && knob("K_AGAIN", 1) == 0)) return;
     if (openEnds_.size() > 2 && looks_ < mostLooks - 1) {
         // A structure that is mostly surface would be lost on a coarser grid.
-        const bool bulky = move_ != Move::Follow && views_.back().change.interiorShare() > knob("K_BULK", 0.42);
+        const bool bulky = !settings_.follows ||
+                           (move_ != Move::Follow && views_.back().change.interiorShare() > knob("K_BULK", 0.42));
         move_ = bulky ? Move::Widen : Move::Follow;
         next_ = bulky ? wider() : along();
         return;
     }
-    if (std::exchange(move_, Move::Refine) == Move::Refine) return;
-    const SamplingGrid closer = settings_.shapes.empty()
-                                    ? placer_.closestOn(found(), static_cast<std::int64_t>(static_cast<double>(settings_.patch.voxels()) * knob("K_POINTS", 1.5)))
-                                    : placer_.closestOn(found(), settings_.shapes);
+    const double worthwhile = std::exchange(move_, Move::Refine) == Move::Refine ? 0.5 : knob("K_GAIN", 0.85);
+    const SamplingGrid closer =
+        settings_.shapes.empty()
+            ? placer_.closestOn(found(), static_cast<std::int64_t>(static_cast<double>(settings_.patch.voxels()) *
+                                                                   knob("K_POINTS", 1.5)))
+            : placer_.closestOn(found(), settings_.shapes);
     const double now = placer_.stepMm(window_), then = placer_.stepMm(closer);
-    if (then >= knob("K_GAIN", 0.85) * now) return;
+    if (then >= worthwhile * now) return;
     // So much closer a look keeps some of the surroundings in view.
     next_ = then > now / knob("K_ZOOM", 3) ? closer : placer_.windowOn(found(), now / knob("K_ZOOM", 3), closer.size);
 }
@@ -172,17 +180,21 @@ SamplingGrid Search::wider() const {
         if (views_.back().change.cutAt(axis, 1) > 0) voxels.end[axis] += more;
     }
     voxels = voxels.intersected(placer_.scan().bounds());
-    return placer_.windowOn(voxels, std::max(stepMm, placer_.longestMm(voxels) / (settings_.patch.x - 4)), settings_.patch);
+    return placer_.windowOn(voxels, std::max(stepMm, placer_.longestMm(voxels) / (settings_.patch.x - 4)),
+                            settings_.patch);
 }
 
 // Past the oldest open end, so that both ends of a vessel get their turn.
 SamplingGrid Search::along() const {
     const VoxelIndex end = openEnds_.front();
-    const auto left = std::ranges::find_if(views_, [&](const View& view) { return shows(view.change.grid(), end, -1); });
+    const auto left =
+        std::ranges::find_if(views_, [&](const View& view) { return shows(view.change.grid(), end, -1); });
     const SamplingGrid& from = left == views_.end() ? window_ : left->change.grid();
     VoxelIndex centre;
-    for (int axis = 0; axis < 3; ++axis)
-        centre[axis] = static_cast<int>(std::lround(end[axis] + 0.7 * (end[axis] - from.position(axis, (from.size[axis] - 1) / 2.0))));
+    for (int axis = 0; axis < 3; ++axis) {
+        const double outward = 2 * from.indexAt(axis, end[axis]) / (from.size[axis] - 1) - 1;
+        centre[axis] = end[axis] + static_cast<int>(0.33 * outward * settings_.patch[axis] * window_.step[axis]);
+    }
     return placer_.windowOn(Box::around(centre), placer_.stepMm(window_), settings_.patch);
 }
 
@@ -190,13 +202,15 @@ Region Search::answer() const {
     std::vector<Region> parts;
     Box box;
     for (const View& view : views_) {
-        parts.push_back(toScan(view.change.field(), query_.scan, 0, knob("K_GUIDE", 1) > 0 ? view.image : std::vector<float>(), settings_.threads));
+        parts.push_back(toScan(view.change.field(), query_.scan, 0,
+                               knob("K_GUIDE", 1) > 0 ? view.image : std::vector<float>(), settings_.threads));
         box = box.united(parts.back().box);
     }
     if (parts.size() == 1) return std::move(parts.front());
     Region all(box);
     for (const Region& part : parts)
-        forEachVoxel(part.box, [&](VoxelIndex at) { all.inside[box.offsetOf(at)] |= part.inside[part.box.offsetOf(at)]; });
+        forEachVoxel(part.box,
+                     [&](VoxelIndex at) { all.inside[box.offsetOf(at)] |= part.inside[part.box.offsetOf(at)]; });
     return all;
 }
 

@@ -20,7 +20,8 @@ public:
         /// Those that the last window may have. With none, any of up to one and a half patches.
         std::vector<Size3> shapes{};
         Output output = Output::Best;
-        float leniency = 0;  ///< Is added to that output's logit.
+        float leniency = 0;      ///< Is added to that output's logit.
+        bool follows = true;     ///< Thin structures, which takes a network that sees the earlier windows.
         bool seeksSmall = true;  ///< Whether a click on a fine scan first gets a close look, for a small lesion.
         int threads = 1;
     };
@@ -45,7 +46,7 @@ private:
     enum class Move : std::uint8_t { Probe, Start, Widen, Follow, Refine };
     struct View {
         std::vector<float> image;
-        std::vector<float> belief;  ///< In the best meaning, from -1 to 1.
+        std::vector<float> belief;  ///< The network's, from -1 to 1.
         PredictedChange change;
     };
 

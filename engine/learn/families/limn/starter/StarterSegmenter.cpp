@@ -18,8 +18,6 @@ struct Meaning {
 constexpr std::array<Meaning, 5> meanings{
     {{Output::Best, 0}, {Output::Whole, 0}, {Output::Part, 0}, {Output::Best, -2.5F}, {Output::Best, 2.5F}}};
 
-bool takesOnlyPoints(const Plan& plan) { return plan.architecture.inputs() < static_cast<int>(Input::Count); }
-
 // Each new shape costs cuDNN longer than a click may take, so a GPU keeps to a cube, a larger one, rods and slabs.
 std::vector<Size3> shapesOnGpu(Size3 window) {
     const auto scaled = [&](int x, int y, int z) {
@@ -43,10 +41,14 @@ void addAsDrawn(Query& query, Prompt prompt, bool isEarlier) {
         query.strokes.push_back(std::move(stroke));
         return;
     }
-    // One that lies beside the label's piece mends it, or is about another structure.
+    // Of earlier ones, only that counts with which the label's piece began.
     const Box bounds = prompt.bounds();
-    const bool holdsPiece = 2 * bounds.intersected(query.labelBox).voxelCount() > bounds.voxelCount();
-    const bool delimits = prompt.include && (isEarlier ? holdsPiece && query.strokes.empty() && !query.enclosure : query.completes || !query.mends());
+    const auto isOnPiece = [&](const Stroke& stroke) {
+        return std::ranges::any_of(stroke.voxels, [&](VoxelIndex voxel) { return query.labelBox.contains(voxel); });
+    };
+    const bool began = 4 * bounds.intersected(query.labelBox).voxelCount() > bounds.voxelCount() && !query.enclosure &&
+                       std::ranges::none_of(query.strokes, isOnPiece);
+    const bool delimits = prompt.include && (isEarlier ? began : !query.mends());
     if (isEarlier && !delimits) return;
     if (prompt.kind == PromptKind::Box)
         query.enclosure.emplace(bounds, delimits);
@@ -67,10 +69,11 @@ Query queryOf(const PromptRequest& request, const Image& scan, Units units, cons
                 .anchor = orientation.toUpright(request.anchor),
                 .encloses = prompt.encloses(),
                 .completes = completes(request)};
-    if (takesOnlyPoints(plan)) {
+    if (takesOnlyPoints(plan.architecture)) {
         for (const Seed& seed : seedsOf(request))
             if (seed.include || seed.label == prompt.label)
-                query.strokes.push_back({{orientation.toUpright(seed.voxel)}, seed.include && seed.label == prompt.label});
+                query.strokes.push_back(
+                    {{orientation.toUpright(seed.voxel)}, seed.include && seed.label == prompt.label});
         return query;
     }
     for (const Prompt& earlier : request.draft.prompts())
@@ -98,6 +101,7 @@ public:
                                   .shapes = device.isCuda() ? shapesOnGpu(plan.patch) : std::vector<Size3>(),
                                   .output = meaning.output,
                                   .leniency = meaning.leniency,
+                                  .follows = !takesOnlyPoints(plan.architecture),
                                   .threads = device.threads});
             while (const std::optional<SamplingGrid> window = search.next()) {
                 inputs_.resize(static_cast<std::size_t>(Input::Count) * window->size.voxels());
@@ -143,7 +147,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Segmenter> makeStarterSegmenter(Model model, const InferenceOptions& options) {
-    const int answers = takesOnlyPoints(model.plan) ? 1 : static_cast<int>(meanings.size());
+    const int answers = takesOnlyPoints(model.plan.architecture) ? 1 : static_cast<int>(meanings.size());
     return std::make_unique<StarterSegmenter>(std::move(model), InferenceOptions{options.device, {}, options.notify},
                                               answers);
 }

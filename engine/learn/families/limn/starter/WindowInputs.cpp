@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/learn/runtime/network/Architecture.h"
-
 namespace limn::learn {
 namespace {
 
@@ -45,11 +43,13 @@ void forEachAround(const Enclosure& enclosure, const SamplingGrid& window, const
     for (int axis = 0; axis < 3; ++axis)
         for (int index = 0; index < window.size[axis]; ++index) {
             const int inner = std::clamp(voxelAt(window, axis, index), bounds.begin[axis], bounds.end[axis] - 1);
-            const double away = std::abs(index - window.indexAt(axis, inner)) - 0.5 * std::max(1.0, 1 / window.step[axis]);
+            const double away =
+                std::abs(index - window.indexAt(axis, inner)) - 0.5 * std::max(1.0, 1 / window.step[axis]);
             if (away <= 0 || bounds.extent(axis) > 1)
                 lines[axis].push_back({index, inner, away <= 0, 1});
             else if (away < length)
-                lines[axis].push_back({index, inner, true, static_cast<float>(std::max(0.0, 1 - away / 2) + 1 - away / length) / 2});
+                lines[axis].push_back(
+                    {index, inner, true, static_cast<float>(std::max(0.0, 1 - away / 2) + 1 - away / length) / 2});
         }
     for (const Line& z : lines[2])
         for (const Line& y : lines[1])
@@ -94,7 +94,8 @@ std::vector<std::uint8_t> InputChannels::writeMasks() const {
             voxel.i = xs[x];
             if (!upright.contains(voxel)) {
                 others[at] = -1;
-            } else if (const LabelValue held = query_.mask.voxels[orientation.fileOffset(voxel)]; held == query_.label) {
+            } else if (const LabelValue held = query_.mask.voxels[orientation.fileOffset(voxel)];
+                       held == query_.label) {
                 labelled[at] = 1;
                 mask[at] = query_.completes ? 0 : 1;
             } else if (held != 0) {
@@ -114,7 +115,8 @@ void InputChannels::writePrompts() const {
                              Architecture::leastClickReach);
     }
     float* newest = (*this)[Input::Newest];
-    if (!query_.encloses) stampPeak<1>(newest, size_, window_.nearest(query_.anchor), 3 * Architecture::leastClickReach);
+    if (!query_.encloses)
+        stampPeak<1>(newest, size_, window_.nearest(query_.anchor), 3 * Architecture::leastClickReach);
     if (const auto& enclosure = query_.enclosure) {
         float* channel = (*this)[enclosure->isLasso() ? Input::Lasso : Input::Box];
         forEachAround(*enclosure, window_, [&](Size3 point, float height, float nearness) {
@@ -163,12 +165,14 @@ void InputChannels::writeIntensities(const std::vector<float>& image) const {
     const auto write = [&](Input input, float from, const auto& scaled) {
         std::ranges::transform(image, (*this)[input], [=](float value) { return scaled(value - from, value); });
     };
-    write(Input::FineContrast, reference, [=](float away, float /*value*/) { return 2 * away / (std::fabs(away) + fine); });
+    write(Input::FineContrast, reference,
+          [=](float away, float /*value*/) { return 2 * away / (std::fabs(away) + fine); });
     write(Input::CoarseContrast, reference,
           [=](float away, float /*value*/) { return 3 * away / (std::fabs(away) + 2 * coarse); });
     constexpr float softTissue = 40;
     if (query_.units == Units::Hounsfield)
-        write(Input::Hounsfield, softTissue, [](float away, float /*value*/) { return 2 * away / (std::fabs(away) + 120); });
+        write(Input::Hounsfield, softTissue,
+              [](float away, float /*value*/) { return 2 * away / (std::fabs(away) + 120); });
     if (query_.units == Units::Magnitude)
         write(Input::Ratio, reference,
               [=](float away, float value) { return 2 * away / (std::fabs(value) + std::fabs(reference) + 1e-20F); });

@@ -6,6 +6,7 @@
 
 #include "engine/learn/families/limn/starter/Query.h"
 #include "engine/learn/runtime/data/SamplingGrid.h"
+#include "engine/learn/runtime/network/Architecture.h"
 
 namespace limn::learn {
 
@@ -35,6 +36,10 @@ enum class Output : std::uint8_t {
     Part,   ///< The smallest thing under the click.
     Count,
 };
+
+[[nodiscard]] inline bool takesOnlyPoints(const Architecture& architecture) {
+    return architecture.inputs() < static_cast<int>(Input::Count);
+}
 
 /// What a window shows of the scan and the mask.
 struct WindowContents {
