@@ -14,8 +14,8 @@ double knob(const char* name, double value) {
 }
 
 // The first window shows enough of an organ to tell that it is one, but too little of a small lesion.
-const double smallMm = knob("K_SMALL", 14);
-const double firstStepMm = knob("K_FIRST", 2);
+const double smallMm = knob("K_SMALL", 15);
+const double firstStepMm = knob("K_FIRST", 2.8);
 // They bound a click's time. A structure that goes on is left to the next click.
 const int mostLooks = static_cast<int>(knob("K_LOOKS", 7));
 
@@ -50,8 +50,8 @@ Search::Search(const Query& query, Settings settings)
     start();
     if (!settings_.seeksSmall || query.encloses || query.mends() || 2 * placer_.longestMm(query.bounds) > smallMm)
         return;
-    const double ownMm = std::max(std::ranges::min(placer_.scan().spacingMm), firstStepMm / 4);
-    if (ownMm > 0.7 * placer_.stepMm(next_.value())) return;
+    const double ownMm = std::max(std::ranges::min(placer_.scan().spacingMm), firstStepMm / 5);
+    if (ownMm > 0.6 * placer_.stepMm(next_.value())) return;
     move_ = Move::Probe;
     next_ = placer_.windowOn(query.bounds, ownMm, settings_.patch);
 }
@@ -61,7 +61,7 @@ void Search::start() {
     double stepMm = settings_.output == Output::Part ? firstStepMm / 2 : firstStepMm;
     if (query_.mends())
         stepMm = std::clamp(knob("K_CORR", 0.9) * placer_.longestMm(query_.labelBox) / side, knob("K_CMIN", 0.8),
-                            2 * firstStepMm);
+                            1.5 * firstStepMm);
     else if (query_.encloses)
         stepMm = std::min(stepMm, knob("K_CTX", 2.2) * drawn);
     move_ = Move::Start;

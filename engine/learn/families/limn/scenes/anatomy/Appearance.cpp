@@ -193,7 +193,7 @@ Protocol drawProtocol(const Phantom& phantom, Random& random) {
     const float draw = random.uniform();
     if (!phantom.scan.empty()) {
         if (!phantom.ct) return {Modality::Mr};
-        if (draw < (phantom.sparse() ? 0.82F : 0.56F)) return {Modality::Ct};
+        if (draw < (phantom.sparse() ? 0.82F : 0.52F)) return {Modality::Ct};
         return {draw > 0.95F && !phantom.sparse() ? Modality::Pet : Modality::Mr};
     }
     const bool brain = std::ranges::count(phantom.parts, TissueKind::WhiteMatter, &Phantom::Part::kind) > 0;

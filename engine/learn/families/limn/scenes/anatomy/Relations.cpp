@@ -101,8 +101,10 @@ void relateParts(Phantom& phantom) {
     using enum TissueKind;
     const Contacts contacts = contactsOf(phantom);
     std::vector<Phantom::Part>& parts = phantom.parts;
+    // How far a large organ goes is the slowest thing to learn.
     const auto bulk = [](const Phantom::Part& part) {
-        return bounded(std::sqrt(part.volumeMm3 / 20'000), 0.05F, 1) * (part.volumeMm3 > 150'000 ? 1.5F : 1);
+        const float most = part.kind == Organ || part.kind == Lung ? 5 : 1.6F;
+        return bounded(std::sqrt(part.volumeMm3 / 20'000), 0.05F, 1) * bounded(part.volumeMm3 / 110'000, 1, most);
     };
     for (std::size_t number = 1; number < parts.size(); ++number) {
         Phantom::Part& part = parts[number];
