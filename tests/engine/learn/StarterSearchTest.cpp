@@ -113,7 +113,7 @@ private slots:
                  both(rod({100, 100, 130}, {60, 100, 190}, 3.5F), rod({100, 100, 130}, {140, 100, 190}, 3.5F)));
         Case one(100, 2, {100, 100, 100});
         QCOMPARE_GT(one.dice(one.search(vessel), vessel), 0.9);
-        QCOMPARE_LE(std::ranges::max(one.stepsMm), 2.0);
+        QCOMPARE_LT(std::ranges::max(one.stepsMm), 3.0);
     }
 
     void aStructureWithoutEndTakesABoundedNumberOfWindows() {

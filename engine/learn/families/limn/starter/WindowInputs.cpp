@@ -83,15 +83,18 @@ private:
 std::vector<std::uint8_t> InputChannels::writeMasks() const {
     const Orientation orientation(query_.mask.grid);
     const Grid& upright = orientation.uprightGrid();
-    std::vector<int> xs(size_.x);
-    for (int x = 0; x < size_.x; ++x) xs[x] = voxelAt(window_, 0, x);
+    // A single slice is shown as if it went on for ever, like its image.
+    std::array<std::vector<int>, 3> voxels;
+    for (int axis = 0; axis < 3; ++axis)
+        for (int index = 0; index < size_[axis]; ++index)
+            voxels[axis].push_back(upright.size[axis] == 1 ? 0 : voxelAt(window_, axis, index));
     std::vector<std::uint8_t> labelled(size_.voxels());
     float *mask = (*this)[Input::Mask], *others = (*this)[Input::Others];
     for (int row = 0; row < size_.rows(); ++row) {
-        VoxelIndex voxel{0, voxelAt(window_, 1, row % size_.y), voxelAt(window_, 2, row / size_.y)};
+        VoxelIndex voxel{0, voxels[1][row % size_.y], voxels[2][row / size_.y]};
         for (int x = 0; x < size_.x; ++x) {
             const std::int64_t at = size_.rowStart(row) + x;
-            voxel.i = xs[x];
+            voxel.i = voxels[0][x];
             if (!upright.contains(voxel)) {
                 others[at] = -1;
             } else if (const LabelValue held = query_.mask.voxels[orientation.fileOffset(voxel)];
