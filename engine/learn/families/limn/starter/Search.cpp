@@ -60,7 +60,7 @@ void Search::start() {
     const double side = settings_.patch.x, drawn = knob("K_DRAWN", 1.5) * placer_.longestMm(query_.bounds) / side;
     double stepMm = settings_.output == Output::Part ? firstStepMm / 2 : firstStepMm;
     if (query_.mends())
-        stepMm = std::clamp(knob("K_CORR", 0.9) * placer_.longestMm(query_.labelBox) / side, knob("K_CMIN", 0.8),
+        stepMm = std::clamp(knob("K_CORR", 1.2) * placer_.longestMm(query_.labelBox) / side, knob("K_CMIN", 1.3),
                             1.5 * firstStepMm);
     else if (query_.encloses)
         stepMm = std::min(stepMm, knob("K_CTX", 2.2) * drawn);
