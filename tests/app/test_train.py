@@ -223,7 +223,8 @@ def test_fine_tuning_matches_labels_by_name(limn, train, trained, out, tmp_path)
     swapped = Balls.dataset(tmp_path / "swapped", labels={"Dark": Balls.BRIGHT, "bright": Balls.DARK})
     train(swapped, "--init", trained, "--seconds", 0.1)
     assert info(limn, out)["ancestry"] == [*info(limn, trained)["ancestry"], info(limn, trained)["id"]]
-    assert info(limn, trained)["ancestry"] == [json.loads(limn("model", "info", "--json").stdout)["id"]]
+    starter = json.loads(limn("model", "info", "--json").stdout)
+    assert info(limn, trained)["ancestry"] == [*starter["ancestry"], starter["id"]]
     found, truth = segmented(limn, out, tmp_path), Balls.case(99)[1]
     assert dice(found == Balls.DARK, truth == Balls.BRIGHT) > 0.8
     assert dice(found == Balls.BRIGHT, truth == Balls.DARK) > 0.8

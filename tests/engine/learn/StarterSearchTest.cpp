@@ -165,6 +165,19 @@ private slots:
                      [&](VoxelIndex at) { QVERIFY(one.mask.at(at) == 0 || !taken.contains(at)); });
     }
 
+    void aChangeLeavesNoCrumbsButSparesWhatTheNetworkIsSureOf() {
+        const Depth drawn = ball({40, 40, 40}, 16), lesion = ball({40, 40, 50}, 4);
+        const Depth unsure = [](Vec3 at) { return 0.3F * std::sin(at.x) * std::sin(at.y) * std::sin(at.z) - 0.2F; };
+        Case one(80, 1, {40, 40, 36});
+        forEachVoxel(one.scan.grid.bounds(),
+                     [&](VoxelIndex at) { one.mask.at(at) = drawn(one.placeOf(at)) > 0 ? 1 : 0; });
+        one.query.include = one.query.strokes[0].include = false;
+        one.query.labelBox = {{25, 25, 25}, {56, 56, 56}};
+        const Region taken = one.search(both(unsure, lesion));
+        QVERIFY(!taken.contains({40, 40, 50}));
+        forEachVoxel({{31, 31, 31}, {50, 50, 42}}, [&](VoxelIndex at) { QVERIFY(taken.contains(at)); });
+    }
+
     void anotherMeaningPlacesItsOwnWindows() {
         const Depth lesion = ball({60, 120, 120}, 6), organ = ball({120, 120, 120}, 90);
         Case one(80, 3, {60, 120, 120});

@@ -66,8 +66,8 @@ private slots:
     void matchesTheDefinitionOnAnyNumberOfThreads_data() {
         QTest::addColumn<Winograd>("shape");
         QTest::newRow("whole tiles of four, in one block") << Winograd{1, 32, 32, {8, 4, 7}};
-        QTest::newRow("whole tiles of three") << Winograd{8, 16, 32, {3, 3, 3}};
-        QTest::newRow("ragged tiles of four, and a narrow last slab") << Winograd{2, 16, 48, {7, 4, 4}};
+        QTest::newRow("whole tiles of three") << Winograd{2, 16, 32, {6, 6, 6}};
+        QTest::newRow("ragged tiles of four, and a narrow last slab") << Winograd{2, 16, 48, {7, 4, 8}};
         QTest::newRow("ragged tiles of three, and a stack cut by a block") << Winograd{1, 32, 16, {5, 5, 13}};
         QTest::newRow("stacks longer than a block, summed in parts") << Winograd{3, 16, 16, {4, 3, 101}};
         QTest::newRow("many stacks to a block") << Winograd{2, 16, 16, {15, 11, 3}};
@@ -90,7 +90,7 @@ private slots:
         QVERIFY(!(Winograd{1, 24, 32, {24, 24, 24}}.suits()));
         QVERIFY(!(Winograd{1, 32, 8, {24, 24, 24}}.suits()));
         QVERIFY(!(Winograd{1, 32, 32, {24, 24, 1}}.suits()));
-        QVERIFY(!(Winograd{1, 128, 128, {3, 3, 3}}.suits()));
+        QVERIFY(!(Winograd{64, 128, 128, {3, 3, 3}}.suits()));
     }
 };
 

@@ -102,8 +102,21 @@ struct InOperator : at::ObserverContext {
     ~InOperator() override { --operatorDepth; }
 };
 
+void noteConvolution(const at::RecordFunction& call) {
+    std::vector<std::int64_t> shape = call.inputs()[0].toTensor().sizes().vec();
+    for (const std::int64_t length : call.inputs()[1].toTensor().sizes()) shape.push_back(length);
+    card().counts.convolutions.insert(shape);
+}
+
 std::unique_ptr<at::ObserverContext> countOperator(const at::RecordFunction& call) {
-    if (!computesHere || operatorDepth > 0 || !call.operator_name()) return nullptr;
+    if (!computesHere || operatorDepth > 0) return nullptr;
+    if (call.name() == std::string_view("winograd_convolution")) {
+        const std::scoped_lock lock(card().mutex);
+        ++card().counts.launches;
+        noteConvolution(call);
+        return std::make_unique<InOperator>();
+    }
+    if (!call.operator_name()) return nullptr;
     const std::optional<c10::OperatorHandle> known = c10::Dispatcher::singleton().findSchema(*call.operator_name());
     if (!known || known->schema().returns().empty()) return nullptr;
     const std::string_view name = call.name();
@@ -114,11 +127,7 @@ std::unique_ptr<at::ObserverContext> countOperator(const at::RecordFunction& cal
     StandInGpu::Counts& counts = card().counts;
     counts.launches += name.ends_with("addmm") || name.ends_with("baddbmm") ? 2 : 1;  // They copy their first term.
     if (known->hasTag(at::Tag::data_dependent_output) || known->hasTag(at::Tag::dynamic_output_shape)) ++counts.waits;
-    if (name == "aten::mkldnn_convolution") {
-        std::vector<std::int64_t> shape = call.inputs()[0].toTensor().sizes().vec();
-        for (const std::int64_t length : call.inputs()[1].toTensor().sizes()) shape.push_back(length);
-        counts.convolutions.insert(shape);
-    }
+    if (name == "aten::mkldnn_convolution") noteConvolution(call);
     return std::make_unique<InOperator>();
 }
 

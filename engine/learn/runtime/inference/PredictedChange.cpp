@@ -1,7 +1,6 @@
 #include "engine/learn/runtime/inference/PredictedChange.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <functional>
 #include <iterator>
 
@@ -70,18 +69,44 @@ void obey(std::vector<float>& score, Size3 size, Size3 anchor) {
 // redraw the whole structure. So away from the prompt a change must reach more than one point from that label.
 void dropFilms(Points& wanted, const Points& labelled, Size3 size, std::optional<Size3> anchor,
                const std::vector<Size3>& roots) {
-    static const int nearby = std::getenv("K_NEAR") ? std::atoi(std::getenv("K_NEAR")) : 4;
+    constexpr int nearby = 4;
     Points stays = labelled;
     for (std::size_t at = 0; at < stays.size(); ++at) stays[at] &= wanted[at] ^ 1;
     Points thick = withNeighbours(stays, size);
     for (std::size_t at = 0; at < thick.size(); ++at) thick[at] = wanted[at] & (thick[at] ^ 1);
     thick = withNeighbours(thick, size);
     if (anchor)
-        forEachPoint(around(*anchor, nearby, size), size, [&](std::int64_t at, Size3 point) {
-            thick[at] |= distance(point, *anchor) <= static_cast<float>(nearby) ? 1 : 0;
-        });
+        forEachPoint(around(*anchor, nearby, size), size,
+                     [&](std::int64_t at, Size3 point) { thick[at] |= distance(point, *anchor) <= nearby ? 1 : 0; });
     for (const Size3 root : roots) thick[size.offset(root.x, root.y, root.z)] = 1;
     for (std::size_t at = 0; at < thick.size(); ++at) wanted[at] &= thick[at];
+}
+
+// Where the network is unsure, a change would leave crumbs of a leak, or pinholes in an organ. So it takes in the small
+// pieces that it cuts off, unless the network is sure of one, and counts as sure itself away from its outline.
+void takeCrumbs(std::vector<Size3>& piece, std::vector<float>& score, Points left, Size3 size) {
+    constexpr float sure = 3;
+    const auto offsetOf = [&](Size3 point) { return size.offset(point.x, point.y, point.z); };
+    Points inPiece(left.size());
+    for (const Size3 point : piece) {
+        inPiece[offsetOf(point)] = 1;
+        left[offsetOf(point)] = 0;
+    }
+    const std::size_t most = piece.size() / 5;
+    const Points beside = withNeighbours(inPiece, size);
+    Points unseen = left;
+    forEachPoint(wholeOf(size), size, [&](std::int64_t at, Size3 start) {
+        if ((beside[at] & unseen[at]) == 0) return;
+        const std::vector<Size3> rest = takePiece(unseen, size, start);
+        if (rest.size() > most ||
+            std::ranges::any_of(rest, [&](Size3 point) { return score[offsetOf(point)] < -sure; }))
+            return;
+        for (const Size3 point : rest) left[offsetOf(point)] = 0;
+        piece.insert(piece.end(), rest.begin(), rest.end());
+    });
+    const Points outline = withNeighbours(left, size);
+    for (const Size3 point : piece)
+        if (const std::int64_t at = offsetOf(point); outline[at] == 0) score[at] = greater(score[at], sure);
 }
 
 }  // namespace
@@ -135,6 +160,11 @@ PredictedChange::PredictedChange(const Aim& aim, const SamplingGrid& grid, std::
     }
     for (const Size3 root : aim.roots)
         if (wanted[offsetOf(root)] != 0) std::ranges::copy(takePiece(wanted, size, root), std::back_inserter(piece_));
+
+    Points changeable(score_.size());
+    forEachPoint(pointsInScan(grid, scanSize_), size,
+                 [&](std::int64_t at, Size3 /*point*/) { changeable[at] = agreed[at] ^ 1; });
+    takeCrumbs(piece_, score_, std::move(changeable), size);
 
     if (!piece_.empty()) box_ = around(piece_.front(), 0, size);
     for (const Size3& point : piece_) {

@@ -6,6 +6,7 @@
 #include <ATen/ops/conv_transpose3d.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/mkldnn_convolution.h>
+#include <ATen/record_function.h>
 #include <torch/csrc/autograd/custom_function.h>
 
 #include <algorithm>
@@ -54,6 +55,7 @@ at::Tensor forwardPass(const at::Tensor& fine, const at::Tensor& weight, const s
                        const Steps& steps) {
     const std::optional<Winograd> winograd = winogradFor(fine, weight, steps);
     if (!winograd) return at::mkldnn_convolution(fine, weight, bias, steps.padding, steps.stride, undilated, 1);
+    RECORD_FUNCTION("winograd_convolution", std::vector<c10::IValue>({fine, weight}));
     const at::Tensor output = at::empty({fine.size(0), weight.size(0), fine.size(2), fine.size(3), fine.size(4)},
                                         fine.options(), channelsLast);
     winograd->forward(floatsOf(fine.contiguous(channelsLast)), floatsOf(weight.contiguous(channelsLast)),

@@ -2,6 +2,7 @@
 
 #include <c10/core/CPUAllocator.h>
 #include <immintrin.h>
+#include <omp.h>
 
 #include <algorithm>
 #include <array>
@@ -27,6 +28,18 @@ public:
 
 private:
     c10::DataPtr memory_;
+};
+
+/// One for each thread. It is taken beforehand, as nothing may be thrown out of a parallel region.
+class ThreadScratch {
+public:
+    ThreadScratch(int threads, std::int64_t count) {
+        for (int thread = 0; thread < threads; ++thread) all_.emplace_back(count);
+    }
+    [[nodiscard]] const Scratch& own() const { return all_[omp_get_thread_num()]; }
+
+private:
+    std::vector<Scratch> all_;
 };
 
 void loadFloats(Floats& to, const float* from) { to = *reinterpret_cast<const __m256_u*>(from); }
@@ -110,9 +123,11 @@ public:
         const bool keeps = blocks > 1;
         const std::int64_t panelStep = std::int64_t{points} * depth_ * panel;
         const Scratch weights((keeps ? panels : shares) * panelStep);
+        const ThreadScratch allInputs(shape_.threads, points * inputStep_),
+            allProducts(shape_.threads, points * productStep);
 #pragma omp parallel num_threads(shape_.threads)
         {
-            const Scratch inputs(points * inputStep_), products(points * productStep);
+            const Scratch &inputs = allInputs.own(), &products = allProducts.own();
 #pragma omp for schedule(dynamic)
             for (int index = 0; index < (keeps ? panels : 0); ++index)
                 transformFilters(filters, index * panel, weights.at(index * panelStep));
@@ -136,9 +151,11 @@ public:
         const int parts = std::clamp(blocks / 3, 1, groupsOf(slabs, 16));
         const std::int64_t count = std::int64_t{shape_.out} * 27 * shape_.in;
         const Scratch others((parts - 1) * count);
+        const ThreadScratch allInputs(shape_.threads, points * inputStep_),
+            allSlopes(shape_.threads, points * slopeStep), allSums(shape_.threads, points * sumStep_);
 #pragma omp parallel num_threads(shape_.threads)
         {
-            const Scratch inputs(points * inputStep_), slopes(points * slopeStep), sums(points * sumStep_);
+            const Scratch &inputs = allInputs.own(), &slopes = allSlopes.own(), &sums = allSums.own();
 #pragma omp for schedule(dynamic) nowait
             for (int task = 0; task < parts * slabs; ++task) {
                 const int part = task / slabs, out = task % slabs * slab, outs = std::min(slab, shape_.out - out);
@@ -345,9 +362,10 @@ void withBestTiling(const Winograd& shape, const auto& work) {
 
 bool Winograd::suits() const {
     static const bool runs = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    // With few voxels, transforming the weights takes longer than it saves.
+    // With few voxels, transforming the weights takes longer than it saves. The batch has no say, so that a window's
+    // answer is the same in any batch.
     return runs && in % panel == 0 && out % panel == 0 && std::min({size.x, size.y, size.z}) >= 3 &&
-           samples * size.voxels() >= 200;
+           size.voxels() >= 200;
 }
 
 void Winograd::forward(const float* input, const float* weights, const float* bias, float* output) const {

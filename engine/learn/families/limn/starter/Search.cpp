@@ -2,22 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <utility>
 
 namespace limn::learn {
 namespace {
 
-double knob(const char* name, double value) {
-    const char* text = std::getenv(name);
-    return text != nullptr ? std::atof(text) : value;
-}
-
 // The first window shows enough of an organ to tell that it is one, but too little of a small lesion.
-const double smallMm = knob("K_SMALL", 15);
-const double firstStepMm = knob("K_FIRST", 2.8);
+constexpr double firstStepMm = 2.8, smallMm = 15;
 // They bound a click's time. A structure that goes on is left to the next click.
-const int mostLooks = static_cast<int>(knob("K_LOOKS", 7));
+constexpr int mostLooks = 7;
 
 Box pointsOf(const SamplingGrid& window) { return {{}, {window.size.x, window.size.y, window.size.z}}; }
 
@@ -56,14 +49,14 @@ Search::Search(const Query& query, Settings settings)
     next_ = placer_.windowOn(query.bounds, ownMm, settings_.patch);
 }
 
+// A correction is seen with all of its structure, and a box or a lasso with room for more in other slices.
 void Search::start() {
-    const double side = settings_.patch.x, drawn = knob("K_DRAWN", 1.5) * placer_.longestMm(query_.bounds) / side;
+    const double side = settings_.patch.x, drawn = 1.5 * placer_.longestMm(query_.bounds) / side;
     double stepMm = settings_.output == Output::Part ? firstStepMm / 2 : firstStepMm;
     if (query_.mends())
-        stepMm = std::clamp(knob("K_CORR", 1.2) * placer_.longestMm(query_.labelBox) / side, knob("K_CMIN", 1.3),
-                            1.5 * firstStepMm);
+        stepMm = std::clamp(1.2 * placer_.longestMm(query_.labelBox) / side, 1.3, 1.5 * firstStepMm);
     else if (query_.encloses)
-        stepMm = std::min(stepMm, knob("K_CTX", 2.2) * drawn);
+        stepMm = std::min(stepMm, 2.2 * drawn);
     move_ = Move::Start;
     next_ = placer_.windowOn(query_.bounds, std::max(stepMm, drawn), settings_.patch);
 }
@@ -96,19 +89,13 @@ void Search::take(std::span<const float> logits) {
     const auto count = static_cast<std::size_t>(window_.size.voxels());
     const auto of = [&](Output output) { return logits.subspan(static_cast<std::size_t>(output) * count, count); };
     std::vector<float> margin(count), belief(count);
-    const float bias = static_cast<float>(knob(query_.labelBox.empty() ? "K_BIAS" : "K_CBIAS", 0));
-    const float lean = (settings_.leniency + bias) * (query_.include ? 1.F : -1.F);
+    // A structure's extent is a guess at first, and the best guess takes points that are a little less than half
+    // likely.
+    const float lean = query_.include ? settings_.leniency + (query_.mends() ? 0 : 0.5F) : -settings_.leniency;
     std::ranges::transform(of(settings_.output), of(Output::Background), margin.begin(),
                            [=](float logit, float background) { return logit - background + lean; });
     std::ranges::transform(of(settings_.output), of(Output::Background), belief.begin(),
                            [](float logit, float background) { return bounded((logit - background) / 5, -1, 1); });
-    if (const auto blend = static_cast<float>(knob("K_BLEND", 0));
-        blend > 0 && move_ == Move::Refine && settings_.output == Output::Best) {
-        std::vector<float> earlier(count);
-        for (const View& view : views_) overlay(view.belief, view.change.grid(), window_, earlier, settings_.threads);
-        for (std::size_t at = 0; at < count; ++at)
-            margin[at] += blend * (5 * earlier[at] + lean - bounded(margin[at], -5, 5));
-    }
 
     PredictedChange change(aimAt(window_), window_, std::move(margin), contents_.labelled);
     if (move_ != Move::Follow) {
@@ -149,25 +136,22 @@ Box Search::found() const {
 
 void Search::chooseNext() {
     next_.reset();
-    if (found().empty() || looks_ == mostLooks || (move_ == Move::Refine && knob("K_AGAIN", 1) == 0)) return;
+    if (found().empty() || looks_ == mostLooks) return;
     if (openEnds_.size() > 2 && looks_ < mostLooks - 1) {
         // A structure that is mostly surface would be lost on a coarser grid.
-        const bool bulky = !settings_.follows ||
-                           (move_ != Move::Follow && views_.back().change.interiorShare() > knob("K_BULK", 0.42));
+        const bool bulky = !settings_.follows || (move_ != Move::Follow && views_.back().change.interiorShare() > 0.42);
         move_ = bulky ? Move::Widen : Move::Follow;
         next_ = bulky ? wider() : along();
         return;
     }
-    const double worthwhile = std::exchange(move_, Move::Refine) == Move::Refine ? 0.5 : knob("K_GAIN", 0.85);
-    const SamplingGrid closer =
-        settings_.shapes.empty()
-            ? placer_.closestOn(found(), static_cast<std::int64_t>(static_cast<double>(settings_.patch.voxels()) *
-                                                                   knob("K_POINTS", 1.5)))
-            : placer_.closestOn(found(), settings_.shapes);
+    // A second closer look must gain more than the first.
+    const double worthwhile = std::exchange(move_, Move::Refine) == Move::Refine ? 0.5 : 0.85;
+    const SamplingGrid closer = settings_.shapes.empty() ? placer_.closestOn(found(), settings_.patch.voxels() * 3 / 2)
+                                                         : placer_.closestOn(found(), settings_.shapes);
     const double now = placer_.stepMm(window_), then = placer_.stepMm(closer);
     if (then >= worthwhile * now) return;
-    // So much closer a look keeps some of the surroundings in view.
-    next_ = then > now / knob("K_ZOOM", 3) ? closer : placer_.windowOn(found(), now / knob("K_ZOOM", 3), closer.size);
+    // It zooms in by no more than three at a time, since the coarser answer may be far too small.
+    next_ = then > now / 3 ? closer : placer_.windowOn(found(), now / 3, closer.size);
 }
 
 // Half a window further on each side where the structure runs out, and less once the window is as wide as an organ.
@@ -202,8 +186,7 @@ Region Search::answer() const {
     std::vector<Region> parts;
     Box box;
     for (const View& view : views_) {
-        parts.push_back(toScan(view.change.field(), query_.scan, 0,
-                               knob("K_GUIDE", 1) > 0 ? view.image : std::vector<float>(), settings_.threads));
+        parts.push_back(toScan(view.change.field(), query_.scan, 0, view.image, settings_.threads));
         box = box.united(parts.back().box);
     }
     if (parts.size() == 1) return std::move(parts.front());

@@ -43,6 +43,7 @@ public:
     [[nodiscard]] Region answer() const;
 
 private:
+    /// Why a window is looked at. A probe is the close look for a small lesion.
     enum class Move : std::uint8_t { Probe, Start, Widen, Follow, Refine };
     struct View {
         std::vector<float> image;
