@@ -1,6 +1,7 @@
 #include "engine/learn/families/limn/simulation/Task.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace limn::learn {
 namespace {
@@ -28,7 +29,8 @@ Box boxOfParts(const Scene& scene, const PartSet& parts) {
             const std::span row(&scene.parts[grid.offsetOf({0, j, k})], grid.size[0]);
             const auto first = static_cast<int>(std::ranges::find_if(row, belongs) - row.begin());
             if (first == grid.size[0]) continue;
-            const auto end = static_cast<int>(row.rend() - std::find_if(row.rbegin(), row.rend(), belongs));
+            int end = grid.size[0];
+            while (!belongs(row[end - 1])) --end;
             box = box.united({{first, j, k}, {end, j + 1, k + 1}});
         }
     return box;
@@ -70,7 +72,8 @@ Vec3 inMm(VoxelIndex voxel, const Grid& grid) {
 VoxelIndex voxelNear(Vec3 mm, const Grid& grid) {
     VoxelIndex voxel;
     for (int axis = 0; axis < 3; ++axis)
-        voxel[axis] = std::clamp(static_cast<int>(mm[axis] / grid.spacingMm[axis] + 0.5), 0, grid.size[axis] - 1);
+        voxel[axis] =
+            std::clamp(static_cast<int>(std::lround(mm[axis] / grid.spacingMm[axis])), 0, grid.size[axis] - 1);
     return voxel;
 }
 
