@@ -49,6 +49,8 @@ struct Case {
     [[nodiscard]] Vec3 placeOf(VoxelIndex voxel) const { return vec(voxel.i, voxel.j, voxel.k) * mm; }
 
     Region search(const Depth& best, Search::Settings settings = {patch}, const Depth& whole = {}) {
+        // This network does not guess, so it needs none of the leniency that a first answer gets.
+        if (!query.mends()) settings.leniency -= 0.5F;
         Search search(query, std::move(settings));
         while (const std::optional<SamplingGrid> window = search.next()) {
             const Size3 size = window->size;
