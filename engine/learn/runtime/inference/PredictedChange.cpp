@@ -147,10 +147,12 @@ PredictedChange::PredictedChange(const Aim& aim, const SamplingGrid& grid, std::
     if (anchor) obey(score_, size, *anchor);
 
     const bool whole = aim.completes;
-    Points wanted(score_.size());
+    Points changeable(score_.size()), wanted(score_.size());
     forEachPoint(pointsInScan(grid, scanSize_), size,
-                 [out = wanted.data(), score = score_.data(), done = agreed.data()](std::int64_t at, Size3 /*point*/) {
-                     out[at] = (score[at] > 0 ? 1 : 0) & (done[at] ^ 1);
+                 [open = changeable.data(), out = wanted.data(), score = score_.data(), done = agreed.data()](
+                     std::int64_t at, Size3 /*point*/) {
+                     open[at] = done[at] ^ 1;
+                     out[at] = (score[at] > 0 ? 1 : 0) & open[at];
                  });
     dropFilms(wanted, labelled, size, anchor, aim.roots);
     if (whole) std::ranges::transform(wanted, labelled, wanted.begin(), std::bit_or{});
@@ -160,10 +162,6 @@ PredictedChange::PredictedChange(const Aim& aim, const SamplingGrid& grid, std::
     }
     for (const Size3 root : aim.roots)
         if (wanted[offsetOf(root)] != 0) std::ranges::copy(takePiece(wanted, size, root), std::back_inserter(piece_));
-
-    Points changeable(score_.size());
-    forEachPoint(pointsInScan(grid, scanSize_), size,
-                 [&](std::int64_t at, Size3 /*point*/) { changeable[at] = agreed[at] ^ 1; });
     takeCrumbs(piece_, score_, std::move(changeable), size);
 
     if (!piece_.empty()) box_ = around(piece_.front(), 0, size);
