@@ -15,7 +15,8 @@ namespace limn::app {
 namespace {
 
 template <class T>
-constexpr bool isList = std::is_same_v<T, std::vector<int>> || std::is_same_v<T, std::vector<std::string>>;
+constexpr bool isList = std::is_same_v<T, std::vector<int>> || std::is_same_v<T, std::vector<double>> ||
+                        std::is_same_v<T, std::vector<std::string>>;
 template <class T>
 constexpr bool isOptional = requires(T value) { value.has_value(); };
 

@@ -27,9 +27,9 @@ struct Range {
 
 struct Option {
     /// A bool is a flag, and a vector takes a list with commas. What it holds beforehand is the default.
-    using Target =
-        std::variant<bool*, std::string*, std::filesystem::path*, int*, std::optional<std::uint64_t>*, double*,
-                     std::optional<int>*, std::optional<double>*, std::vector<int>*, std::vector<std::string>*>;
+    using Target = std::variant<bool*, std::string*, std::filesystem::path*, int*, std::optional<std::uint64_t>*,
+                                double*, std::optional<int>*, std::optional<double>*, std::vector<int>*,
+                                std::vector<double>*, std::vector<std::string>*>;
 
     std::string name;  ///< "--out", or "DATASET" for a positional argument.
     Target target;

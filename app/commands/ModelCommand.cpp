@@ -73,6 +73,12 @@ void printInfo(const Json& model) {
                       : preprocessing.contains("resized")
                           ? ", for the whole scan"
                           : " at " + joined(preprocessing["spacing_mm"], " x ", number) + " mm"));
+    const auto refinement = [&](const Json& one) {
+        const auto name = [&](const Json& target) { return textOf(model["labels"][target.get<int>() - 1]["name"]); };
+        return "at " + joined(one["spacing_mm"], " x ", number) + " mm: " + joined(one["classes"], ", ", name);
+    };
+    row("Refined", joined(preprocessing.value("refinements", Json::array()), "\n           ", refinement));
+    row("Plan", model.value("plan", ""));
     row("Intensity", preprocessing["intensity"]);
     row("Licence", model["licence"]);
     row("Ancestry", joined(model["ancestry"], ", ", textOf));

@@ -82,7 +82,10 @@ void train(const StartTraining& order, learn::ResourceShare& resources, StallMon
         if (auto* epoch = std::get_if<EpochReport>(&news)) resources.explain(*epoch);
         tell(news);
     };
-    learn::learnInBackground(std::move(job), order, explainAndTell, [&] { return inbox.take(); });
+    learn::learnInBackground(
+        std::move(job), order,
+        {explainAndTell, [&] { return inbox.take(); },
+         [&](const std::filesystem::path& file) { return learn::loadModel(file, resources.device()); }});
 }
 
 void rank(const RankCases& order, learn::ResourceShare& resources, StallMonitor& monitor, Inbox& inbox) {

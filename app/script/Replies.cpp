@@ -1,5 +1,6 @@
 #include "app/script/Replies.h"
 
+#include <algorithm>
 #include <array>
 
 namespace limn::app {
@@ -20,7 +21,31 @@ Json describeCase(const CaseSummary& item) {
             {"validation", item.validation},
             {"clicks", item.effort.clicks},
             {"seconds", item.effort.seconds},
+            {"proposal_changed", orNull(item.changedShare())},
             {"doubt", item.uncertainty ? Json(item.uncertainty->value) : Json()}};
+}
+
+Json describeVersion(const ModelVersion& version, const EngineState& state) {
+    const Scorecard& scores = version.latestScores();
+    const std::optional<DicePair> mean = meanOf(scores);
+    const Label* fallen = findLabel(state.labels, version.fallenLabel);
+    const std::vector<double> changed = changedSharesOf(state.cases, nameOfVersion(version.id));
+    return {{"id", version.id},
+            {"dice", orNull(version.dice)},
+            {"dice_with_clicks", mean ? Json(mean->clicked) : Json()},
+            {"false_alarms", falseAlarmsIn(scores)},
+            {"stale", isStale(version, *state.learning.versions)},
+            {"proposals", changed.size()},
+            {"proposal_changed", orNull(meanShareOf(changed))},
+            {"promoted", version.promoted},
+            {"provisional", version.provisional},
+            {"reason", version.reason},
+            {"fallen_label", fallen != nullptr ? Json(fallen->name) : Json()},
+            {"training_cases", version.trainingCases},
+            {"validation_cases", scores.size()},
+            {"dice_cases", std::ranges::count_if(scores, [](const CaseScore& one) { return !one.labels.empty(); })},
+            {"steps", version.steps},
+            {"file", version.file.string()}};
 }
 
 }  // namespace
@@ -29,26 +54,12 @@ Json reportStatus(EngineState& state) {
     const LearningChanged& status = state.reported = state.learning;
     constexpr std::array stateNames{"off", "waiting", "running", "failed", "resting"};
     Json versions = Json::array();
-    for (const ModelVersion& version : *status.versions) {
-        const std::optional<DicePair> mean = meanOf(version.scores);
-        const Label* fallen = findLabel(state.labels, version.fallenLabel);
-        versions.push_back({{"id", version.id},
-                            {"dice", orNull(version.dice)},
-                            {"dice_with_clicks", mean ? Json(mean->clicked) : Json()},
-                            {"false_alarms", falseAlarmsIn(version.scores)},
-                            {"promoted", version.promoted},
-                            {"provisional", version.provisional},
-                            {"reason", version.reason},
-                            {"fallen_label", fallen != nullptr ? Json(fallen->name) : Json()},
-                            {"training_cases", version.trainingCases},
-                            {"validation_cases", version.scores.size()},
-                            {"steps", version.steps},
-                            {"file", version.file.string()}});
-    }
+    for (const ModelVersion& version : *status.versions) versions.push_back(describeVersion(version, state));
     Json json{{"model", orNull(status.liveVersion)},
               {"learning", status.isOn()},
               {"state", stateNames[static_cast<std::size_t>(status.state)]},
               {"steps", status.steps},
+              {"plan", status.plan.empty() ? Json() : Json(status.plan)},
               {"versions", versions},
               {"can_propose", status.canPropose},
               {"restarts", status.restarts}};
@@ -62,6 +73,14 @@ Json describeCases(const EngineState& state) {
     Json cases = Json::array();
     for (const CaseSummary& item : state.cases) cases.push_back(describeCase(item));
     return {{"cases", cases}};
+}
+
+Json describeUnsurePlaces(const EngineState& state) {
+    Json places = Json::array();
+    for (const auto& [value, at, radiusMm] : state.unsurePlaces)
+        if (const Label* label = findLabel(state.labels, value))
+            places.push_back({{"label", label->name}, {"voxel", {at.i, at.j, at.k}}, {"radius_mm", radiusMm}});
+    return {{"places", places}};
 }
 
 Json describeThumbnails(const std::vector<std::string>& caseIds, const EngineState& state) {
@@ -94,6 +113,7 @@ Json describe(const RequestDone& done) {
     if (done.prompt) reply["prompt"] = *done.prompt;
     if (done.answer) reply.update({{"answer", done.answer->number}, {"answers", orNull(done.answer->count)}});
     if (done.overlappingVoxels > 0) reply["overlapping_voxels"] = done.overlappingVoxels;
+    if (done.changedShare) reply["proposal_changed"] = *done.changedShare;
     if (done.marginMm) reply["margin_mm"] = *done.marginMm;
     if (const Blocked& blocked = done.blocked; blocked.voxels > 0)
         reply["blocked"] = {{"voxels", blocked.voxels},

@@ -17,6 +17,7 @@ struct EngineState {
     LearningChanged reported;  ///< As a reply last gave it. Whatever has come since is news to the script.
     std::optional<std::string> nextReady;
     std::string storageProblem;
+    std::vector<UnsurePlace> unsurePlaces;
 
     // Since the present request was sent.
     std::map<std::string, Thumbnail> thumbnails;
@@ -26,6 +27,7 @@ struct EngineState {
 /// Also notes the status as reported.
 [[nodiscard]] Json reportStatus(EngineState& state);
 [[nodiscard]] Json describeCases(const EngineState& state);
+[[nodiscard]] Json describeUnsurePlaces(const EngineState& state);
 [[nodiscard]] Json describeThumbnails(const std::vector<std::string>& caseIds, const EngineState& state);
 [[nodiscard]] Json describe(const LabelMeasures& is);
 [[nodiscard]] Json describe(const RequestDone& done);

@@ -61,6 +61,7 @@ void ScriptClient::receive(const Event& event) {
                        state_.cases = changed.cases;
                    },
                    [&](const CaseChanged& changed) { state_.cases.at(changed.index) = changed.summary; },
+                   [&](const UnsurePlacesChanged& unsure) { state_.unsurePlaces = unsure.places; },
                    [&](const NextCaseReady& ready) { state_.nextReady = ready.caseId; },
                    [&](const ThumbnailReady& ready) { state_.thumbnails[ready.caseId] = ready.picture; },
                    [&](const LabelsChanged& changed) {

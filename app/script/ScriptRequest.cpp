@@ -175,6 +175,7 @@ const std::vector<Verb> verbs{
     {"overwrite", toOverwrite},
 
     {"propose", [](In&) { return Propose{}; }},
+    {"unsure", [](In&) { return ScriptRequest{.command = FindUnsurePlaces{}, .describe = describeUnsurePlaces}; }},
     {"click", [](In& in) { return toPrompt(in, PromptKind::Click, {in.voxel("voxel")}); }},
     {"scribble", [](In& in) { return toPrompt(in, PromptKind::Scribble, in.voxels("points")); }},
     {"box", [](In& in) { return toPrompt(in, PromptKind::Box, in.voxels("points")); }},

@@ -82,6 +82,30 @@ void requireFitWithParent(const TrainArguments& arguments, learn::Recipe recipe)
     learn::requireFit(recipe, learn::recipeToContinue(parent), parent, file);
 }
 
+template <class Number>
+std::optional<std::array<Number, 3>> oneOrThree(const std::vector<Number>& given, const std::string& option) {
+    if (given.empty()) return std::nullopt;
+    if (given.size() != 1 && given.size() != 3) throw UsageError(option + " takes one number or three.");
+    return std::array{given.front(), given[given.size() / 2], given.back()};
+}
+
+void overridePlan(const TrainArguments& arguments, learn::Recipe& recipe) {
+    const auto spacingMm = oneOrThree(arguments.spacingMm, "--spacing");
+    const auto patch = oneOrThree(arguments.patch, "--patch");
+    if (!spacingMm && !patch) return;
+    if (recipe.generator) throw UsageError("The starter model has no plan, so --spacing and --patch cannot be given.");
+    if (spacingMm && recipe.resizes)
+        throw UsageError("This recipe squeezes each scan into its patch, so --spacing cannot be given.");
+    if (spacingMm) recipe.spacingMm = spacingMm;
+    if (patch) recipe.patch = patch;
+    if (arguments.parent().empty()) return;
+    const learn::Model parent = learn::readModel(arguments.parent());
+    if (parent.info.classAgnostic() || (!arguments.resume && parent.plan.architecture.prompts->planned)) return;
+    if ((spacingMm && *spacingMm != parent.plan.spacingMm) ||
+        (patch && learn::fittedPatch(*patch, parent.plan.architecture) != parent.plan.patch))
+        throw Error(arguments.parent(), "keeps its own spacing and patch. Leave out --spacing and --patch.");
+}
+
 void addCases(learn::TrainingJob& job, const TrainArguments& arguments) {
     io::Dataset dataset = io::readDataset(arguments.dataset);
     for (const Error& fault : dataset.faults) job.warn(fault.what());
@@ -165,6 +189,7 @@ learn::Recipe recipeOf(const TrainArguments& arguments) {
         recipe.network = network;
     }
     if (!arguments.parent().empty()) requireFitWithParent(arguments, recipe);
+    overridePlan(arguments, recipe);
     if (arguments.rate) recipe.setRate(static_cast<float>(*arguments.rate));
     if (arguments.batch) recipe.gpuBatch = recipe.batch = *arguments.batch;
     recipe.validationInterval = arguments.validationInterval.value_or(recipe.validationInterval);

@@ -17,6 +17,8 @@ struct TrainArguments {
     std::filesystem::path dataset, out, init, log, sheet, trace, cacheFolder;
     std::string recipe, network, emptyLabels;
     std::vector<std::string> labels;
+    std::vector<double> spacingMm;
+    std::vector<int> patch;
     std::optional<int> epochs, patience, batch, validationInterval, ranks;
     std::optional<double> seconds, validation, rate, cacheRate, cacheGb, pinnedGb, diskGb;
     double rankTimeout = 10;

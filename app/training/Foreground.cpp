@@ -96,6 +96,7 @@ private:
         if (trainer.finished()) return bar_.note("Stopped before the first step.");
         bar_.note(std::format("On {}{}: {}.", resources_.device().name,
                               ranks_.size() > 1 ? std::format(", in {} ranks", ranks_.size()) : "", trainer.summary()));
+        if (const std::string& reason = trainer.model().plan.reason; !reason.empty()) bar_.note(reason);
         if (const std::size_t cases = trainer.partlyLabelledCases();
             cases > 0 && arguments_.emptyLabels != "unannotated")
             warn(std::format(

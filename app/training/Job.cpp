@@ -62,7 +62,7 @@ void setLabels(learn::TrainingJob& job, const LabelScheme& labels, const std::ve
         Image image = io::readChannels(labelled.image, labelled.moreChannels, channelNames);
         io::rememberScan(labelled, image);
         LabelMap truth = io::readTruth(labelled, image, labels).mask;
-        return learn::LabelledImage{std::move(image), std::move(truth)};
+        return LabelledImage{std::move(image), std::move(truth)};
     };
     // A prepared case is kept under its files' content, which does not say how their values were renamed.
     job.source.filesOf = [labels](const TrainingCase& labelled) {

@@ -47,7 +47,25 @@ def test_the_first_case_gives_a_provisional_model(limn, tmp_path):
         status = ask("learn", on=False)
         assert not status["learning"] and all(v["promoted"] and v["provisional"] for v in status["versions"])
         assert status["model"] == status["versions"][-1]["id"]
+        assert "mm" in status["plan"]
         assert min(proposal(ask, study, 1, tmp_path)) > 0.6
+
+
+def test_accepted_proposals_give_no_dice_and_hold_no_version_back(limn, trained, tmp_path):
+    study = Balls.study(tmp_path / "study", count=0, unlabelled=12)
+    for case in range(12):  # Scans that the model has not learned from, so that they may be held out.
+        save(study / f"c{case}.nii", Balls.case(100 + case)[0], Balls.AFFINE)
+    with session(limn) as ask:
+        ask("open", study=str(study), labels=Balls.labels())
+        ask("import_model", path=str(trained))
+        ask("propose")
+        assert [ask("submit", next=True)["proposal_changed"] for _ in range(12)] == [0] * 12
+        assert [case["validation"] for case in ask("cases")["cases"]].count(True) == 2
+        ask("learn")
+        imported, *_, newest = ask.status_once("version")["versions"]
+        assert (imported["proposals"], imported["proposal_changed"]) == (12, 0)
+        assert newest["promoted"] and newest["provisional"] and imported["dice"] is None and newest["dice"] is None
+        assert (newest["validation_cases"], newest["dice_cases"]) == (2, 0)
 
 
 def test_corrupted_cases_do_not_put_a_worse_model_live(limn, tmp_path):
@@ -70,6 +88,8 @@ def test_corrupted_cases_do_not_put_a_worse_model_live(limn, tmp_path):
         ask("learn")
         status = ask.status_once("version", lambda status: status["versions"][-1]["fallen_label"])
         assert not status["versions"][-1]["promoted"] and status["versions"][-1]["validation_cases"] == 3
+        live = next(version for version in status["versions"] if version["id"] == status["model"])
+        assert live["validation_cases"] == 3 and not live["stale"]
         ask("learn", on=False)
         assert min(np.subtract(proposal(ask, study, good + bad, tmp_path), before)) > -0.1
 

@@ -102,6 +102,6 @@ def test_a_bad_file_gets_one_line_with_its_name_and_fault(limn, trained, tmp_pat
     write_safetensors(bad, description | {"format": 1000}, tensors)
     assert "newer Limn" in refusal()
     write_safetensors(bad, description | {"labels": description["labels"][:1]}, tensors)
-    assert "stem.weight has the shape" in refusal()
+    assert "head.weight has the shape" in refusal()
     write_safetensors(bad, description, tensors | {"stem.bias": tensors["stem.bias"] * np.nan})
     assert "not numbers" in refusal()

@@ -208,7 +208,9 @@ def test_an_edited_recipe_is_followed(limn, tmp_path, encoding):
     )
     limn("train", Balls.dataset(tmp_path), "--out", tmp_path / "model", *options)
     assert json.loads((tmp_path / "log").read_text())["samples"] == 9
-    assert {"kind": "segresnet", "prompts": "limn"}.items() <= info(limn, tmp_path / "model")["architecture"].items()
+    assert {"kind": "segresnet", "prompts": "evidence"}.items() <= info(limn, tmp_path / "model")[
+        "architecture"
+    ].items()
 
 
 @pytest.mark.parametrize(

@@ -94,12 +94,14 @@ def downgrade(study):
             "former_names",
             "listed_labels",
             "terminology",
+            "proposals",
             "first_format",
         ):
             store.execute(f"DROP TABLE {table}")
         columns = {"edits": "checksum", "bases": "checksum", "drafts": "applied_again", "versions": "recovered"}
         for table, column in columns.items():
             store.execute(f"ALTER TABLE {table} DROP COLUMN {column}")
+        store.execute("ALTER TABLE versions DROP COLUMN rescored")
         store.execute("PRAGMA user_version = 1")
 
 

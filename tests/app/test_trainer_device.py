@@ -25,7 +25,7 @@ def test_learning_goes_on_without_the_gpu(limn, tmp_path, avoids_gpu, cause):
     command = [limn.path, "trainer", "--device", "cuda:99", "--threads", "1"]
     with subprocess.Popen(command, env=limn.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as trainer:
         print(json.dumps(order), file=trainer.stdin, flush=True)
-        news = (item for item in map(json.loads, trainer.stdout) if item["event"] != "heartbeat")
+        news = (item for item in map(json.loads, trainer.stdout) if item["event"] not in {"heartbeat", "plan"})
         warning, epoch = next(news), next(news)
         trainer.kill()
     assert warning["message"].startswith("Learning uses the CPU") and cause in warning["message"]

@@ -8,6 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 from kills import kill_repeatedly
+from scipy import ndimage
 from support import ONE_THREAD, Balls, load, save, session
 
 DAB = {"label": "bright", "voxel": [8, 9, 7], "radius_mm": 0}
@@ -146,7 +147,9 @@ def test_a_preloaded_case_is_the_case_that_would_have_been_read(limn, trained, t
     def work(name, *options):
         study, masks = Balls.study(tmp_path / name, 0, unlabelled=6), []
         with session(limn, "--model", trained, *options) as ask:
-            start(ask, study)
+            assert (start(ask, study)["changed"] > 0) == bool(options)
+            if not options:
+                ask("propose")
             ask("paint", **DAB)
             for number in range(1, 6):
                 if options and number != 2:
@@ -165,6 +168,40 @@ def test_a_preloaded_case_is_the_case_that_would_have_been_read(limn, trained, t
         return masks + [label_of(study, f"c{number}") for number in range(5)]
 
     assert np.array_equal(work("ahead", "--interactive"), work("plain"))
+
+
+def test_a_picked_case_is_proposed_once_and_its_changes_are_recorded(limn, trained, tmp_path):
+    study = Balls.study(tmp_path, 0, unlabelled=4)
+    with session(limn, "--model", trained, "--interactive") as ask:
+        proposed = start(ask, study, case="c3")["changed"]
+        assert ask("undo")["changed"] == proposed > 0
+        assert start(ask, study, case="c1")["changed"] > 0
+        assert ask("submit")["proposal_changed"] == 0
+        assert start(ask, study, case="c2")["changed"] > 0
+    with session(limn, "--model", trained, "--interactive") as ask:
+        assert start(ask, study, case="c3")["changed"] == 0
+        assert "proposal_changed" not in ask("submit")
+        start(ask, study, case="c2")
+        ask("clear", label="dark")
+        assert ask("submit")["proposal_changed"] == 0.5  # All of one label, and none of the other.
+        assert [case["proposal_changed"] for case in cases(ask).values()] == [None, 0, 0.5, None]
+
+
+def test_an_unsure_place_drops_out_once_it_is_painted_in(limn, trained, tmp_path):
+    study = Balls.study(tmp_path, 0, unlabelled=1)
+    blurred = ndimage.gaussian_filter(Balls.case(0)[0], 2)
+    save(study / "c0.nii", blurred, Balls.AFFINE)
+    with session(limn) as ask:
+        start(ask, study)
+        assert ask("unsure")["places"] == []
+    with session(limn, "--model", trained) as ask:
+        start(ask, study)
+        places = ask("unsure")["places"]
+        assert places and all(place["label"] in Balls.labels() and place["radius_mm"] > 0 for place in places)
+        ask("paint", label=places[0]["label"], voxel=places[0]["voxel"], radius_mm=0)
+        assert places[0] not in ask("unsure")["places"]
+        ask("undo")
+        assert ask("unsure")["places"] == places
 
 
 def test_a_label_that_cannot_be_written_behind_is_reported_and_written_later(limn, tmp_path):

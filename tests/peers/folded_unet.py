@@ -15,6 +15,7 @@ class FoldedUnet:
         header = json.loads(content[8:start])
         description = json.loads(header.pop("__metadata__")["limn"])
         self.levels, self.classes = description["architecture"]["levels"], len(description["labels"]) + 1
+        self.prompted = description["architecture"]["prompts"] == "limn"
         self.weights = {}
         for name, entry in header.items():
             begin, end = entry["data_offsets"]
@@ -33,7 +34,7 @@ class FoldedUnet:
     def __call__(self, image: torch.Tensor) -> torch.Tensor:
         batch, _, depth, height, width = image.shape
         half = depth // 2, height // 2, width // 2
-        inputs = torch.cat([image, torch.zeros(batch, 2 * self.classes - 1, depth, height, width)], 1)
+        inputs = torch.cat([image, torch.zeros(batch, self.prompted * (2 * self.classes - 1), depth, height, width)], 1)
         cells = inputs.reshape(batch, -1, half[0], 2, half[1], 2, half[2], 2)
         x = folded = cells.permute(0, 1, 3, 5, 7, 2, 4, 6).reshape(batch, -1, *half)
         skips = []

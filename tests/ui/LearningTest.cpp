@@ -17,7 +17,7 @@ void startLearning(Rig& rig) {
     rig.press("learn");
     rig.press("Submit & next");
     rig.settle();
-    QCOMPARE(rig.text("learningWord"), "● learning");
+    QTRY_COMPARE(rig.text("learningWord"), "● learning");
 }
 
 /// A line for each row, with its texts between bars.
@@ -130,7 +130,7 @@ private slots:
         QTRY_VERIFY(rig.bench().session.version(3) != nullptr);
         openPopover(rig, "versions");
         QCOMPARE(linesOf(*rig.window, "versionTable"),
-                 QStringList({"3|0.250|0.300|set aside|<b>Why</b>", "2|0.400|0.600|live|<b>Why</b>",
+                 QStringList({"3|0.250|0.300|set aside|<b>Why</b>", "2|(0.400)|(0.600)|live|<b>Why</b>",
                               "1|n/a|n/a|went live|<b>Why</b>"}));
         QCOMPARE(linesOf(*rig.window, "comparison"),
                  QStringList({"organ|1|0.700|0.600|+0.100|0.850|0.900|−0.050", "<u>rare|0|n/a|n/a|n/a|n/a|n/a|n/a"}));
@@ -142,6 +142,74 @@ private slots:
         QCOMPARE(rivals.currentText(), "version 1");
         QCOMPARE(rig.text("sharedCases"), "They were scored on no case in common.");
         QCOMPARE(linesOf(*rig.window, "comparison").front(), "organ|0|n/a|n/a|n/a|n/a|n/a|n/a");
+    }
+
+    void theLiveVersionsNewScoresAndThePlanAreShown() {
+        Rig rig;
+        rig.showStudy();
+        startLearning(rig);
+        const CaseScore first{"x", "1", {{1, {0.8, 0.9}}}}, second{"y", "1", {{1, {0.4, 0.5}}}};
+        rig.trainerSays({versionOf(1, true, {{.id = "x", .truth = "0", .accepted = {{1, 1.0}}}})});
+        QTRY_COMPARE(rig.text("dice"), "No Dice");
+        rig.trainerSays({versionOf(2, true, {first}), versionOf(3, false, {first, second})});
+        QTRY_COMPARE(rig.text("dice"), "Dice (0.80)");
+        rig.trainerSays({VersionRescored{2, {first, second}}, TrainerPlan{"At <b>2 mm."}});
+        QTRY_COMPARE(rig.text("plan"), "Plan: At <b>2 mm.");
+        QCOMPARE(rig.text("dice"), "Dice 0.60");
+        openPopover(rig, "planDetails");
+        QCOMPARE(rig.text("wholePlan"), "At <b>2 mm.");
+    }
+
+    void everyNewCaseIsProposedAndTheChangesAreShown() {
+        Rig rig;
+        rig.options.services.preloadsNextCase = true;
+        rig.showStudy();
+        startLearning(rig);
+        const Session& session = rig.bench().session;
+        rig.trainerSays({versionOf(1, true)});
+        QTRY_VERIFY(!session.draft().drawn.empty());
+        rig.clickRow("cases", 2);
+        rig.settle();
+        QVERIFY(session.caseId() == "c" && !session.draft().drawn.empty());
+        QVERIFY(!rig.find("changes").isVisible());
+
+        rig.press("Submit & next");
+        QTRY_COMPARE(rig.find<RowList>("cases").rows()[2].detail, "done · 0% changed");
+        QCOMPARE(rig.text("changes"), "You changed 0%");
+        openPopover(rig, "versions");
+        QVERIFY(linesOf(*rig.window, "versionTable").front().startsWith("1|n/a|n/a|0%|live"));
+    }
+
+    void aKeyGoesThroughTheUnsurePlaces() {
+        Rig rig;
+        rig.unsurePlaces = {{1, inLump, 4}, {1, inNeighbour, 4}};
+        rig.showStudy();
+        rig.addLabel("second");
+        startLearning(rig);
+        rig.trainerSays({versionOf(1, true)});
+        QTRY_COMPARE(rig.text("unsure"), "2 unsure places");
+        rig.key(Qt::Key_J, Qt::ShiftModifier);
+        QVERIFY(rig.bench().crosshair() == inLump && rig.bench().activeLabel() == 1);
+        QCOMPARE(rig.text("unsure"), "Unsure place 1 of 2");
+
+        const auto amberPixels = [&] {
+            const QImage view = rig.find("axial").grab().toImage();
+            int count = 0;
+            for (int y = 0; y < view.height(); ++y)
+                for (int x = 0; x < view.width(); ++x)
+                    if (const QRgb at = view.pixel(x, y); qRed(at) > qGreen(at) + 10 && qGreen(at) > qBlue(at) + 25)
+                        ++count;
+            return count;
+        };
+        const int withRings = amberPixels();
+        rig.choose("view", "Hide the unsure places");
+        QTRY_COMPARE_LT(amberPixels(), withRings - 20);
+
+        rig.click("axial", inLump);
+        QTRY_COMPARE(rig.text("unsure"), "1 unsure place");
+        rig.choose("view", "Next unsure place");
+        QTRY_COMPARE(rig.text("unsure"), "Unsure place 1 of 1");
+        QCOMPARE(rig.bench().crosshair(), inNeighbour);
     }
 
     void aRollbackTakesTheChosenVersionAtTheNextCase() {

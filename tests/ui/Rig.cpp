@@ -32,7 +32,7 @@ Region inSliceOf(VoxelIndex voxel, Region region, const Grid& grid) {
     return region;
 }
 
-std::unique_ptr<Segmenter> standIn(std::mutex& gate, LabelScheme labels) {
+std::unique_ptr<test::StubModel> standIn(std::mutex& gate, LabelScheme labels) {
     auto model = std::make_unique<test::StubModel>();
     model->about.labels = std::move(labels);
     model->answers = 2;
@@ -77,7 +77,10 @@ Rig::Rig() {
     services.openStudy = io::openStudy;
     services.starterModel = "starter";
     services.loadModel = [this](const Path& file) {
-        return standIn(model, file == "starter" ? LabelScheme{} : LabelScheme{{"organ", 1}});
+        auto loaded = standIn(model, file == "starter" ? LabelScheme{} : LabelScheme{{"organ", 1}});
+        if (file != "starter" && !unsurePlaces.empty())
+            loaded->evidence = [places = unsurePlaces](const Image& /*image*/) { return test::StubEvidence(places); };
+        return loaded;
     };
     services.growFromSeeds = [](const Image& image, const auto& inside, const auto& /*outside*/) {
         return alike(image, inside.front());

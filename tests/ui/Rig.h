@@ -93,7 +93,8 @@ public:
 
     WindowOptions options;
     std::unique_ptr<MainWindow> window;
-    std::mutex model;  ///< The stand-in answers only while this is free.
+    std::vector<UnsurePlace> unsurePlaces;  ///< If there are any, the versions that are loaded give them as evidence.
+    std::mutex model;                       ///< The stand-in answers only while this is free.
 
 private:
     [[nodiscard]] QWidget* findWidget(const QString& name) const;

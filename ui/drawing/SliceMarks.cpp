@@ -144,6 +144,22 @@ void paintSliceMarks(QPainter& painter, const SliceFrame& frame, const Workbench
     paintScaleBar(painter, frame, within, unit);
 }
 
+void paintUnsurePlaces(QPainter& painter, const SliceFrame& frame, const Workbench& bench) {
+    if (!bench.display.unsurePlacesShown() || !bench.labelsShown()) return;
+    const double sliceMm = bench.session.shown()->image().grid.spacingMm[frame.geometry.fileAxis()];
+    QPainterPath rings;
+    for (const UnsurePlace& place : bench.session.unsurePlaces()) {
+        const double awayMm = (frame.geometry.sliceOf(place.at) - frame.slice) * sliceMm;
+        const double squared = place.radiusMm * place.radiusMm - awayMm * awayMm;
+        if (squared <= 0 || !bench.palette().shows(place.label)) continue;
+        const double radius = std::sqrt(squared) * frame.camera.pixelsPerMm();
+        rings.addEllipse(frame.centreOf(place.at), radius, radius);
+    }
+    QColor colour = theme::warning;
+    colour.setAlpha(170);
+    painter.strokePath(rings, QPen(colour, 1, Qt::DashLine));
+}
+
 void paintPrompt(QPainter& painter, const SliceFrame& frame, const Prompt& prompt) {
     const QPainterPath mark = markOf(frame, prompt);
     if (mark.isEmpty()) return;

@@ -12,6 +12,9 @@ namespace limn::ui {
 void paintSliceMarks(QPainter& painter, const SliceFrame& frame, const Workbench& bench, const QString& imageName,
                      render::Contrast contrast);
 
+/// A dashed ring where the slice cuts each one's sphere.
+void paintUnsurePlaces(QPainter& painter, const SliceFrame& frame, const Workbench& bench);
+
 /// Draws a prompt if it lies in the frame's slice.
 void paintPrompt(QPainter& painter, const SliceFrame& frame, const Prompt& prompt);
 /// Draws the case's prompts, those of other labels than the active one more faintly.

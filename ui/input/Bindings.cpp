@@ -54,6 +54,7 @@ constexpr auto editing = std::to_array<Binding>({
     {SmallerBrush, "smaller-brush", "Smaller brush", "- _", "", Repeats},
     {LargerBrush, "larger-brush", "Larger brush", "+ =", "", Repeats},
     {Propose, "propose", "Propose", "Ctrl+P", "propose"},
+    {NextUnsurePlace, "next-unsure", "Next unsure place", "Shift+J"},
     {Undo, "undo", "Undo", "Ctrl+Z", "undo", Repeats},
     {Redo, "redo", "Redo", "Ctrl+Shift+Z Ctrl+Y", "redo", Repeats},
 });
@@ -70,6 +71,7 @@ constexpr auto view = std::to_array<Binding>({
     {Enlarge, "enlarge", "Enlarge a view", "M double-click@navigate", "enlarge"},
     {NextLayout, "next-layout", "Next layout", "|", "layout"},
     {HideCrosshair, "hide-crosshair", "Hide the crosshair", "Shift+C"},
+    {HideUnsurePlaces, "hide-unsure", "Hide the unsure places"},
     {Interpolate, "interpolate", "Interpolate the image"},
     {FoldTraining, "training", "Training plots", "T", "folded"},
     {PreviousChannel, "previous-channel", "Previous channel", "["},

@@ -94,7 +94,7 @@ QWidget* makeCaseList(Workbench& bench) {
     });
     QToolButton* effort = makeSmallButton("effort", "Effort", "effort");
     effort->setToolButtonStyle(Qt::ToolButtonIconOnly);
-    effort->setToolTip("Clicks and minutes per case");
+    effort->setToolTip("Clicks and minutes per case, and how much of each proposal was changed");
     addPopover(effort, makeEffortPlots(bench));
 
     auto* rows = new CaseRows(session);

@@ -40,9 +40,13 @@ std::pair<QString, QString> iconAndWordOf(const CaseSummary& summary, bool ranke
 RowList::Row rowOf(const CaseSummary& summary, const Session& session) {
     RowList::Row row{.text = toQt(summary.id), .current = summary.id == session.caseId()};
     std::tie(row.icon, row.detail) = iconAndWordOf(summary, session.study()->leastSureFirst);
+    const std::optional<double> changed = summary.changedShare();
+    if (changed) row.detail += " · " + percent(*changed) + " changed";
     if (!summary.comment.empty()) row.detail += " · " + toQt(summary.comment);
-    for (const std::string* more : {&summary.comment, &summary.failure})
-        if (!more->empty()) row.tip = (row.tip.isEmpty() ? row.text : row.tip) + '\n' + toQt(*more);
+    const QString clicks = summary.effort.clicks > 0 ? countOf(summary.effort.clicks, "click") : QString();
+    const QString share = changed ? percent(*changed) + " of its proposal was changed" : QString();
+    for (const QString& more : {clicks, share, toQt(summary.comment), toQt(summary.failure)})
+        if (!more.isEmpty()) row.tip = (row.tip.isEmpty() ? row.text : row.tip) + '\n' + more;
     return row;
 }
 

@@ -36,8 +36,9 @@ Chart chartOf(const char* title, QColor colour, const std::vector<QPointF>& poin
 
 QWidget* makeEffortPlots(Workbench& bench) {
     auto *clickPlot = new Plot("clicksPlot"), *minutePlot = new Plot("minutesPlot");
-    QWidget* plots = makeColumn({clickPlot, minutePlot}, {}, 8);
-    plots->setFixedSize(420, 280);
+    auto* changePlot = new Plot("changesPlot");
+    QWidget* plots = makeColumn({clickPlot, minutePlot, changePlot}, {}, 8);
+    plots->setFixedSize(420, 420);
 
     follow(
         [=, &bench] {
@@ -52,6 +53,13 @@ QWidget* makeEffortPlots(Workbench& bench) {
             }
             clickPlot->setChart(chartOf("Clicks", theme::accent, clicks));
             minutePlot->setChart(chartOf("Minutes", theme::good, minutes));
+
+            std::vector<QPointF> changes;
+            for (const double share : changedSharesOf(bench.session.cases()))
+                changes.emplace_back(static_cast<double>(changes.size() + 1), 100 * share);
+            Chart chart = chartOf("Proposal changed, in %", theme::warning, changes);
+            if (changes.empty()) chart.note = "No submitted case has had a proposal yet.";
+            changePlot->setChart(std::move(chart));
         },
         bench.session.studyChanged);
     return plots;

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <span>
+
 #include "ui/panels/Panels.h"
 #include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
@@ -45,6 +48,37 @@ QString fallOf(const LearningChanged& learning) {
     return QString("Version %1 did not go live: ").arg(newest.id) + toQt(newest.reason);
 }
 
+void showDice(QLabel& label, const ModelVersion* live, const LearningChanged& learning) {
+    if (live == nullptr) return label.clear();
+    if (!live->dice) {
+        label.setText("No Dice");
+        return label.setToolTip("It has not been scored on a held-out case that is more than an accepted proposal");
+    }
+    const bool stale = isStale(*live, *learning.versions);
+    label.setText(QString(stale ? "Dice (%1)" : "Dice %1").arg(*live->dice, 0, 'f', 2));
+    label.setToolTip(stale ? "Without clicks, on the cases that were held out when it was last scored"
+                           : "Without clicks, on the held-out cases. Accepted proposals do not count");
+}
+
+/// How much of the latest proposals was changed, beside the first ones.
+void showChanges(QLabel& label, const std::vector<CaseSummary>& cases) {
+    const std::vector<double> all = changedSharesOf(cases);
+    label.setVisible(!all.empty());
+    if (all.empty()) return;
+    const std::size_t few = std::clamp<std::size_t>(all.size() / 2, 1, 5);
+    const QString latest = percent(meanShareOf(std::span(all).last(few)).value_or(0));
+    const QString first = percent(meanShareOf(std::span(all).first(few)).value_or(0));
+    label.setText("You changed " + latest + (all.size() > 1 ? ", at first " + first : QString()));
+    label.setToolTip("The share of the proposal that you changed, over the last " + countOf(few, "case"));
+}
+
+void showPlan(QLabel& label, const QString& plan) {
+    constexpr int width = 224;
+    label.setText(label.fontMetrics().elidedText("Plan: " + plan.simplified(), Qt::ElideRight, width));
+    label.setToolTip(plainTip(plan));
+    label.setVisible(!plan.isEmpty());
+}
+
 // A fault's message can be of any length, and must not push the labels out of sight.
 void showAlert(QLabel& alert, const QString& text) {
     constexpr int longest = 200;
@@ -61,7 +95,8 @@ QWidget* makeModelPanel(Workbench& bench) {
     QLabel* activity = makeLabel({}, "", "learningWord");
     QLabel* version = makeLabel({}, "figure", "version");
     QLabel* dice = makeLabel({}, "figure", "dice");
-    dice->setToolTip("Without clicks, on the cases that are held out from training");
+    QLabel *changes = makeLabel({}, "", "changes"), *plan = makeLabel({}, "muted", "plan");
+    for (QLabel* label : {changes, plan}) label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     QLabel* state = makeWrappedLabel({}, "muted", "learningState");
     state->setAlignment(Qt::AlignTop);
     state->setFixedHeight(34);
@@ -78,7 +113,7 @@ QWidget* makeModelPanel(Workbench& bench) {
         return row;
     };
     QWidget* panel = makeColumn({line(makeLabel("MODEL", "heading"), {provisional, activity}), line(version, {dice}),
-                                 state, failure, incident, fall, line(toggle, {versions})},
+                                 changes, state, plan, failure, incident, fall, line(toggle, {versions})},
                                 {12, 10, 12, 10}, 4);
 
     follow(
@@ -87,7 +122,9 @@ QWidget* makeModelPanel(Workbench& bench) {
             const ModelVersion* live = session.version(learning.liveVersion.value_or(0));
             const char* unversioned = usesChosenModel(learning) ? "Chosen model" : "Starter";
             version->setText(learning.liveVersion ? QString("Version %1").arg(*learning.liveVersion) : unversioned);
-            dice->setText(live != nullptr && live->dice ? QString("Dice %1").arg(*live->dice, 0, 'f', 2) : QString());
+            showDice(*dice, live, learning);
+            showChanges(*changes, session.cases());
+            showPlan(*plan, toQt(learning.plan));
             provisional->setVisible(live != nullptr && live->provisional);
             if (live != nullptr) provisional->setToolTip(plainTip(toQt(live->reason)));
 

@@ -80,6 +80,8 @@ void fillLayouts(QMenu& menu, Workbench& bench) {
     menu.addSeparator();
     addItem(menu, bench, Action::Fit);
     addItem(menu, bench, Action::Centre);
+    addItem(menu, bench, Action::NextUnsurePlace);
+    addItem(menu, bench, Action::HideUnsurePlaces, !bench.display.unsurePlacesShown());
     addItem(menu, bench, Action::HideCrosshair, !bench.display.crosshairShown());
     addItem(menu, bench, Action::HideLabels, !bench.labelsShown());
     addItem(menu, bench, Action::Interpolate, bench.display.smooth());

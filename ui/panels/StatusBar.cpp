@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "ui/panels/Panels.h"
 #include "ui/widgets/Controls.h"
 
@@ -39,6 +41,14 @@ QString answerHint(const Workbench& bench) {
     return keys.isEmpty() ? hint : hint + " · " + keys + " for another";
 }
 
+QString unsureHint(const Workbench& bench) {
+    const std::vector<UnsurePlace>&places = bench.session.unsurePlaces(), &visited = bench.visitedPlaces();
+    if (places.empty()) return {};
+    const auto current = visited.empty() ? places.end() : std::ranges::find(places, visited.back());
+    if (current == places.end()) return countOf(places.size(), "unsure place");
+    return QString("Unsure place %1 of %2").arg(current - places.begin() + 1).arg(places.size());
+}
+
 QString savedState(const Session& session) {
     if (!session.shown()) return {};
     if (session.stored()) return session.study() || session.draft().canUndo ? "Saved" : "No changes";
@@ -51,6 +61,8 @@ QWidget* makeStatusBar(Workbench& bench) {
     Session& session = bench.session;
     QLabel* position = makeLabel({}, "", "readout");
     QLabel* hint = makeLabel({}, "muted", "hint");
+    QLabel* unsure = makeLabel({}, "muted", "unsure");
+    followKeys(bench, Action::NextUnsurePlace, *unsure);
     QLabel* lastClick = makeLabel({}, "", "lastClick");
     QLabel* device = makeLabel(toQt(bench.device.name), "muted", "device");
     QLabel* saved = makeLabel({}, "muted", "saved");
@@ -63,7 +75,7 @@ QWidget* makeStatusBar(Workbench& bench) {
 
     QWidget* bar = makePanel("statusBar");
     bar->setFixedHeight(25);
-    layRow(bar, {{position, 2}, {hint, 1}, lastClick, device, saved}, {12, 1, 12, 0}, 16);
+    layRow(bar, {{position, 2}, {hint, 1}, unsure, lastClick, device, saved}, {12, 1, 12, 0}, 16);
 
     follow([=, &bench] { position->setText(readout(bench)); }, bench.pointer.changed, bench.crosshair.changed,
            bench.display.channel.changed, bench.display.fusion.changed, session.caseOpened, session.maskChanged);
@@ -74,6 +86,8 @@ QWidget* makeStatusBar(Workbench& bench) {
             saved->setText(savedState(session));
         },
         session.progressed, session.storageProblem.changed, bench.preferences.keys.changed);
+    follow([=, &bench] { unsure->setText(unsureHint(bench)); }, session.unsurePlaces.changed,
+           bench.visitedPlaces.changed);
     session.exportProgressed.connect([=](const ExportProgressed& progress) {
         hint->setText(progress.finished
                           ? QString()

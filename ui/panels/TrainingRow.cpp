@@ -37,8 +37,8 @@ private:
     std::jthread thread_{[this](const std::stop_token& stop) { run(stop); }};
 };
 
-void addDetails(Plot& plot, const char* name, QWidget* details) {
-    QToolButton* button = makeSmallButton(name, "Details");
+void addDetails(Plot& plot, const char* name, QWidget* details, const char* text = "Details") {
+    QToolButton* button = makeSmallButton(name, text);
     plot.setCorner(button);
     addPopover(button, details);
 }
@@ -56,6 +56,9 @@ public:
         plots_->hide();
         QWidget* lastEpoch = makeColumn({{breakdown_, 1}, wholeVerdict_}, {}, 8);
         lastEpoch->setFixedSize(800, 340);
+        plan_->setAlignment(Qt::AlignTop);
+        plan_->setFixedSize(420, 120);
+        addDetails(*progress_, "planDetails", plan_, "Plan");
         addDetails(*epochTime_, "epochDetails", lastEpoch);
         addDetails(*resources_, "resourceDetails", readings_);
 
@@ -127,6 +130,8 @@ private:
     void showEpochs() {
         const EpochReport last = epochs_.empty() ? EpochReport{} : epochs_.back();
         summary_->setText(state());
+        const std::string& plan = bench_.session.learning().plan;
+        plan_->setText(plan.empty() ? "The plan is made when learning starts." : toQt(plan));
         for (QLabel* label : {verdict_, wholeVerdict_}) label->setText(toQt(last.bottleneck));
         verdict_->setToolTip(plainTip(verdict_->text()));
         breakdown_->setEpoch(last);
@@ -142,6 +147,7 @@ private:
     QLabel* summary_ = makeLabel({}, "muted", "trainingSummary");
     QLabel* verdict_ = makeLabel({}, "", "verdict");
     QLabel* wholeVerdict_ = makeWrappedLabel();  ///< In the popover, which covers the other.
+    QLabel* plan_ = makeWrappedLabel({}, "", "wholePlan");
     QWidget* plots_ = new QWidget;
     Plot* progress_ = new Plot("progressPlot");
     Plot* epochTime_ = new Plot("epochTimePlot");

@@ -27,10 +27,16 @@ Table::Cell outcomeOf(const ModelVersion& version, const Session& session) {
 }
 
 Table::Row rowOf(const ModelVersion& version, const Session& session) {
-    const std::optional<DicePair> mean = meanOf(version.scores);
+    const bool stale = isStale(version, *session.learning().versions);
+    const auto scoreCell = [stale](std::optional<double> dice) {
+        return stale && dice ? Table::Cell{"(" + diceCell(dice).text + ")", theme::muted} : diceCell(dice);
+    };
+    const std::optional<DicePair> mean = meanOf(version.latestScores());
+    const std::optional<double> changed = meanShareOf(changedSharesOf(session.cases(), nameOfVersion(version.id)));
     return {{QString::number(version.id)},
-            diceCell(version.dice),
-            diceCell(mean ? std::optional(mean->clicked) : std::nullopt),
+            scoreCell(version.dice),
+            scoreCell(mean ? std::optional(mean->clicked) : std::nullopt),
+            {changed ? percent(*changed) : QString()},
             outcomeOf(version, session),
             {toQt(version.reason), theme::muted}};
 }
@@ -65,8 +71,12 @@ public:
 
         QBoxLayout* against = layRow(nullptr, {makeLabel("Compared with"), rivals_, {shared_, 1}}, {}, 8);
         QLabel* hint = makeLabel("A version takes over between cases, and learning goes on from it.", "muted");
+        QLabel* legend = makeLabel(
+            "Figures in brackets are from earlier held-out cases. "
+            "Changed: how much of its proposals you changed.",
+            "muted");
         QBoxLayout* foot = layRow(nullptr, {{hint, 1}, use_}, {}, 8);
-        layColumn(this, {{versions_, 5}, reason_, against, {comparison_, 4}, foot}, {}, 8);
+        layColumn(this, {{versions_, 5}, legend, reason_, against, {comparison_, 4}, foot}, {}, 8);
 
         connect(versions_, &Table::currentItemChanged, [this](QTreeWidgetItem* item) {
             if (item == nullptr) return;
@@ -81,7 +91,7 @@ public:
             [this] {
                 if (isVisible()) showVersions();
             },
-            session.learningChanged, session.labelsChanged);
+            session.learningChanged, session.labelsChanged, session.studyChanged);
     }
 
 protected:
@@ -146,19 +156,20 @@ private:
             {"Label", "Cases", "Dice: " + ours, theirs, "Change", "With clicks: " + ours, theirs});
         if (other == nullptr) {
             shared_->setText("There is no other version yet.");
-            return comparison_->setRows(compare(chosen.scores, {}, session_.labels()));
+            return comparison_->setRows(compare(chosen.latestScores(), {}, session_.labels()));
         }
-        const Scorecard shared = sharedWith(chosen.scores, other->scores);
+        const Scorecard shared = sharedWith(chosen.latestScores(), other->latestScores());
         shared_->setText(shared.empty()
                              ? "They were scored on no case in common."
                              : "on " + countOf(shared.size(), "held-out case") + " that both were scored on");
-        comparison_->setRows(compare(shared, sharedWith(other->scores, chosen.scores), session_.labels()));
+        comparison_->setRows(compare(shared, sharedWith(other->latestScores(), shared), session_.labels()));
     }
 
     Session& session_;
     Table* versions_ = new Table("versionTable", {{"Version", 60},
-                                                  {"Dice", 56, Qt::AlignRight},
+                                                  {"Dice", 64, Qt::AlignRight},
                                                   {"With clicks", 84, Qt::AlignRight},
+                                                  {"Changed", 72, Qt::AlignRight},
                                                   {"Outcome", 144},
                                                   {"Why"}});
     QLabel* reason_ = makeWrappedLabel({}, "", "reason");

@@ -43,7 +43,7 @@ public:
     Setting<int> channel;
     Setting<render::Contrast> contrast;
     Setting<std::string> preset;  ///< Its name. Empty once the contrast is set by hand.
-    Setting<bool> inverted, smooth{true}, crosshairShown{true}, volumeShown;
+    Setting<bool> inverted, smooth{true}, crosshairShown{true}, unsurePlacesShown{true}, volumeShown;
 
     Setting<std::optional<Fusion>> fusion;
     Setting<render::FusionLook> fusionLook;

@@ -115,6 +115,7 @@ void Session::receive(const Event& event, const std::shared_ptr<render::ShownCas
                               learning_ = learning;
                               learningChanged();
                           },
+                          [&](const UnsurePlacesChanged& unsure) { unsurePlaces.set(unsure.places); },
                           [&](const ThumbnailReady& ready) { thumbnailReady(ready); },
                           [&](const NextCaseReady& ready) { readyCase.set(ready.caseId); },
                           [&](const StorageChanged& storage) { storageProblem.set(storage.problem); },

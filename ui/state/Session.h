@@ -60,6 +60,7 @@ public:
     Setting<std::string> storageProblem;  ///< Why the study cannot be written. Empty if it can.
     Setting<std::string> sourceProblem;   ///< How the open image has changed on disk. Empty if it has not.
     Setting<std::string> readyCase;       ///< The one that is preloaded.
+    Setting<std::vector<UnsurePlace>> unsurePlaces;
 
     Signal<> studyChanged, labelsChanged, learningChanged, promptsChanged;
     Signal<> leavingCase;  ///< The last chance to send something to the open case.

@@ -40,6 +40,7 @@ Workbench::Workbench(const WindowOptions& options)
     preferences.failed.connect([this](const std::string& message) { session.failed(message); });
     session.caseOpened.connect([this] { adoptCase(); });
     session.labelsChanged.connect([this] { adoptLabels(); });
+    if (options.services.preloadsNextCase) session.learningChanged.connect([this] { proposeWithFirstModel(); });
     display.channel.changed.connect([this] { suggestRange(); });
     follow([this] { mixPalette(); }, labelLooksChanged, solo.changed, activeLabel.changed);
     follow([this] { sendOverwriteRule(); }, overwrite.changed, overwrittenLabel.changed);
@@ -47,6 +48,7 @@ Workbench::Workbench(const WindowOptions& options)
     on(Action::Undo, [this] { session.send(Undo{}); });
     on(Action::Redo, [this] { session.send(Redo{}); });
     on(Action::Propose, [this] { session.send(Propose{}); });
+    on(Action::NextUnsurePlace, [this] { goToNextUnsurePlace(); });
     on(Action::Alternative, [this] { session.send(Alternative{}); });
     on(Action::SmallerBrush, [this] { resizeBrush(1 / 1.2); });
     on(Action::LargerBrush, [this] { resizeBrush(1.2); });
@@ -63,6 +65,7 @@ void Workbench::bindViewing() {
     toggles(Action::Invert, display.inverted);
     toggles(Action::Interpolate, display.smooth);
     toggles(Action::HideCrosshair, display.crosshairShown);
+    toggles(Action::HideUnsurePlaces, display.unsurePlacesShown);
     toggles(Action::ShowVolume, display.volumeShown);
     toggles(Action::HideFusion, display.fusionShown);
     on(Action::LessFusion, [this] { display.fadeFusion(-0.1); });
@@ -130,6 +133,7 @@ void Workbench::adoptCase() {
     for (const std::string& warning : shown.image().warnings) session.noticed(warning);
     pointer.set({});
     rulers.set({});
+    visitedPlaces.set({});
     crosshair.set(shown.orientation().toFile(VoxelIndex{size[0] / 2, size[1] / 2, size[2] / 2}));
     suggestRange();
 }
@@ -197,6 +201,34 @@ void Workbench::jumpToLabel() {
     } else {
         session.noticed("This label is not drawn in this case.");
     }
+}
+
+// Places drop out as they are mended, so a number would not say which is next.
+void Workbench::goToNextUnsurePlace() {
+    const std::vector<UnsurePlace>& places = session.unsurePlaces();
+    if (places.empty()) return session.noticed("There is no unsure place to go to in this case.");
+    std::vector<UnsurePlace> visited = visitedPlaces();
+    auto next =
+        std::ranges::find_if(places, [&](const UnsurePlace& place) { return std::ranges::count(visited, place) == 0; });
+    if (next == places.end()) {
+        visited.clear();
+        next = places.begin();
+    }
+    visited.push_back(*next);
+    crosshair.set(next->at);
+    activeLabel.set(next->label);
+    changeLook(next->label, [](LabelLook& look) { look.hidden = false; });
+    visitedPlaces.set(std::move(visited));
+}
+
+// The window asks, and not the engine, since only the window can hold a submit back until the proposal is in sight.
+void Workbench::proposeWithFirstModel() {
+    if (std::exchange(couldPropose_, session.learning().canPropose) || !couldPropose_) return;
+    const CaseSummary* open = session.summary();
+    const DraftChanged& draft = session.draft();
+    const bool untouched = open != nullptr && open->state == CaseState::New && !draft.canUndo && !draft.canRedo &&
+                           draft.drawn.empty() && draft.absentIfEmpty.empty();
+    if (untouched && session.stored() && session.activity().empty()) session.send(Propose{});
 }
 
 }  // namespace limn::ui

@@ -40,6 +40,7 @@ public:
     Setting<VoxelIndex> crosshair;
     Setting<std::optional<VoxelIndex>> pointer;  ///< The voxel under the mouse.
     Setting<std::vector<Ruler>> rulers;
+    Setting<std::vector<UnsurePlace>> visitedPlaces;  ///< In this round through the unsure ones, the latest last.
 
     Setting<LabelValue> activeLabel;  ///< 0 while there are no labels.
     Setting<bool> labelsShown{true};  ///< In the slices.
@@ -84,12 +85,14 @@ private:
     void sendOverwriteRule();
     void stepLabel(int by);
     void jumpToLabel();
+    void goToNextUnsurePlace();
+    void proposeWithFirstModel();
 
     std::map<Action, Signal<>> actions_;
     std::map<LabelValue, LabelLook> looks_;
     LabelScheme knownLabels_;
     OverwriteRule sentRule_;
-    bool rangeIsHounsfield_ = false;
+    bool rangeIsHounsfield_ = false, couldPropose_ = false;
 };
 
 }  // namespace limn::ui

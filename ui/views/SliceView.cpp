@@ -29,7 +29,7 @@ SliceView::SliceView(Workbench& bench, Toolbox& toolbox, View view, QWidget* par
            bench.rangeHigh.changed);
     follow([this] { invalidateMarks(); }, session.promptsChanged, bench.activeLabel.changed,
            bench.brushDiameterMm.changed, bench.rulers.changed, display.crosshairShown.changed, bench.solo.changed,
-           toolbox.marksChanged);
+           toolbox.marksChanged, session.unsurePlaces.changed, display.unsurePlacesShown.changed);
     session.progressed.connect([this] {
         const bool changing = bench_.session.changingCase();
         if (std::exchange(dimmed_, changing) != changing) invalidateMarks();
@@ -147,6 +147,7 @@ void SliceView::paintMarks(QPainter& painter) {
     const QString channel = image.channels > 1 ? channelName(image, bench_.display.channel()) : QString();
     const QString beside = shownAlone() != nullptr ? shownAlone()->name : "Without labels";
     paintSliceMarks(painter, *frame_, bench_, view_ == View::Beside ? beside : channel, look().contrast);
+    paintUnsurePlaces(painter, *frame_, bench_);
     paintPrompts(painter, *frame_, bench_);
     toolbox_.current().paint(painter, *frame_, hover_);
     if (dimmed_) painter.fillRect(rect(), QColor(0, 0, 0, 150));

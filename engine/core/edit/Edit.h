@@ -19,9 +19,13 @@ struct Run {
 
 /// One reversible change to a case: the unit of undo, of storage and of redrawing.
 struct Edit {
+    /// The two that replace whole labels. The values are part of the study store's format.
+    enum class Origin : std::uint8_t { Other, Proposal, Import };
+
     std::vector<Run> runs{};  ///< In rising order, without overlap.
     std::vector<Prompt> promptsAdded{}, promptsRemoved{};
     bool joinsPrevious = false;  ///< A later part of one gesture, undone together with the edit before it.
+    Origin origin = Origin::Other;
 
     /// Whether it gives the prompt of the edit before it another answer. It removes that prompt and adds it again.
     [[nodiscard]] bool isAlternative() const { return !promptsAdded.empty() && promptsAdded == promptsRemoved; }

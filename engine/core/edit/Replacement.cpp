@@ -54,7 +54,9 @@ Plan planProposal(const Draft& draft, const LabelScheme& labels, const LabelMap&
         else
             append(byNewValue[wanted], span);
     });
-    Plan plan{.notice = noticeOfMatchesByValue(labels, ofModel), .blocked = protection.blocked(kept)};
+    Plan plan{.edit = {.origin = Edit::Origin::Proposal},
+              .notice = noticeOfMatchesByValue(labels, ofModel),
+              .blocked = protection.blocked(kept)};
     if (byNewValue.empty() && !kept.empty()) plan.notice = noticeOf(plan.blocked);
     for (const auto& [value, spans] : byNewValue)
         addRuns(plan.edit, draft.runsSetting(unprotected(draft, spans, value), value, false));
@@ -88,7 +90,7 @@ Plan planImport(const Draft& draft, const LabelScheme& labels, const Flattened& 
     if (!inTheWay.empty() && others == OtherLabels::Refuse)
         throw Overridable("The import would take " + list(inTheWay) + ", and a voxel can have only one label.");
 
-    Plan plan;
+    Plan plan{.edit = {.origin = Edit::Origin::Import}};
     if (!inTheWay.empty())
         plan.notice =
             (others == OtherLabels::Keep ? "The import left out " : "The import took ") + list(inTheWay) + ".";

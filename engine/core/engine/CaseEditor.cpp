@@ -48,18 +48,27 @@ void CaseEditor::show(std::shared_ptr<LoadedCase> next, const LabelScheme& schem
     case_.swap(next);  // The case that is left goes last, so that the client need not wait while its memory is freed.
     visit_ = {.imageStamp = case_->imageWatch().stamp()};
     models_.open(case_->image());
+    unsurePlaces_.reset(&draft());
     publish_(std::move(opened));
     publishDraft();
     defer_([this] {
         models_.prepare();
+        unsurePlaces_.seek();
         if (std::string objection = models_.objection(); !objection.empty()) publish_(Notice{std::move(objection)});
     });
 }
 
 void CaseEditor::close() {
     storeEffort();
+    unsurePlaces_.reset(nullptr);
     case_.reset();
     models_.open(nullptr);
+}
+
+void CaseEditor::prepareModels() {
+    models_.prepare();
+    unsurePlaces_.reset(case_ ? &draft() : nullptr);
+    unsurePlaces_.seek();
 }
 
 void CaseEditor::watch() {
@@ -88,8 +97,8 @@ void CaseEditor::storeEffort() noexcept {
     }
 }
 
-RequestDone CaseEditor::handle(const Propose& /*command*/) {
-    return commit(models_.planProposal(draft(), labels_.scheme(), labels_.rule()), EditSource::Proposal);
+RequestDone CaseEditor::propose(const Progress& progress) {
+    return commit(models_.planProposal(draft(), labels_.scheme(), labels_.rule(), progress), EditSource::Proposal);
 }
 
 RequestDone CaseEditor::handle(const AddPrompt& command) {
@@ -164,14 +173,16 @@ RequestDone CaseEditor::commit(Plan plan, EditSource source) {
     RequestDone done{.changedVoxels = changedVoxels(edit.runs), .blocked = plan.blocked, .marginMm = plan.marginMm};
     if (source == EditSource::Prompt) done.prompt = edit.promptsAdded.front().id;
     // A slip that changes nothing must not cost the steps that could be redone.
-    const bool skips =
-        edit.joinsPrevious ? edit.runs.empty() : edit == Edit{} && draft().redoPosition() != draft().position();
+    const bool skips = edit.joinsPrevious
+                           ? edit.runs.empty()
+                           : edit == Edit{.origin = edit.origin} && draft().redoPosition() != draft().position();
     if (!skips) {
         std::vector<Run> runs = edit.runs;
         case_->push(std::move(edit), services_.holdsUnstoredEdits);
         publishRuns(std::move(runs));
     }
     finishEdit(source);
+    if (source != EditSource::User) unsurePlaces_.seek();  // A click may have cut the first search short.
     if (!plan.notice.empty()) publish_(Notice{std::move(plan.notice)});
     return done;
 }
@@ -274,7 +285,7 @@ void CaseEditor::publishRuns(std::vector<Run> runs) {
     publish_(MaskChanged{std::make_shared<const std::vector<Run>>(std::move(runs)), box});
 }
 
-void CaseEditor::publishDraft() const {
+void CaseEditor::publishDraft() {
     std::vector<Prompt> prompts = draft().prompts();
     std::erase_if(prompts, [&](const Prompt& prompt) { return findLabel(labels_.scheme(), prompt.label) == nullptr; });
     publish_(DraftChanged{.prompts = std::move(prompts),
@@ -284,6 +295,7 @@ void CaseEditor::publishDraft() const {
                           .drawn = draft().extents().values(),
                           .absentIfEmpty = case_->absentIfEmpty(),
                           .answer = shownAnswer()});
+    unsurePlaces_.update();
 }
 
 }  // namespace limn

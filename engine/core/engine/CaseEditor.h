@@ -9,6 +9,7 @@
 
 #include "engine/core/engine/Alternatives.h"
 #include "engine/core/engine/LabelEditor.h"
+#include "engine/core/engine/UnsurePlaces.h"
 #include "engine/core/study/EffortMeter.h"
 #include "engine/core/study/LoadedCase.h"
 
@@ -36,6 +37,8 @@ public:
     /// Throws Error, and changes nothing, if the labels cannot be stored.
     void show(std::shared_ptr<LoadedCase> next, const LabelScheme& scheme);
     void close();
+    /// Starts their work on the open case, as is due when another model takes over.
+    void prepareModels();
     /// Tries again to store what could not be, and looks whether the image has changed on disk.
     void watch();
 
@@ -43,11 +46,13 @@ public:
     void storeEffort() noexcept;
     /// Stores the edit, applies it and publishes it.
     RequestDone commit(Plan plan, EditSource source = EditSource::User);
+    RequestDone propose(const Progress& progress);
     void markAbsent(LabelValue label, bool absent);
     /// Throws Error, which ends with `advice`, if the label has voxels.
     void requireEmpty(const std::string& label, const std::string& advice) const;
 
-    RequestDone handle(const Propose& command);
+    RequestDone handle(const Propose& /*command*/) { return propose({}); }
+    void handle(const FindUnsurePlaces& /*command*/) { unsurePlaces_.find(); }
     RequestDone handle(const AddPrompt& command);
     RequestDone handle(const Alternative& command);
     RequestDone handle(const RemovePrompt& command);
@@ -86,7 +91,7 @@ private:
     void catchUp();
     void writeMask(const std::filesystem::path& file, Replace replace, const std::function<void()>& write) const;
     void publishRuns(std::vector<Run> runs);
-    void publishDraft() const;
+    void publishDraft();
 
     const Services& services_;
     Models& models_;
@@ -97,6 +102,7 @@ private:
 
     std::shared_ptr<LoadedCase> case_;
     Visit visit_;
+    UnsurePlaces unsurePlaces_{models_, labels_, publish_, defer_};
 };
 
 }  // namespace limn

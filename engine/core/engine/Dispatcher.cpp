@@ -59,7 +59,7 @@ RequestDone Dispatcher::route(const Kind& command) {
         return replyOf(study(), command);
 }
 
-RequestDone Dispatcher::carryOut(const Command& command) {
+RequestDone Dispatcher::carryOut(const Command& command, const std::stop_token& movedOn) {
     const Traits traits = traitsOf(command);
     if (traits.role == Role::Hint && !study_) return {};
     const bool getsAllCores = traits.computes() || traits.opensCase();
@@ -74,7 +74,12 @@ RequestDone Dispatcher::carryOut(const Command& command) {
     RequestDone done;
     try {
         done = std::visit([this](const auto& kind) { return route(kind); }, command);
-        if (study_ && traits.opensCase()) study_->review();
+        if (study_ && traits.opensCase()) {
+            const RequestDone proposed = study_->proposeIfDue(movedOn);
+            done.changedVoxels = proposed.changedVoxels;
+            done.blocked = proposed.blocked;
+            study_->review();
+        }
     } catch (...) {
         finish();
         throw;
@@ -93,7 +98,7 @@ void Dispatcher::update() {
     static const LearningChanged withoutStudy;
     LearningChanged learning = study_ ? study_->learningStatus() : withoutStudy;
     learning.canPropose = models_.canPropose(labels_.scheme());
-    if (learning.liveVersion != learning_.liveVersion) models_.prepare();
+    if (learning.liveVersion != learning_.liveVersion) editor_.prepareModels();
     if (std::exchange(learning_, learning) != learning) publish_(std::move(learning));
     if (study_) study_->preloadNextCase();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <stop_token>
 #include <string>
 
 #include "engine/core/engine/StudySession.h"
@@ -15,7 +16,8 @@ public:
     Dispatcher(Services services, Publish publish, Defer defer);
 
     /// Throws, and changes nothing, if the command fails. The caller fills in the reply's id and time.
-    RequestDone carryOut(const Command& command);
+    /// `movedOn` says that a command for another case is waiting.
+    RequestDone carryOut(const Command& command, const std::stop_token& movedOn);
     /// Looks for what nobody announces, such as a changed file or room on a disk that was full.
     void watch();
     /// Publishes what has changed in the state of storage and of learning, and keeps the next case preloaded.

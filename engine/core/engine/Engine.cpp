@@ -27,8 +27,13 @@ Engine::~Engine() {
 }
 
 RequestId Engine::post(Command command) {
+    const std::scoped_lock lock(posting_);
     const RequestId request = ++lastRequest_;
-    thread_.post([this, request, queued = std::move(command)] { publish_(answer(request, queued)); });
+    if (traitsOf(command).role == Role::Open || std::holds_alternative<OpenNextCase>(command))
+        std::exchange(movedOn_, {}).request_stop();
+    thread_.post([this, request, queued = std::move(command), movedOn = movedOn_.get_token()] {
+        publish_(answer(request, queued, movedOn));
+    });
     return request;
 }
 
@@ -43,10 +48,10 @@ void Engine::defer(std::function<void()> job) {
     });
 }
 
-Event Engine::answer(RequestId request, const Command& command) try {
+Event Engine::answer(RequestId request, const Command& command, const std::stop_token& movedOn) try {
     using Clock = std::chrono::steady_clock;
     const Clock::time_point start = Clock::now();
-    RequestDone done = dispatcher_->carryOut(command);
+    RequestDone done = dispatcher_->carryOut(command, movedOn);
     done.request = request;
     done.milliseconds = std::chrono::duration<double, std::milli>(Clock::now() - start).count();
     return done;

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
+#include <mutex>
+#include <stop_token>
 #include <thread>
 
 #include "engine/core/engine/Services.h"
@@ -25,10 +26,12 @@ public:
 
 private:
     void defer(std::function<void()> job);
-    [[nodiscard]] Event answer(RequestId request, const Command& command);
+    [[nodiscard]] Event answer(RequestId request, const Command& command, const std::stop_token& movedOn);
 
     Publish publish_;
-    std::atomic<RequestId> lastRequest_ = 0;
+    std::mutex posting_;
+    RequestId lastRequest_ = 0;
+    std::stop_source movedOn_;  ///< Stops the unasked proposal of a case that the user is already leaving.
     std::unique_ptr<Dispatcher> dispatcher_;
     BackgroundThread thread_{0};
     std::jthread timer_;

@@ -48,7 +48,8 @@ struct Services {
     TrainerSettings trainer;
 
     std::string annotator;  ///< Who submits the cases.
-    /// Reads and proposes the next case in the background, and writes the submitted label behind it.
+    /// Reads and proposes the next case in the background, and writes the submitted label behind it. A new case then
+    /// gets its proposal however it is opened, and not only as the next.
     bool preloadsNextCase = false;
     /// An edit that the study cannot store stays in memory, with a StorageChanged event, where else it would fail.
     bool holdsUnstoredEdits = true;

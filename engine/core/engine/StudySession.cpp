@@ -1,5 +1,6 @@
 #include "engine/core/engine/StudySession.h"
 
+#include <algorithm>
 #include <chrono>
 #include <utility>
 
@@ -26,21 +27,22 @@ StudySession::StudySession(std::shared_ptr<Study> study, const Services& service
 
 void StudySession::start(const OpenStudy& command, const std::function<void()>& leaveOther) {
     LabelScheme scheme = withLabels(study_->labels(), command.labels);
-    std::shared_ptr<LoadedCase> first = readFirst(worklist_.toStartWith(command)).loaded;
-    scheme = withValues(scheme, first->draft().extents().values());
+    Preloader::Preloaded first = readFirst(worklist_.toStartWith(command));
+    scheme = withValues(scheme, first.loaded->draft().extents().values());
     if (scheme != study_->labels()) study_->setLabels(scheme);
 
     leaveOther();
     labels_.open(study_, worklist_.folder(), scheme);
     worklist_.announce();
     learning_.rank();
-    show(std::move(first), scheme);
+    show(std::move(first), scheme, services_.preloadsNextCase);
 }
 
 void StudySession::reopen(const OpenStudy& command) {
     editor_.prepareToLeave(command.discardsHeldEdits);
     const LabelScheme scheme = withLabels(labels_.scheme(), command.labels);
-    show(readFirst(worklist_.toStartWith(command)).loaded, scheme);
+    const bool withProposal = scheme == labels_.scheme() && takesPreloadedProposals();
+    show(readFirst(worklist_.toStartWith(command), withProposal), scheme, services_.preloadsNextCase);
 }
 
 void StudySession::finish() {
@@ -49,20 +51,30 @@ void StudySession::finish() {
         publish_(Notice{submitter_.problem() + " It is written when its study is next opened."});
 }
 
-RequestDone StudySession::handle(const OpenNextCase& /*command*/) {
+void StudySession::handle(const OpenNextCase& /*command*/) {
     const std::vector<std::string> caseIds = worklist_.toDoAfter(editor_.open().id());
     editor_.prepareToLeave();
-    // On an empty mask, no other rule keeps anything.
-    Preloader::Preloaded next = readFirst(caseIds, labels_.rule().mode != Overwrite::OneLabel);
-    show(next.loaded, labels_.scheme());
-    if (next.loaded->isUntouched() && models_.canPropose(labels_.scheme())) try {
-            if (!next.proposal.valid()) return editor_.handle(Propose{});
-            RequestDone done = editor_.commit(next.proposal.get(), EditSource::Proposal);
-            proposedBy_ = next.proposer;
-            return done;
-        } catch (const std::exception& error) {
-            publish_(Notice{std::string("This case has no proposal. ") + error.what()});
-        }
+    show(readFirst(caseIds, takesPreloadedProposals()), labels_.scheme(), true);
+}
+
+RequestDone StudySession::proposeIfDue(const std::stop_token& movedOn) try {
+    Preloader::Preloaded due = std::exchange(due_, {});
+    if (!due.loaded || movedOn.stop_requested() || !due.loaded->isUntouched() ||
+        worklist_.at(due.loaded->id()).state != CaseState::New || !models_.canPropose(labels_.scheme()))
+        return {};
+    if (!due.proposal.valid()) {
+        preloader_.setSuspended(true);
+        return editor_.propose([&](double /*share*/) {
+            if (movedOn.stop_requested()) throw Error("The case is being left.");
+        });
+    }
+    FirstProposal preloaded = due.proposal.get();
+    models_.adoptEvidence(due.proposer.file, std::move(preloaded.evidence));
+    RequestDone done = editor_.commit(std::move(preloaded.plan), EditSource::Proposal);
+    if (due.proposer.name != learning_.liveModelName()) noteProposer(due.proposer.name);
+    return done;
+} catch (const std::exception& error) {
+    if (!movedOn.stop_requested()) publish_(Notice{std::string("This case has no proposal. ") + error.what()});
     return {};
 }
 
@@ -92,9 +104,12 @@ Preloader::Preloaded StudySession::readFirst(const std::vector<std::string>& cas
     throw Error(firstFailure);
 }
 
-void StudySession::show(std::shared_ptr<LoadedCase> loaded, const LabelScheme& scheme) {
-    editor_.show(std::move(loaded), scheme);
-    proposedBy_.clear();
+// On an empty mask, no other rule keeps anything.
+bool StudySession::takesPreloadedProposals() const { return labels_.rule().mode != Overwrite::OneLabel; }
+
+void StudySession::show(Preloader::Preloaded next, const LabelScheme& scheme, bool proposes) {
+    editor_.show(next.loaded, scheme);
+    due_ = proposes ? std::move(next) : Preloader::Preloaded{};
     learning_.caseOpened();
     worklist_.setOpenCase(editor_.open().id());
 }
@@ -105,18 +120,19 @@ RequestDone StudySession::handle(const Submit& command) {
     editor_.watch();
     watch();
     const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-    submitter_.promise(*submitted, {services_.annotator, now.time_since_epoch().count(),
-                                    proposedBy_.empty() ? learning_.liveModelName() : proposedBy_});
+    const Submission submission{services_.annotator, now.time_since_epoch().count(), proposerOfOpenCase(),
+                                correctionsOf(submitted->draft())};
+    submitter_.promise(*submitted, submission);
+    RequestDone done{.changedShare = changedShareOf(submission.corrections)};
     editor_.storeEffort();
     const bool behind = command.openNext && services_.preloadsNextCase && folderProblem_.empty();
     if (!behind) writeLabel(*submitted);
-    if (!command.openNext) return {};
+    if (!command.openNext) return done;
 
-    RequestDone done;
     std::string stayed;
     try {
         worklist_.refresh(submitted->id());
-        done = handle(OpenNextCase{});
+        handle(OpenNextCase{});
     } catch (const std::exception& error) {
         stayed = error.what();
     }
@@ -126,6 +142,19 @@ RequestDone StudySession::handle(const Submit& command) {
         submitter_.writeBehind(submitted);
     if (!stayed.empty()) publish_(Notice{"The case is submitted. " + stayed});
     return done;
+}
+
+std::string StudySession::proposerOfOpenCase() const {
+    const LoadedCase& open = editor_.open();
+    const bool isProposed = std::ranges::count(open.draft().applied(), Edit::Origin::Proposal, &Edit::origin) > 0;
+    const std::string proposer = isProposed ? study_->proposerOf(open.id()) : "";
+    return proposer.empty() ? learning_.liveModelName() : proposer;
+}
+
+void StudySession::noteProposer(const std::string& model) try {
+    study_->setProposer(editor_.open().id(), model);
+} catch (const Error&) {
+    return;  // It is only a record, and must not cost the user the proposal.
 }
 
 void StudySession::writeLabel(const LoadedCase& promised) try {
@@ -202,7 +231,7 @@ void StudySession::handle(const ImportModel& command) {
 
 void StudySession::noteEdit(EditSource source) {
     if (source != EditSource::User) learning_.keepLiveVersion();
-    if (source == EditSource::Proposal) proposedBy_ = learning_.liveModelName();
+    if (source == EditSource::Proposal) noteProposer(learning_.liveModelName());
     if (editor_.open().storageProblem().empty()) worklist_.refresh(editor_.open().id());
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,8 @@ public:
     void start(const OpenStudy& command, const std::function<void()>& leaveOther);
     /// The same command for this study, which stays open with its trainer running.
     void reopen(const OpenStudy& command);
+    /// Ends each command that opens a case: gives it its proposal if it is new, unless `movedOn` cuts that short.
+    [[nodiscard]] RequestDone proposeIfDue(const std::stop_token& movedOn);
     /// Waits for a label that is being written.
     void finish();
 
@@ -46,7 +49,7 @@ public:
     void review();
 
     void handle(const OpenCase& command) { reopen({.folder = worklist_.folder(), .caseId = command.caseId}); }
-    RequestDone handle(const OpenNextCase& command);
+    void handle(const OpenNextCase& command);
     RequestDone handle(const Submit& command);
     void handle(const MarkAbsent& command);
     void handle(const RescanStudy& command);
@@ -59,7 +62,11 @@ public:
 private:
     /// Throws the first failure if none of the cases opens.
     [[nodiscard]] Preloader::Preloaded readFirst(const std::vector<std::string>& caseIds, bool withProposal = false);
-    void show(std::shared_ptr<LoadedCase> loaded, const LabelScheme& scheme);
+    [[nodiscard]] bool takesPreloadedProposals() const;
+    void show(Preloader::Preloaded next, const LabelScheme& scheme, bool proposes);
+    /// Or else the model that is at hand.
+    [[nodiscard]] std::string proposerOfOpenCase() const;
+    void noteProposer(const std::string& model);
     void writeLabel(const LoadedCase& promised);
     void takeInNewCases();
     void actOnReview(bool aboutToLearn);
@@ -76,7 +83,7 @@ private:
     Thumbnailer thumbnailer_;
     Preloader preloader_;
     Submitter submitter_;
-    std::string proposedBy_;  ///< The model whose proposal the open case last got.
+    Preloader::Preloaded due_;  ///< The case that has just been shown, if it may get a proposal.
     std::string folderProblem_;
 };
 

@@ -116,11 +116,12 @@ StartTraining Learning::makeOrder() const {
 
 std::string Learning::nameOf(std::optional<int> version) const {
     if (models_.hasChosen()) return models_.chosenFile().filename();
-    return version ? std::format("version {}", *version) : "starter";
+    return version ? nameOfVersion(*version) : "starter";
 }
 
 void Learning::hear(const TrainerNews& news) {
     if (const auto* version = std::get_if<ModelVersion>(&news)) keep(*version);
+    if (const auto* rescored = std::get_if<VersionRescored>(&news)) keep(*rescored);
     goLive();
     // Not at every version: ranking takes the trainer's cores.
     const bool hasModel = status_.newestPromoted() != nullptr;
@@ -138,6 +139,20 @@ void Learning::keep(const ModelVersion& version) {
             study_.removeVersion(id);
             std::erase_if(versions, [id](const ModelVersion& kept) { return kept.id == id; });
         }
+    } catch (const Error& error) {
+        supervisor_.fail(error.what());
+    }
+    setVersions(std::move(versions));
+}
+
+void Learning::keep(const VersionRescored& rescored) {
+    std::vector<ModelVersion> versions = *status_.versions;
+    const auto version = std::ranges::find(versions, rescored.id, &ModelVersion::id);
+    if (version == versions.end()) return;
+    version->rescored = rescored.scores;
+    version->dice = proposalDiceOf(rescored.scores);
+    try {
+        study_.putVersions({*version});
     } catch (const Error& error) {
         supervisor_.fail(error.what());
     }

@@ -54,6 +54,7 @@ private:
     [[nodiscard]] std::string nameOf(std::optional<int> version) const;
     void hear(const TrainerNews& news);
     void keep(const ModelVersion& version);
+    void keep(const VersionRescored& rescored);
     void goLive();
     void setVersions(std::vector<ModelVersion> versions);
 

@@ -10,11 +10,16 @@ namespace {
 
 constexpr int casesToTell = 2;
 constexpr double noise = 0.005;
+// Where three clicks land is chance, so they outweigh a better proposal only by a clear margin.
+constexpr double clickNoise = 0.02;
 
 // A label that a model has barely learned swings from version to version, and has little to lose.
 constexpr double learnedDice = 0.5;
 
 double toleratedFall(std::ptrdiff_t cases) { return 0.04 + 0.04 / static_cast<double>(cases); }
+
+// An accepted proposal scores about 1 for the version that made it, and a better version may well draw it otherwise.
+constexpr double toleratedShareOfAccepted = 1.0 / 3;
 
 bool hasCasesToTell(const Scorecard& scores) {
     return std::ranges::count_if(
@@ -29,7 +34,7 @@ DicePair meritOf(Scorecard scores) {
     return meanOf(scores).value_or(DicePair{});
 }
 
-/// One that is being learned and that no held-out case has, so that its progress shows in no score.
+/// One that is being learned and that no held-out case has independent truth for, so its progress shows in no score.
 const Label* unscoredLabel(const Scorecard& scores, const Baseline& baseline) {
     const std::map<LabelValue, DicePair> scored = meansByLabel(scores);
     const auto found = std::ranges::find_if(baseline.labels, [&](const Label& label) {
@@ -45,7 +50,7 @@ bool isLevel(const Scorecard& scores, const Baseline& baseline) {
     const auto beats = [&](const Scorecard& other) {
         const DicePair was = meritOf(sharedWith(other, scores));
         return sharedWith(scores, other).size() == scores.size() &&
-               std::max(was.alone - now.alone, was.clicked - now.clicked) > noise;
+               (was.alone - now.alone > noise || was.clicked - now.clicked > clickNoise);
     };
     return !beats(baseline.live) && std::ranges::none_of(baseline.promoted, beats, &ModelVersion::scores);
 }
@@ -55,23 +60,33 @@ struct Fall {
     std::string sentence;
 };
 
-/// A label that has fallen badly since that version, on the cases that both were scored on.
+/// The accepted labels in place of the independent ones.
+Scorecard acceptedIn(Scorecard scores) {
+    for (CaseScore& item : scores) {
+        item.labels.clear();
+        for (const auto& [label, dice] : item.accepted) item.labels[label] = {dice, dice};
+    }
+    return scores;
+}
+
+/// A label whose proposals have fallen badly since that version, on the cases that both were scored on.
 std::optional<Fall> badFall(const Scorecard& now, const Scorecard& before, int version, const LabelScheme& labels) {
-    const Scorecard shared = sharedWith(before, now);
-    std::map<LabelValue, DicePair> means = meansByLabel(sharedWith(now, before));
-    for (const auto& entry : meansByLabel(shared)) {
-        const LabelValue value = entry.first;
-        const DicePair was = entry.second;
-        const Label* label = findLabel(labels, value);
-        const auto cases =
-            std::ranges::count_if(shared, [&](const CaseScore& one) { return one.labels.contains(value); });
-        for (const auto kind : {&DicePair::alone, &DicePair::clicked})
-            if (label != nullptr && was.*kind >= learnedDice && was.*kind - means[value].*kind > toleratedFall(cases))
+    const Scorecard ours = sharedWith(now, before), theirs = sharedWith(before, now);
+    for (const bool accepted : {false, true}) {
+        std::map<LabelValue, DicePair> means = meansByLabel(accepted ? acceptedIn(ours) : ours);
+        for (const auto& entry : meansByLabel(accepted ? acceptedIn(theirs) : theirs)) {
+            const LabelValue value = entry.first;
+            const double was = entry.second.alone, is = means[value].alone;
+            const Label* label = findLabel(labels, value);
+            const auto cases =
+                std::ranges::count_if(theirs, [&](const CaseScore& one) { return one.labels.contains(value); });
+            const double tolerated = accepted ? toleratedShareOfAccepted * was : toleratedFall(cases);
+            if (label != nullptr && was >= learnedDice && was - is > tolerated)
                 return Fall{
                     value,
                     std::format("\"{}\" fell from {:.2f} in version {} to {:.2f}{}. Check it in the newest cases.",
-                                label->name, was.*kind, version, means[value].*kind,
-                                kind == &DicePair::clicked ? " with clicks" : "")};
+                                label->name, was, version, is, accepted ? " on accepted proposals" : "")};
+        }
     }
     return {};
 }
@@ -97,15 +112,20 @@ void judge(ModelVersion& candidate, const Baseline& baseline) {
         return decide(false, false, fall->sentence);
     }
     if (!hasCasesToTell(candidate.scores))
-        return decide(true, true, "Too few cases are held out to tell whether it is better.");
+        return decide(
+            true, true,
+            std::ranges::all_of(candidate.scores, [](const CaseScore& one) { return one.accepted.empty(); })
+                ? "Too few cases are held out to tell whether it is better."
+                : "The held-out cases are mostly accepted proposals, which cannot tell whether it is better.");
 
     const DicePair now = meritOf(candidate.scores), was = meritOf(baseline.live);
-    const bool better = now.alone > was.alone && now.clicked >= was.clicked;
+    const bool better = now.alone > was.alone && now.clicked >= was.clicked - clickNoise;
     if (const Label* label = unscoredLabel(candidate.scores, baseline);
         label != nullptr && !better && isLevel(candidate.scores, baseline))
-        return decide(true, true,
-                      std::format("It is level with version {}, and no held-out case has \"{}\" yet to tell more.",
-                                  live, label->name));
+        return decide(
+            true, true,
+            std::format("It is level with version {}, and no held-out case can tell yet how it does on \"{}\".", live,
+                        label->name));
     const int alarms = falseAlarmsIn(candidate.scores), liveAlarms = falseAlarmsIn(baseline.live);
     const std::string ofAlarms =
         alarms + liveAlarms == 0

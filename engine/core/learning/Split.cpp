@@ -122,7 +122,9 @@ Split extendSplit(const std::vector<SplitCase>& cases, const std::map<std::strin
         std::ranges::count_if(places, [](const auto& place) { return place.second; }) - std::ssize(changes.released);
     for (std::size_t n = 0; n < cases.size(); ++n) {
         if (storedPlace(n) || !cases[n].labelled) continue;
-        if (!heldOut[patientOf[n]].has_value()) decide(patientOf[n], given >= 5 * held + 3);
+        // Waiting longer would run up a debt, to be paid with the very cases that have the most to teach.
+        const int dueAt = cases[n].accepted ? 6 : 3;
+        if (!heldOut[patientOf[n]].has_value()) decide(patientOf[n], given >= 5 * held + dueAt);
         const bool place = *heldOut[patientOf[n]];
         changes.heldOut.emplace_back(cases[n].id, place);
         if (!place && cases[n].heldOut == true) changes.released.push_back(cases[n].id);

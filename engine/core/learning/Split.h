@@ -17,6 +17,7 @@ struct SplitCase {
     std::vector<std::string> digests;  ///< Of its image, one of each kind. Cases that share one are one patient's.
     bool labelled = false;
     std::optional<bool> heldOut{};  ///< If its dataset says.
+    bool accepted = false;          ///< All its labels are accepted proposals, which cannot score a model.
 };
 /// Whether a model has learned from the image of the case at that index. It is asked of as few as may be.
 using WasLearned = std::function<bool(std::size_t)>;
@@ -33,6 +34,7 @@ struct Split {
 
 /// What must change in a study's split, which has been `given` so many places in all. A new case takes the dataset's
 /// own place, or else its patient's, and a new patient is held out whenever that keeps the share near a fifth.
+/// That place waits up to three cases for one that is not `accepted`.
 [[nodiscard]] Split extendSplit(const std::vector<SplitCase>& cases, const std::map<std::string, bool>& places,
                                 std::int64_t given, const WasLearned& wasLearned);
 

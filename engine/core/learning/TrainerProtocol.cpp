@@ -23,9 +23,11 @@ LIMN_FIELDS(Label, name, value, colour)
 LIMN_FIELDS(NamedMask, name, file)
 LIMN_FIELDS(LabelAlias, name, stored, value)
 LIMN_FIELDS(LabelLegend, masks, aliases, removed)
-LIMN_FIELDS(TrainingCase, id, image, label, validation, absentIfEmpty, moreChannels, ignored, legend)
+LIMN_FIELDS(TrainingCase, id, image, label, validation, absentIfEmpty, moreChannels, ignored, accepted, legend)
 LIMN_FIELDS(ModelVersion, id, file, steps, dice, promoted, provisional, reason, trainingCases, scores, bytes,
-            fallenLabel)
+            fallenLabel, rescored)
+LIMN_FIELDS(VersionRescored, id, scores)
+LIMN_FIELDS(TrainerPlan, description)
 LIMN_FIELDS(StartTraining, labels, cases, versionFolder, firstVersion, startFrom, promoted, memoryRetries, avoidsGpu)
 LIMN_FIELDS(RankCases, model, cases)
 LIMN_FIELDS(CaseRanked, id, uncertainty)
@@ -47,7 +49,8 @@ struct Tags {
     std::vector<std::string> names;
 };
 const Tags orderTags{"order", {"start", "rank", "case"}};
-const Tags newsTags{"event", {"epoch", "version", "ranked", "heartbeat", "warning", "done", "failure"}};
+const Tags newsTags{"event",
+                    {"epoch", "version", "ranked", "heartbeat", "warning", "done", "failure", "rescored", "plan"}};
 
 constexpr const char* notUtf8 = "notUtf8";
 

@@ -38,6 +38,15 @@ using TrainerOrder = std::variant<StartTraining, RankCases, TrainingCase>;
     return versionFolder / "learning.checkpoint";
 }
 
+/// The live version's scores, when the held-out cases are no longer those that it was last scored on.
+struct VersionRescored {
+    int id = 0;
+    Scorecard scores{};
+};
+/// A sentence or two on the spacing, the patch and the network, and why they were chosen.
+struct TrainerPlan {
+    std::string description;
+};
 struct CaseRanked {
     std::string id;
     double uncertainty = 0;
@@ -57,8 +66,8 @@ struct TrainerFailure {
     std::string message;
     Cause cause = Cause::Input;
 };
-using TrainerNews =
-    std::variant<EpochReport, ModelVersion, CaseRanked, Heartbeat, TrainerWarning, TrainerDone, TrainerFailure>;
+using TrainerNews = std::variant<EpochReport, ModelVersion, CaseRanked, Heartbeat, TrainerWarning, TrainerDone,
+                                 TrainerFailure, VersionRescored, TrainerPlan>;
 
 /// One line, without its line break.
 [[nodiscard]] std::string encodeOrder(const TrainerOrder& order);

@@ -96,6 +96,7 @@ void TrainerSupervisor::hear(const TrainerNews& news) {
                               links_.publish(EpochFinished{report});
                           },
                           [&](const Heartbeat& beat) { noteStall(beat); },
+                          [&](const TrainerPlan& plan) { status_.plan = plan.description; },
                           [&](const TrainerWarning& warning) { links_.publish(Notice{warning.message}); },
                           [&](const TrainerDone& done) {
                               if (done.orders < trainer_->ordersSent()) return startOrFail();

@@ -18,26 +18,25 @@ struct BackgroundRules {
     static constexpr std::chrono::seconds checkpointInterval{10};
 
     [[nodiscard]] static double progressOf(const ModelVersion& version, const EpochReport& epoch) {
-        const std::optional<DicePair> mean = meanOf(version.scores);
-        return mean ? (mean->alone + mean->clicked) / 2 : -epoch.loss;
+        return version.dice.value_or(-epoch.loss);
     }
 };
 
-/// In the trainer's process: saves the weights as the study's next version, and decides whether that is promoted.
+/// In the trainer's process: saves the weights as the study's next version, scores it and judges it.
 class VersionPublisher {
 public:
     using Path = std::filesystem::path;
     struct Training {
-        /// A model file's scores on today's held-out cases. Those that are given need not be measured again.
+        /// See HeldOutCases::score.
         std::function<Scorecard(const Path&, const Scorecard&)> score;
         std::function<void(const Path&)> saveModel;
-        std::function<void(const std::string&)> warn;
+        std::function<void(TrainerNews)> tell;  ///< Is given warnings, and the live version's new scores.
     };
 
     /// The order must outlive the publisher.
     VersionPublisher(const StartTraining& order, Training training);
 
-    /// Completes a version of which the training has given its steps, scores and cases. See Baseline for `taught`.
+    /// Completes a version of which the training has given its steps and cases. See Baseline for `taught`.
     [[nodiscard]] ModelVersion publish(ModelVersion version, std::set<LabelValue> taught);
 
 private:

@@ -153,6 +153,10 @@ struct MarkAbsent {
 struct Propose {
     static constexpr Traits traits{Role::Proposal, "Proposing"};
 };
+/// Waits for the places that UnsurePlacesChanged would else bring in its own time.
+struct FindUnsurePlaces {
+    static constexpr Traits traits{Role::Use, "Working"};
+};
 struct AddPrompt {
     static constexpr Traits traits{Role::Prompt, "Outlining"};
     std::string label;
@@ -259,12 +263,12 @@ struct QueryStatus {
     static constexpr Traits traits{Role::General};
 };
 
-using Command =
-    std::variant<OpenStudy, OpenCase, OpenImage, OpenNextCase, RescanStudy, AddVolumes, SetFlag, SetComment,
-                 RequestThumbnails, StoreView, LoadFusion, AddLabel, RenameLabel, RecolourLabel, RemoveLabel,
-                 ImportLabels, ExportLabels, SetLock, SetOverwrite, MarkAbsent, Propose, AddPrompt, Alternative,
-                 RemovePrompt, Grow, ApplyTool, Stroke, Undo, Redo, Measure, ExportMeasures, Save, ImportSegmentation,
-                 ExportSegmentation, Submit, SetLearning, UseVersion, ImportModel, SetCaseOrder, QueryStatus>;
+using Command = std::variant<OpenStudy, OpenCase, OpenImage, OpenNextCase, RescanStudy, AddVolumes, SetFlag, SetComment,
+                             RequestThumbnails, StoreView, LoadFusion, AddLabel, RenameLabel, RecolourLabel,
+                             RemoveLabel, ImportLabels, ExportLabels, SetLock, SetOverwrite, MarkAbsent, Propose,
+                             FindUnsurePlaces, AddPrompt, Alternative, RemovePrompt, Grow, ApplyTool, Stroke, Undo,
+                             Redo, Measure, ExportMeasures, Save, ImportSegmentation, ExportSegmentation, Submit,
+                             SetLearning, UseVersion, ImportModel, SetCaseOrder, QueryStatus>;
 
 [[nodiscard]] inline Traits traitsOf(const Command& command) {
     return std::visit([](const auto& one) { return one.traits; }, command);

@@ -16,6 +16,7 @@
 #include "engine/core/edit/LabelExtents.h"
 #include "engine/core/measure/Measuring.h"
 #include "engine/core/messages/Commands.h"
+#include "engine/core/segmenter/Evidence.h"
 #include "engine/core/study/CaseSummary.h"
 #include "engine/core/training/Training.h"
 #include "engine/core/training/Versions.h"
@@ -72,6 +73,11 @@ struct DraftChanged {
     std::vector<LabelValue> absentIfEmpty{};  ///< Any other label without voxels is not annotated.
     std::optional<ShownAnswer> answer{};      ///< If the last edit answers a prompt given since the case was opened.
 };
+/// Where the model is unsure of the open case, the most telling first, less the places that the user has worked in.
+/// They come some time after the case has opened, and are empty again before another opens.
+struct UnsurePlacesChanged {
+    std::vector<UnsurePlace> places;
+};
 
 /// The study cannot be written, as on a full disk, or it can again. Meanwhile edits go on in memory and Save works, but
 /// the case cannot be submitted or left while it has such edits. The engine keeps trying by itself.
@@ -113,7 +119,8 @@ struct LearningChanged {
     bool canPropose = false;
     /// What is wrong with the trainer, or last went wrong, and what was done about it. Empty again after a submit.
     std::string incident{};
-    int restarts = 0;  ///< After such incidents, since learning was last started.
+    int restarts = 0;    ///< After such incidents, since learning was last started.
+    std::string plan{};  ///< See TrainerPlan. Empty until a trainer has told it.
 
     bool operator==(const LearningChanged&) const = default;
     [[nodiscard]] bool isOn() const { return state != LearningState::Off && state != LearningState::Failed; }
@@ -140,6 +147,7 @@ struct RequestDone {
     std::size_t overlappingVoxels = 0;  ///< That several of an imported file's segments hold.
     std::optional<std::array<double, 3>> marginMm{};  ///< What a Margin came to, along each of the file's axes.
     std::optional<ShownAnswer> answer{};              ///< The one that an Alternative has come to.
+    std::optional<double> changedShare{};  ///< Of the proposal of the case that it submitted. See Corrections.
 };
 struct RequestFailed {
     RequestId request = 0;
@@ -147,9 +155,10 @@ struct RequestFailed {
     bool overridable = false;  ///< It would have destroyed work. The client may ask the user, and insist.
 };
 
-using Event = std::variant<StudyChanged, CaseChanged, ThumbnailReady, NextCaseReady, LabelsChanged, CaseOpened,
-                           MaskChanged, DraftChanged, StorageChanged, SourceChanged, FusionLoaded, Measured,
-                           ExportProgressed, LearningChanged, EpochFinished, Notice, RequestDone, RequestFailed>;
+using Event =
+    std::variant<StudyChanged, CaseChanged, ThumbnailReady, NextCaseReady, LabelsChanged, CaseOpened, MaskChanged,
+                 DraftChanged, UnsurePlacesChanged, StorageChanged, SourceChanged, FusionLoaded, Measured,
+                 ExportProgressed, LearningChanged, EpochFinished, Notice, RequestDone, RequestFailed>;
 
 /// Sends an event to the client. Only the engine thread calls it.
 using Publish = std::function<void(Event)>;

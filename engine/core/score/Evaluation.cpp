@@ -10,18 +10,18 @@
 namespace limn {
 namespace {
 
-Spans unjudgedVoxels(const Image& image, const LabelMap& truth, std::optional<LabelValue> ignored) {
-    if (!ignored) return image.unmeasured;
-    const Spans all = spansOf(truth.grid.bounds(), truth.grid);
-    return united(image.unmeasured, selected(truth, all, [&](LabelValue value) { return value == *ignored; }));
-}
-
 LabelMap blankedOver(const Spans& spans, LabelMap mask) {
     for (const Span span : spans) std::fill_n(&mask.voxels[span.offset(mask.grid)], span.length(), 0);
     return mask;
 }
 
 }  // namespace
+
+Spans unjudgedVoxels(const Image& image, const LabelMap& truth, std::optional<LabelValue> ignored) {
+    if (!ignored) return image.unmeasured;
+    const Spans all = spansOf(truth.grid.bounds(), truth.grid);
+    return united(image.unmeasured, selected(truth, all, [&](LabelValue value) { return value == *ignored; }));
+}
 
 Evaluation::Evaluation(Models& models, LabelScheme labels, const std::vector<int>& clickCounts,
                        std::vector<Structure> structures)

@@ -8,6 +8,9 @@
 
 namespace limn {
 
+/// Those that count in no score: the scan did not measure them, or their truth is `ignored`.
+[[nodiscard]] Spans unjudgedVoxels(const Image& image, const LabelMap& truth, std::optional<LabelValue> ignored);
+
 /// Scores models with the simulated user, through the same click rules as the window.
 class Evaluation {
 public:

@@ -1,7 +1,6 @@
 #include "engine/core/score/SimulatedUser.h"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include "engine/core/geometry/Orientation.h"
@@ -28,19 +27,18 @@ double squaredDepthLimit(const Box& box, const Grid& grid) {
     return limit * limit;
 }
 
-std::vector<ErrorRegion> errorRegions(const LabelMap& truth, const LabelMap& mask, const LabelScheme& labels) {
-    std::map<std::pair<LabelValue, bool>, Spans> errors;
-    forEachValuePair(truth, mask, [&](Span span, LabelValue wanted, LabelValue held) {
-        if (wanted == held) return;
-        if (wanted != 0) append(errors[{wanted, true}], span);
-        if (held != 0) append(errors[{held, false}], span);
-    });
+std::vector<ErrorRegion> errorRegions(const Outlines& truth, const Outlines& mask, const Grid& grid) {
     std::vector<ErrorRegion> regions;
-    for (auto& [key, spans] : errors) {
-        if (findLabel(labels, key.first) == nullptr) continue;
-        const Box box = boxOf(spans, truth.grid);
-        regions.push_back({std::move(spans), box, squaredDepthLimit(box, truth.grid), key.first, key.second});
-    }
+    const auto addSurplus = [&](const Outlines& of, const Outlines& over, bool include) {
+        for (const auto& [label, all] : of) {
+            Spans spans = over.contains(label) ? without(all, over.at(label)) : all;
+            if (spans.empty()) continue;
+            const Box box = boxOf(spans, grid);
+            regions.push_back({std::move(spans), box, squaredDepthLimit(box, grid), label, include});
+        }
+    };
+    addSurplus(truth, mask, true);
+    addSurplus(mask, truth, false);
     std::ranges::sort(regions, std::greater{}, &ErrorRegion::squaredDepthLimit);
     return regions;
 }
@@ -48,14 +46,22 @@ std::vector<ErrorRegion> errorRegions(const LabelMap& truth, const LabelMap& mas
 }  // namespace
 
 std::optional<Seed> nextClick(const LabelMap& truth, const LabelMap& mask, const LabelScheme& labels) {
-    const Grid& grid = truth.grid;
+    const auto ofLabels = [&](const LabelMap& map) {
+        Outlines outlines = outlinesOf(map);
+        std::erase_if(outlines, [&](const auto& entry) { return findLabel(labels, entry.first) == nullptr; });
+        return outlines;
+    };
+    return nextClick(ofLabels(truth), ofLabels(mask), truth.grid);
+}
+
+std::optional<Seed> nextClick(const Outlines& truth, const Outlines& mask, const Grid& grid) {
     const Orientation orientation(grid);
     const auto rank = [&](const Seed& seed) {
         return std::pair(!seed.include, orientation.uprightGrid().offsetOf(orientation.toUpright(seed.voxel)));
     };
     std::optional<Seed> best;
     double deepest = 0;
-    for (const ErrorRegion& error : errorRegions(truth, mask, labels)) {
+    for (const ErrorRegion& error : errorRegions(truth, mask, grid)) {
         if (error.squaredDepthLimit * tie < deepest) break;
         const Box padded = error.box.grown({1, 1, 1});
         const std::vector<float> depths = squaredDepths(regionOf(error.spans, grid, padded), grid.spacingMm);

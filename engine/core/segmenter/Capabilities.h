@@ -15,6 +15,8 @@ struct Capabilities {
     LabelScheme labels{};                  ///< Empty if it answers prompts for any label.
     std::vector<InputChannel> channels{};  ///< Empty if it takes any scan.
     int answers = 1;                       ///< How many meanings it offers for one prompt. They may well be alike.
+    /// If so, the starter model answers prompts with that evidence. This model's own answers, if any, come after.
+    bool givesEvidence = false;
 };
 
 /// All that a model's file promises.

@@ -157,7 +157,7 @@ std::vector<VoxelIndex> traceAll(const Paths& paths, const Grid& grid) {
 }  // namespace
 
 Plan planPrompt(const Draft& draft, const LabelScheme& labels, Prompt prompt, InferenceSession& model,
-                const OverwriteRule& rule, int choice) {
+                const OverwriteRule& rule, int choice, const LogOdds& logOdds) {
     const Grid& grid = draft.grid();
     const Guidance guidance = guidanceOf(prompt, grid);
     const Protection protection(labels, rule);
@@ -166,8 +166,8 @@ Plan planPrompt(const Draft& draft, const LabelScheme& labels, Prompt prompt, In
     const VoxelIndex anchor = chooseAnchor(draft, protection, prompt, guidance);
     const Box labelBox = boxOf(nearestPiece(draft, prompt.label, anchor), grid);
 
-    const Region answer = model.answer(
-        {draft, labels, prompt, anchor, alteredOf(guidance.forced, draft, protection, change), labelBox, choice});
+    const Spans pointedAt = alteredOf(guidance.forced, draft, protection, change);
+    const Region answer = model.answer({draft, labels, prompt, anchor, pointedAt, labelBox, choice, logOdds});
     const Spans besideShape = without(spansOf(guidance.slice, grid), guidance.enclosed);
     const Spans advice = without(adviceWithin(answer, guidance.limit, grid), besideShape);
 

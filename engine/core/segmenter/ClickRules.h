@@ -17,9 +17,9 @@
 // All of these throw Error on bad input, and when a lock leaves them nothing to do.
 namespace limn {
 
-/// Gives the prompt its id. For `choice`, see PromptRequest.
+/// Gives the prompt its id. For `choice` and `logOdds`, see PromptRequest.
 [[nodiscard]] Plan planPrompt(const Draft& draft, const LabelScheme& labels, Prompt prompt, InferenceSession& model,
-                              const OverwriteRule& rule = {}, int choice = 0);
+                              const OverwriteRule& rule = {}, int choice = 0, const LogOdds& logOdds = {});
 
 using Paths = std::vector<std::vector<VoxelIndex>>;
 using Grower =

@@ -22,11 +22,11 @@ bool canAnswer(const Capabilities& can, const LabelScheme& labels, const Prompt&
            (can.labels.empty() || counterpartOf(prompt.label, labels, can.labels) != nullptr);
 }
 
-/// Whether a live model that can answer for the label is likely to do it better than the starter.
-bool isTrusted(const ModelInfo& model, const LabelScheme& labels, LabelValue label) {
+/// Whether the model has learned the label well enough to improve on the starter. Nothing if it was never scored on it.
+std::optional<bool> isTrusted(const ModelInfo& model, const LabelScheme& labels, LabelValue label) {
     if (model.classAgnostic() || model.recipe == "import") return true;
     const auto dice = model.dice.find(counterpartOf(label, labels, model.labels)->name);
-    return dice != model.dice.end() && dice->second >= Models::trustedDice;
+    return dice != model.dice.end() ? std::optional(dice->second >= Models::trustedDice) : std::nullopt;
 }
 
 void requireProposer(const Segmenter* model, const std::string& objection, const LabelScheme& labels) {
@@ -57,6 +57,7 @@ void Models::setLive(const Path& file) {
     auto live = file.empty() ? nullptr : std::make_shared<Loaded>(Loaded{load_(file)});
     stop_.request_stop();
     objection_.reset();
+    liveFile_ = file;
     thread_.discard(std::exchange(own_, std::move(live)));
 }
 
@@ -71,8 +72,8 @@ void Models::open(std::shared_ptr<const Image> scan) {
     objection_.reset();
     // Jobs run in order, so no later one meets a session of the scan that is left, which lives until they are gone.
     thread_.post([this, model = own_, left = std::exchange(scan_, std::move(scan))] {
-        starter_.session.reset();
-        if (model) model->session.reset();
+        starter_.leaveScan();
+        if (model) model->leaveScan();
     });
 }
 
@@ -83,10 +84,16 @@ void Models::prepare() {
         const bool needsStarter = !model || !model->segmenter->info().classAgnostic();
         if (model) succeeds([&] { model->segmenter->warmUp(); });
         if (needsStarter) succeeds([&] { starter().segmenter->warmUp(); });
-        // A model that only proposes does so once, and would gain nothing.
-        if (model && !model->segmenter->capabilities().prompts.empty()) succeeds([&] { model->prepare(*scan, stop); });
+        const Capabilities can = model ? model->segmenter->capabilities() : Capabilities{};
+        if (can.givesEvidence) succeeds([&] { model->gatherEvidence(*scan, stop); });
+        if (!can.prompts.empty()) succeeds([&] { model->prepare(*scan, stop); });
         if (needsStarter) succeeds([&] { starter().prepare(*scan, stop); });
     });
+}
+
+void Models::adoptEvidence(const Path& model, std::shared_ptr<const Evidence> evidence) {
+    if (!own_ || !evidence || model != (hasChosen() ? chosenFile_ : liveFile_)) return;
+    thread_.post([loaded = own_, made = std::move(evidence)] { loaded->evidence = made; });
 }
 
 std::string Models::objection() {
@@ -102,53 +109,82 @@ bool Models::canPropose(const LabelScheme& labels) {
 Plan Models::planPrompt(const Draft& draft, const LabelScheme& labels, const Prompt& prompt, const OverwriteRule& rule,
                         int choice) {
     Plan plan;
-    withAnswerer(labels, prompt, [&](Loaded& first) {
-        const int ofFirst = first.segmenter->capabilities().answers;
-        Loaded& model = choice < ofFirst ? first : starter();
+    withAnswerers(labels, prompt, [&](const Answerers& answerers) {
+        const int ofFirst = answerers.models.front()->segmenter->capabilities().answers;
+        Loaded& model = choice < ofFirst ? *answerers.models.front() : *answerers.models.back();
+        LogOdds logOdds;
+        if (answerers.known != nullptr && succeeds([this] { own_->gatherEvidence(*scan_); }))
+            logOdds = std::bind_front(&Evidence::logOdds, own_->evidence, answerers.known->value);
         model.prepare(*scan_);
-        plan =
-            limn::planPrompt(draft, labels, prompt, *model.session, rule, choice < ofFirst ? choice : choice - ofFirst);
+        plan = limn::planPrompt(draft, labels, prompt, *model.session, rule,
+                                choice < ofFirst ? choice : choice - ofFirst, logOdds);
     });
     return plan;
 }
 
 int Models::answerCount(const LabelScheme& labels, const Prompt& prompt) {
     int count = 0;
-    withAnswerer(labels, prompt, [&](Loaded& first) {
-        count = first.segmenter->capabilities().answers;
-        if (&first == &starter_ || first.segmenter->info().classAgnostic() || !succeeds([this] { starter(); })) return;
-        if (const Capabilities can = starter_.segmenter->capabilities(); canAnswer(can, labels, prompt))
-            count += can.answers;
+    withAnswerers(labels, prompt, [&](const Answerers& answerers) {
+        for (const Loaded* model : answerers.models) count += model->segmenter->capabilities().answers;
     });
     return count;
 }
 
-void Models::withAnswerer(const LabelScheme& labels, const Prompt& prompt, const std::function<void(Loaded&)>& work) {
-    const bool ownCan =
-        own() != nullptr && objectionOfOwn().empty() && canAnswer(own()->capabilities(), labels, prompt);
-    const bool asksOwn = ownCan && (hasChosen() || isTrusted(own()->info(), labels, prompt.label));
-    if (own_ && !asksOwn) stop_.request_stop();  // The starter must not wait for the other model's session.
-    const auto choose = [&]() -> Loaded& {
-        if (asksOwn) return *own_;
+void Models::withAnswerers(const LabelScheme& labels, const Prompt& prompt,
+                           const std::function<void(const Answerers&)>& work) {
+    const Capabilities can = own() != nullptr && objectionOfOwn().empty() ? own()->capabilities() : Capabilities{};
+    const bool ownCan = canAnswer(can, labels, prompt);
+    const bool ownFirst =
+        ownCan && !can.givesEvidence && (hasChosen() || isTrusted(own()->info(), labels, prompt.label) == true);
+    Answerers answerers{.known = can.givesEvidence ? counterpartOf(prompt.label, labels, can.labels) : nullptr};
+    if (answerers.known != nullptr && !isTrusted(own()->info(), labels, prompt.label).value_or(hasChosen()))
+        answerers.known = nullptr;
+    // The starter must not wait for the other model's session.
+    if (own_ && !ownFirst && answerers.known == nullptr) stop_.request_stop();
+    compute([&] {
         std::string why = "The starter model cannot take this prompt.";
+        if (ownFirst) answerers.models.push_back(own_.get());
         try {
-            if (canAnswer(starter().segmenter->capabilities(), labels, prompt)) return starter_;
+            if (!(ownFirst && can.labels.empty()) && canAnswer(starter().segmenter->capabilities(), labels, prompt))
+                answerers.models.push_back(&starter_);
         } catch (const Error& error) {
             why = error.what();
         }
-        if (ownCan) return *own_;
-        throw Error("No model can answer prompts for \"" + findLabel(labels, prompt.label)->name +
-                    "\", but the brush still works. " + why);
-    };
-    compute([&] { work(choose()); });
+        if (ownCan && !ownFirst && (can.givesEvidence || answerers.models.empty()))
+            answerers.models.push_back(own_.get());
+        if (answerers.models.empty())
+            throw Error("No model can answer prompts for \"" + findLabel(labels, prompt.label)->name +
+                        "\", but the brush still works. " + why);
+        work(answerers);
+    });
 }
 
-Plan Models::planProposal(const Draft& draft, const LabelScheme& labels, const OverwriteRule& rule) {
+std::vector<UnsurePlace> Models::unsurePlaces(const LabelScheme& labels) {
+    if (!canPropose(labels) || !own()->capabilities().givesEvidence) return {};
+    std::vector<UnsurePlace> places;
+    compute([&] {
+        own_->gatherEvidence(*scan_);
+        places = own_->unsurePlaces(labels);
+    });
+    return places;
+}
+
+void Models::whenUnsurePlacesAreKnown(const LabelScheme& labels, std::function<void(std::vector<UnsurePlace>)> found) {
+    if (!canPropose(labels) || !own()->capabilities().givesEvidence) return;
+    if (stop_.stop_requested()) stop_ = {};
+    thread_.post([model = own_, labels, tell = std::move(found), stop = stop_.get_token()] {
+        if (model->evidence && !stop.stop_requested()) succeeds([&] { tell(model->unsurePlaces(labels)); });
+    });
+}
+
+Plan Models::planProposal(const Draft& draft, const LabelScheme& labels, const OverwriteRule& rule,
+                          const Progress& progress) {
     requireProposer(own(), objectionOfOwn(), labels);
     Plan plan;
     compute([&] {
         own_->prepare(*scan_);
-        plan = limn::planProposal(draft, labels, own_->session->propose({}), own_->segmenter->info().labels, rule);
+        plan =
+            limn::planProposal(draft, labels, own_->session->propose(progress), own_->segmenter->info().labels, rule);
     });
     return plan;
 }
@@ -157,6 +193,30 @@ void Models::Loaded::prepare(const Image& scan, const std::stop_token& stop) {
     if (session || stop.stop_requested()) return;
     session = segmenter->prepare(scan, stop);
     if (stop.stop_requested()) session.reset();
+}
+
+void Models::Loaded::gatherEvidence(const Image& scan, const std::stop_token& stop) {
+    if (evidence) return;
+    prepare(scan, stop);
+    if (!session) return;
+    evidence = session->evidence([&](double /*share*/) {
+        if (stop.stop_requested()) throw Error("The evidence is no longer needed.");
+    });
+}
+
+std::vector<UnsurePlace> Models::Loaded::unsurePlaces(const LabelScheme& labels) const {
+    const LabelScheme& ofModel = segmenter->info().labels;
+    const LabelScheme named = namedAsIn(labels, ofModel);
+    std::vector<UnsurePlace> places;
+    for (const UnsurePlace& place : evidence->unsurePlaces())
+        if (const Label* label = findLabel(named, findLabel(ofModel, place.label)->name))
+            places.push_back({label->value, place.at, place.radiusMm});
+    return places;
+}
+
+void Models::Loaded::leaveScan() {
+    session.reset();
+    evidence.reset();
 }
 
 const std::string& Models::objectionOfOwn() {
@@ -176,10 +236,12 @@ void Models::compute(std::function<void()> work) {
     done.get();
 }
 
-Plan planFirstProposal(Segmenter& model, const Image& scan, const LabelScheme& labels, const Progress& progress) {
+FirstProposal planFirstProposal(Segmenter& model, const Image& scan, const LabelScheme& labels,
+                                const Progress& progress) {
     requireProposer(&model, objectionOf(model.capabilities(), scan), labels);
-    const LabelMap proposal = model.prepare(scan, {})->propose(progress);
-    return planProposal(Draft(LabelMap(scan.grid)), labels, proposal, model.info().labels);
+    const std::unique_ptr<InferenceSession> session = model.prepare(scan, {});
+    Plan plan = planProposal(Draft(LabelMap(scan.grid)), labels, session->propose(progress), model.info().labels);
+    return {std::move(plan), session->evidence(progress)};
 }
 
 }  // namespace limn

@@ -20,7 +20,7 @@ public:
     using Path = std::filesystem::path;
     using Loader = std::function<std::unique_ptr<Segmenter>(const Path&)>;
 
-    /// A study's own model answers prompts for a label once it has learned it this well.
+    /// A live model has a say in prompts for a label once it has learned it this well.
     static constexpr double trustedDice = 0.6;
 
     /// `chosen` may be empty. If not, it takes the place of a study's live model. Each is loaded when first needed.
@@ -42,6 +42,8 @@ public:
     /// Starts to warm the models up and to prepare their sessions, and returns. A request does for itself whatever
     /// has not been done, and reports what goes wrong.
     void prepare();
+    /// Takes over what a copy of that model has made of the scan, if it is the chosen or the live one.
+    void adoptEvidence(const Path& model, std::shared_ptr<const Evidence> evidence);
 
     /// Why the chosen or the live model cannot be given the scan, as a notice. Empty if it can, or if there is none.
     [[nodiscard]] std::string objection();
@@ -50,29 +52,46 @@ public:
     /// These need a scan. They throw Error, with the reason, if no model can do it.
     [[nodiscard]] Plan planPrompt(const Draft& draft, const LabelScheme& labels, const Prompt& prompt,
                                   const OverwriteRule& rule = {}, int choice = 0);
-    /// How many choices `planPrompt` has: those of the model that answers, and after a study model's, the starter's.
+    /// How many choices `planPrompt` has: those of the model that answers, and then those of the other.
     [[nodiscard]] int answerCount(const LabelScheme& labels, const Prompt& prompt);
-    [[nodiscard]] Plan planProposal(const Draft& draft, const LabelScheme& labels, const OverwriteRule& rule = {});
+    [[nodiscard]] Plan planProposal(const Draft& draft, const LabelScheme& labels, const OverwriteRule& rule = {},
+                                    const Progress& progress = {});
+    /// Those of the model's labels that the case has, in the case's values. None if it gives no evidence.
+    [[nodiscard]] std::vector<UnsurePlace> unsurePlaces(const LabelScheme& labels);
+    /// The same without a wait. `found` is called on another thread, and only if the work that has been started on
+    /// the scan leaves the evidence at hand.
+    void whenUnsurePlacesAreKnown(const LabelScheme& labels, std::function<void(std::vector<UnsurePlace>)> found);
 
 private:
     struct Loaded {
         std::unique_ptr<Segmenter> segmenter{};
         std::unique_ptr<InferenceSession> session{};  ///< Only `thread_` touches it.
+        std::shared_ptr<const Evidence> evidence{};   ///< Likewise.
 
         void prepare(const Image& scan, const std::stop_token& stop = {});
+        void gatherEvidence(const Image& scan, const std::stop_token& stop = {});
+        [[nodiscard]] std::vector<UnsurePlace> unsurePlaces(const LabelScheme& labels) const;
+        void leaveScan();
+    };
+
+    /// The models that can answer a prompt, the best first.
+    struct Answerers {
+        std::vector<Loaded*> models{};
+        const Label* known = nullptr;  ///< The prompt's label as `own` has it, if that gives evidence.
     };
 
     /// That of `own`, which must load. It is empty if there is no such model.
     const std::string& objectionOfOwn();
     /// Only on `thread_`.
     Loaded& starter();
-    /// Runs it on `thread_` with the model that answers the prompt first, and waits.
-    void withAnswerer(const LabelScheme& labels, const Prompt& prompt, const std::function<void(Loaded&)>& work);
+    /// Runs it on `thread_`, and waits.
+    void withAnswerers(const LabelScheme& labels, const Prompt& prompt,
+                       const std::function<void(const Answerers&)>& work);
     /// Runs it on `thread_`, and waits.
     void compute(std::function<void()> work);
 
     Loader load_;
-    Path starterFile_, chosenFile_;
+    Path starterFile_, chosenFile_, liveFile_;
     std::shared_ptr<const Image> scan_;
     std::shared_ptr<Loaded> own_;
     std::optional<std::string> objection_;
@@ -81,8 +100,12 @@ private:
     BackgroundThread thread_{0};  ///< At full priority, since the user waits for it.
 };
 
+struct FirstProposal {
+    Plan plan;
+    std::shared_ptr<const Evidence> evidence;  ///< Null if the model gives none.
+};
 /// The proposal for a case that is not open and has no labels yet, on the calling thread. Throws as Models does.
-[[nodiscard]] Plan planFirstProposal(Segmenter& model, const Image& scan, const LabelScheme& labels,
-                                     const Progress& progress);
+[[nodiscard]] FirstProposal planFirstProposal(Segmenter& model, const Image& scan, const LabelScheme& labels,
+                                              const Progress& progress);
 
 }  // namespace limn

@@ -1,15 +1,20 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <stop_token>
 
 #include "engine/core/Progress.h"
 #include "engine/core/edit/Draft.h"
 #include "engine/core/segmenter/Capabilities.h"
+#include "engine/core/segmenter/Evidence.h"
 #include "engine/core/volume/Image.h"
 #include "engine/core/volume/Region.h"
 
 namespace limn {
+
+/// Evidence::logOdds for one label.
+using LogOdds = std::function<std::vector<float>(const Lattice&)>;
 
 /// One prompt, with what a model may know about the case. Voxels and values are the case's own.
 struct PromptRequest {
@@ -20,6 +25,7 @@ struct PromptRequest {
     Spans pointedAt{};  ///< What a click or a scribble changes by itself, which the model may take as changed.
     Box labelBox{};     ///< Tight around the label's piece that is nearest to the anchor; empty if none.
     int choice = 0;     ///< Which of the model's answers is wanted, from the best on. See Capabilities::answers.
+    LogOdds logOdds{};  ///< Of the prompt's label, if another model knows it.
 };
 
 /// A model's work on one scan. It refers to both, and holds what its requests have in common.
@@ -29,6 +35,10 @@ public:
 
     /// The segmentation without prompts, on the scan's grid, in the values of the model's labels.
     [[nodiscard]] virtual LabelMap propose(const Progress& progress) = 0;
+
+    /// What lies behind that proposal, if the model `givesEvidence`. It costs nothing after `propose`, and else as
+    /// much.
+    [[nodiscard]] virtual std::shared_ptr<const Evidence> evidence(const Progress& /*progress*/) { return {}; }
 
     /// The voxels that the model would give to the prompt's label, or take from it. This is only advice:
     /// it may hold voxels that already agree, or strays. The click rules decide what changes.

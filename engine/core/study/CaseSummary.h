@@ -3,8 +3,12 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "engine/core/edit/Corrections.h"
 
 // What the worklist shows of a study.
 namespace limn {
@@ -30,6 +34,7 @@ struct Submission {
     std::string by{};
     std::int64_t unixSeconds = 0;
     std::string model{};  ///< The one that proposed, or else was at hand, such as "version 3" or "starter".
+    Corrections corrections{};
     bool operator==(const Submission&) const = default;
 };
 
@@ -47,8 +52,17 @@ struct CaseSummary {
     std::optional<Submission> submission{};
 
     [[nodiscard]] bool awaitsRanking() const { return state != CaseState::Done && !uncertainty; }
+    /// How much of its proposal had been changed when it was submitted, from 0 to 1.
+    [[nodiscard]] std::optional<double> changedShare() const {
+        return submission ? changedShareOf(submission->corrections) : std::nullopt;
+    }
     bool operator==(const CaseSummary&) const = default;
 };
+
+/// Of the cases that have one, in the order of submitting. With a `model`, only of those that it proposed.
+[[nodiscard]] std::vector<double> changedSharesOf(std::span<const CaseSummary> cases, std::string_view model = {});
+/// Nothing if there are none.
+[[nodiscard]] std::optional<double> meanShareOf(std::span<const double> shares);
 
 struct StudyInfo {
     std::string name;

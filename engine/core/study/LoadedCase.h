@@ -32,8 +32,11 @@ public:
     [[nodiscard]] bool changedOnDisk() const { return imageWatch_.changed() || labelWatch_.changed(); }
     /// Whether to use it again when it is opened again: a large scan would else be in memory twice.
     [[nodiscard]] bool isWorthKeeping() const;
-    /// Whether nobody has worked on it, in Limn or before. Only then does it get a proposal unasked.
-    [[nodiscard]] bool isUntouched() const { return draft_.position() == 0 && draft_.extents().values().empty(); }
+    /// Whether it is empty, with no absent mark and no history, not even one that was undone. Only then does it get a
+    /// proposal unasked.
+    [[nodiscard]] bool isUntouched() const {
+        return draft_.history().empty() && draft_.extents().values().empty() && absentIfEmpty_.empty();
+    }
 
     /// What the study cannot store is held in memory if `mayHold`. Else these throw Error, and change nothing.
     void push(Edit edit, bool mayHold);

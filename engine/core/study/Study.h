@@ -103,6 +103,9 @@ public:
     [[nodiscard]] virtual std::vector<LabelValue> absentIfEmpty(const std::string& caseId) const = 0;
     virtual void markAbsent(const std::string& caseId, LabelValue label, bool absent) = 0;
     virtual void addEffort(const std::string& caseId, Effort more) = 0;
+    /// The model whose proposal the case last got, as a Submission names it. Empty if none is known.
+    [[nodiscard]] virtual std::string proposerOf(const std::string& caseId) const = 0;
+    virtual void setProposer(const std::string& caseId, const std::string& model) = 0;
     virtual void setUncertainty(const std::string& caseId, Uncertainty uncertainty) = 0;
     virtual void setFlag(const std::string& caseId, bool on) = 0;
     virtual void setComment(const std::string& caseId, const std::string& text) = 0;

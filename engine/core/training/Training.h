@@ -23,6 +23,8 @@ struct TrainingCase {
     std::vector<std::filesystem::path> moreChannels{};  ///< After `image`, where each channel has a file.
     std::optional<LabelValue> ignored{};                ///< Marks voxels that nobody has labelled.
     LabelLegend legend{};
+    /// The labels that are a model's proposal, with little or no correction. They teach, but can prove no model better.
+    std::vector<LabelValue> accepted{};
 };
 
 /// The parts of an epoch, which add up to its wall time.

@@ -82,6 +82,7 @@ void to_json(Json& json, const CaseScore& score) {
     Json labels = Json::array();
     for (const auto& [value, dice] : score.labels) labels.push_back({value, dice.alone, dice.clicked});
     json = {{"id", packText(score.id)}, {"truth", score.truth}, {"labels", labels}, {"absent", score.absent}};
+    if (!score.accepted.empty()) json["accepted"] = score.accepted;
 }
 
 void from_json(const Json& json, CaseScore& score) {
@@ -89,6 +90,7 @@ void from_json(const Json& json, CaseScore& score) {
     for (const auto& label : json.at("labels"))
         score.labels[label.at(0).get<LabelValue>()] = {label.at(1), label.at(2)};
     json.at("absent").get_to(score.absent);
+    if (json.contains("accepted")) json["accepted"].get_to(score.accepted);
 }
 
 std::string encodeScores(const Scorecard& scores) { return Json(scores).dump(); }

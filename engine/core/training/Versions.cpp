@@ -28,6 +28,11 @@ std::optional<DicePair> meanOf(const Scorecard& scores) {
     return DicePair{sum.alone / count, sum.clicked / count};
 }
 
+std::optional<double> proposalDiceOf(const Scorecard& scores) {
+    const std::optional<DicePair> mean = meanOf(scores);
+    return mean ? std::optional(mean->alone) : std::nullopt;
+}
+
 int falseAlarmsIn(const Scorecard& scores) {
     int count = 0;
     for (const CaseScore& item : scores)
@@ -41,6 +46,17 @@ Scorecard sharedWith(const Scorecard& scores, const Scorecard& other) {
     Scorecard shared = scores;
     std::erase_if(shared, [&](const CaseScore& item) { return !known.contains({item.id, item.truth}); });
     return shared;
+}
+
+bool haveSameCases(const Scorecard& a, const Scorecard& b) {
+    return a.size() == b.size() && sharedWith(a, b).size() == a.size();
+}
+
+bool isStale(const ModelVersion& version, std::span<const ModelVersion> oldestFirst) {
+    if (!version.dice) return false;
+    for (const ModelVersion& other : std::views::reverse(oldestFirst))
+        if (!other.latestScores().empty()) return !haveSameCases(version.latestScores(), other.latestScores());
+    return false;
 }
 
 std::vector<int> surplusVersions(std::span<const ModelVersion> oldestFirst, std::optional<int> inUse,

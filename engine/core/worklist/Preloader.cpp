@@ -82,7 +82,7 @@ Preloader::Preloaded Preloader::take(const std::string& caseId, const LabelSchem
     if (taken.loaded && labels != nullptr && proposeAlike(*labels, labels_)) {
         Proposal proposal = std::exchange(proposed_.plan.valid() ? proposed_ : proposing_, {});
         taken.proposal = std::move(proposal.plan);
-        taken.proposer = std::move(proposal.model.name);
+        taken.proposer = std::move(proposal.model);
     }
     drop();
     return taken;

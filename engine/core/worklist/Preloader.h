@@ -19,8 +19,8 @@ public:
     using NamedModel = Learning::NamedModel;
     struct Preloaded {
         std::shared_ptr<LoadedCase> loaded{};
-        std::future<Plan> proposal{};  ///< Not valid if there is none. It may be under way yet, and may throw.
-        std::string proposer{};        ///< The name of its model, which need not be the newest.
+        std::future<FirstProposal> proposal{};  ///< Not valid if there is none. It may be under way yet, and may throw.
+        NamedModel proposer{};                  ///< It need not be the newest.
     };
 
     Preloader(std::shared_ptr<Study> study, Worklist& worklist, Models::Loader loadModel, Publish publish,
@@ -44,7 +44,7 @@ public:
 private:
     struct Proposal {
         NamedModel model{};
-        std::future<Plan> plan{};
+        std::future<FirstProposal> plan{};
         std::stop_source stop{};
     };
 

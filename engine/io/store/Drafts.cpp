@@ -40,6 +40,7 @@ std::optional<StoredDraft> draftToResume(StudyStore& store, const std::string& c
     // The label of a promised submit may be in place already, with the store yet to hear of it.
     if (!draft || onDisk.label.empty() || draft->label == onDisk.label || store.progressOf(caseId).promised)
         return draft;
+    store.forgetCorrections(caseId);
     if (draft->applied == draft->submittedAt) {
         store.retireDraft(caseId);
         warnings.emplace_back(

@@ -75,7 +75,7 @@ std::vector<Prompt> takePrompts(Numbers& numbers) {
 
 Blob encodeEdit(const Edit& edit) {
     Blob bytes;
-    put(bytes, edit.joinsPrevious ? 1 : 0);
+    put(bytes, static_cast<unsigned>(edit.origin) * 2U + (edit.joinsPrevious ? 1 : 0));
     put(bytes, edit.runs.size());
     std::uint64_t end = 0;
     for (const Run& run : edit.runs) {
@@ -93,7 +93,9 @@ Blob encodeEdit(const Edit& edit) {
 std::optional<Edit> decodeEdit(const Blob& bytes, const Grid& grid) {
     Numbers numbers(bytes);
     Edit edit;
-    edit.joinsPrevious = numbers.take<bool>();
+    const std::uint64_t kind = numbers.take(static_cast<unsigned>(Edit::Origin::Import) * 2U + 1);
+    edit.origin = static_cast<Edit::Origin>(kind / 2);
+    edit.joinsPrevious = kind % 2 == 1;
     edit.runs.resize(numbers.takeCount());
     const std::uint64_t voxels = grid.voxelCount();
     std::uint64_t end = 0;
@@ -142,6 +144,30 @@ std::size_t voxelsInMask(const Blob& bytes) {
     std::size_t count = 0;
     for (Numbers numbers(bytes); numbers.more(); count += numbers.take()) numbers.take();
     return count;
+}
+
+Blob encodeCorrections(const Corrections& corrections) {
+    Blob bytes;
+    for (const auto& [label, correction] : corrections) {
+        put(bytes, label);
+        put(bytes, correction.voxels);
+        put(bytes, correction.changed);
+        put(bytes, correction.accepted ? 1 : 0);
+    }
+    return bytes;
+}
+
+Corrections decodeCorrections(const Blob& bytes) {
+    Numbers numbers(bytes);
+    Corrections corrections;
+    while (numbers.more()) {
+        Correction& correction = corrections[numbers.take<LabelValue>()];
+        correction.voxels = numbers.take();
+        correction.changed = numbers.take(correction.voxels);
+        correction.accepted = numbers.take<bool>();
+        if (correction.voxels == 0) return {};
+    }
+    return numbers.endedCleanly() ? corrections : Corrections();
 }
 
 std::int64_t checksumOfEdit(const Blob& bytes, std::int64_t draft, std::int64_t position) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "engine/core/edit/Corrections.h"
 #include "engine/core/edit/Edit.h"
 #include "engine/core/volume/LabelMap.h"
 #include "engine/io/store/Database.h"
@@ -16,6 +17,10 @@ namespace limn::io {
 [[nodiscard]] std::optional<Edit> decodeEdit(const Blob& bytes, const Grid& grid);
 [[nodiscard]] std::optional<LabelMap> decodeMask(const Blob& bytes, const Grid& grid);
 [[nodiscard]] std::size_t voxelsInMask(const Blob& bytes);
+
+[[nodiscard]] Blob encodeCorrections(const Corrections& corrections);
+/// None if the bytes are damaged.
+[[nodiscard]] Corrections decodeCorrections(const Blob& bytes);
 
 /// These cover the place where the bytes are stored too.
 [[nodiscard]] std::int64_t checksumOfEdit(const Blob& bytes, std::int64_t draft, std::int64_t position);

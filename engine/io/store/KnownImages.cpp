@@ -74,7 +74,7 @@ void KnownImages::rename(const std::map<std::string, std::string>& newIds) {
 
 void KnownImages::move(const std::string& from, const std::string& to) {
     database_.run("UPDATE cases SET id = ?, image = '' WHERE id = ?", to, from);
-    for (const char* table : {"promises", "marks", "marked_on", "splits", "drafts", "images"})
+    for (const char* table : {"promises", "proposals", "marks", "marked_on", "splits", "drafts", "images"})
         database_.run(std::format("UPDATE OR REPLACE {} SET case_id = ? WHERE case_id = ?", table).c_str(), to, from);
     for (const char* column : {"last_case", "view_case"})
         database_.run(std::format("UPDATE study SET {0} = ? WHERE {0} = ?", column).c_str(), to, from);

@@ -56,6 +56,7 @@ constexpr std::string_view tablesOfFormat2 = R"(
                              WHERE case_id = '' AND label NOT IN (SELECT value FROM labels);
     CREATE {0} TABLE listed_labels (name TEXT NOT NULL, value INTEGER NOT NULL);
     CREATE {0} TABLE terminology (value INTEGER PRIMARY KEY, entry TEXT NOT NULL);
+    CREATE {0} TABLE proposals (case_id TEXT PRIMARY KEY, model TEXT, promised_corrections BLOB, corrections BLOB);
     CREATE {0} TABLE first_format AS SELECT {1} AS format;
 )";
 
@@ -66,6 +67,7 @@ constexpr const char* columnsOfFormat2 = R"(
     ALTER TABLE drafts ADD COLUMN applied_again INTEGER;
     UPDATE drafts SET applied_again = applied;
     ALTER TABLE versions ADD COLUMN recovered INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE versions ADD COLUMN rescored TEXT NOT NULL DEFAULT '[]';
 )";
 
 void addChecksums(Database& database) {

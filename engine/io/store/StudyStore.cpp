@@ -17,9 +17,9 @@ namespace fs = std::filesystem;
 
 constexpr const char* selectProgress = R"(
     SELECT cases.id, validation, applied, submitted_at, position, clicks, seconds, doubt, doubt_version, flagged,
-           comment, cases.annotator, cases.submit_time, cases.model, promises.case_id
+           comment, cases.annotator, cases.submit_time, cases.model, promises.case_id, corrections
     FROM cases LEFT JOIN splits ON splits.case_id = cases.id LEFT JOIN drafts ON drafts.id = draft
-               LEFT JOIN promises ON promises.case_id = cases.id)";
+               LEFT JOIN promises ON promises.case_id = cases.id LEFT JOIN proposals ON proposals.case_id = cases.id)";
 
 CaseProgress progressIn(const Database::Rows& row) {
     const auto number = [&](int column) { return static_cast<int>(row.integer(column)); };
@@ -32,8 +32,9 @@ CaseProgress progressIn(const Database::Rows& row) {
             .flagged = number(9) != 0,
             .promised = !row.isNull(14),
             .comment = row.text(10),
-            .submission =
-                row.isNull(12) ? std::nullopt : std::optional(Submission{row.text(11), row.integer(12), row.text(13)})};
+            .submission = row.isNull(12) ? std::nullopt
+                                         : std::optional(Submission{row.text(11), row.integer(12), row.text(13),
+                                                                    decodeCorrections(row.blob(15))})};
 }
 
 }  // namespace
@@ -205,6 +206,16 @@ void StudyStore::addEffort(const std::string& caseId, Effort more) {
                   std::optional(more.seconds), caseId);
 }
 
+std::string StudyStore::proposerOf(const std::string& caseId) const {
+    auto rows = database_.query("SELECT model FROM proposals WHERE case_id = ?", caseId);
+    return rows.next() ? rows.text(0) : "";
+}
+
+void StudyStore::setProposer(const std::string& caseId, const std::string& model) {
+    database_.run("INSERT INTO proposals (case_id, model) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET model = ?2", caseId,
+                  model);
+}
+
 void StudyStore::setUncertainty(const std::string& caseId, Uncertainty uncertainty) {
     database_.run("UPDATE cases SET doubt = ?, doubt_version = ? WHERE id = ?", std::optional(uncertainty.value),
                   uncertainty.version, caseId);
@@ -331,6 +342,7 @@ void StudyStore::markSubmitted(const std::string& caseId, const std::string& lab
             "UPDATE cases SET (annotator, submit_time, model) = "
             "(SELECT annotator, submit_time, model FROM promises WHERE case_id = ?1) WHERE id = ?1",
             caseId);
+        database_.run("UPDATE proposals SET corrections = promised_corrections WHERE case_id = ?", caseId);
         withdrawPromise(caseId);
     });
 }
@@ -339,9 +351,19 @@ void StudyStore::markLabelChanged(const std::string& caseId) {
     database_.run("UPDATE drafts SET submitted_at = -1 WHERE id = ?", draftId(caseId));
 }
 
+void StudyStore::forgetCorrections(const std::string& caseId) {
+    database_.run("UPDATE proposals SET corrections = ? WHERE case_id = ?", encodeCorrections({}), caseId);
+}
+
 void StudyStore::promise(const std::string& caseId, const std::string& imageFingerprint, const Submission& submission) {
-    database_.run("INSERT OR REPLACE INTO promises VALUES (?, ?, ?, ?, ?)", caseId, imageFingerprint, submission.by,
-                  submission.unixSeconds, submission.model);
+    transaction([&] {
+        database_.run("INSERT OR REPLACE INTO promises VALUES (?, ?, ?, ?, ?)", caseId, imageFingerprint, submission.by,
+                      submission.unixSeconds, submission.model);
+        database_.run(
+            "INSERT INTO proposals (case_id, promised_corrections) VALUES (?1, ?2) "
+            "ON CONFLICT DO UPDATE SET promised_corrections = ?2",
+            caseId, encodeCorrections(submission.corrections));
+    });
 }
 
 void StudyStore::withdrawPromise(const std::string& caseId) {
@@ -362,13 +384,13 @@ std::vector<std::string> StudyStore::promised() const {
 std::vector<ModelVersion> StudyStore::versions() const {
     std::vector<ModelVersion> all;
     for (auto rows = database_.query("SELECT id, file, steps, dice, promoted, provisional, reason, training_cases, "
-                                     "scores, bytes, fallen_label, recovered FROM versions ORDER BY id");
+                                     "scores, bytes, fallen_label, recovered, rescored FROM versions ORDER BY id");
          rows.next();)
         all.push_back({static_cast<int>(rows.integer(0)), versionFolder() / rows.text(1), rows.integer(2),
                        rows.isNull(3) ? std::nullopt : std::optional(rows.real(3)), rows.integer(4) != 0,
                        rows.integer(5) != 0, rows.text(6), static_cast<int>(rows.integer(7)),
                        decodeScores(rows.text(8)), static_cast<std::uint64_t>(rows.integer(9)),
-                       static_cast<LabelValue>(rows.integer(10)), rows.integer(11) != 0});
+                       static_cast<LabelValue>(rows.integer(10)), rows.integer(11) != 0, decodeScores(rows.text(12))});
     return all;
 }
 
@@ -378,10 +400,10 @@ void StudyStore::putVersions(const std::vector<ModelVersion>& versions) {
             // By name alone where possible, so that the study can be moved.
             const fs::path file =
                 version.file.parent_path() == versionFolder() ? version.file.filename() : version.file;
-            database_.run("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", version.id,
+            database_.run("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", version.id,
                           file.string(), version.steps, version.dice, version.promoted, version.provisional,
                           version.reason, version.trainingCases, encodeScores(version.scores), version.bytes,
-                          version.fallenLabel, version.recovered);
+                          version.fallenLabel, version.recovered, encodeScores(version.rescored));
         }
     });
 }

@@ -91,6 +91,8 @@ public:
     void setFlag(const std::string& caseId, bool on);
     void setComment(const std::string& caseId, const std::string& text);
     void addEffort(const std::string& caseId, Effort more);
+    [[nodiscard]] std::string proposerOf(const std::string& caseId) const;
+    void setProposer(const std::string& caseId, const std::string& model);
     void setUncertainty(const std::string& caseId, Uncertainty uncertainty);
     /// For each case, the labels that were marked absent (true) or not annotated (false).
     [[nodiscard]] std::map<std::string, std::map<LabelValue, bool>> marks() const;
@@ -116,6 +118,8 @@ public:
     void setApplied(const std::string& caseId, std::size_t applied);
     void markSubmitted(const std::string& caseId, const std::string& labelFingerprint);
     void markLabelChanged(const std::string& caseId);
+    /// For a label that another program has replaced, and that is no accepted proposal any more.
+    void forgetCorrections(const std::string& caseId);
 
     /// See Study::promiseSubmit. `markSubmitted` keeps a promise.
     void promise(const std::string& caseId, const std::string& imageFingerprint, const Submission& submission);

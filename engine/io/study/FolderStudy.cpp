@@ -101,17 +101,17 @@ public:
     [[nodiscard]] std::vector<TrainingCase> submitted() const override {
         const auto lock = hold();
         requireKnownPatients(listing_.dataset());
-        auto places = store_->places();
+        auto progress = store_->progress();
         std::vector<TrainingCase> all;
         for (const DatasetCase& item : listing_.dataset().cases)
-            if (!item.label.empty() && !labelHasGoneStale(item)) all.push_back(item.forTraining(places[item.id]));
+            if (!item.label.empty() && !labelHasGoneStale(item)) all.push_back(trainingCaseOf(item, progress[item.id]));
         return all;
     }
 
     [[nodiscard]] std::optional<TrainingCase> trainingCase(const std::string& caseId) const override {
         const auto lock = hold();
         if (listing_.find(caseId).label.empty()) return std::nullopt;
-        return listing_.find(caseId).forTraining(store_->progressOf(caseId).validation);
+        return trainingCaseOf(listing_.find(caseId), store_->progressOf(caseId));
     }
 
     [[nodiscard]] SubmittedWork submittedWork() const override {
@@ -134,6 +134,12 @@ public:
         listing()->markAbsent(caseId, label, absent);
     }
     void addEffort(const std::string& caseId, Effort more) override { store()->addEffort(caseId, more); }
+    [[nodiscard]] std::string proposerOf(const std::string& caseId) const override {
+        return store()->proposerOf(caseId);
+    }
+    void setProposer(const std::string& caseId, const std::string& model) override {
+        store()->setProposer(caseId, model);
+    }
     void setUncertainty(const std::string& caseId, Uncertainty uncertainty) override {
         store()->setUncertainty(caseId, uncertainty);
     }

@@ -7,6 +7,7 @@
 #include "engine/io/store/Drafts.h"
 #include "engine/io/store/Encoding.h"
 #include "engine/io/study/CaseFiles.h"
+#include "engine/io/study/SubmittedWork.h"
 
 namespace limn::io {
 
@@ -81,7 +82,7 @@ TrainingCase LoadedCases::submit(const std::string& caseId, const LabelMap& mask
     lock.lock();
     listing_.noteSubmitted(caseId, identity, written, ignoring.has_value());
     if (origin) *origin = {.image = origin->image, .label = written, .base = std::move(base)};
-    return listing_.find(caseId).forTraining(store_.progressOf(caseId).validation);
+    return trainingCaseOf(listing_.find(caseId), store_.progressOf(caseId));
 }
 
 std::shared_ptr<const StoredDraft> LoadedCases::originOf(const std::string& caseId) {

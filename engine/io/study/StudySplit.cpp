@@ -43,6 +43,12 @@ bool modelKnows(DatasetCase& item, const std::set<std::string>& trainedOn) {
            trainedOn.contains(item.identity.mark.substr(0, firstChannelsMark));
 }
 
+bool isAcceptedProposal(const CaseProgress& progress) {
+    if (!progress.submission) return false;
+    const Corrections& corrections = progress.submission->corrections;
+    return !corrections.empty() && acceptedLabelsOf(corrections).size() == corrections.size();
+}
+
 }  // namespace
 
 void StudySplit::settle(const std::string& submitted) {
@@ -54,7 +60,10 @@ void StudySplit::settle(const std::string& submitted) {
     for (auto* list : {&dataset_.cases, &departed})
         for (DatasetCase& item : *list) {
             all.push_back(&item);
-            cases.emplace_back(forSplit(item)).labelled |= item.id == submitted;
+            cases.push_back(forSplit(item));
+            if (item.id != submitted) continue;
+            cases.back().labelled = true;
+            cases.back().accepted = isAcceptedProposal(store_.progressOf(submitted));
         }
     const Split changes = extendSplit(cases, places, store_.placesGiven(),
                                       [&](std::size_t n) { return modelKnows(*all[n], trainedOn_); });

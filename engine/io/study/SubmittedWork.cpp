@@ -20,6 +20,12 @@ CaseSummary summaryOf(const DatasetCase& item, const CaseProgress& stored) {
             .submission = done ? stored.submission : std::nullopt};
 }
 
+TrainingCase trainingCaseOf(const DatasetCase& item, const CaseProgress& stored) {
+    TrainingCase labelled = item.forTraining(stored.validation);
+    if (stored.submission) labelled.accepted = acceptedLabelsOf(stored.submission->corrections);
+    return labelled;
+}
+
 SubmittedWork submittedWorkOf(const Dataset& dataset, const StudyStore* store) {
     auto progress = store != nullptr ? store->progress() : std::map<std::string, CaseProgress>();
     SubmittedWork work;

@@ -10,6 +10,7 @@
 namespace limn::io {
 
 [[nodiscard]] CaseSummary summaryOf(const DatasetCase& item, const CaseProgress& stored);
+[[nodiscard]] TrainingCase trainingCaseOf(const DatasetCase& item, const CaseProgress& stored);
 
 /// `store` is null if the dataset has none.
 [[nodiscard]] SubmittedWork submittedWorkOf(const Dataset& dataset, const StudyStore* store);

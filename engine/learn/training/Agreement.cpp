@@ -24,6 +24,16 @@ std::vector<json> gatherValues(ProcessGroup& group, const json& own) {
     return all;
 }
 
+void requireSame(ProcessGroup& group, const json& own) {
+    const std::vector<json> all = gatherValues(group, own);
+    for (int rank = 1; rank < group.size(); ++rank)
+        for (const auto& item : all[0].items())
+            if (all[rank][item.key()] != item.value())
+                throw Error(std::format(
+                    "Rank {} has {} than rank 0. All must see the same files and be given the same options.", rank,
+                    item.key()));
+}
+
 }  // namespace
 
 std::vector<TrainingCase> partOf(const std::vector<TrainingCase>& cases, int rank, int ranks) {
@@ -36,23 +46,23 @@ std::vector<TrainingCase> partOf(const std::vector<TrainingCase>& cases, int ran
     return part;
 }
 
-void requireSameJob(ProcessGroup& group, const TrainingJob& job, const Model& model) {
+void requireSameJob(ProcessGroup& group, const TrainingJob& job) {
     if (group.size() == 1) return;
     std::string cases;
     for (const TrainingCase& item : job.cases) cases += std::format("{}/{}/", item.id, item.validation);
     const Recipe& recipe = job.recipe;
-    const json own{{"other cases", digestOf(cases)},
-                   {"another model to start from", {idOf(model.weights), model.plan.spacingMm, model.info.steps}},
-                   {"other options",
-                    {job.epochs.value_or(0), job.deadline.has_value(), recipe.name, recipe.batch, recipe.epochSteps,
-                     recipe.rates.muon, recipe.rates.others, recipe.validationInterval, job.options}}};
-    const std::vector<json> all = gatherValues(group, own);
-    for (int rank = 1; rank < group.size(); ++rank)
-        for (const auto& item : all[0].items())
-            if (all[rank][item.key()] != item.value())
-                throw Error(std::format(
-                    "Rank {} has {} than rank 0. All must see the same files and be given the same options.", rank,
-                    item.key()));
+    requireSame(group,
+                {{"other cases", digestOf(cases)},
+                 {"another model to start from", {job.startFrom.empty(), job.resumeFrom.empty()}},
+                 {"other options",
+                  {job.epochs.value_or(0), job.deadline.has_value(), recipe.name, recipe.batch, recipe.epochSteps,
+                   recipe.rates.muon, recipe.rates.others, recipe.validationInterval, job.options}}});
+}
+
+void requireSameModel(ProcessGroup& group, const Model& model) {
+    if (group.size() == 1) return;
+    requireSame(group,
+                {{"another model to start from", {idOf(model.weights), model.plan.spacingMm, model.info.steps}}});
 }
 
 CaseCounts pool(ProcessGroup& group, CasePatches& cases, std::size_t validationCases,

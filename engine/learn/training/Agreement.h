@@ -18,7 +18,8 @@ namespace limn::learn {
 [[nodiscard]] std::vector<TrainingCase> partOf(const std::vector<TrainingCase>& cases, int rank, int ranks);
 
 /// Throws Error unless all ranks start from the same model, with the same cases and the same end.
-void requireSameJob(ProcessGroup& group, const TrainingJob& job, const Model& model);
+void requireSameJob(ProcessGroup& group, const TrainingJob& job);
+void requireSameModel(ProcessGroup& group, const Model& model);
 
 struct CaseCounts {
     std::int64_t training = 0;

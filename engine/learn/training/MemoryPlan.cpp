@@ -25,20 +25,30 @@ bool shrink(Plan& plan, int& batch) {
 
 }  // namespace
 
-std::uint64_t measureStep(const Model& model, const Recipe& recipe, const Device& device) {
+StepCost measureStep(const Model& model, const Recipe& recipe, const Device& device, int timedSteps) {
     const Size3 size{8, 8, 8};
     CasePatches blank(model, device);
     blank.add({}, {device, size, std::vector<std::int16_t>(model.info.imageChannels * size.voxels()),
                    std::vector<std::uint8_t>(size.voxels())});
-    const auto trial = [&] {
+    StepCost cost;
+    const auto trial = [&](int timed) {
         StageClock clock(device);
-        Learner(model, recipe, device, 0).step(blank, 0, clock);
+        Learner learner(model, recipe, device, 0);
+        learner.step(blank, 0, clock);
+        for (int step = 0; step < timed; ++step) {
+            const Moment began(device);
+            learner.step(blank, 0, clock);
+            const double seconds = Moment(device).secondsSince(began);
+            cost.seconds = step == 0 ? seconds : std::min(cost.seconds, seconds);
+        }
     };
     // On its first pass cuDNN tries out algorithms, with all the memory that it can get.
-    if (device.isCuda()) trial();
+    if (device.isCuda()) trial(0);
     // In a long run a few dozen patches wait for their next click, each with its truth and its mask.
-    const std::uint64_t waiting = 32 * model.plan.patch.voxels() * (sizeof(float) * model.info.imageChannels + 2);
-    return peakBytesOf(device, trial) + waiting;
+    const std::uint64_t waiting = model.plan.architecture.prompts->showsMask ? 32 : 0;
+    cost.bytes = peakBytesOf(device, [&] { trial(timedSteps); }) +
+                 waiting * model.plan.patch.voxels() * (sizeof(float) * model.info.imageChannels + 2);
+    return cost;
 }
 
 std::uint64_t roomForCases(const Device& device, std::uint64_t freeBytes, std::uint64_t stepBytes) {
@@ -64,7 +74,11 @@ std::uint64_t fitStep(const TrainingJob& job, Model& model, Recipe& recipe) {
     bool shrunk = false;
     // A trial that only just fits leaves no room for the patches that will wait, or for the rarer augmentations.
     const auto fits = [&] {
-        return fitsInMemory([&] { bytes = measureStep(model, recipe, job.device); }) &&
+        // The system would end a process that takes more main memory than there is.
+        if (!job.device.isCuda() &&
+            recipe.batch * bytesForWindow(model.plan.architecture, patch) > static_cast<double>(freeBytes(job.device)))
+            return false;
+        return fitsInMemory([&] { bytes = measureStep(model, recipe, job.device).bytes; }) &&
                (!job.device.isCuda() || bytes + bytes / 4 <= freeBytes(job.device));
     };
     while (!fits()) {

@@ -10,8 +10,12 @@
 // How a device's memory is divided between a training's steps and its cases.
 namespace limn::learn {
 
-/// The most memory that a training of this model takes at once without its cases, from trial steps on a blank one.
-[[nodiscard]] std::uint64_t measureStep(const Model& model, const Recipe& recipe, const Device& device);
+struct StepCost {
+    std::uint64_t bytes = 0;  ///< The most that it holds, with the weights and the optimiser.
+    double seconds = 0;       ///< Of the quickest that was timed.
+};
+/// By trial steps on a blank case.
+[[nodiscard]] StepCost measureStep(const Model& model, const Recipe& recipe, const Device& device, int timedSteps = 0);
 
 /// What is left of a device's free memory once steps and clicks have theirs.
 [[nodiscard]] std::uint64_t roomForCases(const Device& device, std::uint64_t freeBytes, std::uint64_t stepBytes);

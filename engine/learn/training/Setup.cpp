@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <format>
+#include <set>
 #include <tuple>
 
 #include "engine/core/Error.h"
@@ -11,6 +12,7 @@
 #include "engine/learn/runtime/data/Random.h"
 #include "engine/learn/runtime/inference/Predictor.h"
 #include "engine/learn/runtime/model/ModelFile.h"
+#include "engine/learn/training/Affordable.h"
 #include "engine/learn/training/planner/FineTuning.h"
 #include "engine/learn/training/planner/Planner.h"
 
@@ -29,13 +31,19 @@ std::vector<Fingerprint> survey(const TrainingJob& job, CaseReader& reader, Stag
     const steady_clock::time_point enoughTime = job.deadline && job.group->size() == 1
                                                     ? steady_clock::now() + (*job.deadline - steady_clock::now()) / 4
                                                     : steady_clock::time_point::max();
-    for (std::size_t first = 0; first < stride && prints.empty(); ++first)
-        for (std::size_t index = first; index < job.cases.size(); index += stride) {
+    std::set<int> seen;
+    // The other cases are searched only for a label that those lack, if its size matters.
+    const auto lacksSome = [&] {
+        return prints.empty() || (recipe.prompts->refines() && !recipe.spacingMm && seen.size() < job.labels.size());
+    };
+    for (std::size_t first = 0; first < stride; ++first)
+        for (std::size_t index = first; index < job.cases.size() && (first == 0 || lacksSome()); index += stride) {
             if (job.cases[index].validation) continue;
             if (!prints.empty() && steady_clock::now() > enoughTime) break;
             clock.enter(Stage::Wait, Work::readingCases, job.cases[index].id);
             try {
                 prints.push_back(reader.survey(job.cases[index]));
+                for (const LabelShape& shape : prints.back().shapes) seen.insert(shape.target);
             } catch (const Error& fault) {
                 if (job.source.stopsAt && job.source.stopsAt(fault)) throw;
                 if (firstFault.empty()) firstFault = std::string(" ") + fault.what();
@@ -79,25 +87,35 @@ void requireRepeatableOnGpu(const Architecture& architecture) {
                         architecture.network->name));
 }
 
-// Its weights fit only a network of its own widths.
-void takeWidths(const Architecture& starter, Architecture& architecture) {
-    if (starter.levels[0].width == architecture.levels[0].width) return;
-    const std::size_t depth = std::min(starter.levels.size(), architecture.levels.size());
-    architecture.levels = starter.levels;
-    architecture.levels.resize(depth);
-    architecture.levels.back().decoders = 0;
+Model plannedModel(const std::vector<Fingerprint>& prints, const Budget& budget, const TrainingJob& job) {
+    const Recipe& recipe = job.recipe;
+    Model model{{.recipe = recipe.name, .labels = job.labels, .inputs = typicalInputsOf(prints)},
+                planFor(prints, job.labels, budget, {recipe.spacingMm, recipe.patch, recipe.prompts->refines()}),
+                {}};
+    applyRecipe(recipe, job.labels, model.plan);
+    model.info.imageChannels = model.plan.architecture.imageInputs;
+    return model;
 }
 
-void planFromCases(Model& model, const std::vector<Fingerprint>& prints, const std::optional<Model>& parent,
-                   const TrainingJob& job) {
-    Plan& plan = model.plan;
-    plan = planFor(prints, static_cast<int>(job.labels.size()), job.budget.value_or(budgetOf(job.device)));
-    if (parent && parent->info.classAgnostic()) takeWidths(parent->plan.architecture, plan.architecture);
-    applyRecipe(job.recipe, job.labels, plan);
-    model.info.inputs = typicalInputsOf(prints);
+Model planFromCases(const std::vector<Fingerprint>& prints, const std::optional<Model>& parent,
+                    const TrainingJob& job) {
     const bool inherits = parent && !parent->info.classAgnostic();
+    const bool replans = inherits && canBeReplanned(*parent, job.recipe) &&
+                         (job.replans || gainsLabels(parent->info.labels, job.labels));
+    const auto onTrial = [&](const Budget& budget) {
+        Model trial = plannedModel(prints, budget, job);
+        trial.weights = trial.plan.architecture.randomWeights(0);
+        return trial;
+    };
+    Affordable chosen{inherits ? budgetNearest(parent->plan) : Budget{}};
+    if (!inherits || replans)
+        if (Affordable now = affordableFor(job, onTrial); now.budget.patchVoxels >= chosen.budget.patchVoxels)
+            chosen = std::move(now);
+    Model model = plannedModel(prints, chosen.budget, job);
+    Plan& plan = model.plan;
+    plan.reason += (plan.reason.empty() || chosen.reason.empty() ? "" : " ") + chosen.reason;
     if (inherits)
-        followParent(model, {*parent, job.startFrom, job.warn}, job.recipe);
+        followParent(model, {*parent, job.startFrom, job.warn, replans}, job.recipe);
     else
         requireCtForWindow(job.recipe, model.info.inputs);
 
@@ -115,15 +133,10 @@ void planFromCases(Model& model, const std::vector<Fingerprint>& prints, const s
     plan.needsSpacing = !plan.resized && !plan.keepsSpacing &&
                         2 * std::ranges::count_if(prints, &Fingerprint::hasSpacing) >= std::ssize(prints);
     model.info.imageChannels = plan.architecture.imageInputs;
+    return model;
 }
 
 }  // namespace
-
-std::vector<float> weightsLike(const Model& model, const Model& other) {
-    Model child{model.info, model.plan, std::vector<float>(model.weights.size())};
-    inheritWeights(child, other);
-    return std::move(child.weights);
-}
 
 Model firstModel(const TrainingJob& job, CaseReader& reader, StageClock& clock) {
     if (!job.resumeFrom.empty()) return resumed(job);
@@ -139,17 +152,20 @@ Model firstModel(const TrainingJob& job, CaseReader& reader, StageClock& clock) 
         model.plan = generator->plan();
         if (!job.anatomies) model.info.licence = generator->licence;
     } else {
-        planFromCases(model, survey(job, reader, clock), parent, job);
+        const std::vector<Fingerprint> prints = survey(job, reader, clock);
+        if (job.group->size() > 1) clock.enter(Stage::Sync);  // For the first rank's choice of a size.
+        model = planFromCases(prints, parent, job);
     }
 
     model.weights = model.plan.architecture.randomWeights(Random(job.seed).bits());
-    if (!parent && generator == nullptr && !job.starter.empty()) {
-        parent = readModel(job.starter, job.parts);
-        if (parent->plan.architecture.levels[0].width != model.plan.architecture.levels[0].width) parent.reset();
-    }
+    if (!parent && generator == nullptr && !job.starter.empty()) parent = readModel(job.starter, job.parts);
     if (parent && parent->plan.architecture.network != model.plan.architecture.network) parent.reset();
     if (job.deterministic && job.device.isCuda()) requireRepeatableOnGpu(model.plan.architecture);
     if (parent) {
+        if (job.replans && parent->trainingState["average"].size() == parent->weights.size()) {
+            parent->weights = parent->trainingState["average"];
+            model.info.steps = parent->info.steps;
+        }
         inheritWeights(model, *parent);
         // The starter sets no terms for what is learned from it; other models may.
         if (generator != nullptr || parent->info.recipe != "starter") model.info.licence = parent->info.licence;

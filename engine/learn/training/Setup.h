@@ -10,7 +10,4 @@ namespace limn::learn {
 /// What a job starts with: planned, inherited or read from a checkpoint, as it asks.
 [[nodiscard]] Model firstModel(const TrainingJob& job, CaseReader& reader, StageClock& clock);
 
-/// The weights of another model of the same plan, with its labels matched to this one's by name.
-[[nodiscard]] std::vector<float> weightsLike(const Model& model, const Model& other);
-
 }  // namespace limn::learn

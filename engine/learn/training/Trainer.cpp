@@ -12,22 +12,22 @@
 namespace limn::learn {
 namespace {
 
-TrainingJob withAlgorithmsChosen(TrainingJob job) {
+TrainingJob begun(TrainingJob job) {
+    if (job.watchers.entered && job.group->size() > 1) job.watchers.entered(Stage::Sync, {}, {});
+    requireSameJob(*job.group, job);
     if (job.deterministic) useRepeatableAlgorithms();
     if (job.device.isCuda()) useFastestAlgorithms(!job.yields);
     return job;
 }
 
-Recipe onDevice(Recipe recipe, const Device& device) {
-    if (device.isCuda()) recipe.batch = recipe.gpuBatch.value_or(recipe.batch);
-    return recipe;
-}
-
-ClassSet unannotatedIn(const CachedCase& cached, const TrainingCase& labelled, const LabelScheme& labels) {
-    ClassSet unannotated;
+ClassSet unannotatedIn(const CachedScales& cached, const TrainingCase& labelled, const LabelScheme& labels) {
+    ClassSet drawn, unannotated;
+    for (const auto& [target, spans] : cached.truth.classes) drawn.add(target);
+    for (const Landmarks& part : cached.whole.landmarks()) drawn.add(part.part);
+    for (const auto& [scale, closer] : cached.closer)
+        for (const Landmarks& part : closer.landmarks()) drawn.add(part.part);
     for (int target = 1; target <= std::ssize(labels); ++target)
-        if (std::ranges::count(cached.landmarks(), target, &Landmarks::part) == 0 &&
-            std::ranges::count(labelled.absentIfEmpty, labels[target - 1].value) == 0)
+        if (!drawn.has(target) && std::ranges::count(labelled.absentIfEmpty, labels[target - 1].value) == 0)
             unannotated.add(target);
     return unannotated;
 }
@@ -36,15 +36,6 @@ const std::string& nameOfScore(const Plan& plan, const LabelScheme& labels, Labe
     for (const ClassRegion& region : plan.regions)
         if (labels[region.paints - 1].value == value) return region.name;
     return findLabel(labels, value)->name;
-}
-
-void addScores(EpochReport& report, const Scorecard& scores) {
-    report.validated = true;
-    if (const auto mean = meanOf(scores)) report.dice = mean->alone;
-    for (const CaseScore& item : scores)
-        if (const auto mean = meanOf({item})) report.worst.push_back({item.id, mean->alone});
-    std::ranges::stable_sort(report.worst, {}, &CaseDice::dice);
-    report.worst.resize(std::min<std::size_t>(report.worst.size(), 8));
 }
 
 std::string describeTiers(const CacheUse& use, const Device& device) {
@@ -77,8 +68,8 @@ TrainingSample sampleOf(const Interaction& interaction, const Plan& plan) {
 }  // namespace
 
 Trainer::Trainer(TrainingJob job)
-    : job_(withAlgorithmsChosen(std::move(job))),
-      recipe_(onDevice(job_.recipe, job_.device)),
+    : job_(begun(std::move(job))),
+      recipe_(job_.recipe.on(job_.device)),
       group_(*job_.group),
       schedule_(job_.epochs, job_.deadline, recipe_.validationInterval > 0 ? 1 : job_.validationTimeShare),
       clock_(job_.device, job_.watchers),
@@ -87,7 +78,7 @@ Trainer::Trainer(TrainingJob job)
       point_(job_.resumeFrom.empty() ? ResumePoint{job_.seed} : ResumePoint::read(model_, job_.resumeFrom)),
       plannedPatch_(model_.plan.patch),
       stepBytes_(fitStep(job_, model_, recipe_)),
-      validation_(model_, job_.device, job_.windows, job_.validationClicks),
+      validation_(model_, job_.device, job_.windows),
       cases_(model_, job_.device,
              {.seed = ownSeed(),
               .augmentation = augmentationFor(model_.plan, recipe_.augmentation),
@@ -100,7 +91,7 @@ Trainer::Trainer(TrainingJob job)
       learner_(model_, recipe_, job_.device, ownSeed(), job_.group) {
     const bool resumes = !job_.resumeFrom.empty();
     waitForOthers();
-    requireSameJob(group_, job_, model_);
+    requireSameModel(group_, model_);
     if (resumes) schedule_.resume(point_.position, Clock::now());
     if (!generated_ && !finished()) addFirstCases();
     waitForOthers();
@@ -148,11 +139,11 @@ void Trainer::addFirstCases() {
 }
 
 void Trainer::add(const TrainingCase& labelled) {
-    std::optional<CachedCase> cached = cache_ ? cache_->admit(labelled, clock_) : std::nullopt;
+    std::optional<CachedScales> cached = cache_ ? cache_->admit(labelled, clock_) : std::nullopt;
     if (!cached) return;
     const ClassSet unannotated = unannotatedIn(*cached, labelled, job_.labels);
-    if (labelled.validation) return validation_.add(labelled.id, *cached, unannotated);
-    cases_.add(labelled.id, std::move(*cached), unannotated);
+    if (labelled.validation) return validation_.add(labelled.id, std::move(*cached), unannotated);
+    cases_.add(labelled.id, std::move(cached->whole), unannotated, std::move(cached->closer));
     if (std::string mark = job_.source.markOf ? job_.source.markOf(labelled) : ""; !mark.empty())
         model_.info.trainedOn.insert(std::move(mark));
 }
@@ -265,20 +256,19 @@ bool Trainer::validate() {
             job_.warn(std::format("There was time to score only {} of the {} validation cases.", score.cases.size(),
                                   heldOutCases()));
     }
-    scores_ = std::move(score.cases);
-    model_.info.dice.clear();
-    for (const auto& [value, mean] : meansByLabel(scores_))
-        model_.info.dice[nameOfScore(model_.plan, job_.labels, value)] = mean.alone;
+    takeScores(std::move(score.cases));
     return true;
 }
 
-Scorecard Trainer::score(const Path& file, const Scorecard& known) {
-    if (sharedWith(scores_, known).size() == validation_.size()) return sharedWith(known, scores_);
-    const DeviceArray<float> weights(job_.device, weightsLike(model_, readModel(file, job_.parts)));
-    Scorecard scores = validation_.score(weights.data(), clock_, Clock::time_point::max(), known).cases;
+void Trainer::takeScores(Scorecard scores) {
+    scores_ = std::move(scores);
+    model_.info.dice.clear();
+    for (const auto& [value, mean] : meansByLabel(scores_))
+        model_.info.dice[nameOfScore(model_.plan, job_.labels, value)] = mean.alone;
     clock_.enter(Stage::Save);
-    return scores;
 }
+
+void Trainer::noteScoring(const std::string& caseId) { clock_.enter(Stage::Validate, {}, caseId); }
 
 std::vector<TrainingSample> Trainer::samples(int count) {
     if (generated_) return generated_->examples(count);
@@ -331,17 +321,8 @@ std::set<LabelValue> Trainer::taught() const {
 }
 
 std::string Trainer::summary() const {
-    const Plan& plan = model_.plan;
-    const std::string kind =
-        plan.architecture.network->sizedToDevice() ? "" : std::format("{} of ", plan.architecture.network->name);
-    const std::string network =
-        std::format("{}{:.2f} M parameters, patches of {} x {} x {}", kind,
-                    static_cast<double>(model_.weights.size()) / 1e6, plan.patch.x, plan.patch.y, plan.patch.z);
-    if (model_.info.classAgnostic()) return network + ", from simulated scans";
-    const std::string scale = plan.resized ? "for the whole scan"
-                                           : std::format("at {:.3g} x {:.3g} x {:.3g} mm", plan.spacingMm[0],
-                                                         plan.spacingMm[1], plan.spacingMm[2]);
-    return std::format("{} {}; {} cases to learn from and {} to validate on; {}", network, scale, trainingCases(),
+    if (model_.info.classAgnostic()) return describePlan(model_) + ", from simulated scans";
+    return std::format("{}; {} cases to learn from and {} to validate on; {}", describePlan(model_), trainingCases(),
                        heldOutCases(), describeTiers(cacheUse(), job_.device));
 }
 

@@ -27,8 +27,9 @@ public:
     void add(const TrainingCase& labelled);
     /// `afterwards` is given the report so far. It may save, and that time counts as the epoch's.
     EpochReport runEpoch(const std::function<void(const EpochReport&)>& afterwards = {});
-    /// Scores a model file of the same plan on the validation cases, but for those that are `known`.
-    [[nodiscard]] Scorecard score(const Path& file, const Scorecard& known);
+    /// For a caller that scores the saved model itself: before each case, and then with the result.
+    void noteScoring(const std::string& caseId);
+    void takeScores(Scorecard scores);
     /// New patches as a step would get them, but with a click or a mask on nearly all, brought back to the host.
     /// The training is the same with or without them.
     [[nodiscard]] std::vector<TrainingSample> samples(int count);
@@ -54,6 +55,7 @@ public:
     [[nodiscard]] std::optional<double> startingDice() const { return startingDice_; }
 
     [[nodiscard]] const ModelInfo& info() const { return model_.info; }
+    [[nodiscard]] const Model& model() const { return model_; }
     [[nodiscard]] int trainingCases() const { return static_cast<int>(std::ssize(cases_) + elsewhere_.training); }
     /// How many of them lack a label that others have, without its being absent.
     [[nodiscard]] std::size_t partlyLabelledCases() const { return cases_.partlyLabelled(); }

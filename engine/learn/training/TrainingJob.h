@@ -8,6 +8,7 @@
 #include "engine/learn/runtime/model/Model.h"
 #include "engine/learn/runtime/ranks/ProcessGroup.h"
 #include "engine/learn/training/cache/CaseReader.h"
+#include "engine/learn/training/planner/Planner.h"
 #include "engine/learn/training/recipe/Recipe.h"
 
 namespace limn::learn {
@@ -33,10 +34,11 @@ struct TrainingJob {
     /// stays level for ever.
     std::optional<int> epochs{};
     std::optional<std::chrono::steady_clock::time_point> deadline{};
+    std::optional<double> expectedSeconds{};  ///< What to plan for, where there is neither.
+    bool replans = false;  ///< Whether a model that Limn once planned gets a new plan, in place of keeping its own.
     /// Epochs skip validation to keep it to this share. The last never does, but it stops at the deadline.
     double validationTimeShare = 0.04;
     WindowSettings windows{};  ///< For validation.
-    int validationClicks = 0;  ///< For each case.
     CacheSettings cache{};
     /// After that many runs out of memory: one keeps the cases on the disk, and each further one halves the step.
     int memoryRetries = 0;
@@ -53,7 +55,7 @@ struct TrainingJob {
     /// Every rank is given the same job, and takes its own part of the cases.
     std::shared_ptr<ProcessGroup> group = std::make_shared<ProcessGroup>();
 
-    std::optional<Budget> budget{};  ///< For a new model. By default, the device's.
+    std::optional<Budget> budget{};  ///< For a new model. By default it is measured.
 
     [[nodiscard]] CaseReader reader() const { return {source, labels, cache, device.threads, warn}; }
 };

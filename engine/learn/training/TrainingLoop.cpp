@@ -3,7 +3,7 @@
 namespace limn::learn {
 
 void runEpochs(Trainer& trainer, TrainingLoop loop) {
-    const auto isOver = [&] { return trainer.finished() || loop.plateau.reached(); };
+    const auto isOver = [&] { return trainer.finished() || loop.plateau.reached() || loop.endsEarly(); };
     Schedule::Clock::time_point nextSave;
     while (!isOver()) {
         loop.report(trainer.runEpoch([&](const EpochReport& soFar) {
@@ -12,10 +12,7 @@ void runEpochs(Trainer& trainer, TrainingLoop loop) {
             loop.save();
             nextSave = Schedule::Clock::now() + loop.saveInterval;
         }));
-        for (const TrainingCase& labelled : loop.newCases()) {
-            trainer.add(labelled);
-            loop.plateau.reset();
-        }
+        if (loop.newCases()) loop.plateau.reset();
     }
 }
 

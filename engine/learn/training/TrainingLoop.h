@@ -14,8 +14,9 @@ struct TrainingLoop {
     std::function<void()> save = [] {};
     std::chrono::seconds saveInterval{15};
     std::function<void(EpochReport)> report = [](const EpochReport& /*epoch*/) {};
-    /// Those that have come since the last epoch. They start the plateau anew.
-    std::function<std::vector<TrainingCase>()> newCases = [] { return std::vector<TrainingCase>(); };
+    /// Gives the trainer any that have come since the last epoch, and says if there were. They start the plateau anew.
+    std::function<bool()> newCases = [] { return false; };
+    std::function<bool()> endsEarly = [] { return false; };
 };
 
 /// Until the trainer has finished or the plateau is reached.

@@ -5,22 +5,24 @@
 #include <string>
 
 #include "engine/core/training/Versions.h"
-#include "engine/learn/runtime/data/CachedCase.h"
 #include "engine/learn/runtime/device/StageClock.h"
 #include "engine/learn/runtime/inference/Predictor.h"
 #include "engine/learn/runtime/kernels/ClassSet.h"
+#include "engine/learn/training/cache/CaseCache.h"
 
 namespace limn::learn {
 
-/// The held-out cases, scored on the model's own grid.
+/// Their mean, and the worst cases.
+void addScores(EpochReport& report, const Scorecard& scores);
+
+/// The held-out cases in the cache. Their proposals are scored on each image's own grid.
 class Validation {
 public:
     using Clock = std::chrono::steady_clock;
 
-    /// With no clicks, a score's two Dice are the same.
-    Validation(const Model& model, const Device& device, const WindowSettings& windows = {}, int clicks = 0);
+    Validation(const Model& model, const Device& device, const WindowSettings& windows = {});
 
-    void add(const std::string& id, const CachedCase& cached, const ClassSet& unannotated = {});
+    void add(const std::string& id, CachedScales cached, const ClassSet& unannotated = {});
     [[nodiscard]] std::size_t size() const { return cases_.size(); }
 
     struct Score {
@@ -28,23 +30,18 @@ public:
         double share = 1;   ///< Of the whole work, that was done.
     };
     /// `weights` are on the device. Stops between two windows once `until` has passed.
-    /// A case that `known` has, with today's truth, is taken from there.
     [[nodiscard]] Score score(const float* weights, StageClock& clock,
-                              Clock::time_point until = Clock::time_point::max(), const Scorecard& known = {});
+                              Clock::time_point until = Clock::time_point::max());
 
 private:
     struct HeldOut {
-        CachedCase cached;
+        CachedScales cached;
         ClassSet unannotated;
-        std::string digest{};
-        std::vector<std::uint8_t> absent{};  ///< The classes that it is known to lack.
     };
 
-    [[nodiscard]] std::vector<std::uint8_t> truthOf(const CachedCase& cached) const;
     [[nodiscard]] CaseScore scoreCase(const std::string& id, const HeldOut& item, const Progress& progress);
 
     LabelScheme labels_;
-    int clicks_;
     Predictor predictor_;
     std::map<std::string, HeldOut> cases_;
 };

@@ -52,7 +52,8 @@ void measure(const Arguments& arguments) {
 
     StageClock clock(job.device);
     CaseReader reader = job.reader();
-    const CachedCase cached = CaseCache(reader, model, job.device, {.device = 1ULL << 40}).admit({}, clock).value();
+    const CachedCase cached =
+        CaseCache(reader, model, job.device, {.device = 1ULL << 40}).admit({}, clock).value().whole;
     if (cached.magnitudes().empty())
         throw std::runtime_error("The image is no MR magnitude, so some changes would be left out.");
     CasePatches patches(model, job.device, {.augmentation = likeThePeer});

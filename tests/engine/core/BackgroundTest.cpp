@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "engine/core/OutOfMemory.h"
+#include "engine/core/learning/TrainerProtocol.h"
 #include "engine/core/study/EffortMeter.h"
 #include "tests/Suite.h"
 #include "tests/engine/core/EngineRig.h"
@@ -21,6 +22,7 @@ private slots:
     void trainerHearsOfCasesAndLabels();
     void liveVersionWaitsForTheNextCaseAndIsKept();
     void aPreloadedProposalIsUsedAndItsModelRecorded();
+    void newScoresAndThePlanReachTheClient();
     void annotationOutlivesTheTrainer_data();
     void annotationOutlivesTheTrainer();
     void aMissingTrainerIsRefused();
@@ -99,6 +101,7 @@ void BackgroundTest::liveVersionWaitsForTheNextCaseAndIsKept() {
 
 void BackgroundTest::aPreloadedProposalIsUsedAndItsModelRecorded() {
     Shelf shelf;
+    shelf.cases[0].state = CaseState::InProgress;  // So that it gets no proposal.
     shelf.cases[1].state = CaseState::Done;
     shelf.versions = {{1, "v1", 1, 0.7, true}};
     for (const CaseSummary& item : shelf.cases) {  // So that no thread adds to these while another reads.
@@ -136,6 +139,20 @@ void BackgroundTest::aPreloadedProposalIsUsedAndItsModelRecorded() {
     client.ask(Propose{});
     client.ask(Submit{});
     QCOMPARE(client.study.cases[2].submission->model, "version 2");
+}
+
+void BackgroundTest::newScoresAndThePlanReachTheClient() {
+    Shelf shelf;
+    shelf.cases[1].state = CaseState::Done;
+    const CaseScore first{"x", "t", {{5, {0.75, 0.8}}}}, second{"y", "t", {{5, {0.25, 0.3}}}};
+    shelf.versions = {{.id = 1, .file = "v1", .dice = 0.75, .promoted = true, .scores = {first}}};
+    Client client(withTrainer(shelf, "read -r start; echo '" + encodeNews(VersionRescored{1, {first, second}}) +
+                                         "'; echo '" + encodeNews(TrainerPlan{"At 2 mm."}) + "'; read -r more"));
+    client.ask(OpenStudy{"study"});
+    client.ask(SetLearning{});
+    QVERIFY(client.until([&] { return client.learning.plan == "At 2 mm."; }));
+    for (const ModelVersion& version : {client.learning.versions->front(), shelf.versions.front()})
+        QVERIFY(version.dice == 0.5 && version.scores.size() == 1 && version.latestScores().size() == 2);
 }
 
 void BackgroundTest::annotationOutlivesTheTrainer_data() {

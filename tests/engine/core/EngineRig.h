@@ -27,6 +27,7 @@ struct Shelf {
     std::map<std::string, std::pair<std::vector<Edit>, std::size_t>> histories;
     std::vector<ModelVersion> versions;
     std::map<std::string, std::vector<LabelValue>> absent;
+    std::map<std::string, std::string> proposers;
     std::atomic<bool> full = false;
     bool leastSureFirst = false;
 };
@@ -86,6 +87,8 @@ public:
         Effort& effort = entry(id).effort;
         effort = {effort.clicks + more.clicks, effort.seconds + more.seconds};
     }
+    [[nodiscard]] std::string proposerOf(const std::string& id) const override { return shelf_.proposers[id]; }
+    void setProposer(const std::string& id, const std::string& model) override { writable().proposers[id] = model; }
     void setUncertainty(const std::string& id, Uncertainty uncertainty) override {
         entry(id).uncertainty = uncertainty;
     }
@@ -204,6 +207,7 @@ public:
     LabelScheme labels;
     StudyChanged study;
     DraftChanged draft;
+    std::vector<UnsurePlace> unsurePlaces;
     LearningChanged learning;
     std::map<RequestId, int> replies;
 
@@ -216,6 +220,7 @@ private:
                        },
                        [&](const StorageChanged& news) { storageProblem = news.problem; },
                        [&](const NextCaseReady& news) { readyCase = news.caseId; },
+                       [&](const UnsurePlacesChanged& news) { unsurePlaces = news.places; },
                        [&](const FusionLoaded& news) { fusion = news.image; },
                        [&](const LabelsChanged& news) { labels = news.labels; },
                        [&](const CaseOpened& news) { std::tie(caseId, mask) = std::tie(news.caseId, news.mask); },

@@ -80,6 +80,42 @@ struct Bench {
     Models models{[this](const auto& file) { return load(file); }, "starter", {}};
 };
 
+/// The study's model calls the organ 7, and gives evidence that is marked with the scan's value.
+struct EvidenceBench {
+    explicit EvidenceBench(bool takesPrompts = false) : liveTakesPrompts(takesPrompts) {
+        models.setLive("live");
+        models.open(scanOf(3));
+    }
+
+    std::unique_ptr<Segmenter> load(const std::filesystem::path& file) {
+        auto model = std::make_unique<StubModel>();
+        model->advise = [this, file](const PromptRequest& request) {
+            answeredBy = file;
+            logOdds = request.logOdds ? request.logOdds({}) : std::vector<float>();
+            return Region();
+        };
+        if (file == "starter") return model;
+        model->about = {.labels = {{"elsewhere", 1}, {"Organ", 7}}, .dice = dice, .takesPrompts = liveTakesPrompts};
+        model->evidence = [this](const Image& scan) {
+            if (scan.voxels[0] < 0) throw Error("There is no room for the evidence.");
+            ++gathered;
+            return StubEvidence({{1, {1, 1, 1}, 2}, {7, {5, 5, 5}, 3}}, scan.voxels[0]);
+        };
+        return model;
+    }
+    std::vector<float> logOddsFor(const Prompt& prompt, int choice = 0) {
+        std::ignore = models.planPrompt(Draft(LabelMap(grid)), labels, prompt, {}, choice);
+        return logOdds;
+    }
+
+    bool liveTakesPrompts;
+    decltype(ModelInfo::dice) dice{{"Organ", 0.9}};
+    int gathered = 0;
+    std::filesystem::path answeredBy;
+    std::vector<float> logOdds;
+    Models models{[this](const auto& file) { return load(file); }, "starter", {}};
+};
+
 class ModelsTest : public QObject {
     Q_OBJECT
 
@@ -181,6 +217,63 @@ private slots:
         };
         QCOMPARE(changedBy(1), 3U);
         QCOMPARE(changedBy(2), grid.voxelCount());
+    }
+
+    void theStarterAnswersWithTheEvidenceForItsLabel() {
+        EvidenceBench bench;
+        QCOMPARE(bench.logOddsFor(click), (std::vector<float>{7, 3}));
+        QVERIFY(bench.answeredBy == "starter" && bench.models.answerCount(labels, click) == 1);
+        QVERIFY(bench.logOddsFor({.label = 2, .points = {{}}}).empty());
+        QCOMPARE(bench.logOddsFor(click), (std::vector<float>{7, 3}));
+        QCOMPARE(bench.gathered, 1);
+    }
+
+    void theStarterAnswersAloneBesideAWeakOrFailingModel() {
+        EvidenceBench bench;
+        bench.models.open(scanOf(-1));
+        QVERIFY(bench.logOddsFor(click).empty() && bench.answeredBy == "starter");
+        bench.models.open(scanOf(3));
+        for (const auto& dice : {decltype(bench.dice){{"Organ", 0.59}, {"elsewhere", 0.9}}, {}}) {
+            bench.dice = dice;
+            bench.models.setLive("weak");
+            QVERIFY(bench.logOddsFor(click).empty());
+        }
+    }
+
+    void aModelThatGivesEvidenceAnswersAfterTheStarter() {
+        EvidenceBench bench(true);
+        QCOMPARE(bench.models.answerCount(labels, click), 2);
+        bench.logOddsFor(click, 0);
+        QVERIFY(bench.answeredBy == "starter");
+        bench.logOddsFor(click, 1);
+        QVERIFY(bench.answeredBy == "live");
+    }
+
+    void anotherScanOrModelDropsTheEvidence() {
+        EvidenceBench bench;
+        bench.logOddsFor(click);
+        bench.models.open(scanOf(5));
+        QCOMPARE(bench.logOddsFor(click), (std::vector<float>{7, 5}));
+        bench.models.setLive("newer");
+        bench.logOddsFor(click);
+        QCOMPARE(bench.gathered, 3);
+        bench.models.setLive({});
+        QVERIFY(bench.logOddsFor(click).empty());
+    }
+
+    void onlyTheLiveModelsEvidenceIsAdopted() {
+        EvidenceBench bench;
+        bench.models.adoptEvidence("live", std::make_shared<StubEvidence>(std::vector<UnsurePlace>(), 8.0F));
+        bench.models.adoptEvidence("older", std::make_shared<StubEvidence>(std::vector<UnsurePlace>(), 9.0F));
+        QCOMPARE(bench.logOddsFor(click), (std::vector<float>{7, 8}));
+        QCOMPARE(bench.gathered, 0);
+    }
+
+    void unsurePlacesAreInTheCasesValues() {
+        EvidenceBench bench;
+        QVERIFY((bench.models.unsurePlaces(labels) == std::vector<UnsurePlace>{{1, {5, 5, 5}, 3}}));
+        bench.models.setLive({});
+        QVERIFY(bench.models.unsurePlaces(labels).empty());
     }
 
     void promptsArriveAsTheyWereDrawn() {

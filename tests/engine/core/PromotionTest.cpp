@@ -1,9 +1,12 @@
+#include <QTemporaryDir>
 #include <QTest>
+#include <fstream>
 #include <random>
 #include <semaphore>
 
 #include "engine/core/learning/Promotion.h"
-#include "engine/core/learning/TrainerProtocol.h"
+#include "engine/core/learning/Split.h"
+#include "engine/core/learning/VersionPublisher.h"
 #include "engine/core/training/Plateau.h"
 #include "tests/Suite.h"
 
@@ -38,7 +41,8 @@ private slots:
         QTest::newRow("better") << card({{0.82, 0.7}, {0.8, 0.7}}) << true
                                 << "beat version 1: Dice 0.755 against 0.750";
         QTest::newRow("the same") << card({{0.8, 0.7}, {0.8, 0.7}}) << false << "did not beat";
-        QTest::newRow("worse with clicks") << card({{0.82, 0.7}, {0.8, 0.7}}, 0) << false << "0.755 against 0.770";
+        QTest::newRow("unlucky with clicks") << card({{0.82, 0.7}, {0.8, 0.7}}, 0) << true << "0.755 against 0.770";
+        QTest::newRow("worse with clicks") << card({{0.82, 0.7}, {0.8, 0.7}}, -0.02) << false << "0.735 against 0.770";
         QTest::newRow("better only with clicks") << card({{0.79, 0.7}, {0.8, 0.7}}, 0.1) << false << "did not beat";
         QTest::newRow("one label pays") << card({{0.95, 0.6}, {0.95, 0.6}}) << false << "\"spleen\" fell from 0.70";
         QTest::newRow("one label gives a little") << card({{0.9, 0.68}, {0.9, 0.68}}) << true << "beat";
@@ -92,6 +96,70 @@ private slots:
         QVERIFY(!judged(worse, noSpleen, noSpleen).promoted);
     }
 
+    void acceptedProposalsHoldNoVersionBackButCatchAFall() {
+        const auto agreeing = [](double liver, Scorecard scores = {}) {
+            for (const char* id : {"x", "y"}) scores.push_back({.id = id, .truth = "t", .accepted = {{1, liver}}});
+            return scores;
+        };
+        const auto after = [](const Scorecard& live, const Scorecard& next) { return judged(next, live, live); };
+        const ModelVersion other = after(agreeing(1), agreeing(0.8));
+        QVERIFY(other.promoted && other.provisional && !meanOf(other.scores));
+        QVERIFY(other.reason.find("accepted proposals") != std::string::npos);
+        QCOMPARE(after(agreeing(1), agreeing(0.6)).fallenLabel, 1);
+
+        const Scorecard live = agreeing(1, card({{0.8, 0.7}, {0.8, 0.7}}));
+        const ModelVersion better = after(live, agreeing(0.8, card({{0.82, 0.7}, {0.8, 0.7}})));
+        QVERIFY(better.promoted && !better.provisional);
+        QVERIFY(!after(live, agreeing(1, card({{0.78, 0.7}, {0.8, 0.7}}))).promoted);
+
+        // That both know the spleen to be absent says nothing of the liver.
+        Scorecard was = agreeing(1), now = agreeing(0.8);
+        for (Scorecard* scores : {&was, &now})
+            for (CaseScore& item : *scores) item.absent[2] = false;
+        QVERIFY(after(was, now).promoted);
+    }
+
+    void thePublisherTellsTheLiveVersionsNewScoresOnce() {
+        const QTemporaryDir folder;
+        const StartTraining order{
+            .labels = labels,
+            .cases = {},
+            .versionFolder = folder.path().toStdString(),
+            .firstVersion = 2,
+            .promoted = {{.id = 1, .file = "v1", .dice = 0.8, .promoted = true, .scores = card({{0.8, 0.8}})}}};
+        const auto score = [](const std::filesystem::path& file, const Scorecard& /*known*/) {
+            return file == "v1" ? card({{0.8, 0.8}, {0.7, 0.7}}) : card({{0.8, 0.8}, {0.68, 0.68}});
+        };
+        std::vector<TrainerNews> told;
+        VersionPublisher publisher(order,
+                                   {score, [](const std::filesystem::path& file) { std::ofstream(file) << "weights"; },
+                                    [&](TrainerNews news) { told.push_back(std::move(news)); }});
+        std::vector<ModelVersion> versions = order.promoted;
+        for (int count = 0; count < 2; ++count) versions.push_back(publisher.publish({}, {1, 2}));
+        QVERIFY(!versions.back().promoted && told.size() == 1);
+        QCOMPARE(*versions.back().dice, 0.74);
+        QVERIFY(isStale(versions[0], versions) && !isStale(versions[1], versions));
+        versions[0].rescored = std::get<VersionRescored>(told.front()).scores;
+        QVERIFY(!isStale(versions[0], versions));
+    }
+
+    void onlyACorrectedCaseIsHeldOutOnTime() {
+        const auto heldOutOf = [](const std::string& submitted) {
+            std::vector<SplitCase> cases;
+            for (const char kind : submitted) {
+                const std::string id = std::to_string(cases.size());
+                cases.push_back({.id = id, .patient = id, .digests = {}, .labelled = true, .accepted = kind == 'a'});
+            }
+            std::string places;
+            for (const auto& [id, heldOut] : extendSplit(cases, {}, 0, [](std::size_t) { return false; }).heldOut)
+                places += heldOut ? 'H' : '-';
+            return places;
+        };
+        QCOMPARE(heldOutOf("cccccccccc"), "---H----H-");
+        QCOMPARE(heldOutOf("cccacccccc"), "----H---H-");
+        QCOMPARE(heldOutOf("caaaaaaaaaaa"), "------H----H");
+    }
+
     void wrongLabelsCannotOutvoteTheEarlierCases() {
         // Three later held-out cases have a wrong spleen, and the candidate has learned it.
         const Scorecard then = card({{0.8, 0.8}}), now = card({{0.8, 0.8}, {0.8, 0.1}, {0.8, 0.1}, {0.8, 0.1}});
@@ -143,9 +211,14 @@ private slots:
     void aVersionSurvivesTheProtocol() {
         ModelVersion sent{7, "v\xff", 80, 0.5, true, true, "<why>", 3, card({{0.25, 0.5}}), 99, 300};
         sent.scores[0].absent = {{3, true}, {4, false}};
+        sent.scores[0].accepted = {{5, 0.75}};
+        sent.rescored = sent.scores;
         const std::string line = encodeNews(sent);
         QCOMPARE(encodeNews(decodeNews(line)), line);
         QCOMPARE(std::get<ModelVersion>(decodeNews(line)).scores[0].labels[2].clicked, 0.52);
+        QCOMPARE(std::get<ModelVersion>(decodeNews(line)).rescored.at(0).accepted[5], 0.75);
+        const TrainingCase submitted{.id = "a", .image = "a", .label = "a", .accepted = {5}};
+        QCOMPARE(std::get<TrainingCase>(decodeOrder(encodeOrder(submitted))).accepted, submitted.accepted);
     }
 
     void aPlateauTakesLongerAfterALongClimb() {

@@ -109,12 +109,32 @@ private:
     int flips_;
 };
 
+/// Its log odds are two numbers that say where they came from: the label, and its mark.
+struct StubEvidence : Evidence {
+    explicit StubEvidence(std::vector<UnsurePlace> unsure, float given = 0) : places(std::move(unsure)), mark(given) {}
+
+    [[nodiscard]] std::vector<float> logOdds(LabelValue label, const Lattice& /*points*/) const override {
+        return {static_cast<float>(label), mark};
+    }
+    [[nodiscard]] std::vector<UnsurePlace> unsurePlaces() const override { return places; }
+
+    std::vector<UnsurePlace> places;
+    float mark;
+};
+
 /// Unless told otherwise, it advises the whole volume.
 struct StubModel : Segmenter {
     struct Session : InferenceSession {
         Session(StubModel& of, const Image& on) : model(of), scan(on) {}
 
-        [[nodiscard]] LabelMap propose(const Progress& /*progress*/) override { return model.proposal(scan); }
+        [[nodiscard]] LabelMap propose(const Progress& progress) override {
+            LabelMap mask = model.proposal(scan);
+            if (progress) progress(1);
+            return mask;
+        }
+        [[nodiscard]] std::shared_ptr<const Evidence> evidence(const Progress& /*progress*/) override {
+            return model.evidence ? std::make_shared<StubEvidence>(model.evidence(scan)) : nullptr;
+        }
         [[nodiscard]] Region answer(const PromptRequest& request) override {
             model.lastSeeds = seedsOf(request);
             model.lastScan = &scan;
@@ -130,6 +150,7 @@ struct StubModel : Segmenter {
         return filled(asked.draft.grid().bounds());
     };
     std::function<LabelMap(const Image&)> proposal;
+    std::function<StubEvidence(const Image&)> evidence;
     int answers = 1;
     std::vector<Seed> lastSeeds;
     const Image* lastScan = nullptr;  ///< That of the request which `advise` is given.
@@ -138,6 +159,7 @@ struct StubModel : Segmenter {
     [[nodiscard]] Capabilities capabilities() const override {
         Capabilities can = capabilitiesOf(about);
         can.answers = answers;
+        can.givesEvidence = evidence != nullptr;
         return can;
     }
     [[nodiscard]] std::unique_ptr<InferenceSession> prepare(const Image& scan,

@@ -24,7 +24,7 @@ using namespace std::string_literals;
 Edit someEdit(unsigned seed) {
     std::mt19937 random(seed);
     const auto below = [&](unsigned end) { return static_cast<LabelValue>(random() % end); };
-    Edit edit{.joinsPrevious = below(2) == 1};
+    Edit edit{.joinsPrevious = below(2) == 1, .origin = static_cast<Edit::Origin>(seed % 3)};
     for (std::uint64_t row = below(5); row < 30; row += 1 + below(5))
         edit.runs.push_back(
             {row * 7 + below(3), 1U + below(4), below(65536), below(65536), below(2) == 1, below(2) == 1});
@@ -85,6 +85,27 @@ private slots:
         }
         QVERIFY(!decodeMask(encodeMask(someLabels()), {.size = {7, 6, 6}}));
         QCOMPARE(encodeMask(LabelMap({.size = {100, 100, 100}})), (Blob{0, 0xc0, 0x84, 0x3d}));
+    }
+
+    void keepsCorrectionsAndNewScores() {
+        const Folder folder;
+        const Corrections corrections{{1, {3, 1000, true}}, {300, {500, 1000, false}}};
+        const CaseScore score{.id = "b", .truth = "t", .accepted = {{1, 0.5}}};
+        {
+            const auto study = folder.open();
+            const StoredCase loaded = study->load("a");
+            study->setProposer("a", "version 2");
+            study->promiseSubmit("a", {"me", 1, "version 2", corrections});
+            QCOMPARE(study->submit("a", loaded.base, loaded.image).accepted, std::vector<LabelValue>{1});
+            study->promiseSubmit("a", {"me", 2, "version 2"});
+            study->withdrawPromise("a");
+            study->putVersions({{.id = 2, .file = "v2", .rescored = {score}}});
+        }
+        fs::rename(folder / "a.nii.gz", folder / "z.nii.gz");
+        const auto study = folder.open();
+        QVERIFY(study->summary("z").submission->corrections == corrections && study->proposerOf("z") == "version 2");
+        QCOMPARE(study->submitted().at(0).accepted, std::vector<LabelValue>{1});
+        QVERIFY(study->versions().at(0).rescored.at(0).accepted == score.accepted);
     }
 
     void noticesEveryFlippedBitOfAnEdit() {

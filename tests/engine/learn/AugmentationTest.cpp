@@ -288,7 +288,8 @@ private slots:
         QTest::newRow("on one side") << Cases{{7}, {8}, {6}} << 32 << false;
         QTest::newRow("on one side, but for one") << Cases{{7}, {8}, {24}, {6}, {7}} << 32 << false;
         QTest::newRow("on either side") << Cases{{7}, {24}, {6}, {25}, {8}} << 32 << true;
-        QTest::newRow("a pair") << Cases{{7, 24}, {8, 23}} << 32 << false;
+        QTest::newRow("a pair") << Cases{{7, 24}, {8, 23}} << 32 << true;
+        QTest::newRow("two on one side") << Cases{{3, 9}, {4, 10}} << 32 << false;
         QTest::newRow("a pair that wanders") << Cases{{4, 10}, {21, 27}} << 32 << false;
         QTest::newRow("two that change places") << Cases{{7, 24}, {24, 7}} << 32 << true;
         QTest::newRow("on one side of a body that lies aside") << Cases{{15}, {16}} << 20 << false;
@@ -310,15 +311,34 @@ private slots:
         }
         StageClock clock(cpu);
         int mirroredOnes = 0;
-        for (int patch = 0; patch < 100; ++patch) mirroredOnes += mirrored(patches.next(clock)) ? 1 : 0;
+        const bool swaps = QTest::currentDataTag() == QByteArray("a pair");
+        for (int patch = 0; patch < 100; ++patch) {
+            const Framing framing = patches.next(clock);
+            mirroredOnes += mirrored(framing) ? 1 : 0;
+            QCOMPARE(framing.classOf[1], swaps && mirrored(framing) ? 2 : 1);
+        }
         QCOMPARE(mirroredOnes > 0, mirrors);
     }
 
+    void labelsThatLookDifferentAreNoPair() {
+        for (const int channel : {0, 1, 2}) {  // The last is none of the scan's.
+            Volume volume = Volume::noise({32, 8, 8}, 2);
+            forEachVoxel(volume.size, [&](Size3 at, std::int64_t offset) {
+                volume.parts[offset] = std::abs(at.x - 7) <= 2 ? 1 : (std::abs(at.x - 24) <= 2 ? 2 : 0);
+                for (const int each : {0, 1})
+                    volume.image[each * volume.size.voxels() + offset] =
+                        at.y == 0 ? 0 : (each == channel && volume.parts[offset] == 2 ? 1100 : 1000);
+            });
+            const CachedCase cached = volume.cached();
+            QCOMPARE(std::ranges::any_of(framingsOf(modelOf("a", "b"), cached), mirrored), channel == 2);
+        }
+    }
+
     void aCaseThatIsReplacedNoLongerCounts() {
-        CasePatches patches(modelOf("a", "b"));
+        CasePatches patches(modelOf("a", "b", Intensity::Fixed));  // CT is mirrored only in pairs.
         for (const int axis : {0, 1, 0}) {
             patches.add("case", pairAlong(axis).cached());
-            QCOMPARE(patches.mirrors(), axis != 0);
+            QCOMPARE(patches.mirrors(), axis == 0);
         }
     }
 

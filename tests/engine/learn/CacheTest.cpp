@@ -134,8 +134,8 @@ private slots:
     void thePlannerLeavesRoomForStepsAndClicks() {
         const Rig rig;
         const Recipe recipe = rig.job.recipe;
-        const std::uint64_t small = measureStep(rig.model(), recipe, rig.job.device);
-        const std::uint64_t large = measureStep(rig.model({32, 32, 32}), recipe, rig.job.device);
+        const std::uint64_t small = measureStep(rig.model(), recipe, rig.job.device).bytes;
+        const std::uint64_t large = measureStep(rig.model({32, 32, 32}), recipe, rig.job.device).bytes;
         QCOMPARE_GT(large, 4 * small);
         QCOMPARE_GT(large,
                     32 * 32 * 32 * (32 * 6 + recipe.batch * 4 * (4 + 2)));  // The pool, the inputs and the logits.
@@ -184,7 +184,7 @@ private slots:
         StageClock clock({});
         const auto add = [&](const std::string& id, int side) {
             rig.side = side;
-            patches.add(id, cache.admit(rig.write(id, side), clock).value());
+            patches.add(id, cache.admit(rig.write(id, side), clock).value().whole);
         };
         const auto sidesSeen = [&] {
             std::set<int> sides;
@@ -214,7 +214,7 @@ private slots:
         CaseReader reader = rig.job.reader();
         Model coarser = rig.model();
         coarser.plan.spacingMm[2] = 2;
-        QCOMPARE(reader.prepare(rig.job.cases[0], coarser).voxels.size.z, 8);
+        QCOMPARE(reader.prepare(rig.job.cases[0], coarser).at(0).voxels.size.z, 8);
     }
 
     void aFileThatChangesWhileItIsReadIsNotKept() {
@@ -289,7 +289,8 @@ private slots:
         CaseReader reader = rig.job.reader();
         CaseCache cache(reader, model, rig.job.device, {});
         StageClock clock({});
-        const CachedCase cached = cache.admit(rig.job.cases[0], clock).value();
+        const CachedScales scales = cache.admit(rig.job.cases.back(), clock).value();
+        const CachedCase& cached = scales.whole;
         QCOMPARE(residentKibOf(rig.scratch.path()), 0);
         {
             CasePatches patches(model);
@@ -298,7 +299,7 @@ private slots:
         }
         QCOMPARE(residentKibOf(rig.scratch.path()), 0);
         Validation validation(model, rig.job.device);
-        validation.add("case", cached);
+        validation.add("case", scales);
         QCOMPARE(validation.score(model.weights.data(), clock).cases.size(), 1U);
         QCOMPARE(residentKibOf(rig.scratch.path()), 0);
         QCOMPARE(cached.view().parts[0], 0);
@@ -310,7 +311,8 @@ private slots:
         const Model model = rig.model();
         CaseReader reader = rig.job.reader();
         StageClock clock({});
-        const CachedCase cached = CaseCache(reader, model, rig.job.device, {}).admit(rig.job.cases[0], clock).value();
+        const CachedCase cached =
+            CaseCache(reader, model, rig.job.device, {}).admit(rig.job.cases[0], clock).value().whole;
         // The disk gives nothing until the step has begun to wait, and then a box in the time of a thousand.
         std::counting_semaphore<> begun(0), allowed(0);
         std::mutex mutex;
@@ -348,7 +350,7 @@ private slots:
         CaseReader reader = rig.job.reader();
         StageClock clock({});
         Validation validation(model, rig.job.device);
-        validation.add("case", CaseCache(reader, model, rig.job.device, {}).admit(rig.job.cases[0], clock).value());
+        validation.add("case", CaseCache(reader, model, rig.job.device, {}).admit(rig.job.cases.back(), clock).value());
         const Validation::Score score = validation.score(model.weights.data(), clock, Schedule::Clock::now());
         QVERIFY(score.cases.empty());
         QVERIFY(score.share > 0 && score.share < 0.5);

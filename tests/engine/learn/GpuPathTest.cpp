@@ -92,7 +92,7 @@ TrainingJob jobOn(const Device& device, int side, std::vector<std::string>& warn
     };
     job.warn = [&warnings](const std::string& warning) { warnings.push_back(warning); };
     job.proceed = [](double /*share*/) { return true; };
-    job.budget = scaledBudget(device, side);
+    job.budget = scaledBudget(side);
     return job;
 }
 
@@ -126,7 +126,7 @@ private slots:
         gpu.takeCounts();
 
         const LabelMap proposal = proposalOf(*model, scan.image);
-        QCOMPARE_LT(gpu.takeCounts().downloadedBytes, window.voxels() / 2);
+        QCOMPARE_LT(gpu.takeCounts().downloadedBytes, resized ? window.voxels() / 2 : window.voxels() * 7 / 2);
         const Region advice = clickOn(*model, scan.image);
         const StandInGpu::Counts click = gpu.takeCounts();
         QCOMPARE_LE(click.downloadedBytes, window.voxels());
@@ -146,7 +146,7 @@ private slots:
         speckling.plan.spacingMm = {1, 1, 1};
         std::ranges::replace(speckling.weights, -6.F, 0.F);
         const LabelMap proposal = proposalOf(*loadModel(saved(speckling), gpu.device()), scan.image);
-        QCOMPARE_LT(gpu.takeCounts().downloadedBytes, 1.01 * 32 * 32 * 32);
+        QCOMPARE_LT(gpu.takeCounts().downloadedBytes, (1.01 + 3) * 32 * 32 * 32);  // With the evidence.
         QVERIFY(proposal.voxels == proposalOf(*loadModel(saved(speckling), cpu), scan.image).voxels);
     }
 
@@ -174,7 +174,7 @@ private slots:
 
     void theOptimiserTakesFewLaunchesAndTheCpusStep_data() {
         QTest::addColumn<Architecture>("architecture");
-        const Architecture own = foldedArchitecture(1, 3, budgetOf({.cudaIndex = 0}).levels);
+        const Architecture own = foldedArchitecture(1, 3, budgets().back().levels);
         QTest::newRow("a card's plan") << own;
         QTest::newRow("SegResNet") << stockArchitecture(own, segResNet);
     }
@@ -207,6 +207,7 @@ private slots:
         const StandInGpu gpu;
         std::vector<std::string> warnings;
         TrainingJob job = jobOn(gpu.device(), 96, warnings);
+        job.recipe.prompts = &limnPrompts;
         job.recipe.epochSteps = 24;
         job.recipe.gpuBatch = 1;
         Trainer trainer(std::move(job));

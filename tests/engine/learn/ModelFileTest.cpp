@@ -76,6 +76,20 @@ private slots:
         QVERIFY(fields(readModel(file_)) == fields(model));
     }
 
+    void aPlanOfSeveralScalesComesBack() {
+        Model model = model_;
+        model.plan.refinements = {{{1.5, 1.5, 2}, {2}}, {{0.5, 0.6, 0.7}, {1}}};
+        model.plan.mostPieces = {{2, 3}};
+        model.plan.reason = "The thinnest label is \"liver\".";
+        writeModel(file_, model);
+        const Plan plan = readModel(file_).plan;
+        QVERIFY(plan.refinements == model.plan.refinements && plan.mostPieces == model.plan.mostPieces);
+        QCOMPARE(plan.reason, model.plan.reason);
+        model.plan.refinements[0].classes = {3};
+        writeModel(file_, model);
+        QVERIFY(refusal().contains("a model.safetensors"));
+    }
+
     // The first half of what xxh128sum prints for those twelve bytes.
     void anIdIsTheXxh3OfTheWeights() { QCOMPARE(idOf({1, -2, 0.5F}), "b2f2c4223e698d91"); }
 
@@ -218,6 +232,21 @@ private slots:
                 writeSafetensors(file_, content, false);
                 QVERIFY(refusal().contains(name.c_str()));
             }
+    }
+
+    void aWiderChildBeginsWithItsParentsAnswer() {
+        Model child = model_;
+        for (Architecture::Level& level : child.plan.architecture.levels) level.width += 8;
+        child.weights = child.plan.architecture.randomWeights(5);
+        inheritWeights(child, model_);
+        const Size3 size = model_.plan.patch;
+        const auto logits = [&](const Model& model) {
+            return Predictor(model, {})
+                .look(size, uniformNoise(size.voxels(), 4), randomClasses(size.voxels(), 3, 3), {})
+                .values.download();
+        };
+        QCOMPARE_GT(std::ranges::max(logits(model_)), 0.3F);
+        QCOMPARE_LT(largestGap(logits(child), logits(model_)), 0.03);
     }
 
     void aChildAnswersAlikeForLabelsOfTheSameName() {

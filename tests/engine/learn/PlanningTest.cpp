@@ -10,32 +10,16 @@
 #include "engine/learn/training/planner/Planner.h"
 #include "tests/Suite.h"
 #include "tests/engine/core/Scenes.h"
+#include "tests/engine/io/Scratch.h"
+#include "tests/engine/learn/Echo.h"
 #include "tests/engine/learn/Numbers.h"
 
 namespace limn::learn::planning_test {
 
 using namespace limn::test;
 
-const LabelScheme lesion{{"lesion", 7}};
-
-void addBall(LabelMap& mask, VoxelIndex centre, double radiusMm) {
-    for (const VoxelIndex voxel : voxelsOf(Box::around(centre).grown({20, 20, 20}).intersected(mask.grid.bounds())))
-        if (squaredMm(voxel, centre, mask.grid) <= radiusMm * radiusMm) mask.at(voxel) = 7;
-}
-
-Image imageOf(const LabelMap& mask) {
-    return {.grid = mask.grid, .voxels = {mask.voxels.begin(), mask.voxels.end()}, .max = 7};
-}
-
-/// A real network whose logit for the lesion is its input.
 std::unique_ptr<Segmenter> echo(const std::array<double, 3>& spacingMm, std::vector<InputChannel> inputs = {}) {
-    Model model{{.labels = lesion},
-                {foldedArchitecture(1, 2, {{8, 0, 0}}), {24, 24, 16}, spacingMm, Intensity::Fixed, 3.5F, 7},
-                {}};
-    model.weights.resize(model.plan.architecture.parameterCount());
-    const Layer shortcut = model.plan.architecture.layers().back();
-    for (int corner = 0; corner < 8; ++corner)
-        model.weights[shortcut.weightAt + (8 + corner) * shortcut.in + corner] = 12;
+    Model model = echoModel(spacingMm);
     model.info.inputs = std::move(inputs);
     return makePlannedSegmenter(model, {});
 }
@@ -59,6 +43,26 @@ Fingerprint abdomen(const std::array<double, 3>& spacingMm, double pieceMm) {
             .inputs = {hounsfieldInput()},
             .labelledValues = {0, 100, 200},
             .pieceDiametersMm = {pieceMm}};
+}
+
+LabelShape ballShape(int target, double diameterMm, int pieces = 1) {
+    return {target, std::pow(diameterMm, 3) / 2, diameterMm / 3, {diameterMm, diameterMm, diameterMm}, pieces, pieces};
+}
+
+LabelScheme numberedLabels(int count) {
+    LabelScheme labels;
+    for (int value = 1; value <= count; ++value)
+        labels.push_back({std::to_string(value), static_cast<LabelValue>(value)});
+    return labels;
+}
+
+/// Of an abdomen that holds a ball of each diameter.
+Plan planForBalls(const std::vector<double>& diametersMm, const PlanLimits& limits = {}) {
+    Fingerprint scan = abdomen({0.7, 0.7, 1}, diametersMm.front());
+    scan.pieceDiametersMm = diametersMm;
+    for (const double diameterMm : diametersMm)
+        scan.shapes.push_back(ballShape(static_cast<int>(scan.shapes.size()) + 1, diameterMm));
+    return planFor({scan}, numberedLabels(static_cast<int>(diametersMm.size())), budgets().front(), limits);
 }
 
 class PlanningTest : public QObject {
@@ -196,21 +200,80 @@ private slots:
         addBall(truth, {20, 15, 5}, 6);
         truth.at({0, 0, 0}) = 7;
         const LabelMap stored = Storage(grid, 29).stored(truth);
-        const Fingerprint print = fingerprintOf(imageOf(stored), stored, lesion, 1);
+        const Fingerprint print = fingerprintOf(imageOf(stored), stored, lesion);
         QVERIFY(print.spacingMm == grid.spacingMm && print.extentMm == (std::array<double, 3>{20, 30, 20}));
         QCOMPARE_LT(largestGap(print.pieceDiametersMm, std::vector{12}), 0.3);
         QCOMPARE(momentsOf(print.labelledValues).mean, 7.0);
     }
 
+    void aBallIsAThirdAsThickAsItIsWide() {
+        for (const Grid& grid : {Grid{.size = {41, 41, 41}}, Grid{.size = {41, 41, 21}, .spacingMm = {0.8, 1, 2}}}) {
+            LabelMap truth(grid);
+            addBall(truth, {20, 20, grid.size[2] / 2}, 15);
+            const LabelShape shape = fingerprintOf(imageOf(truth), truth, lesion).shapes.at(0);
+            QCOMPARE_LT(std::abs(shape.thicknessMm - 10), 0.5);
+            QCOMPARE_LT(std::abs(shape.volumeMm3 / 14137 - 1), 0.03);
+        }
+    }
+
+    void aLabelsShapeIsTheSameInAnyAxisOrder() {
+        for (const Grid& grid : {Grid{.size = {31, 21, 9}, .spacingMm = {1, 0.9, 2}}, Grid{.size = {31, 21, 1}}}) {
+            LabelMap truth(grid);
+            addBall(truth, {15, 10, 0}, 12);
+            const double thicknessMm = fingerprintOf(imageOf(truth), truth, lesion).shapes.at(0).thicknessMm;
+            QCOMPARE_GT(thicknessMm, 5);
+            for (int order = 0; order < 48; ++order) {
+                const LabelMap stored = Storage(grid, order).stored(truth);
+                QCOMPARE(fingerprintOf(imageOf(stored), stored, lesion).shapes.at(0).thicknessMm, thicknessMm);
+            }
+        }
+    }
+
+    void aSmallPieceThatIsUsualIsNoStray() {
+        LabelMap truth({.size = {64, 32, 32}});
+        addBall(truth, {15, 15, 15}, 11);
+        addBall(truth, {55, 15, 15}, 3);
+        const std::vector cases(3, fingerprintOf(imageOf(truth), truth, lesion));
+        QCOMPARE(planFor(cases, lesion, budgets().front()).mostPieces.at(1), 2);
+    }
+
+    void aSmallLabelKeepsItsDetailBesideALargeOne() {
+        QVERIFY(planForBalls({160}).refinements.empty());
+        const Plan plan = planForBalls({160, 12, 150});
+        QCOMPARE(plan.scales(), 2);
+        QVERIFY(plan.scaleOf(1) == 0 && plan.scaleOf(2) == 1 && plan.scaleOf(3) == 0);
+        QVERIFY(plan.spacingMm[0] > 3 && plan.refinements[0].spacingMm[0] < 1.2);
+        VERIFY_HAS(plan.reason, "\"2\", at about 4 mm");
+        QCOMPARE(planForBalls({160, 12, 70}).scales(), 3);
+    }
+
+    void whatTheUserGivesIsNotPlanned() {
+        const Plan plan = planForBalls({160, 12}, {.spacingMm = {{2, 2, 3}}, .patch = Triple{32, 40, 16}});
+        QVERIFY(plan.spacingMm == (std::array<double, 3>{2, 2, 3}) && plan.refinements.empty());
+        QCOMPARE(plan.patch, (Size3{32, 40, 16}));
+    }
+
+    void onlyOrgansHaveASettledNumberOfPieces() {
+        std::vector<Fingerprint> cases(4, abdomen({1, 1, 1}, 50));
+        for (int index = 0; index < 4; ++index)
+            cases[index].shapes = {ballShape(1, 100 + index), ballShape(2, 60, index == 0 ? 1 : 2),
+                                   ballShape(3, 10 * (index + 1)), ballShape(4, 30, 5 + index)};
+        QVERIFY(planFor(cases, numberedLabels(4), budgets().front()).mostPieces ==
+                (std::map<int, int>{{1, 1}, {2, 2}}));
+        cases.resize(2);
+        QVERIFY(planFor(cases, numberedLabels(4), budgets().front()).mostPieces.empty());
+    }
+
     void smallCasesKeepTheirOwnVoxels() {
-        const Plan plan = planFor({{.spacingMm = {1, 1, 1}, .extentMm = {35, 50, 35}}}, 2, budgetOf({}));
+        const Plan plan =
+            planFor({{.spacingMm = {1, 1, 1}, .extentMm = {35, 50, 35}}}, numberedLabels(2), budgets().front());
         QVERIFY(plan.spacingMm == (std::array<double, 3>{1, 1, 1}));
         QVERIFY(plan.intensity == Intensity::PerScan && plan.architecture.classes == 3);
     }
 
     void thickSlicesAreNotResampledFiner() {
-        for (const Device& device : {Device{}, Device{.cudaIndex = 0}}) {
-            const Plan plan = planFor({abdomen({0.7, 0.7, 10}, 100)}, 1, budgetOf(device));
+        for (const Budget& budget : budgets()) {
+            const Plan plan = planFor({abdomen({0.7, 0.7, 10}, 100)}, lesion, budget);
             QCOMPARE(plan.spacingMm[2], 10.0);
             QVERIFY(plan.spacingMm[0] < 6 && plan.spacingMm[0] == plan.spacingMm[1]);
             QVERIFY(plan.patch.z < plan.patch.x && plan.patch.z <= 40);
@@ -221,7 +284,7 @@ private slots:
     void anyShapeGetsAPatchThatTheNetworkTakes() {
         for (const std::array<double, 3> extentMm :
              {std::array{1.0, 1.0, 1.0}, {500, 500, 1}, {3, 2000, 3}, {1e4, 1e4, 1e4}}) {
-            const Plan plan = planFor({{.spacingMm = {1, 1, 1}, .extentMm = extentMm}}, 1, budgetOf({}));
+            const Plan plan = planFor({{.spacingMm = {1, 1, 1}, .extentMm = extentMm}}, lesion, budgets().front());
             for (int axis = 0; axis < 3; ++axis) QVERIFY(plan.patch[axis] >= 2 && plan.patch[axis] % 2 == 0);
             QCOMPARE_LT(plan.patch.voxels(), 1'000'000);
         }
@@ -229,11 +292,11 @@ private slots:
 
     void oneOddCaseDoesNotDecideThePlan() {
         const Fingerprint usual = abdomen({1, 1, 3}, 100);
-        const Plan expected = planFor({usual}, 1, budgetOf({}));
+        const Plan expected = planFor({usual}, lesion, budgets().front());
         for (int place = 0; place < 3; ++place) {
             std::vector<Fingerprint> cases(3, usual);
             cases[place] = {.spacingMm = {9, 9, 9}, .extentMm = {20, 20, 20}, .channels = 4};
-            const Plan plan = planFor(cases, 1, budgetOf({}));
+            const Plan plan = planFor(cases, lesion, budgets().front());
             QVERIFY(plan.architecture == expected.architecture && plan.patch == expected.patch);
             QVERIFY(plan.spacingMm == expected.spacingMm && plan.intensity == expected.intensity);
         }
@@ -241,12 +304,12 @@ private slots:
 
     void aClickReachesFurtherInALargerPatch() {
         const auto reachOn = [](const Budget& budget) {
-            return planFor({abdomen({1, 1, 1}, 100)}, 1, budget).architecture.clickReach;
+            return planFor({abdomen({1, 1, 1}, 100)}, lesion, budget).architecture.clickReach;
         };
-        QCOMPARE(reachOn(budgetOf({})), 8);
-        QCOMPARE(reachOn(budgetOf({.cudaIndex = 0})), 21);
+        QCOMPARE(reachOn(budgets().front()), 8);
+        QCOMPARE(reachOn(budgets().back()), 21);
         const Budget small{1e4, 16 * 16 * 16, {{8, 1, 1}, {16, 1, 0}}};
-        const Plan plan = planFor({abdomen({1, 1, 1}, 100)}, 1, small);
+        const Plan plan = planFor({abdomen({1, 1, 1}, 100)}, lesion, small);
         QVERIFY(plan.architecture.clickReach == 8 && plan.patch == Size3(16, 16, 16) &&
                 plan.architecture.levels == small.levels);
     }
@@ -275,11 +338,10 @@ private slots:
         const std::vector<std::uint8_t> classOf = classesByName(lesion, lesion);
         const auto lostAt = [&](const std::array<double, 3>& spacingMm) {
             const SamplingGrid sampling = SamplingGrid::over(truth.grid, spacingMm);
-            return countLostPieces(truth, classOf, sampling, sampleClasses(truth, classOf, sampling, plannedTaps, 1),
-                                   1);
+            return countLostPieces(truth, classOf, sampling, sampleClasses(truth, classOf, sampling, plannedTaps, 1));
         };
-        const Plan forOrgans = planFor({abdomen(truth.grid.spacingMm, 100)}, 1, budgetOf({}));
-        const Plan forLesions = planFor({abdomen(truth.grid.spacingMm, 3)}, 1, budgetOf({}));
+        const Plan forOrgans = planFor({abdomen(truth.grid.spacingMm, 100)}, lesion, budgets().front());
+        const Plan forLesions = planFor({abdomen(truth.grid.spacingMm, 3)}, lesion, budgets().front());
         QCOMPARE_LT(forLesions.spacingMm[0], forOrgans.spacingMm[0] / 2);
         QCOMPARE(lostAt(forLesions.spacingMm), 0);
         QCOMPARE(lostAt({8, 8, 8}), 3);

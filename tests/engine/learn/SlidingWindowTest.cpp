@@ -4,7 +4,7 @@
 
 #include "engine/learn/families/limn/FoldedUnet.h"
 #include "engine/learn/runtime/device/Memory.h"
-#include "engine/learn/runtime/inference/Predictor.h"
+#include "engine/learn/runtime/inference/Proposal.h"
 #include "engine/learn/runtime/inference/ToLabels.h"
 #include "tests/Suite.h"
 
@@ -312,7 +312,11 @@ private slots:
         QVERIFY(clicked != single);
         for (const int batch : {2, 7, 18})
             QVERIFY(slide(volume, tiling, predictor.windowNetwork(clicks), BatchTuner::fixed(batch)) == clicked);
-        const std::vector<std::uint8_t> classes = predictor.classify(volume.view());
+        const auto read = [&](int /*scale*/, const Box& /*all*/) {
+            return DeviceArray<std::int16_t>(
+                cpu, std::vector(volume.view().image, volume.view().image + volume.size.voxels()));
+        };
+        const std::vector<std::uint8_t> classes = propose(predictor, {.size = {40, 28, 36}}, read).ranks.at(0).best;
         const std::vector<float> margin = predictor.marginOf(1, volume.view(), clicks);
         const std::vector<float> spread = slide(volume, Tiling::spread(volume.size, {16, 16, 16}),
                                                 predictor.windowNetwork(clicks), BatchTuner::fixed(1));

@@ -48,6 +48,19 @@ struct Case {
 
     [[nodiscard]] Vec3 placeOf(VoxelIndex voxel) const { return vec(voxel.i, voxel.j, voxel.k) * mm; }
 
+    void believe(const Depth& ofStudy) {
+        query.logOdds = [this, ofStudy](const Lattice& points) {
+            std::vector<float> odds;
+            forEachVoxel(Box{{}, {points.size[0], points.size[1], points.size[2]}}, [&](VoxelIndex point) {
+                Vec3 at;
+                for (int axis = 0; axis < 3; ++axis)
+                    at[axis] = static_cast<float>(points.origin[axis] + point[axis] * points.step[axis]) * mm;
+                odds.push_back(2 * ofStudy(at));
+            });
+            return odds;
+        };
+    }
+
     Region search(const Depth& best, Search::Settings settings = {patch}, const Depth& whole = {}) {
         // This network does not guess, so it needs none of the leniency that a first answer gets.
         if (!query.mends()) settings.leniency -= 0.5F;
@@ -209,6 +222,39 @@ private slots:
         QCOMPARE(std::pair(at(Input::Mask, 1, 1, 1), at(Input::Others, 1, 1, 1)), std::pair(1.F, 0.F));
         QCOMPARE(std::pair(at(Input::Mask, 2, 1, 1), at(Input::Others, 2, 1, 1)), std::pair(0.F, 1.F));
         QCOMPARE(at(Input::Others, 20, 1, 1), -1.F);
+    }
+
+    void aStudyModelsEvidenceDecidesWhereTheStarterIsUnsure() {
+        const Depth organ = ball({40, 40, 40}, 14), withNeighbour = both(organ, ball({58, 40, 40}, 12));
+        const Depth unsure = [&](Vec3 at) { return lesser(withNeighbour(at), greater(organ(at), 1)); };
+        const auto diceWith = [&](const Depth& ofStudy) {
+            Case one(80, 1, {38, 40, 40});
+            one.believe(ofStudy);
+            return one.dice(one.search(unsure), organ);
+        };
+        QCOMPARE_GT(diceWith(organ), 0.95);
+        // A model that has missed the structure is as good as none.
+        Case alone(80, 1, {38, 40, 40});
+        const double without = alone.dice(alone.search(unsure), organ);
+        QCOMPARE_LT(without, 0.85);
+        QCOMPARE_LT(std::abs(diceWith([](Vec3 /*at*/) { return -20.F; }) - without), 0.01);
+    }
+
+    void aCorrectionIsAboutAsDeepAsItsClickUnlessTheStarterIsSure() {
+        const Depth labelled = ball({40, 40, 40}, 15), wanted = ball({40, 40, 40}, 30);
+        const auto reachWith = [&](float sureness) {
+            Case one(80, 1, {57, 40, 40});
+            forEachVoxel(one.scan.grid.bounds(),
+                         [&](VoxelIndex at) { one.mask.at(at) = labelled(one.placeOf(at)) > 0; });
+            one.query.labelBox = {{25, 25, 25}, {56, 56, 56}};
+            one.believe(labelled);
+            const Region found = one.search([&](Vec3 at) { return lesser(wanted(at), sureness); });
+            int x = 57;
+            while (found.contains({x + 1, 40, 40})) ++x;
+            return x - 55;
+        };
+        QVERIFY(reachWith(1.5F) >= 3 && reachWith(1.5F) <= 7);
+        QCOMPARE_GE(reachWith(4), 11);
     }
 
     void contrastsAreBlindToTheScansUnits() {

@@ -31,7 +31,7 @@ std::vector<float> patchesFrom(const Device& device, CacheRoom room, Tier tier) 
     const Model model{{.labels = job.labels}, {foldedArchitecture(1, 2), {24, 16, 16}}, {}};
     StageClock clock(device);
     CaseReader reader = job.reader();
-    const CachedCase cached = CaseCache(reader, model, device, room).admit({}, clock).value();
+    const CachedCase cached = CaseCache(reader, model, device, room).admit({}, clock).value().whole;
     if (cached.tier() != tier) throw Error("a case went to another tier than the one with room");
 
     Augmentation often = augmentationFor(model.plan);

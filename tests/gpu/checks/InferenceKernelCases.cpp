@@ -20,6 +20,8 @@ void reductions(Trial& trial) {
     const Slab turned{slab.logits, {size.x, size.z, size.y}, 3, 1};
     trial.run(PickBestClass{turned, size, trial.blank<std::uint8_t>(size.voxels())});
     trial.run(MeasureMargin{slab, 1, size, trial.blank<std::uint8_t>(size.voxels())});
+    const auto bytes = [&] { return trial.blank<std::uint8_t>(size.voxels()); };
+    trial.run(RankClasses{{steppedLogits(trial, 3 * size.voxels()), size, 3}, size, bytes(), bytes(), bytes()});
     trial.run(ScoreRegions{slab, trial.array<ScoreRegions::Region>({{2, 3}, {0, 1}, {1, 2}}), 4,
                            trial.blank(4 * size.voxels())});
     trial.run(SumProbabilities{slab, trial.blank(2 * size.voxels()), trial.blank(9 * size.rows())});

@@ -25,14 +25,13 @@ LabelledImage noisyBall(const TrainingCase& labelled) {
     return made;
 }
 
-DicePair scoreWith(const Device& device, const CacheSettings& cache) {
+double scoreWith(const Device& device, const CacheSettings& cache) {
     Trainer trainer({.recipe = builtInRecipe("study"),
                      .parts = allParts(),
                      .device = device,
                      .labels = {{"ball", 1}},
                      .cases = {{"0", {}, {}}, {"3", {}, {}}, {"2", {}, {}, true}},
                      .epochs = 1,
-                     .validationClicks = 2,
                      .cache = cache,
                      .yields = true,
                      .deterministic = true,
@@ -40,7 +39,7 @@ DicePair scoreWith(const Device& device, const CacheSettings& cache) {
                      .warn = [](const std::string& warning) { throw Error(warning); },
                      .proceed = [](double /*share*/) { return true; }});
     trainer.runEpoch();
-    return meanOf(trainer.scores()).value_or(DicePair{});
+    return meanOf(trainer.scores()).value_or(DicePair{}).alone;
 }
 
 }  // namespace
@@ -48,15 +47,13 @@ DicePair scoreWith(const Device& device, const CacheSettings& cache) {
 void checkTrainer(const Device& device) {
     const std::filesystem::path folder =
         std::filesystem::temp_directory_path() / std::format("limn-check-{}", getpid());
-    const DicePair held = scoreWith(device, {});
-    std::cout << std::format("An epoch reaches Dice {:.3f}, and {:.3f} with clicks\n", held.alone, held.clicked);
-    // A card's wider network may leave the clicks nothing to mend.
-    if (held.alone < 0.8 || held.clicked <= held.alone - (device.isCuda() ? 0.01 : 0))
-        throw Error("it has not learned");
+    const double held = scoreWith(device, {});
+    std::cout << std::format("An epoch reaches Dice {:.3f}\n", held);
+    if (held < 0.8) throw Error("it has not learned");
     for (const std::uint64_t pinnedBytes : {1 << 30, 0}) {
-        const DicePair spilled = scoreWith(device, {.rate = 0, .pinnedBytes = pinnedBytes, .folder = folder});
+        const double spilled = scoreWith(device, {.rate = 0, .pinnedBytes = pinnedBytes, .folder = folder});
         std::filesystem::remove_all(folder);
-        if (spilled.alone != held.alone || spilled.clicked != held.clicked)
+        if (spilled != held)
             throw Error(
                 std::format("with its cases {} it reaches other scores", pinnedBytes > 0 ? "pinned" : "on disk"));
     }

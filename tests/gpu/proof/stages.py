@@ -137,14 +137,14 @@ def clicks(run: Run) -> None:
     each(
         run,
         "clicks",
-        study_model=lambda: run.limn("click", model=neck_model(run), **settings)[0],
+        study_model=lambda: run.limn("click", model=neck_model(run), starter=STARTER, **settings)[0],
         starter=lambda: run.limn("click", model=STARTER, **settings)[0],
         deepedit=deepedit,
     )
 
 
 def sharing(run: Run) -> None:
-    settings: Figures = {"cases": necks(run), "scan": large_ct(run), "model": neck_model(run)}
+    settings: Figures = {"cases": necks(run), "scan": large_ct(run), "model": neck_model(run), "starter": STARTER}
 
     def beside_trainer() -> Figures:
         driver, timed = run.limn("share", clicks=2 if run.rehearse else 20, **settings)

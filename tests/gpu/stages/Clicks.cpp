@@ -31,12 +31,21 @@ ClickSession::ClickSession(const Device& device, const Json& settings)
                        [this](const std::string& notice) { notices.push_back(notice); })) {
     model_->warmUp();
     session_ = model_->prepare(scan_.image, {});
+    if (!model_->capabilities().givesEvidence) return;
+    starter_ = loadModel(settings.at("starter").get<std::string>(), device, {},
+                         [this](const std::string& notice) { notices.push_back(notice); });
+    starter_->warmUp();
+    session_ = starter_->prepare(scan_.image, {});
 }
 
 Json ClickSession::propose() {
     if (model_->info().classAgnostic()) return nullptr;
-    const double first = secondsOf([&] { start_ = session_->propose({}); });
-    const double again = secondsOf([&] { start_ = session_->propose({}); });
+    const auto afresh = [&] {
+        const std::unique_ptr<InferenceSession> session = model_->prepare(scan_.image, {});
+        start_ = session->propose({});
+        evidence_ = session->evidence({});
+    };
+    const double first = secondsOf(afresh), again = secondsOf(afresh);
     std::vector<ScoreSummary> labels;
     for (const LabelScore& score : scoreMask(scan_.truth, start_, cases_.labels())) labels.emplace_back().add(score);
     return {{"first_seconds", first}, {"seconds", again}, {"dice", meanDice(labels).value_or(0)}};
@@ -49,6 +58,7 @@ Json ClickSession::click(int count, const std::function<void(const Work&)>& arou
     for (std::size_t at = 0; at < scan_.truth.voxels.size(); ++at)
         if (const LabelValue value = scan_.truth.voxels[at]; value != 0 && findLabel(known, value) != nullptr)
             labelled.push_back(at);
+    if (starter_ && !evidence_) evidence_ = model_->prepare(scan_.image, {})->evidence({});
     Random random(1);
     Draft draft{LabelMap(start_)};
     std::vector<double> milliseconds;
@@ -58,8 +68,10 @@ Json ClickSession::click(int count, const std::function<void(const Work&)>& arou
         const LabelValue label = scan_.truth.voxels[at];
         const Prompt prompt{
             .label = label, .include = draft.mask().voxels[at] != label, .points = {scan_.image.grid.voxelOf(at)}};
+        LogOdds logOdds;
+        if (starter_) logOdds = std::bind_front(&Evidence::logOdds, evidence_, label);
         const auto answer = [&] {
-            Edit edit = planPrompt(draft, cases_.labels(), prompt, *session_).edit;
+            Edit edit = planPrompt(draft, cases_.labels(), prompt, *session_, {}, 0, logOdds).edit;
             for (const Run& run : edit.runs) changed += run.length;
             draft.push(std::move(edit));
         };

@@ -49,8 +49,9 @@ private:
     RawCases cases_;
     LabelledImage scan_;
     LabelMap start_;
-    std::unique_ptr<Segmenter> model_;
+    std::unique_ptr<Segmenter> model_, starter_;  ///< The second answers for a model that gives evidence.
     std::unique_ptr<InferenceSession> session_;
+    std::shared_ptr<const Evidence> evidence_;
 };
 
 void trainStage(const Device& device, const Json& settings);

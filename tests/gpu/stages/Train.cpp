@@ -65,7 +65,7 @@ TrainingJob jobFor(const Device& device, const Json& settings) {
     job.proceed = [](double /*share*/) { return true; };
     job.recipe.epochSteps = settings.value("epoch_steps", job.recipe.epochSteps);
     if (settings.contains("epochs")) job.epochs = settings["epochs"].get<int>();
-    if (!isRealGpu(device)) job.budget = scaledBudget(device, 32);
+    if (!isRealGpu(device)) job.budget = scaledBudget(32);
     return job;
 }
 

@@ -5,8 +5,8 @@
 namespace limn::learn {
 
 /// A card's budget for a CPU to try: the same levels and blocks, a sixth as wide, on smaller patches.
-[[nodiscard]] inline Budget scaledBudget(const Device& gpu, int patchSide) {
-    Budget budget = budgetOf(gpu);
+[[nodiscard]] inline Budget scaledBudget(int patchSide) {
+    Budget budget = budgets().back();
     const double share = patchSide * patchSide * patchSide / budget.patchVoxels;
     budget.caseVoxels *= share;
     budget.patchVoxels *= share;

@@ -36,7 +36,7 @@ void buildFolded(GraphBuilder& net, const Architecture& shape) {
     }
     const GraphBuilder::Convolution output{.width = 8 * shape.outputs(), .gain = 0, .meaning = Layer::Meaning::Outputs};
     x = net.convolve("head", x, output);
-    net.sum(x, net.convolve("shortcut", input, output));
+    if (shape.shortcut) net.sum(x, net.convolve("shortcut", input, output));
 }
 
 void stampPrompts(const Architecture& architecture, const SampleView& sample, const Device& device,
@@ -60,6 +60,12 @@ const PromptEncoding limnPrompts{.name = "limn",
                                  .softClips = true,
                                  .padsWithEdge = true,
                                  .precision = PromptEncoding::Precision::Mixed};
+
+const PromptEncoding evidencePrompts{.name = "evidence",
+                                     .planned = true,
+                                     .softClips = true,
+                                     .padsWithEdge = true,
+                                     .precision = PromptEncoding::Precision::Mixed};
 
 const PromptEncoding starterPrompts{.name = "starter",
                                     .encode = stampPrompts,

@@ -11,7 +11,10 @@ extern const NetworkType foldedUnet;
 /// Clicks and the current mask, so that a model refines hand work too. Such models were trained in mixed precision.
 extern const PromptEncoding limnPrompts;
 
-/// Those, and a channel for each other kind of prompt and of evidence: see starter/WindowInputs.h.
+/// None: the network sees the image alone, and the starter answers prompts with its evidence.
+extern const PromptEncoding evidencePrompts;
+
+/// Clicks, the mask, and a channel for each other kind of prompt and of evidence: see starter/WindowInputs.h.
 extern const PromptEncoding starterPrompts;
 
 /// The network with `limnPrompts`.

@@ -18,14 +18,17 @@ constexpr SampleGenerator scenes{
     .name = "scenes", .licence = "Apache-2.0", .plan = starterPlan, .samples = simulatedEpisodes};
 
 std::optional<std::string> limnRecipeFor(const Plan& plan) {
-    return plan.architecture.prompts->encode == limnPrompts.encode ? std::optional("study") : std::nullopt;
+    const PromptEncoding* prompts = plan.architecture.prompts;
+    return prompts == &evidencePrompts || prompts->encode == limnPrompts.encode ? std::optional("study") : std::nullopt;
 }
 
 }  // namespace
 
 Family limnFamily() {
     return {
-        .parts = {{{&foldedUnet}, {&limnPrompts}, {&limnPrompts, &starterPrompts}}, {&scenes}, limnRecipes()},
+        .parts = {{{&foldedUnet}, {&limnPrompts, &evidencePrompts}, {&limnPrompts, &starterPrompts}},
+                  {&scenes},
+                  limnRecipes()},
         .segmenterFor = [](const Model& model) { return model.info.classAgnostic() ? makeStarterSegmenter : nullptr; },
         .recipeFor = limnRecipeFor,
 #ifndef LIMN_WITHOUT_EXCHANGE

@@ -18,14 +18,25 @@ void offer(std::vector<Vec3>& kept, std::int64_t seen, Vec3 point) {
         kept[slot] = point;
 }
 
-std::vector<Landmarks> findLandmarks(const std::uint8_t* parts, Size3 size) {
+void addQuartiles(Landmarks& part, const VolumeView& volume) {
+    for (int channel = 0; channel < volume.channels; ++channel) {
+        std::vector<int> values;
+        for (const Vec3 point : part.inside)
+            values.push_back(volume.image[channel * volume.size.voxels() + volume.size.nearest(point)]);
+        std::ranges::sort(values);
+        part.quartiles.emplace_back(values[values.size() / 4], values[values.size() * 3 / 4]);
+    }
+}
+
+std::vector<Landmarks> findLandmarks(const VolumeView& volume) {
+    const Size3 size = volume.size;
     std::vector<Landmarks> all(256);
     std::vector<std::int64_t> outlineVoxels(all.size());
     std::vector<Box> boxes(all.size());
     const std::int64_t plane = size.offset(0, 0, 1);
     for (int row = 0; row < size.rows(); ++row) {
         const int y = row % size.y, z = row / size.y;
-        const std::uint8_t* line = parts + size.rowStart(row);
+        const std::uint8_t* line = volume.parts + size.rowStart(row);
         const std::int64_t up = y > 0 ? -size.x : 0, down = y + 1 < size.y ? size.x : 0;
         const std::int64_t below = z > 0 ? -plane : 0, above = z + 1 < size.z ? plane : 0;
         for (int x = 0; x < size.x; ++x) {
@@ -45,6 +56,7 @@ std::vector<Landmarks> findLandmarks(const std::uint8_t* parts, Size3 size) {
             static_cast<float>(std::max({boxes[part].extent(0), boxes[part].extent(1), boxes[part].extent(2)}));
     }
     std::erase_if(all, [](const Landmarks& found) { return found.voxels == 0; });
+    for (Landmarks& part : all) addQuartiles(part, volume);
     return all;
 }
 
@@ -89,7 +101,8 @@ std::vector<Signal> findMagnitudes(const VolumeView& volume, const std::vector<f
 
 CachedCase::CachedCase(const Device& device, Size3 size, const std::vector<std::int16_t>& image,
                        const std::vector<std::uint8_t>& parts)
-    : landmarks_(findLandmarks(parts.data(), size)), bodyCentre_(findBodyCentre(image.data(), size)) {
+    : landmarks_(findLandmarks({image.data(), parts.data(), size, static_cast<int>(image.size() / parts.size())})),
+      bodyCentre_(findBodyCentre(image.data(), size)) {
     const std::size_t imageBytes = image.size() * sizeof(std::int16_t);
     const std::shared_ptr<void> block = allocateBytes(device, imageBytes + parts.size());
     uploadBytes(device, block.get(), image.data(), imageBytes);
@@ -103,7 +116,7 @@ CachedCase::CachedCase(const VolumeView& onHost, const std::vector<float>& zeroL
     : tier_(tier),
       block_(std::move(block)),
       view_(VolumeView::over(block_.get(), onHost.size, onHost.channels)),
-      landmarks_(findLandmarks(onHost.parts, onHost.size)),
+      landmarks_(findLandmarks(onHost)),
       bodyCentre_(findBodyCentre(onHost.image, onHost.size)),
       magnitudes_(findMagnitudes(onHost, zeroLevels)) {}
 

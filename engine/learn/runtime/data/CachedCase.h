@@ -14,8 +14,9 @@ namespace limn::learn {
 struct Landmarks {
     std::uint8_t part = 0;
     std::int64_t voxels = 0;
-    float extent = 0;                       ///< The longest side of its box.
-    std::vector<Vec3> inside{}, outline{};  ///< Random voxels of each kind.
+    float extent = 0;                              ///< The longest side of its box.
+    std::vector<Vec3> inside{}, outline{};         ///< Random voxels of each kind.
+    std::vector<std::pair<int, int>> quartiles{};  ///< Of each channel's stored values inside it: the first and third.
 };
 
 /// What the host remembers of a channel's values, so that it can tell how a change would move their mean and spread.
@@ -49,6 +50,10 @@ public:
     [[nodiscard]] const VolumeView& view() const { return view_; }
     /// Of each part that is present, but not the background.
     [[nodiscard]] const std::vector<Landmarks>& landmarks() const { return landmarks_; }
+    /// So that patches are aimed at these alone.
+    void keepLandmarksOf(const std::vector<int>& parts) {
+        std::erase_if(landmarks_, [&](const Landmarks& one) { return std::ranges::count(parts, one.part) == 0; });
+    }
     /// Of the voxels that are brighter than the mean in the first channel.
     [[nodiscard]] Vec3 bodyCentre() const { return bodyCentre_; }
     /// One for each channel, or none unless all are magnitudes, whose zero means no signal.

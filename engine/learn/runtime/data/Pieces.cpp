@@ -30,16 +30,4 @@ std::vector<Size3> takePiece(std::vector<std::uint8_t>& values, Size3 size, Size
     return piece;
 }
 
-void forEachPiece(std::vector<std::uint8_t> values, Size3 size,
-                  const std::function<void(std::uint8_t, const std::vector<Size3>&)>& visit) {
-    constexpr std::size_t largestSpeck = 8;
-    for (int row = 0; row < size.rows(); ++row)
-        for (int x = 0; x < size.x; ++x) {
-            const std::uint8_t value = values[size.rowStart(row) + x];
-            if (value == 0) continue;
-            const std::vector<Size3> piece = takePiece(values, size, {x, row % size.y, row / size.y});
-            if (piece.size() > largestSpeck) visit(value, piece);
-        }
-}
-
 }  // namespace limn::learn

@@ -90,6 +90,20 @@ SamplingGrid SamplingGrid::part(Size3 corner, Size3 extent) const {
     return {extent, {position(0, corner.x), position(1, corner.y), position(2, corner.z)}, step};
 }
 
+SamplingGrid SamplingGrid::part(const Box& points) const {
+    return part({points.begin.i, points.begin.j, points.begin.k},
+                {points.extent(0), points.extent(1), points.extent(2)});
+}
+
+Box SamplingGrid::pointsWithin(const SamplingGrid& other) const {
+    Box points;
+    for (int axis = 0; axis < 3; ++axis) {
+        points.begin[axis] = static_cast<int>(std::ceil(indexAt(axis, other.position(axis, -0.5))));
+        points.end[axis] = static_cast<int>(std::ceil(indexAt(axis, other.position(axis, other.size[axis] - 0.5))));
+    }
+    return points.intersected(bounds());
+}
+
 std::vector<float> sampleImage(const Image& image, int channel, const SamplingGrid& sampling, int maxTaps,
                                int threads) {
     const Orientation orientation(image.grid);
@@ -153,6 +167,18 @@ std::vector<float> interpolate(std::vector<float> values, const SamplingGrid& fr
         within.step[axis] = to.step[axis] / from.step[axis];
     }
     return sampleImage(image, 0, within, 3, threads);
+}
+
+void overlay(const std::vector<float>& values, const SamplingGrid& from, const SamplingGrid& to,
+             std::vector<float>& onto, int threads) {
+    const Box covered = to.pointsWithin(from);
+    if (covered.empty()) return;
+    const auto [x, y, z] = covered.begin;
+    const SamplingGrid points = to.part(covered);
+    const std::vector<float> part = interpolate(values, from, points, threads);
+    const Size3 size = points.size;
+    for (int row = 0; row < size.rows(); ++row)
+        std::copy_n(&part[size.rowStart(row)], size.x, &onto[to.size.offset(x, y + row % size.y, z + row / size.y)]);
 }
 
 }  // namespace limn::learn

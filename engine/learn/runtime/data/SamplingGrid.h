@@ -28,6 +28,10 @@ struct SamplingGrid {
     [[nodiscard]] double indexAt(int axis, double position) const { return (position - origin[axis]) / step[axis]; }
     [[nodiscard]] Size3 nearest(VoxelIndex upright) const;
     [[nodiscard]] SamplingGrid part(Size3 corner, Size3 extent) const;
+    [[nodiscard]] SamplingGrid part(const Box& points) const;
+    [[nodiscard]] Box bounds() const { return {{}, {size.x, size.y, size.z}}; }
+    /// Those of its points that lie within the cells of another sampling.
+    [[nodiscard]] Box pointsWithin(const SamplingGrid& other) const;
 };
 
 /// Each point gets the mean of the voxels that its cell covers, from at most `maxTaps` of them along each axis.
@@ -43,6 +47,10 @@ struct SamplingGrid {
 /// Values on one sampling, linearly interpolated at the points of another. Beyond the first they repeat its edge.
 [[nodiscard]] std::vector<float> interpolate(std::vector<float> values, const SamplingGrid& from,
                                              const SamplingGrid& to, int threads);
+
+/// Likewise, but written only onto those points of `to` that `from` covers.
+void overlay(const std::vector<float>& values, const SamplingGrid& from, const SamplingGrid& to,
+             std::vector<float>& onto, int threads);
 
 /// PyTorch's "area" resizing, which squeezes a scan into one window and enlarges the answer: of m points along an axis
 /// of n, point i is the plain mean of those from floor(i n / m) up to ceil((i + 1) n / m).

@@ -24,6 +24,7 @@ public:
     NetworkSegmenter(Model model, const InferenceOptions& options);
 
     [[nodiscard]] const ModelInfo& info() const final { return model_.info; }
+    [[nodiscard]] const Plan& plan() const { return model_.plan; }
     void warmUp() final;
 
     /// The scan's channels as the network takes them. Throws and stops as `prepare` does.

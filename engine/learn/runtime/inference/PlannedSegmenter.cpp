@@ -4,7 +4,7 @@
 
 #include "engine/learn/runtime/inference/ClickEncoder.h"
 #include "engine/learn/runtime/inference/PredictedChange.h"
-#include "engine/learn/runtime/inference/ToLabels.h"
+#include "engine/learn/runtime/inference/ProposalEvidence.h"
 
 namespace limn::learn {
 namespace {
@@ -13,12 +13,9 @@ class PlannedSession final : public InferenceSession {
 public:
     PlannedSession(NetworkSegmenter& model, NormalisedScan scan) : model_(model), scan_(std::move(scan)) {}
 
-    [[nodiscard]] LabelMap propose(const Progress& progress) override {
-        return model_.compute([&](Predictor& predictor) {
-            LabelPainter painter(scan_.grid(), scan_.image().grid, model_.info().labels, predictor.device());
-            predictor.slide(scan_, [&](const Slab& slab) { painter.add(slab); }, progress);
-            return painter.take();
-        });
+    [[nodiscard]] LabelMap propose(const Progress& progress) override { return proposed(progress)->mask(); }
+    [[nodiscard]] std::shared_ptr<const Evidence> evidence(const Progress& progress) override {
+        return proposed(progress);
     }
 
     [[nodiscard]] Region answer(const PromptRequest& request) override {
@@ -32,13 +29,24 @@ public:
     }
 
 private:
+    const std::shared_ptr<const ProposalEvidence>& proposed(const Progress& progress) {
+        if (proposal_) return proposal_;
+        return proposal_ = model_.compute([&](Predictor& predictor) {
+            const Grid& grid = scan_.image().grid;
+            const auto read = [&](int scale, const Box& points) {
+                const SamplingGrid whole = samplingAtScale(grid, predictor.plan(), scale);
+                return DeviceArray<std::int16_t>(predictor.device(), scan_.quantised(whole.part(points)));
+            };
+            return std::make_shared<const ProposalEvidence>(learn::propose(predictor, grid, read, progress),
+                                                            predictor.plan(), model_.info().labels, grid);
+        });
+    }
+
     // A window of one patch around the click, which grows on each side where the change runs out of it.
     PredictedChange followChange(Predictor& predictor, const PromptRequest& request, const ClickEncoder& clicks) const {
         const SamplingGrid& whole = scan_.grid();
         for (Box window = firstWindow(predictor, request.anchor);;) {
-            PredictedChange change = look(predictor, request, clicks,
-                                          whole.part({window.begin.i, window.begin.j, window.begin.k},
-                                                     {window.extent(0), window.extent(1), window.extent(2)}));
+            PredictedChange change = look(predictor, request, clicks, whole.part(window));
             const Box before = window;
             for (int axis = 0; axis < 3; ++axis) {
                 const int more = std::max(predictor.plan().patch[axis], window.extent(axis)) * 3 / 4;
@@ -78,10 +86,18 @@ private:
 
     NetworkSegmenter& model_;
     NormalisedScan scan_;
+    std::shared_ptr<const ProposalEvidence> proposal_;
 };
 
 struct PlannedSegmenter final : NetworkSegmenter {
     using NetworkSegmenter::NetworkSegmenter;
+
+    // A network that others have trained for clicks answers them itself.
+    [[nodiscard]] Capabilities capabilities() const override {
+        Capabilities can = capabilitiesOf(info());
+        can.givesEvidence = !info().takesPrompts || plan().architecture.prompts->planned;
+        return can;
+    }
 
     [[nodiscard]] std::unique_ptr<InferenceSession> prepare(const Image& scan, const std::stop_token& stop) override {
         return std::make_unique<PlannedSession>(*this, normalised(scan, stop));

@@ -129,13 +129,6 @@ void Predictor::slide(const NormalisedScan& scan, const SlabSink& sink, const Pr
     slide({values.data(), nullptr, scan.grid().size, scan.channels()}, sink, progress);
 }
 
-std::vector<std::uint8_t> Predictor::classify(const VolumeView& volume, const Progress& progress) {
-    const DeviceArray<std::uint8_t> classes(device_, volume.size.voxels());
-    slide(
-        volume, [&](const Slab& slab) { launch(device_, PickBestClass{slab, volume.size, classes.data()}); }, progress);
-    return classes.download();
-}
-
 std::vector<float> Predictor::marginOf(int target, const VolumeView& volume, const std::vector<Click>& clicks) {
     Margin margin(device_, volume.size, target);
     BatchTuner single = BatchTuner::fixed(1);
@@ -184,7 +177,10 @@ BatchTuner Predictor::tunerFor(Size3 window) const {
         cap = std::min(cap, available / 4);
     }
     const int fitting = static_cast<int>(std::max(1.0, cap / needed));
-    return BatchTuner(std::min(fitting, windows_.largestBatch.value_or(fitting)));
+    const int most = std::min(fitting, windows_.largestBatch.value_or(fitting));
+    // Clicks rest on such a model's logits, and on a GPU another batch would round them otherwise.
+    if (device_.isCuda() && plan_.architecture.prompts->refines()) return BatchTuner::fixed(std::min(most, 2));
+    return BatchTuner(most);
 }
 
 Size3 Predictor::defaultWindow(Size3 volume) const {

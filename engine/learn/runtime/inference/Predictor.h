@@ -72,8 +72,6 @@ public:
     /// The logits without clicks, by the window settings. `volume.parts` is the mask, if any.
     void slide(const VolumeView& volume, const SlabSink& sink, const Progress& progress = {});
     void slide(const NormalisedScan& scan, const SlabSink& sink, const Progress& progress = {});
-    /// The best class at each voxel, likewise.
-    [[nodiscard]] std::vector<std::uint8_t> classify(const VolumeView& volume, const Progress& progress = {});
 
     /// By how much a class leads the others, given clicks. Windows run one at a time, whatever the settings: a batch
     /// may round differently, and the same clicks must give the same mask.

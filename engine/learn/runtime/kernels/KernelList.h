@@ -39,7 +39,7 @@
     X(SumSquares) X(ControlGradient) X(MomentumStep) X(AdamStep) X(AverageStep) \
     X(PackRows) X(ApplyPackedRows) \
     X(CutWindow) X(BlendWindow) X(FinishBlend) \
-    X(PickBestClass) X(MeasureMargin) X(ScoreRegions) X(SumProbabilities) X(CountDisagreement) \
+    X(PickBestClass) X(MeasureMargin) X(RankClasses) X(ScoreRegions) X(SumProbabilities) X(CountDisagreement) \
     X(KeepLastPlane) X(InterpolateClasses) X(AreaResizeClasses) X(CountRuns) X(WriteRuns) \
     X(GeodesicStep) X(TransposeSlices)
 

@@ -81,6 +81,33 @@ struct MeasureMargin {
     }
 };
 
+/// Each point's two likeliest classes, and the first one's lead as MeasureMargin encodes it.
+struct RankClasses {
+    Slab slab;
+    Size3 volume;
+    std::uint8_t *best, *second, *lead;  ///< Of the whole volume.
+
+    [[nodiscard]] int rows() const { return slab.size.rows(); }
+    template <class Lanes>
+    LIMN_SHARED void operator()(int row, Lanes lanes) const {
+        const std::int64_t start = slab.placeOf(row, volume);
+        for (int x = lanes.first(); x < slab.size.x; x += Lanes::count) {
+            int first = 0, next = 0;
+            float top = slab.row(0, row)[x], rival = -3e38F;
+            for (int target = 1; target < slab.classes; ++target) {
+                const float logit = slab.row(target, row)[x];
+                next = logit > top ? first : (logit > rival ? target : next);
+                first = logit > top ? target : first;
+                rival = greater(rival, lesser(logit, top));
+                top = greater(top, logit);
+            }
+            best[start + x] = static_cast<std::uint8_t>(first);
+            second[start + x] = static_cast<std::uint8_t>(next);
+            lead[start + x] = MeasureMargin::encode(top - rival);
+        }
+    }
+};
+
 /// From the logits of regions to those of classes. A region's class scores above zero just where the region holds the
 /// voxel and no smaller one does.
 struct ScoreRegions {

@@ -56,6 +56,7 @@ Json describeNetwork(const Plan& plan) {
     Json network{{"kind", architecture.network->name}, {"levels", levels}, {"prompts", architecture.prompts->name}};
     if (architecture.prompts->backgroundLast) network["background_channel"] = architecture.backgroundChannel;
     if (architecture.clickReach != Architecture::leastClickReach) network["click_reach"] = architecture.clickReach;
+    if (!architecture.shortcut) network["shortcut"] = false;
     if (!regions.empty()) network["regions"] = regions;
     if (architecture.network->hasNorms)
         network.update({{"norm", nameOf(architecture.norm, normNames)}, {"up_bias", architecture.upBias}});
@@ -100,6 +101,7 @@ void readNetwork(const Json& network, const ModelParts& parts, const ModelInfo& 
                                      info.classAgnostic() ? parts.classAgnosticPrompts : parts.promptsOrNone());
     architecture.norm = known<Norm>(network.value("norm", "instance"), normNames);
     architecture.upBias = network.value("up_bias", false);
+    architecture.shortcut = network.value("shortcut", true);
     within(network.at("levels").size(), architecture.network->hasStrides ? 2 : 1, 8);
     for (const Json& entry : network.at("levels")) {
         Architecture::Level& level =
@@ -153,6 +155,21 @@ void readPreprocessing(const Json& preprocessing, const ModelInfo& info, Plan& p
                           ends->at("after_resampling")};
 }
 
+void readRefinementsAndPieces(const Json& description, Plan& plan) {
+    const int last = plan.architecture.classes - 1;
+    for (const Json& entry : description.at("preprocessing").value("refinements", Json::array())) {
+        Refinement& refinement = plan.refinements.emplace_back();
+        for (int axis = 0; axis < 3; ++axis)
+            refinement.spacingMm[axis] = within(entry.at("spacing_mm").at(axis), 1e-6, 1e6);
+        for (const Json& target : entry.at("classes")) refinement.classes.push_back(within(target, 1, last));
+    }
+    within(plan.refinements.size(), 0, plan.resized || plan.keepsSpacing ? 0 : 8);
+    for (int target = 1; const Json& label : description.at("labels")) {
+        if (label.contains("most_pieces")) plan.mostPieces[target] = within(label["most_pieces"], 1, 1000);
+        ++target;
+    }
+}
+
 }  // namespace
 
 Json describeInputs(const std::vector<InputChannel>& inputs) {
@@ -178,6 +195,7 @@ Json describe(const Model& model) {
     const auto& [info, plan] = std::tie(model.info, model.plan);
     Json labels = Json::array();
     for (const Label& label : info.labels) labels.push_back({{"name", label.name}, {"value", label.value}});
+    for (const auto& [target, most] : plan.mostPieces) labels[target - 1]["most_pieces"] = most;
     Json preprocessing{{"patch", {plan.patch.x, plan.patch.y, plan.patch.z}},
                        {"spacing_mm", plan.spacingMm},
                        {"intensity", nameOf(plan.intensity, intensityNames)},
@@ -191,6 +209,8 @@ Json describe(const Model& model) {
     if (const auto& ends = plan.rescaling)
         preprocessing["rescaling"] = {
             {"low", ends->low}, {"high", ends->high}, {"after_resampling", ends->afterResampling}};
+    for (const Refinement& refinement : plan.refinements)
+        preprocessing["refinements"].push_back({{"spacing_mm", refinement.spacingMm}, {"classes", refinement.classes}});
     Json description{{"format", modelFormat},
                      {"id", info.id},
                      {"recipe", info.recipe},
@@ -202,6 +222,7 @@ Json describe(const Model& model) {
                      {"dice", info.dice},
                      {"licence", info.licence},
                      {"ancestry", info.ancestry}};
+    if (!plan.reason.empty()) description["plan"] = plan.reason;
     if (!info.inputs.empty()) description["inputs"] = describeInputs(info.inputs);
     if (!info.trainedOn.empty()) description["trained_on"] = info.trainedOn;
     return description;
@@ -211,6 +232,8 @@ Model modelDescribed(const Json& description, const ModelParts& parts) {
     Model model{infoFrom(description), {}, {}};
     readNetwork(description.at("architecture"), parts, model.info, model.plan);
     readPreprocessing(description.at("preprocessing"), model.info, model.plan);
+    readRefinementsAndPieces(description, model.plan);
+    model.plan.reason = description.value("plan", "");
     model.info.takesPrompts = model.plan.architecture.prompts->takesPrompts();
     if (description.contains("inputs"))
         model.info.inputs = inputsFrom(description["inputs"], model.info.imageChannels);

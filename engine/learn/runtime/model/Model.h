@@ -37,6 +37,13 @@ struct Rescaling {
     bool operator==(const Rescaling&) const = default;
 };
 
+/// A closer look at some classes, around where they were found.
+struct Refinement {
+    std::array<double, 3> spacingMm{};
+    std::vector<int> classes{};
+    bool operator==(const Refinement&) const = default;
+};
+
 /// How scans are brought to a network, and which network it is. Axes are upright.
 struct Plan {
     Architecture architecture;
@@ -51,7 +58,26 @@ struct Plan {
     bool keepsSpacing = false;  ///< Every scan keeps its own, in place of `spacingMm`.
     std::optional<Rescaling> rescaling{};
     bool needsSpacing = false;  ///< `spacingMm` is in true millimetres, so a scan must give its voxel size.
+    /// The coarsest first. One network serves them all, and `spacingMm`, at which it finds every class.
+    std::vector<Refinement> refinements{};
+    std::map<int, int> mostPieces{};  ///< For the classes that come in a settled number.
+    std::string reason{};             ///< Sentences on why it was planned so.
 
+    /// Scale 0 is that of the whole scan, and the others are the refinements'.
+    [[nodiscard]] int scales() const { return 1 + static_cast<int>(refinements.size()); }
+    /// As if that scale were its only one.
+    [[nodiscard]] Plan atScale(int scale) const {
+        Plan alone = *this;
+        if (scale > 0) alone.spacingMm = refinements[scale - 1].spacingMm;
+        alone.refinements.clear();
+        return alone;
+    }
+    /// The one that has the last word on a class.
+    [[nodiscard]] int scaleOf(int target) const {
+        for (int scale = 1; scale < scales(); ++scale)
+            if (std::ranges::count(refinements[scale - 1].classes, target) > 0) return scale;
+        return 0;
+    }
     [[nodiscard]] Vec3 spacing() const {
         return {static_cast<float>(spacingMm[0]), static_cast<float>(spacingMm[1]), static_cast<float>(spacingMm[2])};
     }

@@ -7,7 +7,7 @@
 #include "engine/core/Error.h"
 #include "engine/core/segmenter/InputCheck.h"
 #include "engine/core/segmenter/InputProfile.h"
-#include "engine/learn/runtime/data/Pieces.h"
+#include "engine/learn/runtime/data/LabelPieces.h"
 #include "engine/learn/runtime/data/SamplingGrid.h"
 #include "engine/learn/runtime/kernels/Artefacts.h"
 #include "engine/learn/runtime/kernels/Patch.h"
@@ -90,11 +90,14 @@ Fences normalisedExtremes(std::span<const float> values, const Plan& plan, Momen
 
 }  // namespace
 
-SamplingGrid plannedSampling(const Grid& grid, const Plan& plan) {
+SamplingGrid samplingAtScale(const Grid& grid, const Plan& plan, int scale) {
     const Grid upright = Orientation(grid).uprightGrid();
-    const SamplingGrid sampling =
-        plan.resized ? SamplingGrid::stretched(upright, plan.patch)
-                     : SamplingGrid::over(upright, plan.keepsSpacing ? upright.spacingMm : plan.spacingMm);
+    if (plan.resized) return SamplingGrid::stretched(upright, plan.patch);
+    return SamplingGrid::over(upright, plan.keepsSpacing ? upright.spacingMm : plan.atScale(scale).spacingMm);
+}
+
+SamplingGrid plannedSampling(const Grid& grid, const Plan& plan) {
+    const SamplingGrid sampling = samplingAtScale(grid, plan, 0);
     if (sampling.size.voxels() > 1'000'000'000)
         throw Error(
             std::format("At the model's spacing of {:.3g} mm this scan would be {} x {} x {} voxels. "
@@ -165,18 +168,22 @@ std::vector<std::uint8_t> classesByName(const LabelScheme& caseLabels, const Lab
 }
 
 int countLostPieces(const LabelMap& truth, const std::vector<std::uint8_t>& classOf, const SamplingGrid& sampling,
-                    const std::vector<std::uint8_t>& kept, int threads) {
-    const Grid upright = Orientation(truth.grid).uprightGrid();
-    const SamplingGrid native = SamplingGrid::over(upright, upright.spacingMm);
+                    const std::vector<std::uint8_t>& kept) {
+    const Orientation orientation(truth.grid);
     int lost = 0;
-    forEachPiece(sampleClasses(truth, classOf, native, 1, threads), native.size,
-                 [&](std::uint8_t label, const std::vector<Size3>& piece) {
-                     const auto survives = [&](Size3 voxel) {
-                         const Size3 point = sampling.nearest({voxel.x, voxel.y, voxel.z});
-                         return kept[sampling.size.nearest(vec(point.x, point.y, point.z))] == label;
-                     };
-                     lost += std::ranges::none_of(piece, survives) ? 1 : 0;
-                 });
+    for (const auto& [value, spans] : spansByValue(truth)) {
+        const std::uint8_t target = value < classOf.size() ? classOf[value] : 0;
+        const auto survives = [&](Span span) {
+            for (VoxelIndex voxel = span.first(truth.grid); voxel.i < span.end; ++voxel.i)
+                if (const Size3 point = sampling.nearest(orientation.toUpright(voxel));
+                    kept[sampling.size.nearest(vec(point.x, point.y, point.z))] == target)
+                    return true;
+            return false;
+        };
+        if (target == 0) continue;
+        for (const LabelPiece& piece : piecesBySize(spans, truth.grid))
+            lost += !piece.isSpeck() && std::ranges::none_of(piece.spans, survives) ? 1 : 0;
+    }
     return lost;
 }
 

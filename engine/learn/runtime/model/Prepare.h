@@ -11,7 +11,7 @@
 namespace limn::learn {
 
 /// Part of the disk cache's keys. Raise it with any change to how a case is read, surveyed or prepared.
-inline constexpr int preparationVersion = 6;
+inline constexpr int preparationVersion = 7;
 
 /// How many voxels along each axis are averaged into a point of a planned grid, at most.
 inline constexpr int plannedTaps = 4;
@@ -20,6 +20,8 @@ inline constexpr int plannedTaps = 4;
 [[nodiscard]] SamplingGrid plannedSampling(const Grid& grid, const Plan& plan);
 /// Also throws ForeignScan if the plan needs a voxel size that the image does not give.
 [[nodiscard]] SamplingGrid plannedSampling(const Image& image, const Plan& plan);
+/// With no limit on its size, since only parts of a refinement's grid are sampled.
+[[nodiscard]] SamplingGrid samplingAtScale(const Grid& grid, const Plan& plan, int scale);
 
 struct Moments {
     double mean = 0, deviation = 0;
@@ -64,7 +66,7 @@ private:
 
 /// How many separate pieces of the truth, specks aside, left no trace in `kept`, its classes on a grid.
 [[nodiscard]] int countLostPieces(const LabelMap& truth, const std::vector<std::uint8_t>& classOf,
-                                  const SamplingGrid& sampling, const std::vector<std::uint8_t>& kept, int threads);
+                                  const SamplingGrid& sampling, const std::vector<std::uint8_t>& kept);
 
 [[nodiscard]] Moments momentsOf(const std::vector<float>& values);
 /// The same, unless a few values lie far beyond all the others. Those count as if they lay just beyond them.

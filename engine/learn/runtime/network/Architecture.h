@@ -33,6 +33,9 @@ struct Architecture {
     bool upBias = false;        ///< Whether transposed convolutions have one, where the network leaves that open.
     int backgroundChannel = 0;  ///< Among the guidance channels. The labels' are in order around it.
     int clickReach = leastClickReach;  ///< The radius of a click's guidance in voxels, where the prompts show a mask.
+    /// Whether the inputs also go straight to the outputs, where the network leaves that open. With prompts for each
+    /// class, that layer grows with the square of the classes.
+    bool shortcut = true;
 
     [[nodiscard]] int inputs() const;
     [[nodiscard]] int outputs() const { return regions > 0 ? regions : classes + prompts->moreOutputs; }

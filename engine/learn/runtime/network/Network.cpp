@@ -1,5 +1,6 @@
 #include "engine/learn/runtime/network/Network.h"
 
+#include <ATen/Parallel.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/full.h>
@@ -8,9 +9,11 @@
 #include <torch/csrc/autograd/autograd.h>
 
 #include <ATen/core/grad_mode.h>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include "engine/learn/runtime/device/SideBySide.h"
 #include "engine/learn/runtime/device/Torch.h"
 #include "engine/learn/runtime/kernels/Fold.h"
 #include "engine/learn/runtime/kernels/Launch.h"
@@ -39,21 +42,44 @@ struct Network::State {
     std::vector<at::Tensor> leaks{};              ///< Of each operation.
     std::vector<std::size_t> lastUse{};           ///< Of each value.
 
-    at::Tensor output{};  ///< Of the last forward pass, with its graph.
+    std::vector<at::Tensor> outputs{};  ///< Of the last forward pass, with their graphs: the batch's, or each sample's.
     Size3 size{};
-    float* gradient = nullptr;  ///< During a backward pass.
+    float* gradient = nullptr;  ///< During the backward pass of a whole batch.
     Finished finished{};
 
     // A gradient is handed on as soon as it is known, so that ranks can add theirs up while the pass goes on.
     at::Tensor addParameter(const at::Tensor& view) {
         const at::Tensor& parameter = parameters.emplace_back(view.detach().requires_grad_());
         parameter.register_hook([this, view](const at::Tensor& slope) {
-            viewOf(device, gradient, flat.sizes())
-                .as_strided(view.sizes(), view.strides(), view.storage_offset())
-                .copy_(slope);
+            if (gradient == nullptr) return;
+            placeOf(view, gradient).copy_(slope);
             if (finished) finished(view.storage_offset(), view.numel());
         });
         return parameter;
+    }
+
+    [[nodiscard]] at::Tensor placeOf(const at::Tensor& parameter, float* values) const {
+        return viewOf(device, values, flat.sizes())
+            .as_strided(parameter.sizes(), parameter.strides(), parameter.storage_offset());
+    }
+
+    /// Whether each sample gets a thread to itself.
+    [[nodiscard]] bool goesSideBySide(int samples) const {
+        const int threads = at::get_num_threads();
+        return !device.isCuda() && samples > 1 && (samples % threads == 0 || samples > 3 * threads);
+    }
+
+    /// Of some samples, which begin at `first`.
+    [[nodiscard]] at::Tensor pass(const float* inputs, int first, int samples, float* logits) const {
+        const std::int64_t before = first * size.voxels();
+        const at::Tensor output = run(inward(inputs + before * architecture.inputs(), samples, architecture.inputs()));
+        outward(output, logits + before * architecture.outputs());
+        return at::GradMode::is_enabled() ? output : at::Tensor();
+    }
+
+    [[nodiscard]] std::vector<at::Tensor> slopesOf(const at::Tensor& output, const float* logitGradient) const {
+        return torch::autograd::grad({output}, parameters,
+                                     {inward(logitGradient, static_cast<int>(output.size(0)), architecture.outputs())});
     }
 
     /// To the network's own layout.
@@ -151,24 +177,39 @@ void Network::setWeights(const float* weights) {
 void Network::predict(const float* inputs, int samples, Size3 size, float* logits) {
     const at::NoGradGuard withoutGraph;
     forward(inputs, samples, size, logits);
-    state_->output.reset();
 }
 
 void Network::forward(const float* inputs, int samples, Size3 size, float* logits) {
-    useOnThisThread(state_->device);
-    state_->size = size;
-    state_->output = state_->run(state_->inward(inputs, samples, state_->architecture.inputs()));
-    state_->outward(state_->output, logits);
+    State& state = *state_;
+    useOnThisThread(state.device);
+    state.size = size;
+    state.outputs.assign(state.goesSideBySide(samples) ? samples : 1, {});
+    if (state.outputs.size() == 1)
+        state.outputs[0] = state.pass(inputs, 0, samples, logits);
+    else
+        sideBySide(samples, at::get_num_threads(),
+                   [&](int sample) { state.outputs[sample] = state.pass(inputs, sample, 1, logits); });
 }
 
 void Network::backward(const float* logitGradient, float* weightGradient, const Finished& finished) {
     State& state = *state_;
-    const at::Tensor output = std::exchange(state.output, {});
-    state.gradient = weightGradient;
+    const std::vector<at::Tensor> outputs = std::exchange(state.outputs, {});
+    state.gradient = outputs.size() == 1 ? weightGradient : nullptr;
     state.finished = finished;
-    torch::autograd::grad(
-        {output}, state.parameters,
-        {state.inward(logitGradient, static_cast<int>(output.size(0)), state.architecture.outputs())});
+    if (outputs.size() == 1) {
+        std::ignore = state.slopesOf(outputs[0], logitGradient);
+        return;
+    }
+    const std::int64_t each = state.size.voxels() * state.architecture.outputs();
+    std::vector<std::vector<at::Tensor>> slopes(outputs.size());
+    sideBySide(static_cast<int>(outputs.size()), at::get_num_threads(),
+               [&](int sample) { slopes[sample] = state.slopesOf(outputs[sample], logitGradient + sample * each); });
+    sideBySide(static_cast<int>(state.parameters.size()), at::get_num_threads(), [&](int index) {
+        const at::Tensor sum = state.placeOf(state.parameters[index], weightGradient).copy_(slopes[0][index]);
+        for (std::size_t sample = 1; sample < slopes.size(); ++sample) sum.add_(slopes[sample][index]);
+    });
+    for (const at::Tensor& parameter : state.parameters)
+        if (finished) finished(parameter.storage_offset(), parameter.numel());
 }
 
 }  // namespace limn::learn

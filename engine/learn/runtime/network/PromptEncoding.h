@@ -53,6 +53,8 @@ struct PromptEncoding {
     int moreInputs = 0, moreOutputs = 0;
 
     [[nodiscard]] bool takesPrompts() const { return encode != nullptr; }
+    /// Whether the planner may add refinements. Prompts would need a window at each scale.
+    [[nodiscard]] bool refines() const { return planned && !takesPrompts(); }
 };
 
 inline constexpr PromptEncoding noPrompts{.name = "none"};

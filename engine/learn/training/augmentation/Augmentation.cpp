@@ -90,15 +90,17 @@ Augmentation augmentationFor(const Plan& plan, const std::optional<PlainAugmenta
     const bool ct = plan.intensity == Intensity::Fixed || plan.intensity == Intensity::Window;
     // A window spans 1, where z-scores span about 5.
     const float unit = plan.intensity == Intensity::Window ? std::min(1.F, (plan.clip[1] - plan.clip[0]) / 4) : 1;
-    const float strength = ct ? 0.6F : 1, voxelMm = static_cast<float>(std::ranges::min(plan.spacingMm));
+    const float strength = ct ? 0.6F : 1;
+    const auto voxelMm = static_cast<float>(std::ranges::min(plan.atScale(plan.scales() - 1).spacingMm));
     return {.aimed = 0.6F,
             .overhang = 3,
             .mirrored = {ct ? 0 : 0.5F, 0, 0},
-            .resampled = 0.6F,
+            .mirroredInPairs = 0.5F,
+            .resampled = 0.75F,
             .turn = 0.25F,
-            .logZoom = 0.1F,
-            .logStretch = 0.07F,
-            .warp = 0.04F,
+            .logZoom = 0.13F,
+            .logStretch = 0.1F,
+            .warp = 0.055F,
             .motionMm = {0.05F, voxelMm, 3 * voxelMm},
             .motionTurn = 0.05F,
             .logGamma = {0.3F, -0.3F * strength, 0.3F * strength},

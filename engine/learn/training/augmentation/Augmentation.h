@@ -18,12 +18,13 @@ struct Odds {
 
 /// How the patches of labelled cases vary. The defaults change nothing. A plain number is a reach, either way.
 struct Augmentation {
-    float aimed = 0;        ///< The chance that a patch is placed around a label.
-    float overhang = 0;     ///< How many voxels a patch may lie beyond where it fits.
-    float quarterTurn = 0;  ///< The chance of one to three, about z, of a square patch.
-    Vec3 mirrored{};        ///< The chance for each axis, where no label has a side.
-    float resampled = 0;    ///< The chance of a turn, a zoom, a stretch and a warp.
-    float turn = 0;         ///< Radians.
+    float aimed = 0;            ///< The chance that a patch is placed around a label.
+    float overhang = 0;         ///< How many voxels a patch may lie beyond where it fits.
+    float quarterTurn = 0;      ///< The chance of one to three, about z, of a square patch.
+    Vec3 mirrored{};            ///< The chance for each axis, where no label has a side.
+    float mirroredInPairs = 0;  ///< The chance from left to right, where those that have one come in pairs.
+    float resampled = 0;        ///< The chance of a turn, a zoom, a stretch and a warp.
+    float turn = 0;             ///< Radians.
     float logZoom = 0, logStretch = 0;
     float warp = 0;  ///< As a share of the patch's side.
 

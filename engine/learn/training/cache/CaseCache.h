@@ -23,6 +23,12 @@ inline constexpr std::size_t boxesAhead = 8;
     return std::min(volume.bytes(), 6 * VolumeView{.size = patch, .channels = volume.channels}.bytes());
 }
 
+struct CachedScales {
+    CachedCase whole;
+    std::map<int, CachedCase> closer{};  ///< By scale, for the refinements that it has something for.
+    ScanTruth truth{};
+};
+
 /// Puts each case, for training or for validation, into the fastest tier that still has room for it.
 class CaseCache {
 public:
@@ -32,12 +38,14 @@ public:
 
     /// Takes the room of an earlier case of the same id. Nothing, after a warning, if the case cannot be used.
     /// Throws Error if it fits in no memory and the disk cannot take it.
-    [[nodiscard]] std::optional<CachedCase> admit(const TrainingCase& labelled, StageClock& clock);
+    [[nodiscard]] std::optional<CachedScales> admit(const TrainingCase& labelled, StageClock& clock);
     [[nodiscard]] CacheUse use() const { return use_; }
 
 private:
-    [[nodiscard]] Tier tierFor(const VolumeView& voxels);
-    [[nodiscard]] CachedCase place(const PreparedCase& prepared, Tier tier);
+    [[nodiscard]] Tier tierFor(std::uint64_t bytes);
+    /// Nothing if that tier's memory has been taken by others meanwhile.
+    [[nodiscard]] std::optional<CachedCase> place(const PreparedCase& prepared, Tier tier);
+    [[nodiscard]] std::optional<CachedScales> placeAll(const std::vector<PreparedCase>& scales, Tier tier);
     [[nodiscard]] CacheUse::Share& shareOf(Tier tier);
 
     CaseReader& reader_;

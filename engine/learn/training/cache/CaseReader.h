@@ -1,20 +1,19 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "engine/core/Error.h"
+#include "engine/core/training/LabelledImage.h"
 #include "engine/core/training/Training.h"
+#include "engine/core/volume/Spans.h"
 #include "engine/learn/runtime/device/Fallback.h"
 #include "engine/learn/runtime/kernels/Patch.h"
+#include "engine/learn/runtime/model/Model.h"
 #include "engine/learn/training/cache/DiskCache.h"
-#include "engine/learn/training/planner/Planner.h"
+#include "engine/learn/training/planner/Fingerprint.h"
 
 namespace limn::learn {
-
-struct LabelledImage {
-    Image image;
-    LabelMap truth;
-};
 
 /// How labelled cases are read. All but `load` may be empty.
 struct CaseSource {
@@ -35,13 +34,21 @@ struct CacheSettings {
     std::uint64_t diskBytes = 50'000'000'000;
 };
 
-/// A case on a model's grid, on the host.
+/// A held-out case's classes on its image's own grid.
+struct ScanTruth {
+    Grid grid{};
+    std::map<int, Spans> classes{};  ///< What nobody has labelled is `outsideScan`.
+};
+
+/// A case at one of a model's scales, on the host. For a refinement, a training case keeps only the surroundings of its
+/// classes, and no voxel if it has none of them.
 struct PreparedCase {
     Blob blob;            ///< All of the below, as the disk cache holds it.
     bool mapped = false;  ///< Whether the blob is a mapped file.
     VolumeView voxels{};
     std::vector<float> zeroLevels{};  ///< See `zeroLevel`.
     int lostPieces = 0;               ///< See `countLostPieces`.
+    ScanTruth truth{};                ///< Of a held-out case, at scale 0.
 };
 
 /// Surveys and prepares cases, or finds what an earlier run made of the same files with the same settings.
@@ -51,14 +58,15 @@ public:
     CaseReader(CaseSource source, LabelScheme labels, const CacheSettings& cache, int threads, Notify warn);
 
     [[nodiscard]] Fingerprint survey(const TrainingCase& labelled);
-    [[nodiscard]] PreparedCase prepare(const TrainingCase& labelled, const Model& model);
+    /// At each of the model's scales.
+    [[nodiscard]] std::vector<PreparedCase> prepare(const TrainingCase& labelled, const Model& model);
     /// Likewise, but with nothing, after a warning, for a case that is to be left out.
-    [[nodiscard]] std::optional<PreparedCase> tryToPrepare(const TrainingCase& labelled, const Model& model);
+    [[nodiscard]] std::vector<PreparedCase> tryToPrepare(const TrainingCase& labelled, const Model& model);
     /// The same case, mapped from the disk. Throws Error if it cannot be written there.
     [[nodiscard]] PreparedCase onDisk(const PreparedCase& prepared);
 
 private:
-    using Maker = std::function<std::vector<std::byte>(LabelledImage)>;
+    using Maker = std::function<std::vector<std::byte>()>;
     /// The blob, and whether it is mapped.
     [[nodiscard]] std::pair<Blob, bool> obtain(const TrainingCase& labelled, const std::string& settings,
                                                const Maker& make);

@@ -1,9 +1,11 @@
 #include "engine/learn/training/optimisation/Muon.h"
 
+#include <ATen/Parallel.h>
 #include <ATen/ops/addmm.h>
 #include <ATen/ops/baddbmm.h>
 #include <ATen/ops/bmm.h>
 
+#include "engine/learn/runtime/device/SideBySide.h"
 #include "engine/learn/runtime/device/Torch.h"
 #include "engine/learn/runtime/kernels/Launch.h"
 
@@ -31,8 +33,8 @@ at::Tensor whitening(const at::Tensor& unscaled) {
 
 Muon::Muon(const std::vector<Layer>& layers, Device device) : device_(std::move(device)) {
     std::ranges::copy_if(layers, std::back_inserter(hidden_), &Layer::hidden);
-    if (!device_.isCuda() || hidden_.empty()) return;
     std::ranges::stable_sort(hidden_, {}, &Layer::out);
+    if (!device_.isCuda() || hidden_.empty()) return;
     for (std::int64_t index = 0; const Layer& layer : hidden_) {
         if (groups_.empty() || groups_.back().out != layer.out)
             groups_.push_back({.out = layer.out, .firstLayer = index});
@@ -57,10 +59,12 @@ Muon::Muon(const std::vector<Layer>& layers, Device device) : device_(std::move(
 
 void Muon::step(const float* steps, float* weights, float keep, float rate) const {
     if (!groups_.empty()) return stepInBatches(steps, weights, keep, rate);
-    for (const Layer& layer : hidden_) {
+    // The widest go first, so that the threads end together.
+    sideBySide(static_cast<int>(hidden_.size()), at::get_num_threads(), [&](int index) {
+        const Layer& layer = hidden_[hidden_.size() - 1 - index];
         const at::Tensor step = viewOf(device_, steps + layer.weightAt, {layer.out, layer.fanIn()});
         viewOf(device_, weights + layer.weightAt, step.sizes()).addmm_(whitening(step.mm(step.t())), step, keep, -rate);
-    }
+    });
 }
 
 // Zeros around a Gram matrix stay apart from it through the iteration, so all layers can go through it at once.

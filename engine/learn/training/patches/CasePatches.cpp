@@ -1,6 +1,7 @@
 #include "engine/learn/training/patches/CasePatches.h"
 
 #include <format>
+#include <numeric>
 #include <ranges>
 #include <utility>
 
@@ -9,23 +10,34 @@
 namespace limn::learn {
 
 CasePatches::CasePatches(const Model& model, const Device& device, Settings settings)
-    : plan_(model.plan),
-      seed_(settings.seed),
+    : seed_(settings.seed),
       augmentation_(settings.augmentation.value_or(augmentationFor(model.plan))),
       mirrorChances_(augmentation_.mirrored),
-      ahead_(device, plan_.patch, std::move(settings.read)) {}
+      ahead_(device, model.plan.patch, std::move(settings.read)) {
+    for (int scale = 0; scale < model.plan.scales(); ++scale) plans_.push_back(model.plan.atScale(scale));
+}
 
-void CasePatches::add(const std::string& id, CachedCase cached, const ClassSet& unannotated) {
+void CasePatches::add(const std::string& id, CachedCase cached, const ClassSet& unannotated,
+                      std::map<int, CachedCase> closer) {
     seek(serial_);
-    ahead_.makeRoomFor(cached);
     if (const auto earlier = cases_.find(id); earlier != cases_.end()) sides_.remove(earlier->second.cached);
     sides_.add(cached);
     // Any mirror swaps left and right, as the anatomy shows them.
     const bool handed = sides_.matterAlong(0);
     for (int axis = 0; axis < 3; ++axis)
         augmentation_.mirrored[axis] = handed || sides_.matterAlong(axis) ? 0 : mirrorChances_[axis];
-    for (const Landmarks& part : cached.landmarks()) taught_.add(part.part);
-    cases_.insert_or_assign(id, Case{std::move(cached), unannotated});
+    std::iota(mirrorImages_.begin(), mirrorImages_.end(), 0);
+    if (const auto paired = handed ? sides_.mirrorImages() : std::nullopt) {
+        mirrorImages_ = *paired;
+        augmentation_.mirrored.x = augmentation_.mirroredInPairs;
+    }
+    const auto take = [this](const CachedCase& one) {
+        ahead_.makeRoomFor(one);
+        for (const Landmarks& part : one.landmarks()) taught_.add(part.part);
+    };
+    take(cached);
+    for (const auto& [scale, one] : closer) take(one);
+    cases_.insert_or_assign(id, Case{std::move(cached), unannotated, std::move(closer)});
     firstRoundStart_ = serial_;
     roundStart_ = -1;
 }
@@ -37,7 +49,9 @@ std::vector<std::string> CasePatches::ids() const {
 
 void CasePatches::addFromOtherRank(const ClassSet& taught, bool mirrors) {
     for (std::size_t word = 0; word < taught.bits.size(); ++word) taught_.bits[word] |= taught.bits[word];
-    if (!mirrors) mirrorChances_ = augmentation_.mirrored = {};
+    if (mirrors) return;
+    mirrorChances_ = augmentation_.mirrored = {};
+    augmentation_.mirroredInPairs = 0;
 }
 
 std::size_t CasePatches::partlyLabelled() const {
@@ -46,7 +60,8 @@ std::size_t CasePatches::partlyLabelled() const {
 }
 
 std::uint64_t CasePatches::digest() const {
-    std::string text = std::format("{} {} {} {}", firstRoundStart_, plan_.patch.x, plan_.patch.y, plan_.patch.z);
+    const Size3 patch = plans_.front().patch;
+    std::string text = std::format("{} {} {} {}", firstRoundStart_, patch.x, patch.y, patch.z);
     for (const auto& [id, item] : cases_) {
         text += '/' + id;
         for (const std::uint32_t word : item.unannotated.bits) text += std::format(" {}", word);
@@ -87,12 +102,27 @@ Framing CasePatches::draw(std::int64_t serial) {
     }
     Random random(seed_, serial);
     const auto& [id, item] = *order_[place];
-    Framing framing = drawFraming(item.cached, plan_, augmentation_, random);
+    const int scale = drawScale(item, random);
+    Augmentation odds = augmentation_;
+    // A closer look is only ever taken at something that was found.
+    if (scale > 0 && odds.aimed > 0) odds.aimed = 0.9F;
+    Framing framing = drawFraming(scale == 0 ? item.cached : item.closer.at(scale), plans_[scale], odds, random);
     framing.caseId = id;
     framing.serial = serial;
+    if (framing.axes.x.dot(framing.axes.y.cross(framing.axes.z)) < 0) framing.classOf = mirrorImages_;
     // A label that no case holds counts as absent, or nothing would keep it from taking the background's place.
-    framing.unannotated = item.unannotated.within(taught_);
+    for (int target = 1; target < plans_.front().architecture.classes; ++target)
+        if (item.unannotated.has(target) && taught_.has(target)) framing.unannotated.add(framing.classOf[target]);
     return framing;
+}
+
+// Finding gets a share of its own. The rest is divided evenly among the case's labels, each at its finest scale.
+int CasePatches::drawScale(const Case& item, Random& random) const {
+    if (item.closer.empty() || random.chance(0.2F)) return 0;
+    std::vector<int> scales;
+    for (const auto& [scale, one] : item.closer) scales.insert(scales.end(), one.landmarks().size(), scale);
+    scales.resize(std::max({scales.size(), item.cached.landmarks().size(), std::size_t{1}}));
+    return random.pick(scales);
 }
 
 }  // namespace limn::learn

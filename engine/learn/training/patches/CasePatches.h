@@ -23,7 +23,9 @@ public:
     explicit CasePatches(const Model& model, const Device& device = {}) : CasePatches(model, device, Settings{}) {}
 
     /// Replaces an earlier case of the same id. Each case is drawn once before any is drawn again.
-    void add(const std::string& id, CachedCase cached, const ClassSet& unannotated = {});
+    /// For `closer`, see CachedScales.
+    void add(const std::string& id, CachedCase cached, const ClassSet& unannotated = {},
+             std::map<int, CachedCase> closer = {});
     [[nodiscard]] std::size_t size() const { return cases_.size(); }
     [[nodiscard]] std::vector<std::string> ids() const;
     /// The classes that some case holds.
@@ -47,15 +49,18 @@ private:
     struct Case {
         CachedCase cached;
         ClassSet unannotated;
+        std::map<int, CachedCase> closer;
     };
 
     [[nodiscard]] Framing draw(std::int64_t serial);
+    [[nodiscard]] int drawScale(const Case& item, Random& random) const;
 
-    Plan plan_;
+    std::vector<Plan> plans_;  ///< At each scale.
     std::uint64_t seed_;
     Augmentation augmentation_;
     Vec3 mirrorChances_;  ///< Where no label has a side.
     LabelSides sides_;
+    ClassTable mirrorImages_{};
     std::map<std::string, Case> cases_;
     ClassSet taught_{};
     std::vector<const std::pair<const std::string, Case>*> order_;  ///< Of the round that began at `roundStart_`.

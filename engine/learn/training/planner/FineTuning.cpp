@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -46,6 +47,16 @@ void fitToLabels(Plan& plan, const Parent& parent, const Plan& planned, const La
     plan.architecture.regions = static_cast<int>(plan.regions.size());
 
     const LabelScheme named = namedAsIn(labels, parent.model.info.labels);
+    for (Refinement& refinement : plan.refinements) {
+        std::vector<int> classes;
+        for (const int target : refinement.classes)
+            if (const Label* same = findLabel(named, parent.model.info.labels[target - 1].name))
+                classes.push_back(static_cast<int>(same - named.data()) + 1);
+        refinement.classes = classes;
+    }
+    std::erase_if(plan.refinements, [](const Refinement& refinement) { return refinement.classes.empty(); });
+    plan.mostPieces = plan.architecture.prompts->planned ? planned.mostPieces : std::map<int, int>();
+
     std::string dropped;
     for (const Label& label : parent.model.info.labels)
         if (findLabel(named, label.name) == nullptr) dropped += (dropped.empty() ? "\"" : ", \"") + label.name + '"';
@@ -54,14 +65,40 @@ void fitToLabels(Plan& plan, const Parent& parent, const Plan& planned, const La
                      "knows labels that these cases do not have by name, and will forget them: " + dropped + ".");
 }
 
+double ratioOf(const std::array<double, 3>& oneMm, const std::array<double, 3>& otherMm) {
+    return std::max(evenMm(oneMm) / evenMm(otherMm), evenMm(otherMm) / evenMm(oneMm));
+}
+
 void fitToSpacing(Plan& plan, const Parent& parent, const Plan& planned) {
-    const auto voxelMm = [](const Plan& of) { return std::cbrt(of.spacingMm[0] * of.spacingMm[1] * of.spacingMm[2]); };
-    if (std::abs(std::log(voxelMm(plan) / voxelMm(planned))) <= std::log(3)) return;
+    const auto finestOf = [](const Plan& of) { return of.atScale(of.scales() - 1).spacingMm; };
+    if (ratioOf(plan.spacingMm, planned.spacingMm) <= 3) return;
+    if (!plan.architecture.prompts->refines() && ratioOf(plan.spacingMm, finestOf(planned)) <= 3) return;
     warnOfParent(
         parent, std::format("works at about {:.2g} mm, and these cases call for {:.2g} mm, which is used in its place.",
-                            voxelMm(plan), voxelMm(planned)));
+                            evenMm(plan.spacingMm), evenMm(planned.spacingMm)));
     plan.spacingMm = planned.spacingMm;
+    plan.refinements = plan.architecture.prompts->refines() ? planned.refinements : std::vector<Refinement>();
     if (plan.architecture.granule() == planned.architecture.granule()) plan.patch = planned.patch;
+}
+
+// A spacing or a patch that the parent has learned at is worth more than one that suits slightly better.
+void takePlan(Plan& plan, const Plan& planned) {
+    const Plan before = plan;
+    const auto settled = [&](std::array<double, 3> spacingMm) {
+        for (int scale = 0; scale < before.scales(); ++scale)
+            if (const auto known = before.atScale(scale).spacingMm; ratioOf(known, spacingMm) < 1.14) return known;
+        return spacingMm;
+    };
+    plan.spacingMm = settled(planned.spacingMm);
+    plan.refinements = planned.refinements;
+    for (Refinement& refinement : plan.refinements) refinement.spacingMm = settled(refinement.spacingMm);
+    plan.architecture = planned.architecture;
+    if (before.architecture.levels.size() > planned.architecture.levels.size() &&
+        before.architecture.levels[0] == planned.architecture.levels[0])
+        plan.architecture.levels = before.architecture.levels;
+    for (int axis = 0; axis < 3; ++axis)
+        if (std::abs(planned.patch[axis] - before.patch[axis]) > 8) plan.patch = planned.patch;
+    plan.reason = planned.reason;
 }
 
 // The parent's, in its order, with what it does not say of them filled in from the cases. Throws ForeignScan.
@@ -134,6 +171,28 @@ ChannelMap leadingChannels(int count, int available, int rest) {
 
 }  // namespace
 
+bool canBeReplanned(const Model& parent, const Recipe& recipe) {
+    const Architecture& architecture = parent.plan.architecture;
+    return architecture.prompts->planned && recipe.prompts->planned && architecture.network == recipe.network &&
+           parent.plan.regions.empty();
+}
+
+bool gainsLabels(const LabelScheme& ofParent, const LabelScheme& labels) {
+    return std::ranges::any_of(namedAsIn(labels, ofParent),
+                               [&](const Label& label) { return findLabel(ofParent, label.name) == nullptr; });
+}
+
+Budget budgetNearest(const Plan& plan) {
+    const std::vector<Architecture::Level>& levels = plan.architecture.levels;
+    Budget nearest = budgets().front();
+    for (const Budget& budget : budgets())
+        if (budget.levels[0].width <= levels[0].width && budget.levels[0].encoders <= levels[0].encoders &&
+            (budget.levels[0].width > nearest.levels[0].width ||
+             budget.levels[0].encoders > nearest.levels[0].encoders || budget.levels.size() <= levels.size()))
+            nearest = budget;
+    return nearest;
+}
+
 void followParent(Model& model, const Parent& parent, const Recipe& recipe) {
     const Plan planned = std::exchange(model.plan, parent.model.plan);
     Plan& plan = model.plan;
@@ -158,6 +217,10 @@ void followParent(Model& model, const Parent& parent, const Recipe& recipe) {
         std::tie(plan.intensity, plan.centre, plan.spread) =
             std::tie(planned.intensity, planned.centre, planned.spread);
     fitToLabels(plan, parent, planned, model.info.labels);
+    if (parent.replans) takePlan(plan, planned);
+    if (!plan.architecture.prompts->planned) return;
+    if (recipe.patch) plan.patch = fittedPatch(*recipe.patch, plan.architecture);
+    if (recipe.spacingMm) std::tie(plan.spacingMm, plan.refinements) = std::tie(planned.spacingMm, planned.refinements);
     if (!wasPlanned) return;
     fitToSpacing(plan, parent, planned);
     plan.robust = planned.robust;
@@ -176,8 +239,10 @@ void inheritWeights(Model& child, const Model& from) {
         inCells(bothAgnostic ? leadingChannels(ours.outputs(), theirs.outputs(), theirs.outputs() - 1)
                              : matchOutputs(child.plan, from.plan, classes),
                 cell);
+    const bool growsInPlace = ours.network->sizedToDevice();
     const auto mapOf = [&](Layer::Meaning meaning, int count, int available) {
-        if (meaning == Layer::Meaning::Features) return leadingChannels(count, count == available ? count : 0, -1);
+        if (meaning == Layer::Meaning::Features)
+            return leadingChannels(count, count == available || growsInPlace ? available : 0, -1);
         return meaning == Layer::Meaning::Inputs ? inputs : outputs;
     };
     const bool hasBackground = child.plan.regions.empty() && from.plan.regions.empty();
@@ -185,6 +250,8 @@ void inheritWeights(Model& child, const Model& from) {
     const std::vector<Layer> sources = from.plan.architecture.layers();
     for (const Layer& layer : child.plan.architecture.layers()) {
         const auto source = std::ranges::find(sources, layer.name, &Layer::name);
+        if (source == sources.end() && growsInPlace)
+            for (float& weight : std::span(child.weights).subspan(layer.weightAt, layer.weightCount())) weight /= 16;
         if (source == sources.end() || source->kernel != layer.kernel) continue;
         const ChannelMap ins = mapOf(layer.ins, layer.in, source->in), outs = mapOf(layer.outs, layer.out, source->out);
         const bool transposed = layer.kind == Layer::Kind::Transposed;
@@ -204,7 +271,7 @@ void inheritWeights(Model& child, const Model& from) {
                     if (ins[in] >= 0)
                         child.weights[layer.weightAt + (out * taps + tap) * layer.in + in] =
                             from.weights[source->weightAt + (row * taps + tap) * source->in + ins[in]];
-                    else if (bothAgnostic && layer.ins == Layer::Meaning::Inputs)
+                    else if (layer.ins == Layer::Meaning::Inputs ? bothAgnostic : growsInPlace)
                         child.weights[layer.weightAt + (out * taps + tap) * layer.in + in] = 0;
         }
     }

@@ -9,6 +9,8 @@
 namespace limn::learn {
 namespace {
 
+constexpr int mostClassesWithShortcut = 16;
+
 /// Lower case, with one space before each word and after the last.
 std::string wordsOf(const std::string& name) {
     std::string words = " ";
@@ -39,16 +41,6 @@ void choosePaints(std::vector<ClassRegion>& regions) {
     }
 }
 
-Size3 fittedPatch(Triple wanted, const Architecture& architecture) {
-    const Triple granule = architecture.granule();
-    // A norm learns nothing from a single voxel, so the deepest level is left at least two across.
-    const int least = architecture.network->hasNorms ? 2 : 1;
-    Size3 patch;
-    for (int axis = 0; axis < 3; ++axis)
-        patch[axis] = granule[axis] * std::max(least, (wanted[axis] + granule[axis] / 2) / granule[axis]);
-    return patch;
-}
-
 std::string unmetSetting(const Recipe& recipe, const Recipe& usual, const Model& parent) {
     const Plan& plan = parent.plan;
     // All but the network is planned anew for a model that starts from a class-agnostic one.
@@ -73,12 +65,28 @@ std::string unmetSetting(const Recipe& recipe, const Recipe& usual, const Model&
 
 }  // namespace
 
+Size3 fittedPatch(Triple wanted, const Architecture& architecture) {
+    const Triple granule = architecture.granule();
+    // A norm learns nothing from a single voxel, so the deepest level is left at least two across.
+    const int least = architecture.network->hasNorms ? 2 : 1;
+    Size3 patch;
+    for (int axis = 0; axis < 3; ++axis)
+        patch[axis] = granule[axis] * std::max(least, (wanted[axis] + granule[axis] / 2) / granule[axis]);
+    return patch;
+}
+
 void Recipe::setRate(float rate) {
     if (method == Method::Muon)
         rates = {rate, rates.others * rate / rates.muon, rates.decay};
     else
         rates.others = rate;
     ratesForSteps = 0;
+}
+
+Recipe Recipe::on(const Device& device) const {
+    Recipe there = *this;
+    if (device.isCuda()) there.batch = gpuBatch.value_or(batch);
+    return there;
 }
 
 std::vector<ClassRegion> regionsOf(const RegionScheme& scheme, const LabelScheme& labels) {
@@ -127,14 +135,17 @@ void applyRecipe(const Recipe& recipe, const LabelScheme& labels, Plan& plan) {
     architecture.regions = static_cast<int>(plan.regions.size());
     architecture.backgroundChannel = recipe.prompts->backgroundLast ? architecture.classes - 1 : 0;
 
+    architecture.shortcut = !recipe.prompts->takesPrompts() || architecture.classes <= mostClassesWithShortcut;
+    if (!recipe.prompts->planned) plan.mostPieces.clear();
+
     plan.resized = recipe.resizes;
-    plan.spacingMm = recipe.resizes ? std::array{1.0, 1.0, 1.0} : recipe.spacingMm.value_or(plan.spacingMm);
+    if (recipe.resizes) plan.spacingMm = {1, 1, 1};
     plan.intensity = recipe.intensity.value_or(plan.intensity);
     if (plan.intensity == Intensity::Window) {
         plan.centre = recipe.window[0];
         plan.spread = recipe.window[1] - recipe.window[0];
     }
-    plan.patch = fittedPatch(recipe.patch.value_or(Triple{plan.patch.x, plan.patch.y, plan.patch.z}), architecture);
+    plan.patch = fittedPatch({plan.patch.x, plan.patch.y, plan.patch.z}, architecture);
 }
 
 }  // namespace limn::learn

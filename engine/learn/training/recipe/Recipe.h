@@ -105,6 +105,8 @@ struct Recipe {
 
     /// Scales the other rate along, and keeps them whatever the training's length.
     void setRate(float rate);
+    /// With that device's batch.
+    [[nodiscard]] Recipe on(const Device& device) const;
 };
 
 /// Throws Error, saying which part is missing, unless the labels have them all.
@@ -112,7 +114,9 @@ struct Recipe {
 /// A model keeps its network and preprocessing. Throws Error, naming its file and the key, if the recipe asks for
 /// others. What it has in common with `usual`, the recipe that suits that model, is not asked for.
 void requireFit(const Recipe& recipe, const Recipe& usual, const Model& parent, const std::filesystem::path& file);
-/// Gives a plan what the recipe fixes.
+/// The nearest that the network can take.
+[[nodiscard]] Size3 fittedPatch(Triple wanted, const Architecture& architecture);
+/// Gives a plan the rest of what the recipe fixes: see PlanLimits.
 void applyRecipe(const Recipe& recipe, const LabelScheme& labels, Plan& plan);
 
 }  // namespace limn::learn

@@ -201,11 +201,11 @@ void readValidation(Section& keys, Recipe& recipe) {
 
 void checkWhole(const Recipe& recipe, const ModelParts& parts) {
     if (recipe.window[0] >= recipe.window[1]) throw Error("model.window must give its lower end first");
-    if (recipe.resizes && (!recipe.patch || recipe.prompts->showsMask)) {
-        std::string maskless;
+    if (recipe.resizes && (!recipe.patch || recipe.prompts->planned)) {
+        std::string unplanned;
         for (const PromptEncoding* prompts : parts.prompts)
-            if (!prompts->showsMask) maskless += std::format(R"("{}" or )", prompts->name);
-        throw Error(std::format(R"(to resize, model.patch must be given, and model.prompts be {}"none")", maskless));
+            if (!prompts->planned) unplanned += std::format(R"("{}" or )", prompts->name);
+        throw Error(std::format(R"(to resize, model.patch must be given, and model.prompts be {}"none")", unplanned));
     }
     if (!recipe.regions.regions.empty() && recipe.prompts->takesPrompts())
         throw Error(R"(with regions, model.prompts must be "none")");

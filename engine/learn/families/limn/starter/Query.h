@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/core/segmenter/InputChannel.h"
-#include "engine/core/segmenter/prompts/Prompt.h"
+#include "engine/core/segmenter/Segmenter.h"
 #include "engine/core/volume/Image.h"
 #include "engine/core/volume/Region.h"
 
@@ -52,6 +52,7 @@ struct Query {
     VoxelIndex anchor{};
     bool encloses = false;   ///< It is a box or a lasso, whose anchor need not lie in the structure.
     bool completes = false;  ///< It is drawn over a labelled structure, and asks for the rest of it.
+    LogOdds logOdds{};       ///< A study model's, for the label.
 
     /// Whether it corrects one place of a structure that is there already.
     [[nodiscard]] bool mends() const {

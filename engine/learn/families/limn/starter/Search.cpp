@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "engine/learn/families/limn/starter/WeighEvidence.h"
+
 namespace limn::learn {
 namespace {
 
@@ -12,28 +14,9 @@ constexpr double firstStepMm = 2.8, smallMm = 15;
 // They bound a click's time. A structure that goes on is left to the next click.
 constexpr int mostLooks = 7;
 
-Box pointsOf(const SamplingGrid& window) { return {{}, {window.size.x, window.size.y, window.size.z}}; }
-
 bool shows(const SamplingGrid& window, VoxelIndex voxel, int rim) {
     const Size3 point = window.nearest(voxel);
-    return pointsOf(window).grown({-rim, -rim, -rim}).contains({point.x, point.y, point.z});
-}
-
-/// Writes values of one window onto those points of another that it covers.
-void overlay(const std::vector<float>& values, const SamplingGrid& from, const SamplingGrid& to,
-             std::vector<float>& onto, int threads) {
-    Box covered;
-    for (int axis = 0; axis < 3; ++axis) {
-        covered.begin[axis] = static_cast<int>(std::ceil(to.indexAt(axis, from.position(axis, -0.5))));
-        covered.end[axis] = static_cast<int>(std::ceil(to.indexAt(axis, from.position(axis, from.size[axis] - 0.5))));
-    }
-    covered = covered.intersected(pointsOf(to));
-    if (covered.empty()) return;
-    const auto [x, y, z] = covered.begin;
-    const Size3 size{covered.extent(0), covered.extent(1), covered.extent(2)};
-    const std::vector<float> part = interpolate(values, from, to.part({x, y, z}, size), threads);
-    for (int row = 0; row < size.rows(); ++row)
-        std::copy_n(&part[size.rowStart(row)], size.x, &onto[to.size.offset(x, y + row % size.y, z + row / size.y)]);
+    return window.bounds().grown({-rim, -rim, -rim}).contains({point.x, point.y, point.z});
 }
 
 }  // namespace
@@ -96,6 +79,8 @@ void Search::take(std::span<const float> logits) {
                            [=](float logit, float background) { return logit - background + lean; });
     std::ranges::transform(of(settings_.output), of(Output::Background), belief.begin(),
                            [](float logit, float background) { return bounded((logit - background) / 5, -1, 1); });
+
+    weighEvidence(query_, window_, contents_.labelled, margin);
 
     PredictedChange change(aimAt(window_), window_, std::move(margin), contents_.labelled);
     if (move_ != Move::Follow) {

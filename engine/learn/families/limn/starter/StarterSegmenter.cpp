@@ -68,7 +68,8 @@ Query queryOf(const PromptRequest& request, const Image& scan, Units units, cons
                 .bounds = orientation.toUpright(prompt.bounds()),
                 .anchor = orientation.toUpright(request.anchor),
                 .encloses = prompt.encloses(),
-                .completes = completes(request)};
+                .completes = completes(request),
+                .logOdds = request.choice == 0 ? request.logOdds : nullptr};
     if (takesOnlyPoints(plan.architecture)) {
         for (const Seed& seed : seedsOf(request))
             if (seed.include || seed.label == prompt.label)
