@@ -3,29 +3,30 @@
 
 : "${root:?}" "${environments:?}"
 
-# add_from_pypi NAME [VARIABLE=VALUE...]: adds the packages of NAME-pypi.txt to that environment.
+# add_from_pypi NAME LIST [VARIABLE=VALUE...]: adds the packages of NAME-LIST.txt to that environment.
 add_from_pypi() (
-    local prefix=$environments/$1 list=$root/packaging/$1-pypi.txt
+    local prefix=$environments/$1 list=$root/packaging/$1-$2.txt
     exec 9>"$prefix.lock"
     flock 9
-    cmp -s "$list" "$prefix/limn-pypi.txt" && exit
+    cmp -s "$list" "$prefix/limn-$2.txt" && exit
 
-    say "Adding the $1 that come from PyPI to $prefix"
-    env -u CFLAGS -u CXXFLAGS -u LDFLAGS -u LIBRARY_PATH "${@:2}" \
+    say "Adding the packages of ${list##*/} from PyPI to $prefix"
+    env -u CFLAGS -u CXXFLAGS -u LDFLAGS -u LIBRARY_PATH "${@:3}" \
         "$prefix/bin/python" -I -m pip install --quiet --root-user-action ignore \
         --no-build-isolation --requirement "$list" ||
         die "The packages in $list could not be installed. Check the network, then run this again."
-    cp "$list" "$prefix/limn-pypi.txt"
+    cp "$list" "$prefix/limn-$2.txt"
 )
 
 # set_up_peers FLAVOUR: FastGeodis comes as source, so it borrows that flavour's compiler.
 set_up_peers() {
     set_up_environment peers peers.yml
-    add_from_pypi peers PATH="$environments/peers/bin:$environments/$1/bin:$PATH" MAX_JOBS="$(build_jobs)" \
+    add_from_pypi peers pypi PATH="$environments/peers/bin:$environments/$1/bin:$PATH" MAX_JOBS="$(build_jobs)" \
         CC=x86_64-conda-linux-gnu-gcc CXX=x86_64-conda-linux-gnu-g++ CPATH="$environments/peers/include"
+    add_from_pypi peers nnunet PIP_NO_DEPS=1
 }
 
 set_up_readers() {
     set_up_environment readers readers.yml
-    add_from_pypi readers
+    add_from_pypi readers pypi
 }

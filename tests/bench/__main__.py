@@ -1,4 +1,7 @@
-"""Runs benchmarks. Each file NAME.py of this folder is one: it has a docstring, and a `run` that yields figures."""
+"""Runs benchmarks. Each file NAME.py of this folder is one: it has a docstring, and a `run` that yields figures.
+
+A name is shown with hyphens for the file's underscores, and accepted with either.
+"""
 
 import argparse
 import ast
@@ -7,16 +10,38 @@ import os
 import random
 import sys
 import traceback
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tests.bench.harness.bench import Bench, BenchError
 from tests.bench.harness.report import print_figures
+from tests.bench.harness.selection import PARTS, SETS, Selection
+
+
+def hyphenated(name: str) -> str:
+    return name.replace("_", "-")
+
+
+def some_of(choices: Sequence[str]) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        if unknown := [word for word in text.split(",") if word not in choices]:
+            raise argparse.ArgumentTypeError(f"there is no '{unknown[0]}'. Choose from {', '.join(choices)}")
+        return text.split(",")
+
+    return parse
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("it must be 1 or more")
+    return int(text)
 
 
 def discover() -> dict[str, str]:
     """Each benchmark's summary, by name. The files are not imported, since their peers take seconds to load."""
     files = sorted(Path(__file__).parent.glob("[!_]*.py"))
-    return {file.stem: (ast.get_docstring(ast.parse(file.read_text())) or "").split("\n")[0] for file in files}
+    docstrings = {file.stem: ast.get_docstring(ast.parse(file.read_text())) or "" for file in files}
+    return {hyphenated(stem): docstring.split("\n")[0] for stem, docstring in docstrings.items()}
 
 
 def parse_arguments(summaries: dict[str, str]) -> argparse.Namespace:
@@ -28,15 +53,21 @@ def parse_arguments(summaries: dict[str, str]) -> argparse.Namespace:
         "Exit status: 0 if no target was missed, 1 if one was or a benchmark failed, 2 for wrong usage.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("names", nargs="*", metavar="NAME", help="the benchmarks to run (default: all)")
+    parser.add_argument(
+        "names", nargs="*", type=hyphenated, metavar="NAME", help="the benchmarks to run (default: all)"
+    )
     length = parser.add_mutually_exclusive_group()
     length.add_argument("--quick", action="store_true", help="only check that they run: no target is judged")
     length.add_argument("--long", action="store_true", help="add the slow figures, such as ten minutes of training")
     parser.add_argument("--threads", type=int, metavar="N", help="for Limn and its peers (default: the usable cores)")
     parser.add_argument("--work", type=Path, metavar="DIR", help="for models and made scans (default: in build/)")
-    parser.add_argument("--model", type=Path, help="in place of the starter model, or of the one that repair trains")
-    parser.add_argument("--baseline", type=Path, metavar="LIMN", help="release 0.1, to score beside the starter model")
+    parser.add_argument("--model", type=Path, help="in place of the starter model, or of one that would be trained")
+    parser.add_argument("--baseline", type=Path, metavar="LIMN", help="release 0.1, to score beside this build")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="of the soak (default: a new one)")
+    part = parser.add_argument_group("a part of tenth-case")
+    part.add_argument("--only", type=some_of(PARTS), default=PARTS, metavar="A,B", help=f"of {', '.join(PARTS)}")
+    part.add_argument("--sets", type=some_of(SETS), default=SETS, metavar="A,B", help=f"of {', '.join(SETS)}")
+    part.add_argument("--seconds", type=positive, metavar="S", help="to train for, in place of 120")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.names if name not in summaries]:
         parser.error(f"there is no benchmark {unknown[0]}. Choose from {', '.join(summaries)}")
@@ -61,6 +92,7 @@ def main() -> int:
         long=arguments.long,
         seed=arguments.seed,
         baseline=arguments.baseline and arguments.baseline.resolve(),
+        selection=Selection(arguments.only, arguments.sets, arguments.seconds),
     )
     print(bench.describe_machine())
 
@@ -68,7 +100,7 @@ def main() -> int:
     for name in arguments.names or summaries:
         print(f"\n== {name}: {summaries[name]}\n", flush=True)
         try:
-            figures = list(importlib.import_module(f"tests.bench.{name}").run(bench))
+            figures = list(importlib.import_module(f"tests.bench.{name.replace('-', '_')}").run(bench))
             passed &= print_figures(figures, judged=not bench.quick)
         except BenchError as error:
             print(f"{name} failed: {error}", file=sys.stderr)

@@ -19,10 +19,10 @@ from statistics import median
 
 import numpy as np
 
-from tests.bench.harness import hippocampi
 from tests.bench.harness.bench import Bench, BenchError
 from tests.bench.harness.report import Figure, Target
 from tests.bench.harness.scans import Case, abdomen, affine_of, read_voxels, write_voxels
+from tests.bench.harness.splits import HIPPOCAMPI
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Run:
 
 
 def train(bench: Bench, cases: list[Case], *options: object) -> Run:
-    dataset, log = hippocampi.write_dataset(bench.work / "cache-dataset", cases), bench.work / "cache.log"
+    dataset, log = HIPPOCAMPI.dataset(cases).write(bench.work / "cache-dataset"), bench.work / "cache.log"
     model = bench.work / "cache.safetensors"
     bench.remove(model, log)
     command = [bench.limn, "train", dataset, "--out", model, "--log", log, *bench.compute]
@@ -66,7 +66,7 @@ def train(bench: Bench, cases: list[Case], *options: object) -> Run:
 
 
 def more_cases(bench: Bench) -> Iterator[Figure]:
-    cases, plan = hippocampi.training_cases(bench), bench.work / "cache-plan.safetensors"
+    cases, plan = HIPPOCAMPI.training_cases(bench), bench.work / "cache-plan.safetensors"
     train(bench, cases[: len(cases) // 10], "--validation", 0)
     shutil.copy(bench.work / "cache.safetensors", plan)
     turns = [cases[: len(cases) // 10], cases] * 2

@@ -12,17 +12,18 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.bench.harness import hippocampi
 from tests.bench.harness.bench import Bench, fastest
-from tests.bench.harness.hippocampi import LABELS, VALUES, Training
 from tests.bench.harness.network import training_flops
 from tests.bench.harness.report import Figure, Target, print_table
 from tests.bench.harness.scans import Case, read_voxels
 from tests.bench.harness.script import Script
+from tests.bench.harness.splits import HIPPOCAMPI
+from tests.bench.harness.training import Training, train
 from tests.bench.harness.user import Click, correct, dice
 from tests.peers import onednn
 from tests.peers.tuned_deepedit import TunedDeepEdit
 
+LABELS, VALUES = HIPPOCAMPI.labels, HIPPOCAMPI.values
 CLICKS = 10
 FEEDING = ("wait", "transfer", "augment", "clicks")
 NETWORK = ("forward", "backward")
@@ -33,7 +34,7 @@ def score_limn(bench: Bench, model: Path) -> np.ndarray:
     """Mean Dice without clicks, and with them."""
     scores = []
     with Script(bench, model) as script:
-        for case in hippocampi.scoring_cases(bench):
+        for case in HIPPOCAMPI.scoring_cases(bench):
             script.open(case.image, LABELS)
             script.do("propose")
             truth, proposal = case.truth(), script.mask()
@@ -57,8 +58,8 @@ def score_peer_on(peer: TunedDeepEdit, case: Case) -> list[float]:
 def train_peer(bench: Bench, seconds: int, *, bfloat16: bool) -> tuple[int, np.ndarray]:
     """The samples that it saw, and its scores."""
     peer = TunedDeepEdit(LABELS, bfloat16=bfloat16)
-    peer.train([(case.image, case.label) for case in hippocampi.training_cases(bench)], seconds)
-    return peer.samples, np.mean([score_peer_on(peer, case) for case in hippocampi.scoring_cases(bench)], axis=0)
+    peer.train([(case.image, case.label) for case in HIPPOCAMPI.training_cases(bench)], seconds)
+    return peer.samples, np.mean([score_peer_on(peer, case) for case in HIPPOCAMPI.scoring_cases(bench)], axis=0)
 
 
 def onednn_gigaflops(bench: Bench) -> float:
@@ -91,7 +92,8 @@ def step_figures(bench: Bench, training: Training) -> Iterator[Figure]:
 def run(bench: Bench) -> Iterator[Figure]:
     short, full = (3, 6) if bench.quick else (40, 120)
     runs = [(short, False), (full, False), (short, True), (full, True), *[(600, False)] * bench.long]
-    trainings = {(seconds, fresh): hippocampi.train(bench, seconds, fresh=fresh) for seconds, fresh in runs}
+    dataset = HIPPOCAMPI.training_set(bench)
+    trainings = {(seconds, fresh): train(bench, dataset, seconds, fresh=fresh) for seconds, fresh in runs}
     steps = list(step_figures(bench, trainings[full, False]))
     ours = {key: score_limn(bench, training.model) for key, training in trainings.items()}
     rows = [

@@ -10,10 +10,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from tests.bench.harness import hippocampi
 from tests.bench.harness.bench import Bench, output_of
 from tests.bench.harness.report import Figure, Target
 from tests.bench.harness.script import Script
+from tests.bench.harness.splits import HIPPOCAMPI
 from tests.bench.harness.user import dice
 
 
@@ -22,7 +22,7 @@ def loopback_bytes() -> int:
 
 
 def run(bench: Bench) -> Iterator[Figure]:
-    dataset = hippocampi.write_dataset(bench.work / "hippocampus", hippocampi.training_cases(bench))
+    dataset = HIPPOCAMPI.training_set(bench).write(bench.work / "hippocampi")
     model, log = bench.work / "ranks.safetensors", bench.work / "ranks.log"
     torchrun = [
         sys.executable,
@@ -43,10 +43,10 @@ def run(bench: Bench) -> Iterator[Figure]:
 
     scores = []
     with Script(bench, model) as script:
-        for case in hippocampi.scoring_cases(bench):
-            script.open(case.image, hippocampi.LABELS)
+        for case in HIPPOCAMPI.scoring_cases(bench):
+            script.open(case.image, HIPPOCAMPI.labels)
             script.do("propose")
-            scores.append(dice(case.truth(), script.mask(), hippocampi.VALUES))
+            scores.append(dice(case.truth(), script.mask(), HIPPOCAMPI.values))
     yield Figure("Dice", sum(scores) / len(scores), Target(">=", 0.82))
 
     epochs = [json.loads(line) for line in log.read_text().splitlines()]

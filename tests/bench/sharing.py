@@ -13,9 +13,9 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-from tests.bench.harness import hippocampi
 from tests.bench.harness.bench import Bench, BenchError
 from tests.bench.harness.report import Figure, Target
+from tests.bench.harness.splits import HIPPOCAMPI
 
 KINDS = {"--seconds": ("--seconds", 3600), "repeatable": ("--epochs", 1000, "--seed", 1)}
 
@@ -44,7 +44,7 @@ def speed_of(run: subprocess.Popen[str], seconds: float) -> float:
 
 def speed(bench: Bench, kind: str, runs: int = 1, *, busy: bool = False) -> float:
     """Summed over the runs."""
-    dataset = hippocampi.write_dataset(bench.work / "sharing-dataset", hippocampi.training_cases(bench)[:16])
+    dataset = HIPPOCAMPI.dataset(HIPPOCAMPI.training_cases(bench)[:16]).write(bench.work / "sharing-dataset")
     common = [bench.limn, "train", dataset, "--validation", 0, "--log", "/dev/stdout", *KINDS[kind], *bench.compute]
     models = [bench.work / f"sharing{run}.safetensors" for run in range(runs)]
     bench.remove(*models)

@@ -27,11 +27,11 @@ from typing import Any
 
 import numpy as np
 
-from tests.bench.harness import hippocampi
 from tests.bench.harness.bench import Bench, BenchError
 from tests.bench.harness.report import Figure, Target, print_table
 from tests.bench.harness.scans import read_voxels
 from tests.bench.harness.script import Script
+from tests.bench.harness.splits import HIPPOCAMPI
 
 NONE, SOME = Target("<=", 0), Target(">=", 1)
 MEMORY = "memory, MB"
@@ -48,12 +48,12 @@ Samples = dict[tuple[str, str], list[tuple[float, float]]]
 
 def make_study(bench: Bench, study: Path) -> None:
     (study / "labels/final").mkdir(parents=True)
-    for number, case in enumerate(hippocampi.all_cases(bench)[:100]):
+    for number, case in enumerate(HIPPOCAMPI.all_cases(bench)[:100]):
         shutil.copyfile(case.image, study / case.image.name)
         if number < 8:
             shutil.copyfile(case.label, study / "labels/final" / case.image.name)
     with Script(bench, None) as script:
-        script.do("open", study=study, labels=hippocampi.LABELS)
+        script.do("open", study=study, labels=HIPPOCAMPI.labels)
 
 
 def resources_of(process: Path) -> dict[str, float]:

@@ -14,9 +14,10 @@ import torch
 from monai.inferers import sliding_window_inference
 
 from tests.bench.harness.bench import Bench, output_of
-from tests.bench.harness.hippocampi import scoring_cases, trained_model
 from tests.bench.harness.report import Figure, Target, print_table
 from tests.bench.harness.scans import read_voxels
+from tests.bench.harness.splits import HIPPOCAMPI
+from tests.bench.harness.training import trained_model
 from tests.peers.folded_unet import FoldedUnet
 
 STEPS = 2048
@@ -65,8 +66,8 @@ class Windows:
 
 
 def run(bench: Bench) -> Iterator[Figure]:
-    model = trained_model(bench, 3)
-    scan = read_voxels(scoring_cases(bench)[0].image).T.astype(float)
+    model = trained_model(bench, HIPPOCAMPI.training_set(bench), 3)
+    scan = read_voxels(HIPPOCAMPI.scoring_cases(bench)[0].image).T.astype(float)
     image = np.ascontiguousarray(np.clip((scan - scan.mean()) / scan.std(), -15, 15) * STEPS, np.int16)
 
     small = Windows(bench, model, image)

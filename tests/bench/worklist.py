@@ -12,11 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.bench.harness import hippocampi
 from tests.bench.harness.bench import Bench
 from tests.bench.harness.report import Figure, Target
 from tests.bench.harness.scans import Case, abdomen
 from tests.bench.harness.script import Script
+from tests.bench.harness.splits import HIPPOCAMPI
 
 
 def study_of(folder: Path, cases: Sequence[Case], count: int) -> Path:
@@ -34,7 +34,7 @@ def listing(bench: Bench, study: Path) -> Iterator[Figure]:
         with Script(bench, None, "--interactive") as script:
             script.do("status")
             began = time.perf_counter()
-            script.do("open", study=study, labels=hippocampi.LABELS)
+            script.do("open", study=study, labels=HIPPOCAMPI.labels)
             count = len(script.do("cases")["cases"])
             yield Figure(f"Open and list {count} cases, {when}, s", time.perf_counter() - began, Target("<", 2))
             if when == "again":
@@ -60,5 +60,5 @@ def memory(bench: Bench, study: Path, changes: int) -> Iterator[Figure]:
 def run(bench: Bench) -> Iterator[Figure]:
     cases, changes = (100, 10) if bench.quick else (5000, 200)
     with tempfile.TemporaryDirectory(dir=bench.work) as folder:
-        yield from listing(bench, study_of(Path(folder, "many"), hippocampi.scoring_cases(bench), cases))
+        yield from listing(bench, study_of(Path(folder, "many"), HIPPOCAMPI.scoring_cases(bench), cases))
         yield from memory(bench, study_of(Path(folder, "long"), [abdomen(bench)], 2 * changes + 2), changes)

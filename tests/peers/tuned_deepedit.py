@@ -28,16 +28,17 @@ deepedit.logger.setLevel(logging.WARNING)  # It would log every simulated click.
 
 
 class TunedDeepEdit:
-    def __init__(self, labels: Mapping[str, int], *, bfloat16: bool = False) -> None:
+    def __init__(self, labels: Mapping[str, int], *, bfloat16: bool = False, norm: str = "instance") -> None:
         """The labels' values must be 1, 2 and so on. `bfloat16` adds autocast and the channels-last layout."""
         set_determinism(0)
         self.labels = {**labels, "background": 0}
         self.samples = 0
-        self._bfloat16 = bfloat16
+        self._bfloat16, self._rate = bfloat16, RATE
         self._layout = torch.channels_last_3d if bfloat16 else torch.contiguous_format
         count = len(self.labels)
-        self._network = UNet(3, 1 + count, count, channels=(16, 32, 64, 128), strides=(2, 2, 2), num_res_units=2)
+        self._network = UNet(3, 1 + count, count, (16, 32, 64, 128), strides=(2, 2, 2), num_res_units=2, norm=norm)
         self._network.to(memory_format=self._layout)
+        self._loss = DiceCELoss(to_onehot_y=True, softmax=True)
         self._add_signal = deepedit.AddGuidanceSignalDeepEditd("image")
         self._corrections = [
             deepedit.FindDiscrepancyRegionsDeepEditd("label"),
@@ -47,21 +48,16 @@ class TunedDeepEdit:
 
     def train(self, cases: Sequence[tuple[Path, Path]], seconds: float) -> None:
         """The clock starts once MONAI is imported and the cases are cached."""
-        loss = DiceCELoss(to_onehot_y=True, softmax=True)
-        optimiser = torch.optim.AdamW(self._network.parameters(), RATE, fused=True)
+        optimiser = torch.optim.AdamW(self._network.parameters(), self._rate, fused=True)
         batches = self._batches(self._cache(cases))
         began = time.perf_counter()
         while (progress := (time.perf_counter() - began) / seconds) < 1:
-            optimiser.param_groups[0]["lr"] = RATE * (1 + math.cos(math.pi * progress)) / 2
+            optimiser.param_groups[0]["lr"] = self._rate * (1 + math.cos(math.pi * progress)) / 2
             batch = next(batches)
-            if random.random() < CLICK_SHARE:
-                images = stack(self._with_corrective_clicks(batch), "image")
-            else:
-                images = stack(batch, "image")
-                images[:, 1:] = 0
+            images = self._inputs(batch, progress * seconds)
             self._network.train()
             optimiser.zero_grad()
-            loss(self._logits(images), stack(batch, "label")).backward()
+            self._loss(self._logits(images), stack(batch, "label")).backward()
             optimiser.step()
             self.samples += len(batch)
 
@@ -104,6 +100,13 @@ class TunedDeepEdit:
         loader = ThreadDataLoader(dataset, batch_size=BATCH, shuffle=True, num_workers=0, collate_fn=list)
         while True:
             yield from loader
+
+    def _inputs(self, batch: list[Sample], elapsed: float) -> torch.Tensor:
+        if random.random() < CLICK_SHARE:
+            return stack(self._with_corrective_clicks(batch), "image")
+        images = stack(batch, "image")
+        images[:, 1:] = 0
+        return images
 
     def _with_corrective_clicks(self, batch: list[Sample]) -> list[Sample]:
         corrected = []

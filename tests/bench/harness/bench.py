@@ -8,6 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from tests.bench.harness.selection import Selection
+
 
 class BenchError(Exception):
     """A benchmark cannot be carried out."""
@@ -25,9 +27,10 @@ class Bench:
         long: bool,
         seed: int,
         baseline: Path | None = None,
+        selection: Selection | None = None,
     ) -> None:
         self.limn, self.work, self.model, self.quick, self.long = limn, work, model, quick, long
-        self.seed, self.baseline = seed, baseline
+        self.seed, self.baseline, self.selection = seed, baseline, selection or Selection()
         self.doctor = self.json("doctor", "--device", "cpu")
         self.threads: int = threads or self.doctor["threads"]
         os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(self.threads)  # Before a peer is imported.

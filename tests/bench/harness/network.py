@@ -24,7 +24,8 @@ class Convolution:
 
 def convolutions(model: Any) -> Iterator[Convolution]:
     classes, levels = len(model["labels"]) + 1, model["architecture"]["levels"]
-    inputs, outputs, top = 8 * (model["channels"] + 2 * classes - 1), 8 * classes, levels[0]["width"]
+    guidance = 2 * classes - 1 if model["architecture"]["prompts"] == "limn" else 0
+    inputs, outputs, top = 8 * (model["channels"] + guidance), 8 * classes, levels[0]["width"]
     yield Convolution(inputs, top, 1, 0, reads_patch=True)
     yield Convolution(inputs, outputs, 1, 0, reads_patch=True)
     yield Convolution(top, outputs, 1, 0)

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-COMPARISONS = {">=": operator.ge, "<=": operator.le, "<": operator.lt}
+COMPARISONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 
 
 @dataclass(frozen=True)
 class Target:
     """A bound on Limn's own figure, on its ratio to the peer's, or on its lead (Limn's less the peer's)."""
 
-    comparison: Literal[">=", "<=", "<"]
+    comparison: Literal[">=", ">", "<=", "<"]
     bound: float
     of: Literal["figure", "ratio", "lead"] = "figure"
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
 
@@ -18,6 +19,17 @@ def dice(truth: np.ndarray, mask: np.ndarray, values: Sequence[int]) -> float:
     """The mean over the labels."""
     pairs = [(truth == value, mask == value) for value in values]
     return float(np.mean([2 * np.count_nonzero(a & b) / (np.count_nonzero(a) + np.count_nonzero(b)) for a, b in pairs]))
+
+
+def label_dice(truth: np.ndarray, mask: np.ndarray, values: Sequence[int]) -> list[float]:
+    """Of each label, or NaN where the truth lacks it."""
+    return [dice(truth, mask, [value]) if (truth == value).any() else np.nan for value in values]
+
+
+def mean_dice(scores: ArrayLike) -> float:
+    """Of a row of `label_dice` for each case. As in `limn evaluate`: over the cases with a label, then over labels."""
+    table = np.asarray(scores)
+    return float(np.nanmean(table[:, ~np.isnan(table).all(axis=0)], axis=0).mean())
 
 
 def deepest(region: np.ndarray, spacing: Sequence[float]) -> tuple[float, tuple[int, ...]]:
