@@ -10,7 +10,7 @@ limn_compile_by_folder(limn)
 target_link_libraries(limn PRIVATE limn_core limn_io limn_learn limn_ui CLI11::CLI11 Qt6::Gui SQLite3::SQLite3)
 
 # The versions that `limn --version` and `limn doctor` print, of the packages that the layers have found.
-set_property(SOURCE main.cpp commands/DoctorCommand.cpp PROPERTY COMPILE_DEFINITIONS LIMN_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE main.cpp commands/DoctorCommand.cpp commands/EvaluateCommand.cpp PROPERTY COMPILE_DEFINITIONS LIMN_VERSION="${PROJECT_VERSION}")
 foreach(package Qt6 VTK ITK)
     file(GLOB version_file ${${package}_DIR}/${package}ConfigVersion.cmake ${${package}_DIR}/vtk-config-version.cmake)
     include(${version_file})

@@ -308,7 +308,7 @@ void FileFlow::importModel(const Path& file) {
     question->setWindowTitle("Import model");
     question->setLabelText(
         "Its labels, in the order of its training, such as spleen=1,background=0.\n"
-        "Leave this empty for a bundle or a Limn model.");
+        "Leave this empty for a bundle, an nnU-Net or a Limn model.");
     question->setOkButtonText("Import");
     QObject::connect(question, &QInputDialog::textValueSelected, [this, file](const QString& labels) {
         session_.send(ImportModel{file, labels.toStdString()}, [this, file](bool succeeded) {

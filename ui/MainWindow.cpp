@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "ui/dialogs/Dialogs.h"
+#include "ui/import/ModelPicker.h"
 #include "ui/panels/Panels.h"
+#include "ui/runs/ReportWindow.h"
 #include "ui/runs/RunsWindow.h"
 #include "ui/views/ViewGrid.h"
 #include "ui/widgets/Controls.h"
@@ -40,6 +42,9 @@ MainWindow::MainWindow(WindowOptions options)
     bench_.on(Action::EditPresets, [this] { showPresetEditor(bench_, body_.get()); });
     bench_.on(Action::About, [this] { showAbout(body_.get()); });
     bench_.on(Action::Runs, [this] { showRuns(); });
+    bench_.on(Action::ChooseModel,
+              [this] { (new ModelPicker(body_.get(), bench_.session, options_.services.findModels))->open(); });
+    bench_.on(Action::OpenReport, [this] { askForReport(options_, body_.get()); });
 
     if (!options_.open.empty()) {
         files_.open(options_.open, [&session, learn = options_.startLearning] {

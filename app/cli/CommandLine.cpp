@@ -78,6 +78,13 @@ void addOption(CLI::App& parser, const Option& option) {
         [&]<class T>(T* target) {
             if constexpr (std::is_same_v<T, bool>) {
                 return parser.add_flag_callback(option.name, [target] { *target = true; }, option.help);
+            } else if constexpr (std::is_same_v<T, std::vector<std::filesystem::path>>) {
+                const auto store = [target, option](const CLI::results_t& words) {
+                    for (const std::string& word : words)
+                        target->push_back(parseValue<std::filesystem::path>(word, option));
+                    return true;
+                };
+                return parser.add_option(option.name, store, option.help)->type_name(option.valueName)->take_all();
             } else {
                 const auto store = [target, option](const CLI::results_t& words) {
                     *target = parseValue<T>(words.back(), option);

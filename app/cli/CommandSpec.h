@@ -26,10 +26,11 @@ struct Range {
 };
 
 struct Option {
-    /// A bool is a flag, and a vector takes a list with commas. What it holds beforehand is the default.
+    /// A bool is a flag, and a vector takes a list with commas, but one of paths takes the option several times. What
+    /// it holds beforehand is the default.
     using Target = std::variant<bool*, std::string*, std::filesystem::path*, int*, std::optional<std::uint64_t>*,
                                 double*, std::optional<int>*, std::optional<double>*, std::vector<int>*,
-                                std::vector<double>*, std::vector<std::string>*>;
+                                std::vector<double>*, std::vector<std::string>*, std::vector<std::filesystem::path>*>;
 
     std::string name;  ///< "--out", or "DATASET" for a positional argument.
     Target target;

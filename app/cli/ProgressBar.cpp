@@ -29,9 +29,10 @@ std::string bar(double share) {
     return text;
 }
 
-std::string timeLeft(std::chrono::duration<double> elapsed, double share) {
-    if (elapsed < 1s || share < 0.001 || share >= 1) return {};
-    const auto seconds = static_cast<long>(elapsed.count() * (1 - share) / share) + 1;
+std::string timeLeft(std::chrono::duration<double> elapsed, double first, double share) {
+    if ((elapsed < 1s && first == 0) || share < first + 1e-6 || share >= 1) return {};
+    const auto seconds = static_cast<long>(elapsed.count() * (1 - share) / (share - first)) + 1;
+    if (seconds >= 3600) return std::format("  {}:{:02}:{:02} left", seconds / 3600, seconds / 60 % 60, seconds % 60);
     return std::format("  {}:{:02} left", seconds / 60, seconds % 60);
 }
 
@@ -52,14 +53,21 @@ void ProgressBar::update(double share, const std::string& detail) {
     shownAt_ = now;
     shownShare_ = share;
 
-    const std::string status = std::format("{:3}%{}{}{}", static_cast<int>(share * 100), timeLeft(now - start_, share),
-                                           detail.empty() ? "" : "  ", detail);
+    const std::string status =
+        std::format("{:3}%{}{}{}", static_cast<int>(share * 100), timeLeft(now - start_, firstShare_, share),
+                    detail.empty() ? "" : "  ", detail);
     if (onTerminal_) {
         controlTerminal("\r" + fittedToTerminal(printable(title_ + " " + bar(share) + " " + status)) + "\033[K");
         drawn_ = true;
     } else {
         std::cerr << title_ + " " + status + "\n";
     }
+}
+
+void ProgressBar::restart(double share) {
+    start_ = Clock::now();
+    firstShare_ = share;
+    shownShare_ = -1;
 }
 
 void ProgressBar::clear() {

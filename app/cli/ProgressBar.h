@@ -16,6 +16,8 @@ public:
 
     /// `share` runs from 0 to 1. Cheap enough to call at every step.
     void update(double share, const std::string& detail = {});
+    /// From now on, the time left follows from the pace since this share. The next update is shown.
+    void restart(double share);
     /// Call before printing anything else. The next update draws the bar again.
     void clear();
     /// Prints a line on standard error, above the bar.
@@ -27,7 +29,7 @@ private:
     std::string title_;
     bool onTerminal_;
     bool drawn_ = false;
-    double shownShare_ = -1;
+    double shownShare_ = -1, firstShare_ = 0;
     Clock::time_point start_ = Clock::now(), shownAt_{};
 };
 

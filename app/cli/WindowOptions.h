@@ -5,11 +5,12 @@
 
 namespace limn::app {
 
-/// `--roi`, `--overlap`, `--blend` and `--window-batch`, for the commands that run a model over whole scans.
+/// `--roi`, `--overlap`, `--blend`, `--mirror` and `--window-batch`, for the commands that run a model over whole
+/// scans.
 struct WindowOptions {
     std::vector<int> roi{};
     std::optional<double> overlap{};
-    std::string blend{};
+    std::string blend{}, mirror{};
     std::optional<int> batch{};
 
     /// A command's own options, followed by these.

@@ -1,179 +1,106 @@
-#include <algorithm>
 #include <format>
 #include <iostream>
 #include <memory>
 
-#include "app/cli/ProgressBar.h"
+#include "app/cli/ForceOption.h"
 #include "app/cli/WindowOptions.h"
 #include "app/commands/Commands.h"
+#include "app/evaluation/Report.h"
+#include "app/evaluation/Tables.h"
 #include "app/wiring/Wiring.h"
-#include "engine/core/Error.h"
-#include "engine/core/json/Json.h"
-#include "engine/core/score/Evaluation.h"
-#include "engine/core/segmenter/InputCheck.h"
-#include "engine/core/volume/NameKey.h"
-#include "engine/core/volume/Scheme.h"
+#include "engine/core/Digest.h"
+#include "engine/core/Text.h"
+#include "engine/core/measure/MeasureTable.h"
+#include "engine/core/output/OutputGate.h"
+#include "engine/core/platform/AtomicFile.h"
+#include "engine/core/platform/Process.h"
+#include "engine/core/runs/ShellWords.h"
 #include "engine/io/dataset/CaseLabels.h"
-#include "engine/io/dataset/Dataset.h"
-#include "engine/io/image/ImageFiles.h"
-#include "engine/io/image/Scans.h"
+#include "engine/learn/Families.h"
 
 namespace limn::app {
 namespace {
 
 struct EvaluateArguments {
-    std::filesystem::path dataset, model;
+    std::filesystem::path dataset, model, predictions, rival, csv, report;
     std::vector<int> clicks{0, 1, 3, 5, 10};
     std::vector<std::string> labels;
-    bool json = false;
+    double toleranceMm = usualToleranceMm;
+    bool json = false, onlyPredicted = false, force = false;
     WindowOptions windows;
     ComputeOptions compute;
 };
 
-// A dataset with regions is scored by those, as nnU-Net does. Their parts can still be asked for by name.
-std::vector<Structure> structuresToScore(const io::Dataset& dataset, const std::vector<std::string>& names) {
-    std::vector<Structure> regions, chosen;
-    for (const io::LabelRegion& region : dataset.regions) regions.push_back({region.name, region.values});
-    if (names.empty()) return regions.empty() ? structuresOf(dataset.labels) : regions;
-    for (const std::string& name : names) {
-        const auto isNamed = [&](const Structure& structure) { return sameName(structure.name, name); };
-        if (std::ranges::any_of(chosen, isNamed)) continue;
-        const auto region = std::ranges::find_if(regions, isNamed);
-        chosen.push_back(region != regions.end() ? *region : structuresOf({requireLabel(dataset.labels, name)})[0]);
-    }
-    return chosen;
-}
-
-LabelScheme labelsIn(const std::vector<Structure>& structures, const LabelScheme& labels) {
-    LabelScheme parts;
-    for (const Structure& structure : structures)
-        for (const LabelValue value : structure.values)
-            if (const Label* label = findLabel(labels, value); label != nullptr && findLabel(parts, value) == nullptr)
-                parts.push_back(*label);
-    return parts;
-}
-
-std::vector<LabelValue> unannotatedIn(const LabelMap& truth, const io::DatasetCase& item, const LabelScheme& labels) {
-    std::vector<LabelValue> values;
-    for (const Label& label : labels)
-        if (std::ranges::count(item.absentIfEmpty, label.value) == 0 &&
-            std::ranges::find(truth.voxels, label.value) == truth.voxels.end())
-            values.push_back(label.value);
-    return values;
-}
-
-void warnOfFlattery(const ModelInfo& model, const io::Dataset& dataset) {
-    const auto seen = std::ranges::count_if(dataset.cases, [&](const io::DatasetCase& item) {
-        return !model.trainedOn.empty() && io::isAmong(item.forTraining(false), model.trainedOn);
-    });
-    if (seen > 0)
-        std::cerr << std::format("limn: The model has learned from {} of these {} cases, so its scores flatter it.\n",
-                                 seen, dataset.cases.size());
-}
-
-Json orNull(std::optional<double> value) { return value ? Json(*value) : Json(); }
-
-Json describeScore(std::optional<double> dice, std::optional<SurfaceDistance> surface) {
-    return {{"dice", orNull(dice)},
-            {"surface_mm", surface ? Json(surface->meanMm) : Json()},
-            {"hd95_mm", surface ? Json(surface->hd95Mm) : Json()}};
-}
-
-Json describeCase(const Evaluation& evaluation, const std::vector<std::vector<LabelScore>>& scores) {
-    Json results = Json::array();
-    for (std::size_t row = 0; row < scores.size(); ++row) {
-        Json labels = Json::object();
-        for (std::size_t index = 0; index < scores[row].size(); ++index)
-            labels[evaluation.structures()[index].name] =
-                describeScore(scores[row][index].dice(), scores[row][index].surface);
-        results.push_back({{"clicks", evaluation.rows()[row].clicks}, {"labels", labels}});
-    }
-    return results;
-}
-
-Json describeMeans(const Evaluation& evaluation) {
-    Json results = Json::array();
-    for (const Evaluation::Row& row : evaluation.rows()) {
-        Json labels = Json::object();
-        for (std::size_t index = 0; index < row.labels.size(); ++index) {
-            const ScoreSummary& summary = row.labels[index];
-            Json& entry = labels[evaluation.structures()[index].name] =
-                describeScore(summary.dice(), summary.surface());
-            entry.update(
-                {{"cases", summary.cases()}, {"missed", summary.missed()}, {"false_alarms", summary.falseAlarms()}});
+std::vector<std::pair<std::string, std::string>> factsOf(const Scoring& scoring, const std::vector<const Results*>& all,
+                                                         const learn::Device& device) {
+    std::vector<std::pair<std::string, std::string>> facts{
+        {"Command", commandLine(processArguments())},
+        {"In the folder", std::filesystem::current_path()},
+        {"Program", std::format("Limn {}, on {} with {} threads", LIMN_VERSION, device.name, device.threads)}};
+    std::vector<std::filesystem::path> truths;
+    for (const io::DatasetCase& item : scoring.dataset.cases)
+        std::ranges::copy(io::labelFilesOf(item.forTraining(false)), std::back_inserter(truths));
+    facts.emplace_back("Dataset",
+                       std::format("{}, {} labelled cases, labels' digest {}", scoring.dataset.folder.string(),
+                                   scoring.dataset.cases.size(), digestOfFiles(truths).value_or("unknown")));
+    for (const Results* results : all) {
+        std::vector<std::filesystem::path> files;
+        for (const ScoredCase& item : results->cases) files.push_back(item.prediction);
+        if (std::filesystem::is_directory(results->source)) {
+            facts.emplace_back("Predictions " + results->name(), std::format("{}, digest {}", results->source.string(),
+                                                                             digestOfFiles(files).value_or("unknown")));
+            continue;
         }
-        results.push_back({{"clicks", row.clicks}, {"dice", orNull(meanDice(row.labels))}, {"labels", labels}});
+        const ModelInfo model = learn::readModelInfo(results->source.empty() ? starterModelPath() : results->source);
+        facts.emplace_back("Model " + results->name(),
+                           std::format("id {}, {} steps of the recipe {}, licence {}", model.id, model.steps,
+                                       model.recipe, model.licence.empty() ? "not stated" : model.licence));
     }
-    return results;
-}
-
-void printTable(const Evaluation& evaluation) {
-    std::size_t width = 5;
-    for (const Structure& structure : evaluation.structures()) width = std::max(width, structure.name.size());
-    const auto dice = [](std::optional<double> value) { return value ? std::format("{:.3f}", *value) : "n/a"; };
-    std::cout << std::format("clicks  {:<{}}   Dice  surface mm  HD95 mm  cases  missed  false alarms\n", "label",
-                             width);
-    for (const Evaluation::Row& row : evaluation.rows()) {
-        for (std::size_t index = 0; index < row.labels.size(); ++index) {
-            const ScoreSummary& summary = row.labels[index];
-            const auto surface = summary.surface();
-            std::cout << std::format("{:>6}  {:<{}}  {:>5}  {:>10}  {:>7}  {:>5}  {:>6}  {:>12}\n", row.clicks,
-                                     evaluation.structures()[index].name, width, dice(summary.dice()),
-                                     surface ? std::format("{:.2f}", surface->meanMm) : "n/a",
-                                     surface ? std::format("{:.2f}", surface->hd95Mm) : "n/a", summary.cases(),
-                                     summary.missed(), summary.falseAlarms());
-        }
-        if (row.labels.size() > 1)
-            std::cout << std::format("{:>6}  {:<{}}  {:>5}\n", row.clicks, "mean", width, dice(meanDice(row.labels)));
-    }
+    return facts;
 }
 
 int runEvaluate(const EvaluateArguments& arguments) {
     const learn::WindowSettings windows = arguments.windows.settings();
+    if (!arguments.csv.empty()) requireCsvName(arguments.csv);
+    if (const std::string ending = lowerCase(arguments.report.extension());
+        !arguments.report.empty() && ending != ".html" && ending != ".htm")
+        throw Error(arguments.report, "is no name for a report. Let it end in .html.");
+    OutputGate gate("evaluate", replacing(arguments.force), {arguments.model});
+    const auto admit = [&](const std::filesystem::path& file) {
+        return file.empty() ? std::nullopt : std::optional(gate.admit(file, arguments.dataset));
+    };
+    std::optional<Output> csv = admit(arguments.csv), report = admit(arguments.report);
+    if (!arguments.rival.empty() && !std::filesystem::exists(arguments.rival))
+        throw Error(arguments.rival, "does not exist.");
+
     io::Dataset dataset = io::readDataset(arguments.dataset);
     for (const Error& fault : dataset.faults) std::cerr << "limn: " << fault.what() << '\n';
-    std::erase_if(dataset.cases, [](const io::DatasetCase& item) { return item.label.empty(); });
-    if (dataset.cases.empty() || dataset.labels.empty())
-        throw Error(arguments.dataset, "has no labelled case to score against.");
-
+    Scoring scoring(std::move(dataset), arguments.labels);
+    scoring.toleranceMm = arguments.toleranceMm;
+    scoring.takesPictures = report.has_value();
     const learn::Device device = chooseDevice(arguments.compute);
-    Services services = makeServices(device, arguments.model);
-    services.loadModel = [&](const std::filesystem::path& file) { return app::loadModel(file, device, windows); };
-    Models models(services.loadModel, services.starterModel, services.chosenModel);
-    const std::vector<Structure> structures = structuresToScore(dataset, arguments.labels);
-    Evaluation evaluation(models, labelsIn(structures, dataset.labels), arguments.clicks, structures);
-    if (const Segmenter* model = models.own()) {
-        const std::string notice = noticeOfMatchesByValue(evaluation.labels(), model->info().labels);
-        if (!notice.empty()) std::cerr << "limn: " << notice << '\n';
-        warnOfFlattery(model->info(), dataset);
-    }
-    Json perCase = Json::object();
-    {
-        ProgressBar bar("Scoring");
-        for (const io::DatasetCase& item : dataset.cases) {
-            bar.update(static_cast<double>(perCase.size()) / static_cast<double>(dataset.cases.size()), item.id);
-            // A mean over the cases that happened to open would flatter, so one that fails ends the run.
-            const auto image =
-                std::make_shared<const Image>(io::readChannels(item.image, item.moreChannels, dataset.channelNames));
-            for (const std::string& warning : image->warnings) bar.note("limn: " + item.id + ": " + warning);
-            if (const Segmenter* model = models.own())
-                if (const std::string objection = objectionOf(model->capabilities(), *image); !objection.empty())
-                    throw Error(item.image, objection);
-            const Flattened truth = io::readTruth(item.forTraining(false), *image, dataset.labels);
-            for (const std::string& note : truth.notes) bar.note("limn: " + item.id + ": " + note);
-            perCase[item.id] = describeCase(
-                evaluation, evaluation.addCase(image, truth.mask, unannotatedIn(truth.mask, item, evaluation.labels()),
-                                               item.ignored));
-        }
-        bar.update(1);
-    }
+    const Results results = arguments.predictions.empty()
+                                ? scoring.ofModel(arguments.model, arguments.clicks, device, windows)
+                                : scoring.ofPredictions(arguments.predictions, arguments.onlyPredicted);
+    scoring.takesPictures = false;
+    std::optional<Results> rival;
+    if (!arguments.rival.empty())
+        rival = std::filesystem::is_directory(arguments.rival)
+                    ? scoring.ofPredictions(arguments.rival, arguments.onlyPredicted)
+                    : scoring.ofModel(arguments.rival, results.clicks, device, windows);
+    const std::vector<Difference> differences = rival ? differencesBetween(results, *rival) : std::vector<Difference>();
 
-    if (arguments.json) {
-        const Json report{{"cases", perCase.size()}, {"results", describeMeans(evaluation)}, {"per_case", perCase}};
-        std::cout << dumpJson(report) << '\n';
-    } else {
-        printTable(evaluation);
-    }
+    if (csv) csv->write([&] { writeCsv(arguments.csv, asCsv(results)); });
+    if (report)
+        report->write([&] {
+            const auto facts = factsOf(
+                scoring, rival ? std::vector<const Results*>{&results, &*rival} : std::vector{&results}, device);
+            writeAtomically(arguments.report, htmlReport(scoring, results, rival ? &*rival : nullptr, facts));
+        });
+    std::cout << (arguments.json ? dumpJson(asJson(results, differences)) + '\n' : asText(summaryOf(results, false)));
+    if (rival && !arguments.json)
+        std::cout << std::format("\n{}:\n{}\n{} less {}:\n{}", rival->name(), asText(summaryOf(*rival, false)),
+                                 results.name(), rival->name(), asText(tableOf(differences)));
     return 0;
 }
 
@@ -182,18 +109,36 @@ int runEvaluate(const EvaluateArguments& arguments) {
 CommandSpec evaluateCommand() {
     const auto arguments = std::make_shared<EvaluateArguments>();
     return {.name = "evaluate",
-            .summary = "Score a model: Dice and surface distance per label, after each number of simulated clicks",
+            .summary = "Score a model after each number of simulated clicks, or any tool's predictions",
             .example = "limn evaluate Task04_Hippocampus --model hippocampus.safetensors --clicks 0,5",
             .options = arguments->windows.after(
                 {{"DATASET", &arguments->dataset, "A dataset in any layout; its labelled cases are scored", "", true},
                  {"--model", &arguments->model, "By default the starter model, from an empty mask", "MODEL"},
+                 {.name = "--predictions",
+                  .target = &arguments->predictions,
+                  .help = "Or a folder of label files that are named after the cases",
+                  .valueName = "DIR",
+                  .excludes = "--model"},
+                 {"--only-predicted", &arguments->onlyPredicted, "Pass over the cases that have no prediction"},
+                 {"--against", &arguments->rival,
+                  "Another model or folder of predictions, to compare with case by case", "PATH"},
                  {.name = "--clicks",
                   .target = &arguments->clicks,
                   .help = "Clicks a case after which to score",
                   .valueName = "N,N",
-                  .range = Range{0, 10000}},
+                  .range = Range{0, 10000},
+                  .excludes = "--predictions"},
                  {"--labels", &arguments->labels, "Click on and score only these labels or regions", "NAME,NAME"},
-                 {"--json", &arguments->json, "Print JSON, with each case's scores"}}),
+                 {.name = "--tolerance",
+                  .target = &arguments->toleranceMm,
+                  .help = "Of the normalised surface Dice",
+                  .valueName = "MM",
+                  .range = Range{0, 1000}},
+                 {"--json", &arguments->json, "Print JSON, with each case's scores"},
+                 {"--csv", &arguments->csv, "Write a row for each case and label", "FILE"},
+                 {"--report", &arguments->report, "Write a page with the tables, the curves and the worst cases",
+                  "FILE.html"},
+                 forceOption(arguments->force)}),
             .compute = &arguments->compute,
             .run = [arguments] { return runEvaluate(*arguments); }};
 }

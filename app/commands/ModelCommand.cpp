@@ -41,7 +41,10 @@ std::string describeInput(const Json& input) {
     return known.empty() ? "unknown" : joined(known, ", ", textOf);
 }
 
-void printInfo(const Json& model) {
+void printInfo(Json model) {
+    const std::size_t members = model.value("members", Json::array()).size();
+    for (const char* key : {"architecture", "preprocessing"})
+        if (members > 0) model[key] = Json(model["members"][0][key]);
     const auto row = [](const std::string& name, const std::string& value) {
         if (!value.empty()) std::cout << std::format("{:<11}{}\n", name, value);
     };
@@ -63,6 +66,7 @@ void printInfo(const Json& model) {
                                joined(model["architecture"]["levels"], "-",
                                       [](const Json& level) { return level["width"].dump(); }),
                                model["parameters"].dump()));
+    row("Members", members > 1 ? std::format("{} networks, of which the first is shown", members) : "");
     row("Prompts", model["architecture"]["prompts"]);
     row("Regions", joined(model["architecture"].value("regions", Json::array()), "\n           ", region));
     const std::string inputs = joined(model.value("inputs", Json::array()), "; ", describeInput);
@@ -79,7 +83,7 @@ void printInfo(const Json& model) {
     };
     row("Refined", joined(preprocessing.value("refinements", Json::array()), "\n           ", refinement));
     row("Plan", model.value("plan", ""));
-    row("Intensity", preprocessing["intensity"]);
+    row("Intensity", model.contains("pipeline") ? "as in its own tool" : preprocessing["intensity"]);
     row("Licence", model["licence"]);
     row("Ancestry", joined(model["ancestry"], ", ", textOf));
 }
@@ -102,12 +106,44 @@ CommandSpec describeInfo() {
             }};
 }
 
+CommandSpec describeList() {
+    const auto arguments = std::make_shared<ModelArguments>();
+    return {.name = "list",
+            .summary = "List the models of nnU-Net, TotalSegmentator and nnInteractive on this machine",
+            .example = "limn model list",
+            .options = {{"FOLDER", &arguments->model, "Where to look (default: those tools' usual folders)"},
+                        {"--json", &arguments->json, "Print JSON"}},
+            .run = [arguments] {
+                Json all = Json::array();
+                for (const auto& [tool, name, folder, licence, labels, problem] :
+                     learn::findModels(arguments->model, io::readTextFile)) {
+                    all.push_back({{"tool", tool},
+                                   {"name", name},
+                                   {"folder", folder.string()},
+                                   {"licence", licence},
+                                   {"labels", labels},
+                                   {"problem", problem}});
+                    if (arguments->json) continue;
+                    const std::string what =
+                        labels.empty() ? "any label, from prompts"
+                                       : std::format("{} label{}", labels.size(), labels.size() == 1 ? "" : "s");
+                    std::cout << std::format(
+                        "{} {}\n  {}\n  {}\n", tool, name, folder.string(),
+                        problem.empty() ? std::format("{}; licence: {}", what, licence.empty() ? "not stated" : licence)
+                                        : problem);
+                }
+                if (arguments->json) std::cout << dumpJson(all) << '\n';
+                if (!arguments->json && all.empty()) std::cerr << "limn: No model was found. Limn downloads none.\n";
+                return 0;
+            }};
+}
+
 struct ImportArguments {
     std::filesystem::path source, out;
     std::vector<std::string> labels;
-    std::string prompts, intensity, window, spacing, licence;
-    std::vector<int> resize, roi, strides;
-    bool force = false;
+    std::string prompts, intensity, window, spacing, licence, task, orientation;
+    std::vector<int> resize, roi, strides, folds;
+    bool force = false, raw = false;
 };
 
 struct ExportArguments {
@@ -134,7 +170,11 @@ std::vector<double> numbersIn(const std::string& text, const std::string& option
 learn::ImportSettings settingsOf(const ImportArguments& given) {
     learn::ImportSettings settings{.labels = labelsFrom(given.labels),
                                    .prompts = learn::partNamed(learn::allParts().promptsOrNone(), given.prompts),
-                                   .licence = given.licence};
+                                   .licence = given.licence,
+                                   .task = given.task,
+                                   .folds = given.folds,
+                                   .storedAs = given.orientation,
+                                   .postprocesses = !given.raw};
     if (!given.intensity.empty())
         settings.intensity = given.intensity == "nonzero" ? learn::Intensity::Nonzero : learn::Intensity::PerScan;
     if (!given.window.empty()) {
@@ -164,16 +204,22 @@ int importFrom(const ImportArguments& arguments) {
     const ModelInfo& info = imported.model.info;
     std::string names;
     for (const Label& label : info.labels) names += (names.empty() ? "" : ", ") + label.name;
+    if (constexpr std::size_t mostNamed = 20; info.labels.size() > mostNamed)
+        names = std::format("{} labels", info.labels.size());
     std::cout << std::format("Saved {}, which {} {}.\n", arguments.out.string(),
-                             info.takesPrompts ? "proposes and takes clicks for" : "proposes", names);
+                             info.classAgnostic() ? "answers prompts for"
+                             : info.takesPrompts  ? "proposes and takes clicks for"
+                                                  : "proposes",
+                             info.classAgnostic() ? "any label" : names);
+    if (!info.licence.empty()) std::cout << "Its licence is " << info.licence << ".\n";
     return 0;
 }
 
 int exportTo(const ExportArguments& arguments) {
-    Output out =
-        OutputGate("model export", replacing(arguments.force)).admit(arguments.out, arguments.model, OutputKind::Model);
     const learn::Model model = learn::readModel(arguments.model);
-    const auto [usage, write] = learn::prepareExport(model, arguments.out);
+    const auto [usage, write, isFolder] = learn::prepareExport(model, arguments.out);
+    Output out = OutputGate("model export", replacing(arguments.force))
+                     .admit(arguments.out, arguments.model, isFolder ? OutputKind::Folder : OutputKind::Model);
     out.write(write);
     if (!out.notice().empty()) std::cerr << out.notice() << '\n';
     std::cout << std::format("Saved {}. {}\n", arguments.out.string(), usage);
@@ -183,10 +229,10 @@ int exportTo(const ExportArguments& arguments) {
 CommandSpec describeImport() {
     const auto given = std::make_shared<ImportArguments>();
     return {.name = "import",
-            .summary = "Make a model of a MONAI DynUNet, SegResNet or UNet",
+            .summary = "Make a model of nnU-Net's, TotalSegmentator's, nnInteractive's or MONAI's weights",
             .example = "limn model import model.pt --out spleen.safetensors --labels spleen=1,background=0",
-            .options = {{"CHECKPOINT", &given->source,
-                         "A PyTorch, TorchScript or safetensors file, or a bundle's folder", "", true},
+            .options = {{"SOURCE", &given->source,
+                         "A trained-model folder or one above it, a MONAI bundle, or a MONAI checkpoint", "", true},
                         {"--out", &given->out, "The model to write", "MODEL", true},
                         {"--labels", &given->labels, "Names and stored values, in the order in which it was trained",
                          "NAME=N,..."},
@@ -219,6 +265,16 @@ CommandSpec describeImport() {
                          .help = "Those of a UNet (default: 2 at each level)",
                          .valueName = "N,...",
                          .range = Range{1, 2}},
+                        {"--task", &given->task,
+                         "Which of the folder's models, as `limn model list` names it (default: total)", "NAME"},
+                        {.name = "--folds",
+                         .target = &given->folds,
+                         .help = "Only these folds of an nnU-Net",
+                         .valueName = "K,...",
+                         .range = Range{0, 1000}},
+                        {"--orientation", &given->orientation,
+                         "How an nnU-Net's training files were stored, so that every scan is turned so", "RAS"},
+                        {"--no-postprocessing", &given->raw, "Leave an nnU-Net's post-processing out"},
                         {"--licence", &given->licence, "Kept with the model, and with all that is fine-tuned from it",
                          "TEXT"},
                         forceOption(given->force)},
@@ -228,10 +284,11 @@ CommandSpec describeImport() {
 CommandSpec describeExport() {
     const auto given = std::make_shared<ExportArguments>();
     return {.name = "export",
-            .summary = "Write a model for MONAI or, if it is Limn's own network, for plain PyTorch",
+            .summary = "Write a model as ONNX, or for nnU-Net, MONAI or plain PyTorch",
             .example = "limn model export spleen.safetensors --out spleen.pt",
             .options = {{"MODEL", &given->model, "A model file", "", true},
-                        {"--out", &given->out, "A .pt file, or a .safetensors one for MONAI's networks", "FILE", true},
+                        {"--out", &given->out,
+                         "A .onnx or .pt file, a .safetensors one for MONAI, or a folder for nnU-Net", "PATH", true},
                         forceOption(given->force)},
             .run = [given] { return exportTo(*given); }};
 }
@@ -242,7 +299,7 @@ CommandSpec modelCommand() {
     return {.name = "model",
             .summary = "Work with model files",
             .example = "limn model info hippocampus.safetensors",
-            .subcommands = {describeInfo(), describeImport(), describeExport()}};
+            .subcommands = {describeInfo(), describeList(), describeImport(), describeExport()}};
 }
 
 }  // namespace limn::app

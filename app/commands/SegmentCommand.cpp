@@ -10,7 +10,10 @@
 #include "app/wiring/Wiring.h"
 #include "engine/core/Error.h"
 #include "engine/core/output/OutputGate.h"
+#include "engine/core/platform/CpuBudget.h"
+#include "engine/core/segmenter/Ensemble.h"
 #include "engine/core/volume/ChannelNames.h"
+#include "engine/core/volume/Pieces.h"
 #include "engine/io/dataset/Dataset.h"
 #include "engine/io/dicom/Dicom.h"
 #include "engine/io/image/ImageFiles.h"
@@ -24,7 +27,9 @@ namespace {
 namespace fs = std::filesystem;
 
 struct SegmentArguments {
-    fs::path input, model, out;
+    fs::path input, out, probabilities;
+    std::vector<fs::path> models;
+    std::vector<std::string> labels;
     bool force = false;
     WindowOptions windows;
     ComputeOptions compute;
@@ -35,16 +40,36 @@ struct Job {
     std::vector<fs::path> moreChannels{};
 };
 
-std::vector<Output> admitAll(const std::vector<Job>& jobs, const SegmentArguments& options) {
-    std::vector<fs::path> inputs{options.model};
+struct JobOutputs {
+    Output label;
+    std::optional<Output> probabilities{};
+};
+
+fs::path probabilitiesFor(const Job& job, const SegmentArguments& options, bool isFolder) {
+    const fs::path& given = options.probabilities;
+    if (!isFolder && io::isWritableVolume(given) && !fs::is_directory(given)) return given;
+    if (!fs::is_directory(given) && (fs::exists(given) || given.has_extension()))
+        throw Error(given, isFolder ? "names a file, but a folder of images gives a folder of probabilities."
+                                    : "cannot hold probabilities. Name a folder, or end the name in " +
+                                          io::writtenEndings() + ".");
+    return given /
+           (io::isWritableVolume(job.label) ? job.label.filename().string() : io::caseIdOf(job.image) + ".nii.gz");
+}
+
+std::vector<JobOutputs> admitAll(const std::vector<Job>& jobs, const SegmentArguments& options, bool isFolder) {
+    std::vector<fs::path> inputs = options.models;
     for (const Job& job : jobs) {
         inputs.push_back(job.image);
         inputs.insert(inputs.end(), job.moreChannels.begin(), job.moreChannels.end());
     }
     OutputGate gate("segment", replacing(options.force), inputs);
-    std::vector<Output> outputs;
-    outputs.reserve(jobs.size());
-    for (const Job& job : jobs) outputs.push_back(gate.admit(job.label, job.image, OutputKind::Prediction));
+    std::vector<JobOutputs> outputs;
+    for (const Job& job : jobs) {
+        outputs.push_back({gate.admit(job.label, job.image, OutputKind::Prediction)});
+        if (!options.probabilities.empty())
+            outputs.back().probabilities =
+                gate.admit(probabilitiesFor(job, options, isFolder), job.image, OutputKind::Prediction);
+    }
     return outputs;
 }
 
@@ -57,7 +82,8 @@ std::string labelNameFor(const fs::path& image) {
 /// The cases of a folder in which each of the model's channels has a file. None in any other folder.
 std::vector<io::DatasetCase> casesByChannel(const fs::path& folder, const SegmentArguments& options,
                                             std::vector<Error>& faults) {
-    const ModelInfo model = fs::exists(options.model) ? learn::readModelInfo(options.model) : ModelInfo();
+    const ModelInfo model =
+        fs::exists(options.models.front()) ? learn::readModelInfo(options.models.front()) : ModelInfo();
     const bool picksByName = !model.inputs.empty() && std::ranges::none_of(model.inputs, [](const InputChannel& input) {
         return canonicalChannelName(input.name).empty();
     });
@@ -101,16 +127,81 @@ Job jobForFile(const SegmentArguments& options) {
     return job;
 }
 
-void segment(const Job& job, Output& output, Segmenter& model, ProgressBar& bar, const Progress& progress) {
+std::unique_ptr<Segmenter> loadModels(const SegmentArguments& options, const learn::WindowSettings& windows) {
+    const learn::Device device = chooseDevice(options.compute);
+    std::vector<std::unique_ptr<Segmenter>> models;
+    std::vector<ModelInfo> infos;
+    for (const fs::path& file : options.models) {
+        infos.push_back(models.emplace_back(app::loadModel(file, device, windows))->info());
+        if (!models.back()->capabilities().proposes)
+            throw Error(file, "knows no labels and only answers clicks. Train a model with 'limn train' first.");
+    }
+    return models.size() == 1 ? std::move(models.front()) : makeEnsemble(std::move(models), infoOfEnsemble(infos));
+}
+
+LabelScheme wantedLabels(const SegmentArguments& options, const LabelScheme& known) {
+    LabelScheme wanted = known;
+    for (const std::string& name : options.labels)
+        if (findLabel(known, name) == nullptr)
+            throw Error(options.models.front(),
+                        std::format("has no label \"{}\". `limn model info` lists its own.", name));
+    if (!options.labels.empty())
+        std::erase_if(wanted, [&](const Label& label) {
+            return std::ranges::none_of(
+                options.labels, [&](const std::string& name) { return findLabel(known, name)->value == label.value; });
+        });
+    return wanted;
+}
+
+/// A channel for the background and for each wanted label, or else for each region.
+Image imageOf(const Probabilities& probabilities, const LabelScheme& wanted, const Image& like) {
+    std::vector<const LabelMap*> shown;
+    for (const Probabilities::Output& output : probabilities.outputs)
+        if (probabilities.ofRegions || findLabel(wanted, output.paints) != nullptr) shown.push_back(&output.levels);
+    const std::size_t count = like.grid.voxelCount(), first = probabilities.ofRegions ? 0 : 1,
+                      channels = first + shown.size();
+    if (const auto memory = usableMemory(); memory && 2 * sizeof(float) * count * channels > memory->availableBytes)
+        throw Error(
+            like.file,
+            std::format("{} volumes of probabilities do not fit in memory. Choose some with --labels.", channels));
+    Image image{like.grid, static_cast<int>(channels), std::vector<float>(count * channels, 1), 0, 1,
+                {},        like.sourceHeader};
+    std::tie(image.hasSpacing, image.hasOrientation) = std::tie(like.hasSpacing, like.hasOrientation);
+    for (std::size_t index = 0; index < shown.size(); ++index)
+        for (std::size_t at = 0; at < count; ++at) {
+            const float share = image.voxels[(first + index) * count + at] =
+                static_cast<float>(shown[index]->voxels[at]) / Probabilities::certain;
+            if (first == 1) image.voxels[at] = std::max(0.F, image.voxels[at] - share);
+        }
+    return image;
+}
+
+void segment(const Job& job, JobOutputs& outputs, Segmenter& model, const LabelScheme& wanted, ProgressBar& bar,
+             const Progress& progress) {
     const Image image = io::readChannels(job.image, job.moreChannels, io::channelNamesOf(job.image));
     for (const std::string& warning : image.warnings) bar.note("warning: " + job.image.string() + ": " + warning);
-    LabelMap labels;
+    std::vector<LabelValue> values(wanted.size());
+    std::ranges::transform(wanted, values.begin(), &Label::value);
+    SoftProposal proposal;
     try {
-        labels = model.prepare(image, {})->propose(progress);
+        const std::unique_ptr<InferenceSession> session = model.prepare(image, {});
+        session->limitTo(values);
+        proposal =
+            outputs.probabilities ? session->proposeSoftly(progress) : SoftProposal{session->propose(progress), {}};
     } catch (const Error& failure) {
         throw Error(job.image, failure.what());
     }
-    output.write([&] { io::exportSegmentation(job.label, labels, model.info().labels, image, job.image); });
+    LabelMap& labels = proposal.mask;
+    if (wanted.size() < model.info().labels.size())
+        eraseVoxels(labels, selected(labels, spansOf(labels.grid.bounds(), labels.grid), [&](LabelValue value) {
+                        return value != 0 && findLabel(wanted, value) == nullptr;
+                    }));
+    outputs.label.write([&] { io::exportSegmentation(job.label, labels, wanted, image, job.image); });
+    if (outputs.probabilities)
+        outputs.probabilities->write([&] {
+            io::writeImage(outputs.probabilities->file(), imageOf(proposal.probabilities, wanted, image),
+                           "Probabilities");
+        });
     bar.clear();
     std::cout << job.label.string() << '\n' << std::flush;
 }
@@ -121,10 +212,9 @@ int runSegment(const SegmentArguments& options) {
         fs::is_directory(options.input) && !(io::volumesIn(options.input).empty() && io::holdsDicom(options.input));
     std::vector<Error> faults;
     const std::vector<Job> jobs = isFolder ? jobsForFolder(options, faults) : std::vector{jobForFile(options)};
-    std::vector<Output> outputs = admitAll(jobs, options);
-    const auto model = app::loadModel(options.model, chooseDevice(options.compute), windows);
-    if (!model->capabilities().proposes)
-        throw Error(options.model, "knows no labels and only answers clicks. Train a model with 'limn train' first.");
+    std::vector<JobOutputs> outputs = admitAll(jobs, options, isFolder);
+    const std::unique_ptr<Segmenter> model = loadModels(options, windows);
+    const LabelScheme wanted = wantedLabels(options, model->info().labels);
 
     ProgressBar bar("Segmenting");
     for (const Error& fault : faults) bar.note(std::string("limn: ") + fault.what());
@@ -134,7 +224,7 @@ int runSegment(const SegmentArguments& options) {
             bar.update((static_cast<double>(done) + share) / static_cast<double>(jobs.size()), job.image.filename());
         };
         try {
-            segment(job, outputs[done], *model, bar, progress);
+            segment(job, outputs[done], *model, wanted, bar, progress);
         } catch (const Error& failure) {
             if (!isFolder) throw;
             bar.note(std::string("limn: ") + failure.what());
@@ -158,9 +248,12 @@ CommandSpec segmentCommand() {
             .example = "limn segment ct.nii.gz --model liver.safetensors --out ct-liver.nii.gz",
             .options = options->windows.after(
                 {{"IMAGE", &options->input, "A volume, a DICOM series, or a folder of volumes", "", true},
-                 {"--model", &options->model, "A trained model", "MODEL", true},
+                 {"--model", &options->models, "A trained model. Give several for an ensemble", "MODEL", true},
                  {"--out", &options->out, "The label file; for a folder, a folder that gets the same file names",
                   "PATH", true},
+                 {"--labels", &options->labels, "Only these of the model's labels", "NAME,NAME"},
+                 {"--probabilities", &options->probabilities,
+                  "Also write a channel for each label's probability; a file or a folder", "PATH"},
                  forceOption(options->force)}),
             .compute = &options->compute,
             .run = [options] { return runSegment(*options); }};

@@ -1,8 +1,10 @@
 #include "app/commands/TrainCommand.h"
 
+#include <iostream>
 #include <memory>
 
 #include "app/cli/ForceOption.h"
+#include "app/training/CrossValidation.h"
 #include "app/training/Foreground.h"
 #include "engine/core/Error.h"
 #include "engine/learn/Families.h"
@@ -10,11 +12,13 @@
 namespace limn::app {
 namespace {
 
-int trainAsAsked(TrainArguments arguments) {
+bool trainOnce(TrainArguments arguments) {
     if (!arguments.sheet.empty() && arguments.sheet.extension() != ".png")
         throw UsageError("--sheet writes a PNG picture, so its name must end in .png.");
-    if (arguments.resume && !std::filesystem::exists(arguments.checkpoint()))
-        throw Error(arguments.checkpoint(), "does not exist, so there is nothing to resume.");
+    if (arguments.resume && !std::filesystem::exists(arguments.checkpoint())) {
+        std::cerr << arguments.checkpoint().string() + " does not exist, so the training starts afresh.\n";
+        arguments.resume = false;
+    }
     if (arguments.resume) arguments = withOptionsOfCheckpoint(arguments);
     const learn::Recipe recipe = recipeOf(arguments);
     if (!recipe.generator && arguments.dataset.empty()) throw UsageError("DATASET is required.");
@@ -23,7 +27,20 @@ int trainAsAsked(TrainArguments arguments) {
         throw UsageError(
             "The starter recipe learns from all labels and cases, so it takes no --labels, --empty-labels or "
             "--validation.");
-    trainInForeground(arguments, recipe);
+    if (recipe.generator && (arguments.fold || !arguments.teacher.empty()))
+        throw UsageError("The starter recipe has no folds and no teacher.");
+    return trainInForeground(arguments, recipe);
+}
+
+int trainAsAsked(const TrainArguments& arguments) {
+    const bool hasFolds = arguments.folds || !arguments.splits.empty();
+    if ((hasFolds || arguments.fold) && arguments.validation)
+        throw UsageError("The folds decide what is held out. Leave --validation out.");
+    if (hasFolds && arguments.dataset.empty()) throw UsageError("DATASET is required.");
+    if (hasFolds && !arguments.fold)
+        crossValidate(arguments, trainOnce);
+    else
+        trainOnce(arguments);
     return 0;
 }
 
@@ -106,6 +123,19 @@ CommandSpec trainCommand(learn::Watchers watchers) {
               .help = "The share of patients to hold out and score (default: a study's own split, or 0.1)",
               .valueName = "SHARE",
               .range = TrainArguments::heldOutShares},
+             {.name = "--folds",
+              .target = &arguments->folds,
+              .help = "Cross-validate in this many folds, by patient, and write their ensemble",
+              .valueName = "N",
+              .range = TrainArguments::foldCounts},
+             {"--splits", &arguments->splits, "Or in the folds of a splits_final.json", "FILE"},
+             {.name = "--fold",
+              .target = &arguments->fold,
+              .help = "Train only this one of those folds, from 0",
+              .valueName = "K",
+              .range = TrainArguments::foldNumbers},
+             {"--teacher", &arguments->teacher, "Also learn from this model's proposals for the unlabelled cases",
+              "MODEL"},
              {.name = "--patience",
               .target = &arguments->patience,
               .help = "Stop early once at least this many validations in a row bring no gain",
@@ -117,7 +147,7 @@ CommandSpec trainCommand(learn::Watchers watchers) {
               .valueName = "HOW",
               .choices = {"auto", "absent", "unannotated"}},
              {"--resume", &arguments->resume,
-              "Carry on from MODEL.checkpoint, which remembers the options that decide what is learned"},
+              "Carry on from MODEL.checkpoint, if there is one. It remembers the options that decide what is learned"},
              {"--trace", &arguments->trace, "Write every stage of every step as a trace for Perfetto", "FILE"},
              {"--log", &arguments->log, "Write each epoch's loss and stage times as a line of JSON", "FILE"},
              {"--sheet", &arguments->sheet,

@@ -7,6 +7,7 @@
 
 #include "app/commands/Commands.h"
 #include "app/training/Job.h"
+#include "app/training/Teacher.h"
 #include "engine/core/Error.h"
 #include "engine/io/dataset/Split.h"
 #include "engine/io/image/ImageFiles.h"
@@ -72,11 +73,62 @@ learn::ResourceShare takeDevice(StartTraining* start, ComputeOptions compute) {
     return shareMachine(compute);
 }
 
+/// The cases that join a running training: those that are submitted, and the teacher's, which get half of the time.
+class NewCases {
+public:
+    NewCases(const StartTraining& order, learn::TrainingJob& job, Inbox& inbox, StallMonitor& monitor)
+        : inbox_(inbox), monitor_(monitor) {
+        const std::filesystem::path file = teacherIn(order.versionFolder);
+        if (order.unlabelled.empty()) return;
+        job.warn = [](const std::string& warning) { tell(TrainerWarning{warning}); };
+        try {
+            teacher_.emplace(file, order.unlabelled, job);
+            job.teacher = learn::readModelInfo(file);
+            while (teacher_->knowsNext()) addTaught(job.cases);
+        } catch (const Error& fault) {
+            job.warn(std::string("Learning goes on without the teacher. ") + fault.what());
+        }
+    }
+
+    std::vector<TrainingCase> take() {
+        std::vector<TrainingCase> cases;
+        if (const Clock::time_point began = Clock::now(); teacher_ && teacher_->casesLeft() > 0 && began >= nextTurn_) {
+            addTaught(cases);
+            nextTurn_ = Clock::now() + (Clock::now() - began);
+        }
+        for (TrainingCase& submitted : inbox_.take()) {
+            if (teacher_) teacher_->forget(submitted.id);
+            if (taught_.contains(submitted.id)) submitted.validation = false;  // The model has seen that scan.
+            cases.push_back(std::move(submitted));
+        }
+        return cases;
+    }
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    void addTaught(std::vector<TrainingCase>& cases) {
+        const auto goOn = [this](double /*share*/) {
+            monitor_.note(Stage::Wait);
+            if (inbox_.closed()) throw Error("Learning has stopped.");
+        };
+        if (const std::optional<TrainingCase> taught = teacher_->teachNext(goOn))
+            taught_.insert(cases.emplace_back(*taught).id);
+    }
+
+    Inbox& inbox_;
+    StallMonitor& monitor_;
+    std::optional<Teacher> teacher_;
+    std::set<std::string> taught_;
+    Clock::time_point nextTurn_;
+};
+
 void train(const StartTraining& order, learn::ResourceShare& resources, StallMonitor& monitor, Inbox& inbox) {
     learn::TrainingJob job = makeJob(resources.device(), monitor);
-    if (!order.startFrom.empty()) job.recipe = learn::recipeToContinue(learn::readModel(order.startFrom));
+    if (!order.startFrom.empty()) job.recipe = learn::recipeToContinue(learn::readModelWithoutWeights(order.startFrom));
     setLabels(job, order.labels, io::channelNamesOf(order.cases.empty() ? "" : order.cases.front().image));
     job.cases = io::withoutHeldOutCopies(order.cases);
+    NewCases newCases(order, job, inbox, monitor);
     job.proceed = [&](double /*share*/) { return resources.adjust(), !inbox.closed(); };
     const auto explainAndTell = [&](TrainerNews news) {
         if (auto* epoch = std::get_if<EpochReport>(&news)) resources.explain(*epoch);
@@ -84,7 +136,7 @@ void train(const StartTraining& order, learn::ResourceShare& resources, StallMon
     };
     learn::learnInBackground(
         std::move(job), order,
-        {explainAndTell, [&] { return inbox.take(); },
+        {explainAndTell, [&] { return newCases.take(); },
          [&](const std::filesystem::path& file) { return learn::loadModel(file, resources.device()); }});
 }
 

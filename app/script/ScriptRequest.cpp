@@ -132,6 +132,8 @@ constexpr auto awaitable = std::to_array<Awaited>({
     {"stored", [](const EngineState& now) { return now.storageProblem.empty(); }},
 });
 
+std::vector<std::string> namesIn(In& in) { return in.has("only") ? in.texts("only") : std::vector<std::string>(); }
+
 ScriptRequest toWait(In& in) {
     ScriptRequest request = withStatus(QueryStatus{});
     request.until = [awaited = in.row("for", awaitable)](const EngineState& now) {
@@ -216,7 +218,8 @@ const std::vector<Verb> verbs{
     {"learn", [](In& in) { return withStatus(SetLearning{in.flag("on", true)}); }},
     {"import", toImport},
     {"export", [](In& in) { return ExportSegmentation{in.text("path"), replaceIn(in)}; }},
-    {"import_model", [](In& in) { return ImportModel{in.text("path"), in.textIfAny("labels")}; }},
+    {"import_model", [](In& in) { return ImportModel{in.text("path"), in.textIfAny("labels"), namesIn(in)}; }},
+    {"teacher", [](In& in) { return ImportModel{in.textIfAny("path"), in.textIfAny("labels"), namesIn(in), true}; }},
     {"use_version", [](In& in) { return withStatus(UseVersion{in.whole("version")}); }},
     {"order", [](In& in) { return SetCaseOrder{in.flag("least_sure_first", true)}; }},
     {"status", [](In&) { return withStatus(QueryStatus{}); }},

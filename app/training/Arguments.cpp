@@ -4,12 +4,16 @@
 #include <nlohmann/json.hpp>
 
 #include "app/cli/LabelOption.h"
+#include "app/cli/ProgressBar.h"
 #include "app/training/Job.h"
+#include "app/training/Teacher.h"
 #include "engine/core/Error.h"
 #include "engine/core/platform/Process.h"
+#include "engine/core/platform/StopSignals.h"
 #include "engine/core/segmenter/InputCheck.h"
 #include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/dataset/Collections.h"
+#include "engine/io/dataset/Folds.h"
 #include "engine/io/dataset/Split.h"
 #include "engine/io/file/TextFile.h"
 #include "engine/learn/Families.h"
@@ -25,9 +29,13 @@ template <class Arguments, class Visit>
 void forLastingOptions(Arguments& arguments, const Visit& visit) {
     visit("batch-size", arguments.batch, TrainArguments::batches);
     visit("empty-labels", arguments.emptyLabels, Range{});
+    visit("fold", arguments.fold, TrainArguments::foldNumbers);
+    visit("folds", arguments.folds, TrainArguments::foldCounts);
     visit("labels", arguments.labels, Range{});
     visit("lr", arguments.rate, TrainArguments::rates);
     visit("patience", arguments.patience, TrainArguments::counts);
+    visit("splits", arguments.splits, Range{});
+    visit("teacher", arguments.teacher, Range{});
     visit("val-interval", arguments.validationInterval, TrainArguments::counts);
     visit("validation", arguments.validation, TrainArguments::heldOutShares);
 }
@@ -58,7 +66,7 @@ learn::Recipe namedRecipe(const TrainArguments& arguments) {
     }
     if (name.empty())
         return arguments.parent().empty() ? learn::builtInRecipe("study")
-                                          : learn::recipeToContinue(learn::readModel(arguments.parent()));
+                                          : learn::recipeToContinue(learn::readModelWithoutWeights(arguments.parent()));
     if (builtIn.contains(name)) return learn::builtInRecipe(name);
     if (fs::exists(name)) return learn::parseRecipe(io::readTextFile(name), name, learn::allParts());
     std::string names;
@@ -69,7 +77,7 @@ learn::Recipe namedRecipe(const TrainArguments& arguments) {
 // A model keeps its network and preprocessing, so what asks for others would be dropped.
 void requireFitWithParent(const TrainArguments& arguments, learn::Recipe recipe) {
     const fs::path file = arguments.parent();
-    const learn::Model parent = learn::readModel(file);
+    const learn::Model parent = learn::readModelWithoutWeights(file);
     if (!arguments.network.empty() && recipe.network != parent.plan.architecture.network)
         throw Error(file, "is not a " + arguments.network + ". Leave --network out to go on from it.");
     if (arguments.resume && !arguments.init.empty() && fs::exists(arguments.init) &&
@@ -99,32 +107,72 @@ void overridePlan(const TrainArguments& arguments, learn::Recipe& recipe) {
     if (spacingMm) recipe.spacingMm = spacingMm;
     if (patch) recipe.patch = patch;
     if (arguments.parent().empty()) return;
-    const learn::Model parent = learn::readModel(arguments.parent());
-    if (parent.info.classAgnostic() || (!arguments.resume && parent.plan.architecture.prompts->planned)) return;
+    const learn::Model parent = learn::readModelWithoutWeights(arguments.parent());
+    if ((parent.info.classAgnostic() && !parent.learnsAnyLabel()) ||
+        (!arguments.resume && parent.plan.architecture.prompts->planned))
+        return;
     if ((spacingMm && *spacingMm != parent.plan.spacingMm) ||
         (patch && learn::fittedPatch(*patch, parent.plan.architecture) != parent.plan.patch))
         throw Error(arguments.parent(), "keeps its own spacing and patch. Leave out --spacing and --patch.");
 }
 
-void addCases(learn::TrainingJob& job, const TrainArguments& arguments) {
-    io::Dataset dataset = io::readDataset(arguments.dataset);
-    for (const Error& fault : dataset.faults) job.warn(fault.what());
-    const fs::path parent = arguments.parent();
-    if (!arguments.labels.empty()) {
-        LabelScheme labels = labelsFrom(arguments.labels);
-        std::erase_if(labels, [](const Label& label) { return label.value == 0; });
-        io::useLabels(dataset, labels);
+io::Fold casesOfFold(const io::Dataset& dataset, const TrainArguments& arguments,
+                     const std::set<std::string>& trainedOn, const learn::Notify& warn) {
+    const std::vector<io::Fold> folds = io::foldsOf(dataset, arguments.folds, arguments.splits);
+    if (*arguments.fold >= std::ssize(folds))
+        throw UsageError(std::format("--fold counts from 0, and there are {} folds.", folds.size()));
+    const io::Fold& fold = folds[*arguments.fold];
+    const auto seen = std::ranges::count_if(fold, [&](const TrainingCase& item) {
+        return item.validation && !trainedOn.empty() && io::isAmong(item, trainedOn);
+    });
+    if (seen > 0)
+        warn(
+            std::format("The model of --init or --teacher has learned from {} of this fold's validation cases, so "
+                        "their scores flatter it.",
+                        seen));
+    return fold;
+}
+
+void addTaughtCases(learn::TrainingJob& job, const io::Dataset& dataset, const fs::path& file) {
+    std::map<std::string, bool> places;
+    for (const TrainingCase& item : job.cases) places[item.id] = item.validation;
+    Teacher teacher(file, io::unlabelledCases(dataset, io::untaughtPatients(dataset, places, 0)), job);
+    if (teacher.casesLeft() == 0) job.warn("There is no unlabelled case for the teacher to label.");
+    ProgressBar bar("Teaching");
+    for (const std::size_t count = teacher.casesLeft(); teacher.casesLeft() > 0 && !stopSignalCaught();) {
+        const Progress whole = [&](double share) { bar.update(share); };
+        if (const auto taught = teacher.teachNext(progressOfPart(whole, count - teacher.casesLeft(), count)))
+            job.cases.push_back(*taught);
     }
+}
+
+void addCases(learn::TrainingJob& job, const TrainArguments& arguments) {
+    io::Dataset dataset = datasetOf(arguments);
+    for (const Error& fault : dataset.faults) job.warn(fault.what());
+    if (!arguments.teacher.empty()) job.teacher = learn::readModelInfo(arguments.teacher);
+    if (dataset.labels.empty()) dataset.labels = job.teacher.labels;
     setLabels(job, dataset.labels, dataset.channelNames);
-    job.cases = io::splitForTraining(dataset, arguments.validation,
-                                     parent.empty() ? std::set<std::string>() : learn::readModelInfo(parent).trainedOn,
-                                     job.warn);
+    const learn::Model parent =
+        arguments.parent().empty() ? learn::Model{} : learn::readModelWithoutWeights(arguments.parent());
+    std::set<std::string> trainedOn = parent.info.trainedOn;
+    trainedOn.insert(job.teacher.trainedOn.begin(), job.teacher.trainedOn.end());
+    // A model that only answers prompts is not validated, so it may as well learn from every case.
+    const std::optional<double> share =
+        parent.learnsAnyLabel() ? arguments.validation.value_or(0) : arguments.validation;
+    if (arguments.fold && (parent.info.recipe == "import" || job.teacher.recipe == "import"))
+        job.warn(
+            "An imported model does not say which cases it has learned from. If any are in this dataset, the scores "
+            "flatter it.");
+    job.cases = arguments.fold ? casesOfFold(dataset, arguments, trainedOn, job.warn)
+                               : io::splitForTraining(dataset, share, trainedOn, job.warn);
+    if (job.recipe.emptyLabelsAreAbsent || arguments.emptyLabels == "unannotated") {
+        std::vector<LabelValue> absent;
+        if (job.recipe.emptyLabelsAreAbsent)
+            for (const Label& label : job.labels) absent.push_back(label.value);
+        for (TrainingCase& item : job.cases) item.absentIfEmpty = absent;
+    }
+    if (!arguments.teacher.empty()) addTaughtCases(job, dataset, arguments.teacher);
     if (job.cases.empty()) throw Error(arguments.dataset, "has no labelled case to learn from.");
-    if (!job.recipe.emptyLabelsAreAbsent && arguments.emptyLabels != "unannotated") return;
-    std::vector<LabelValue> absent;
-    if (job.recipe.emptyLabelsAreAbsent)
-        for (const Label& label : job.labels) absent.push_back(label.value);
-    for (TrainingCase& item : job.cases) item.absentIfEmpty = absent;
 }
 
 void applyOptions(learn::TrainingJob& job, const TrainArguments& arguments) {
@@ -135,7 +183,7 @@ void applyOptions(learn::TrainingJob& job, const TrainArguments& arguments) {
     job.options = lastingOptionsOf(arguments, job.recipe);
     job.epochs = arguments.epochs;
     if (arguments.seconds)
-        job.deadline = processStart() +
+        job.deadline = arguments.began +
                        std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(*arguments.seconds));
     else if (!job.epochs && !arguments.resume)
         job.epochs = job.recipe.epochs;
@@ -156,6 +204,16 @@ void applyOptions(learn::TrainingJob& job, const TrainArguments& arguments) {
 
 }  // namespace
 
+io::Dataset datasetOf(const TrainArguments& arguments) {
+    io::Dataset dataset = io::readDataset(arguments.dataset);
+    if (!arguments.labels.empty()) {
+        LabelScheme labels = labelsFrom(arguments.labels);
+        std::erase_if(labels, [](const Label& label) { return label.value == 0; });
+        io::useLabels(dataset, labels);
+    }
+    return dataset;
+}
+
 TrainArguments withOptionsOfCheckpoint(TrainArguments arguments) {
     const fs::path checkpoint = arguments.checkpoint();
     const std::string text = learn::readModel(checkpoint).trainingOptions;
@@ -165,6 +223,11 @@ TrainArguments withOptionsOfCheckpoint(TrainArguments arguments) {
         const auto kept = nlohmann::json::parse(text).get<nlohmann::json::object_t>();
         if (kept.contains(hadCollections) && arguments.dataset.empty())
             throw Error(checkpoint, "was trained on a folder of collections. Give it again as DATASET.");
+        for (const auto& [name, given] : {std::pair{"fold", arguments.fold}, {"folds", arguments.folds}})
+            if (given && (!kept.contains(name) || kept.at(name) != *given))
+                throw Error(checkpoint,
+                            "is of another fold, and may have learned from this one's held-out cases. Give each fold "
+                            "its own --out.");
         forLastingOptions(arguments, [&](const char* name, auto& option, [[maybe_unused]] Range allowed) {
             if (!kept.contains(name)) return;
             const nlohmann::json& value = kept.at(name);
@@ -194,6 +257,7 @@ learn::Recipe recipeOf(const TrainArguments& arguments) {
     if (arguments.batch) recipe.gpuBatch = recipe.batch = *arguments.batch;
     recipe.validationInterval = arguments.validationInterval.value_or(recipe.validationInterval);
     if (!arguments.emptyLabels.empty()) recipe.emptyLabelsAreAbsent = arguments.emptyLabels == "absent";
+    if (arguments.fold) recipe.keepsBest = false;  // It would be chosen on the cases that score it.
     recipe.windows = arguments.windows.settings(recipe.windows);
     return recipe;
 }

@@ -107,6 +107,8 @@ private:
             bar_.note(std::format("Before the first step, Dice is {:.3f}.", *dice));
         if (outputs_.sheet)
             outputs_.sheet->write([&] { writeSampleSheet(arguments_.sheet, trainer.samples(samplesOnSheet)); });
+        stepsBefore_ = trainer.info().steps;
+        training_ = &trainer;
         learn::runEpochs(trainer, {.plateau = learn::dicePlateau(trainer, arguments_.patience),
                                    .save = [&] { save(trainer); },
                                    .report = [this](EpochReport epoch) { publish(std::move(epoch)); }});
@@ -129,7 +131,7 @@ private:
         job.proceed = [this](double share) {
             resources_.adjust();
             record_.setProgress(share);
-            bar_.update(share, detail_);
+            showProgress(share);
             return !record_.stopRequested();
         };
         applyArguments(arguments_, recipe_, job);
@@ -147,6 +149,15 @@ private:
             trace_.reset();
         };
         return job;
+    }
+
+    // The first step is far slower than the others, so the time left is measured from its end.
+    void showProgress(double share) {
+        if (training_ == nullptr) return bar_.update(share, "reading the cases");
+        const std::int64_t steps = training_->info().steps;
+        if (steps == stepsBefore_ + 1) return bar_.restart(share);
+        bar_.update(
+            share, detail_.empty() ? std::format("epoch {:>3}  step {}", training_->epochsDone() + 1, steps) : detail_);
     }
 
     bool pause() {
@@ -217,7 +228,9 @@ private:
     RunRecord& record_;
     TrainingOutputs outputs_;
     ProgressBar bar_{"Training"};
-    std::string detail_ = "preparing", bottleneckKind_;
+    std::string detail_, bottleneckKind_;
+    const learn::Trainer* training_ = nullptr;  ///< Once it takes steps.
+    std::int64_t stepsBefore_ = 0;
     std::ofstream log_;
     std::optional<TraceFile> trace_;
     std::optional<double> lastDice_;
@@ -246,17 +259,20 @@ void trainAsFollower(const TrainArguments& arguments, const learn::Recipe& recip
 
 }  // namespace
 
-void trainInForeground(const TrainArguments& arguments, const learn::Recipe& recipe) {
+bool trainInForeground(const TrainArguments& arguments, const learn::Recipe& recipe) {
     const bool repeatable = arguments.deterministic || ((arguments.seed || arguments.resume) && !arguments.seconds);
     Ranks ranks(arguments);
     learn::ResourceShare resources = shareMachine(ranks.shareOf(arguments.compute), repeatable);
-    if (ranks.rank() > 0) return trainAsFollower(arguments, recipe, resources, ranks);
+    if (ranks.rank() > 0) return trainAsFollower(arguments, recipe, resources, ranks), false;
 
     TrainingOutputs outputs = admitOutputs(arguments);
     RunRecord record({recipe.generator ? fs::path() : fs::absolute(arguments.dataset), fs::absolute(arguments.out),
-                      processArguments(), resources.device().name, arguments.resume});
+                      arguments.command, resources.device().name, arguments.resume});
     try {
-        record.end(ForegroundRun(arguments, recipe, resources, ranks, record, std::move(outputs)).carryOut());
+        const RunEnding ending =
+            ForegroundRun(arguments, recipe, resources, ranks, record, std::move(outputs)).carryOut();
+        record.end(ending);
+        return ending == RunEnding::Finished;
     } catch (const std::exception& failure) {
         record.end(RunEnding::Failed, failure.what());
         throw;

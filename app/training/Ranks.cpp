@@ -6,8 +6,8 @@
 #include <format>
 #include <iostream>
 
+#include "app/training/Launcher.h"
 #include "engine/core/Error.h"
-#include "engine/core/Text.h"
 #include "engine/core/platform/CpuBudget.h"
 #include "engine/core/platform/Process.h"
 #include "engine/learn/runtime/device/GpuFit.h"
@@ -18,46 +18,27 @@ namespace {
 // Set for the ranks that rank 0 has started. It speaks for them.
 constexpr const char* startedByLimn = "LIMN_LOCAL_RANKS";
 
-int numberInVariable(const char* name, int low, int high, std::optional<int> otherwise = std::nullopt) {
-    const std::string text = environmentVariable(name);
-    if (text.empty() && otherwise) return *otherwise;
-    const double number = numberIn(text).value_or(-1);
-    if (!(number >= low && number <= high) || number != std::floor(number))
-        throw UsageError(std::format("The variable {} is \"{}\", and must be from {} to {}.", name, text, low, high));
-    return static_cast<int>(number);
-}
-
 }  // namespace
 
-Ranks::Ranks(const TrainArguments& arguments) {
-    learn::Membership& m = membership_;
-    m.patience = std::chrono::milliseconds(std::lround(1000 * arguments.rankTimeout));
-    if (environmentVariable("RANK").empty() || environmentVariable("MASTER_ADDR").empty()) {
-        m.size = m.localSize = arguments.ranks.value_or(1);
-        startsOthers_ = true;
-        return;
-    }
-    m.size = numberInVariable("WORLD_SIZE", 1, 4096);
-    m.rank = numberInVariable("RANK", 0, m.size - 1);
-    m.localRank = numberInVariable("LOCAL_RANK", 0, m.size - 1, 0);
-    m.localSize = numberInVariable("LOCAL_WORLD_SIZE", 1, m.size, 1);
-    m.host = environmentVariable("MASTER_ADDR");
-    m.port = numberInVariable("MASTER_PORT", 1, 65535);
-    m.launcherHostsStore = environmentVariable("TORCHELASTIC_USE_AGENT_STORE") == "True";
-    m.attempt = environmentVariable("TORCHELASTIC_RESTART_COUNT");
-    if (arguments.ranks.value_or(m.size) != m.size)
-        throw UsageError(std::format("The launcher has started {} ranks. Leave --ranks out.", m.size));
+Ranks::Ranks(const TrainArguments& arguments) : command_(arguments.command) {
+    const std::optional<learn::Membership> given = placeGivenByLauncher();
+    startsOthers_ = !given;
+    membership_ = given.value_or(
+        learn::Membership{.size = arguments.ranks.value_or(1), .localSize = arguments.ranks.value_or(1)});
+    membership_.patience = std::chrono::milliseconds(std::lround(1000 * arguments.rankTimeout));
+    if (arguments.ranks.value_or(size()) != size())
+        throw UsageError(std::format("The launcher has started {} ranks. Leave --ranks out.", size()));
 }
 
 ComputeOptions Ranks::shareOf(ComputeOptions options) const {
     if (size() == 1) return options;
-    if (!options.threads) options.threads = std::max(1, usableCores() / membership_.localSize);
+    if (!options.threads) options.threads = std::max(1, usableCores() / (hasOwnCores() ? 1 : membership_.localSize));
     if (options.device == "cpu") return options;
     int first = 0;
     const char* end = options.device.data() + options.device.size();
     if (options.device.starts_with("cuda:") && std::from_chars(options.device.data() + 5, end, first).ptr != end)
         return options;
-    const std::string own = std::format("cuda:{}", first + membership_.localRank);
+    const std::string own = std::format("cuda:{}", first + (hasOwnGpu() ? 0 : membership_.localRank));
     try {
         if (options.device == "auto") std::ignore = learn::chooseDevice(own, *options.threads);
         options.device = own;
@@ -120,7 +101,7 @@ void Ranks::startOthers(learn::ProcessGroup& group, int port) {
                                           {"MASTER_PORT", port}})
             command.push_back(std::format("{}={}", name, value));
         command.push_back(executablePath());
-        std::ranges::copy(processArguments(), std::back_inserter(command));
+        std::ranges::copy(command_, std::back_inserter(command));
         Child& child = children_.emplace_back();
         const auto ended = [&group, &child, other](ChildProcess::Ending ending) {
             group.noteEnd(other, ending.description());

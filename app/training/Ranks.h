@@ -14,7 +14,7 @@
 namespace limn::app {
 
 /// This process's place among those of one training. With `--ranks` it is rank 0 and starts the others; otherwise
-/// the variables that torchrun sets say where it stands.
+/// the variables that torchrun or srun sets say where it stands.
 class Ranks {
 public:
     /// Throws UsageError.
@@ -46,6 +46,7 @@ private:
     void giveUp(const std::string& cause);
     [[noreturn]] void die(const std::string& message);
 
+    std::vector<std::string> command_;
     learn::Membership membership_;
     bool startsOthers_ = false;
     std::function<void(const std::string&)> beforeDying_;

@@ -118,6 +118,7 @@ Services makeServices(const learn::Device& device, const std::filesystem::path& 
     };
     services.exportSegmentation = io::exportSegmentation;
     services.importModel = importModel;
+    services.findModels = [](const Path& folder) { return learn::findModels(folder, io::readTextFile); };
     services.openStudy = io::openStudy;
     learn::provideServices(device, services);
     services.starterModel = starterModelPath();

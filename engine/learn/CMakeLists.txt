@@ -37,6 +37,7 @@ endforeach()
 
 # Loops over voxels vectorise only if sums may be reordered and errno is left alone. NaN and infinity keep their meaning.
 set_source_files_properties(runtime/kernels/LaunchCpu.cpp runtime/data/Area.cpp runtime/model/Prepare.cpp runtime/inference/PredictedChange.cpp runtime/inference/ToScan.cpp
+    runtime/inference/ToProbabilities.cpp families/nnunet/pipeline/Resampling.cpp
     families/limn/scenes/painting/SceneVolume.cpp families/limn/scenes/painting/Scanner.cpp families/limn/scenes/anatomy/Body.cpp families/limn/scenes/anatomy/Depths.cpp families/limn/scenes/anatomy/Rendering.cpp PROPERTIES
     SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math;-fassociative-math;-fno-signed-zeros")
 

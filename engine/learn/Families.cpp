@@ -1,11 +1,16 @@
 #include "engine/learn/Families.h"
 
 #include <algorithm>
+#include <format>
 
 #include "engine/core/Error.h"
+#include "engine/core/Text.h"
+#include "engine/core/segmenter/Ensemble.h"
 #include "engine/learn/families/limn/Limn.h"
 #include "engine/learn/families/monai/Monai.h"
+#include "engine/learn/families/nnunet/NnUnet.h"
 #include "engine/learn/runtime/inference/NetworkSegmenter.h"
+#include "engine/learn/runtime/weights/Onnx.h"
 
 namespace limn::learn {
 namespace {
@@ -14,6 +19,7 @@ namespace {
 const std::vector<Family>& families() {
     static const std::vector<Family> all{
         limnFamily(),
+        nnUnetFamily(),
         monaiFamily(),
     };
     return all;
@@ -52,6 +58,12 @@ Recipe recipeToContinue(const Model& model) {
 }
 
 std::unique_ptr<Segmenter> makeSegmenter(Model model, const InferenceOptions& options) {
+    if (!model.members.empty() && model.plan.pipeline.empty()) {
+        std::vector<std::unique_ptr<Segmenter>> members;
+        members.reserve(model.members.size());
+        for (Model& member : model.members) members.push_back(makeSegmenter(std::move(member), options));
+        return makeEnsemble(std::move(members), model.info);
+    }
     const SegmenterMaker own = askFamilies(&Family::segmenterFor, model);
     return (own != nullptr ? own : makePlannedSegmenter)(std::move(model), options);
 }
@@ -61,7 +73,25 @@ ImportedModel importModel(const std::filesystem::path& source, const ImportSetti
     return askFamilies(&Family::importModel, source, given, readText).value();
 }
 
+std::vector<FoundModel> findModels(const std::filesystem::path& folder, const TextReader& readText) {
+    std::vector<FoundModel> found;
+    for (const Family& family : families())
+        if (family.findModels != nullptr)
+            std::ranges::move(family.findModels(folder, readText), std::back_inserter(found));
+    return found;
+}
+
 Export prepareExport(const Model& model, const std::filesystem::path& out) {
+    const bool onnx = lowerCase(out.extension()) == ".onnx";
+    if (!model.members.empty() && (onnx || model.members.front().plan.pipeline.empty()))
+        throw Error(out, std::format("can hold one network, and this model has {}. Export a single fold.",
+                                     model.members.size()));
+    if (onnx)
+        return {"It is ONNX, from \"image\" to \"logits\", with the model's description in its metadata.",
+                [&model, out] {
+                    const Architecture& architecture = model.plan.architecture;
+                    writeOnnx(out, architecture, stateDictOf(architecture, model.weights), dumpJson(describe(model)));
+                }};
     for (const Family& family : families())
         if (family.exportModel != nullptr &&
             std::ranges::count(family.parts.networks, model.plan.architecture.network) > 0)

@@ -45,9 +45,10 @@ std::unique_ptr<Segmenter> loadModel(const std::filesystem::path& file, const De
 }
 
 std::function<double(const Image&)> loadUncertainty(const std::filesystem::path& file, const Device& device) {
-    return [predictor = std::make_shared<Predictor>(readModel(file), device)](const Image& scan) {
-        return uncertaintyOf(*predictor, scan);
-    };
+    const Model model = readModel(file);
+    if (model.info.classAgnostic()) return [](const Image& /*scan*/) { return 0.0; };
+    return [predictor = std::make_shared<Predictor>(model.members.empty() ? model : model.members.front(), device)](
+               const Image& scan) { return uncertaintyOf(*predictor, scan); };
 }
 
 void provideServices(const Device& device, Services& services) {

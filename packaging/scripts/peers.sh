@@ -18,12 +18,17 @@ add_from_pypi() (
     cp "$list" "$prefix/limn-$2.txt"
 )
 
-# set_up_peers FLAVOUR: FastGeodis comes as source, so it borrows that flavour's compiler.
 set_up_peers() {
     set_up_environment peers peers.yml
-    add_from_pypi peers pypi PATH="$environments/peers/bin:$environments/$1/bin:$PATH" MAX_JOBS="$(build_jobs)" \
-        CC=x86_64-conda-linux-gnu-gcc CXX=x86_64-conda-linux-gnu-g++ CPATH="$environments/peers/include"
+    add_from_pypi peers pypi
     add_from_pypi peers nnunet PIP_NO_DEPS=1
+}
+
+# set_up_peers_of_benchmarks FLAVOUR: FastGeodis comes as source, so it borrows that flavour's compiler.
+set_up_peers_of_benchmarks() {
+    set_up_peers
+    add_from_pypi peers bench PATH="$environments/peers/bin:$environments/$1/bin:$PATH" MAX_JOBS="$(build_jobs)" \
+        CC=x86_64-conda-linux-gnu-gcc CXX=x86_64-conda-linux-gnu-g++ CPATH="$environments/peers/include"
 }
 
 set_up_readers() {

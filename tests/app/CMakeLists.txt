@@ -22,10 +22,10 @@ limn_defaults(TraceStep)
 set_target_properties(TraceStep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_link_libraries(TraceStep PRIVATE limn_learn)
 
-# These import PyTorch and MONAI, which are in the peers' environment.
+# These import PyTorch, MONAI or nnU-Net, which are in the peers' environment.
 file(GLOB suites CONFIGURE_DEPENDS with_monai/test_*.py)
 foreach(suite ${suites})
     cmake_path(GET suite STEM name)
     add_test(NAME ${name} COMMAND ${limn_cache}/envs/peers/bin/python -m pytest ${suite})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "LIMN=$<TARGET_FILE:limn>;OMP_NUM_THREADS=1")
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "LIMN=$<TARGET_FILE:limn>;OMP_NUM_THREADS=1;PYTHONPATH=${PROJECT_SOURCE_DIR}")
 endforeach()

@@ -18,7 +18,7 @@ def complete(limn):
     [
         ("tra", ["train"]),
         ("--ver", ["--version"]),
-        ("model ", ["info", "import", "export"]),
+        ("model ", ["info", "list", "import", "export"]),
         ("model import model.pt --ou", ["--out"]),
         ("doctor --device c", ["cpu", "cuda"]),
         ("recipe br", ["brats"]),

@@ -278,7 +278,7 @@ def test_a_model_of_the_first_release_keeps_its_normalisation_and_shows_damage(l
 
 
 def test_a_files_ending_is_never_a_lie(limn, trained, tmp_path):
-    for name in ("m.onnx", "m.safetensors", "m"):
+    for name in ("m.engine", "m.safetensors", "m"):
         assert "only as TorchScript" in limn("model", "export", trained, "--out", tmp_path / name, status=1).stderr
     for name in ("m.onnx", "m.PT", "m.nii.gz"):
         for command in (("train", trained.parent), ("model", "import", trained)):

@@ -272,7 +272,8 @@ def test_evaluate_agrees_with_scipy_clicking_through_the_script(limn, dataset, t
                     ask("click", **click)
             for row in rows:
                 for name in LABELS:
-                    assert row["labels"][name] == pytest.approx(expected[row["clicks"]][name], abs=1e-5)
+                    known = expected[row["clicks"]][name]
+                    assert {key: row["labels"][name][key] for key in known} == pytest.approx(known, abs=1e-5)
             last.append(expected[4])
     final = report["results"][-1]
     liver, cyst = (last[0]["liver"]["dice"] + last[1]["liver"]["dice"]) / 2, last[0]["cyst"]["dice"]
@@ -284,7 +285,9 @@ def test_evaluate_agrees_with_scipy_clicking_through_the_script(limn, dataset, t
 
 def test_evaluate_prints_a_table_of_the_chosen_labels(limn, dataset):
     table = limn("evaluate", dataset, "--clicks", 0, "--labels", "Cyst").stdout.splitlines()
-    assert [line.split() for line in table[1:]] == [["0", "cyst", "0.000", "n/a", "n/a", "1", "1", "0"]]
+    (row,) = (line.split() for line in table[1:])
+    assert row[:8] == ["0", "cyst", "0.000", "0.000", "n/a", "n/a", "0.000", "0.000"]
+    assert row[9:] == ["100.0", "1", "1", "0", "n/a"]
 
 
 def test_bad_input_is_named(limn, dataset):

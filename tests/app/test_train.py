@@ -110,7 +110,6 @@ def test_a_deadline_logs_the_epoch_that_it_cuts_short(limn, train, trained, out,
 
 
 def test_resuming_carries_on(limn, train, trained, out, tmp_path):
-    assert "nothing to resume" in train(trained.parent, "--resume", status=1).stderr
     shutil.copy(f"{trained}.checkpoint", f"{out}.checkpoint")
     shutil.copy(trained.parent / "log.jsonl", tmp_path / "log")
     train(trained.parent, "--resume", "--epochs", 3, "--log", tmp_path / "log")

@@ -1,7 +1,7 @@
 """Samples a second of two trainings at once, and of one beside a busy program, against one alone.
 
-Each trains on 16 hippocampi. Only the epochs count that ran while all the runs were training. A repeatable run, with
-`--seed` and `--epochs`, must keep its threads; one with `--seconds` may give some up.
+Each fine-tunes the same network on 16 hippocampi. Only the epochs count that ran while all the runs were training.
+A repeatable run, with `--seed` and `--epochs`, must keep its threads; one with `--seconds` may give some up.
 """
 
 import json
@@ -46,6 +46,10 @@ def speed(bench: Bench, kind: str, runs: int = 1, *, busy: bool = False) -> floa
     """Summed over the runs."""
     dataset = HIPPOCAMPI.dataset(HIPPOCAMPI.training_cases(bench)[:16]).write(bench.work / "sharing-dataset")
     common = [bench.limn, "train", dataset, "--validation", 0, "--log", "/dev/stdout", *KINDS[kind], *bench.compute]
+    parent = bench.work / "sharing.safetensors"  # Or each run would plan a network of another size.
+    if not parent.exists():
+        bench.run("train", dataset, "--out", parent, "--epochs", 1, *bench.compute)
+    common += ["--init", parent]
     models = [bench.work / f"sharing{run}.safetensors" for run in range(runs)]
     bench.remove(*models)
     with ThreadPoolExecutor(runs) as readers, ExitStack() as stack:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-NAMES = ["build", "checks", "training", "clicks", "sharing", "ranks", "peer"]
+NAMES = ["build", "checks", "training", "clicks", "sharing", "ranks", "nnunet", "peer"]
 
 
 def prove(folder, *options, programs=None):
@@ -35,7 +35,7 @@ needs_scans = pytest.mark.skipif(not os.environ.get("LIMN_DATA"), reason="LIMN_D
 def test_every_stage_passes_on_the_stand_in(tmp_path):
     status, stages = prove(tmp_path)
     results = [stage["result"] for stage in stages.values()]
-    assert results == ["skipped"] + 6 * ["passed"], (tmp_path / "log.txt").read_text()[-6000:]
+    assert results == ["skipped"] + 7 * ["passed"], (tmp_path / "log.txt").read_text()[-6000:]
     assert status == 0
     assert stages["training"]["necks"]["resumed_after_steps"] >= 8
     assert "out of memory" in stages["sharing"]["full_card"]["notice"]

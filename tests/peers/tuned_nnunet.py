@@ -67,7 +67,7 @@ class TunedNnUnet:
         torch.manual_seed(0)
         np.random.seed(0)
         with self._logged():
-            trainer = self._trainer(self._write_dataset(cases))
+            trainer = self._trained = self._trainer(self._write_dataset(cases))
             trainer.network.train()
             began = time.perf_counter()
             while (progress := (time.perf_counter() - began) / seconds) < 1:
@@ -87,6 +87,16 @@ class TunedNnUnet:
         image, properties = self._predictor.plans_manager.image_reader_writer_class().read_images([str(file)])
         with self._logged():
             return self._plan.cleaned(self._predictor.predict_single_npy_array(image, properties).T)
+
+    def save(self, folder: Path) -> Path:
+        """As a trained-model folder."""
+        (folder / "fold_0").mkdir(parents=True)
+        self._trained.save_checkpoint(str(file := folder / "fold_0/checkpoint_final.pth"))
+        # nnU-Net finds only its own trainers, and this one builds the same network.
+        torch.save(torch.load(file, weights_only=False) | {"trainer_name": "nnUNetTrainer"}, file)
+        for name in ("plans.json", "dataset.json"):
+            shutil.copy(Path(self._trained.output_folder_base, name), folder)
+        return folder
 
     def _write_dataset(self, cases: Sequence[tuple[Path, Path]]) -> dict[str, Any]:
         description = {

@@ -239,6 +239,26 @@ private slots:
         QVERIFY(labelled("truth", 7, 7) && labelled("proposal", 7, 7) && !labelled("truth", 13, 13));
     }
 
+    void opensTheWorstCasesOfAReport() {
+        RunsRig rig;
+        copy(rig.dataset() / "labelsTr", rig.folder() / "predictions");
+        rig.writeDataset(13);
+        const Rig::Path report = rig.folder() / "report.html";
+        QCOMPARE(QProcess::execute(rig.options.program.c_str(),
+                                   {"evaluate", rig.dataset().c_str(), "--predictions",
+                                    (rig.folder() / "predictions").c_str(), "--report", report.c_str()}),
+                 0);
+        rig.find("runsWindow").close();
+        rig.bench().trigger(Action::OpenReport);
+        rig.chooseFile(report);
+        await([&] { return rig.find<RowList>("worstCases").count() == caseCount; });
+        rig.clickRow("worstCases", 2);
+        const QString chosen = rig.find<RowList>("worstCases").rows()[2].text;
+        await([&] { return rig.find("truth").isVisible() && rig.text("comparedCase") == chosen; });
+        QVERIFY(rig.text("comparisonScores").contains("0.628"));  // 216 voxels, of 216 + 256.
+        QCOMPARE(rig.find<QSlider>("slice").value(), 13);
+    }
+
     void aRunOutlivesTheWindowOnlyIfAsked_data() {
         QTest::addColumn<QMessageBox::StandardButton>("answer");
         QTest::addColumn<RunState>("state");

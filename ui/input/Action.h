@@ -20,7 +20,7 @@ enum class Action : std::uint8_t {
     PreviousLabel, NextLabel, AddLabel, HideLabels, Solo, OutlineOnly, JumpToLabel, LessFill, MoreFill,
     Submit, Skip, Flag, FindCase, Save, Measure,
     OpenFolder, OpenFile, AddVolumes, ImportDicom, SaveAs, ImportSegmentation, ImportMasks, ExportSegmentation,
-    ImportModel, ImportLabels, ExportLabels, ExportMeasures, Runs,
+    ImportModel, ChooseModel, ImportLabels, ExportLabels, ExportMeasures, Runs, OpenReport,
     EditKeys, About, Help,
     // clang-format on
 };

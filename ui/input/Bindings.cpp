@@ -130,10 +130,12 @@ constexpr auto file = std::to_array<Binding>({
     {ImportMasks, "import-masks", "Import a folder of masks…"},
     {ExportSegmentation, "export-segmentation", "Export the segmentation…"},
     {ImportModel, "import-model", "Import model…", "", "", Once, Needs::Study},
+    {ChooseModel, "choose-model", "nnU-Net, TotalSegmentator, nnInteractive…", "", "", Once, Needs::Study},
     {ImportLabels, "import-labels", "Import label names…"},
     {ExportLabels, "export-labels", "Export label names…"},
     {ExportMeasures, "export-measures", "Export measurements…", "", "measure", Once, Needs::Study},
     {Runs, "runs", "Training runs…", "Ctrl+R", "runs", Once, Needs::Nothing},
+    {OpenReport, "open-report", "Open a report…", "", "", Once, Needs::Nothing},
 });
 
 constexpr auto help = std::to_array<Binding>({

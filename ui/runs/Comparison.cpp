@@ -40,13 +40,14 @@ std::array<int, 3> slicesThatDifferMost(const LabelMap& a, const LabelMap& b) {
 
 }  // namespace
 
-Comparison compare(const WindowOptions& options, const RunInfo& run, const std::string& caseId,
-                   const std::stop_token& stop) {
-    const CaseFiles files = options.findCase(run.dataset, caseId);
+Comparison compare(const WindowOptions& options, const ComparedCase& compared, const std::stop_token& stop) {
+    const CaseFiles files = options.findCase(compared.dataset, compared.id);
     const QTemporaryDir scratch;
     if (!scratch.isValid()) throw Error("There is no temporary folder to work in. Set TMPDIR to a writable one.");
     const Path proposed = Path(scratch.path().toStdString()) / "proposal.seg.nrrd";  // It names its labels.
-    segment(options.program, files.image, run.model, proposed, stop);
+    if (compared.prediction.empty() && compared.model.empty())
+        throw Error("The starter model makes no proposal to show.");
+    if (compared.prediction.empty()) segment(options.program, files.image, compared.model, proposed, stop);
 
     const Services& services = options.services;
     const auto image = std::make_shared<const Image>(services.readImage(files.image));
@@ -57,7 +58,10 @@ Comparison compare(const WindowOptions& options, const RunInfo& run, const std::
         return std::make_shared<render::ShownCase>(image, std::make_shared<LabelMap>(std::move(found.mask)));
     };
     comparison.truth = shown(files.readTruth ? files.readTruth(*image) : read(files.truth));
-    comparison.proposal = shown(read(proposed));
+    comparison.proposal =
+        shown(compared.prediction.empty() ? read(proposed)
+                                          : services.importSegmentation(compared.prediction, comparison.labels, *image,
+                                                                        files.image, Overlap::Smaller));
     const LabelMap &proposal = comparison.proposal->mask(), &truth = comparison.truth->mask();
     for (const LabelScore& score : scoreMask(truth, proposal, comparison.labels))
         comparison.dice.push_back(score.falseAlarm() ? 0 : score.dice());

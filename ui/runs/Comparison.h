@@ -3,7 +3,6 @@
 #include <memory>
 #include <stop_token>
 
-#include "engine/core/runs/RunInfo.h"
 #include "render/case/Contrast.h"
 #include "render/case/ShownCase.h"
 #include "render/slice/SlicePlane.h"
@@ -11,7 +10,14 @@
 
 namespace limn::ui {
 
-/// What a run's model makes of a case, and the truth.
+struct ComparedCase {
+    std::filesystem::path dataset;
+    std::string id;
+    std::filesystem::path model;
+    std::filesystem::path prediction{};  ///< In place of what the model would make of it.
+};
+
+/// What a model makes of a case, and the truth.
 struct Comparison {
     std::shared_ptr<const render::ShownCase> proposal, truth;
     LabelScheme labels;
@@ -21,7 +27,7 @@ struct Comparison {
 };
 
 /// Takes seconds: the model runs in a process of its own, which slows no click. Throws Error, also when it is stopped.
-[[nodiscard]] Comparison compare(const WindowOptions& options, const RunInfo& run, const std::string& caseId,
+[[nodiscard]] Comparison compare(const WindowOptions& options, const ComparedCase& compared,
                                  const std::stop_token& stop);
 
 }  // namespace limn::ui

@@ -108,7 +108,7 @@ void ComparisonFrame::showSlice(int chosen) {
     changed();
 }
 
-ComparisonPage::ComparisonPage(WindowOptions options)
+ComparisonPage::ComparisonPage(WindowOptions options, const QString& leave)
     : options_(std::move(options)),
       title_(makeLine("title", "comparedCase")),
       status_(makeParagraph("muted", "comparisonStatus")),
@@ -118,7 +118,7 @@ ComparisonPage::ComparisonPage(WindowOptions options)
     QWidget* views = makeRow({{new ComparisonView(frame_, false), 1}, {new ComparisonView(frame_, true), 1}}, 4);
     QWidget* controls = makeSliceControls();
 
-    QWidget* heading = makeRow({{title_, 1}, makePushButton("Back to the run", "back", [this] { left(); })});
+    QWidget* heading = makeRow({{title_, 1}, makePushButton(leave, "back", [this] { left(); })});
     layColumn(this, {heading, scores_, {status_, 1}, {views, 1}, controls}, pageMargins, 8);
     follow(
         [this, views, controls] {
@@ -153,15 +153,17 @@ QWidget* ComparisonPage::makeSliceControls() {
     return makeRow({{slider, 1}, number, planes, worst});
 }
 
-void ComparisonPage::open(const RunInfo& run, const std::string& caseId) {
+void ComparisonPage::open(const ComparedCase& compared) {
     clear();
-    title_->setText(toQt(caseId));
-    status_->setText(QString("Segmenting it with %1…").arg(toQt(run.model.filename().string())));
+    title_->setText(toQt(compared.id));
+    status_->setText(compared.prediction.empty()
+                         ? QString("Segmenting it with %1…").arg(toQt(compared.model.filename().string()))
+                         : QString("Opening it…"));
     const std::stop_token stop = opening_.get_token();
     tasks_.run(
-        [this, run, caseId, stop]() -> TaskQueue::Result {
+        [this, compared, stop]() -> TaskQueue::Result {
             if (stop.stop_requested()) return {};
-            return [this, stop, comparison = compare(options_, run, caseId, stop)] {
+            return [this, stop, comparison = compare(options_, compared, stop)] {
                 if (!stop.stop_requested()) adopt(comparison);
             };
         },

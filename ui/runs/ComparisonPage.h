@@ -27,10 +27,11 @@ struct ComparisonFrame {
 /// A validation case: the model's proposal beside the truth.
 class ComparisonPage : public QWidget {
 public:
-    explicit ComparisonPage(WindowOptions options);
+    /// `leave` is the text of the button that does so.
+    ComparisonPage(WindowOptions options, const QString& leave);
     ~ComparisonPage() override;
 
-    void open(const RunInfo& run, const std::string& caseId);
+    void open(const ComparedCase& compared);
     /// Also gives up a case that is still being worked out.
     void clear();
 

@@ -34,7 +34,7 @@ RunsWindow::RunsWindow(const WindowOptions& options, QWidget* parent)
     setFocus();
     resize((screen()->availableSize() - QSize(40, 60)).boundedTo({1400, 860}));
 
-    auto* comparison = new ComparisonPage(options);
+    auto* comparison = new ComparisonPage(options, "Back to the run");
     QWidget *form = makeRunForm(board_, dataset_), *run = makeRunPage(board_);
     auto* pages = new QStackedWidget;
     for (QWidget* page : std::initializer_list<QWidget*>{form, run, comparison}) pages->addWidget(page);
@@ -124,7 +124,7 @@ QWidget* RunsWindow::makeWorstCases(ComparisonPage& comparison) {
     list->rowClicked.connect([this, &comparison](int row) {
         const ShownRun* run = board_.selectedRun();
         comparedCase_.set(worstCasesOf(run).at(row).id);
-        comparison.open(*run, comparedCase_());
+        comparison.open({run->dataset, comparedCase_(), run->model});
     });
     return list;
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/core/learning/TrainerSettings.h"
+#include "engine/core/segmenter/FoundModel.h"
 #include "engine/core/segmenter/Segmenter.h"
 #include "engine/core/volume/Flattened.h"
 #include "engine/core/volume/Label.h"
@@ -37,6 +38,9 @@ struct Services {
     std::function<std::unique_ptr<Segmenter>(const Path&)> loadModel;
     /// Writes a model file, and returns sentences on what it had to assume.
     std::function<std::vector<std::string>(const Path& source, const std::string& labels, const Path& out)> importModel;
+    /// Other tools' models in and below a folder. With an empty path, in those tools' usual folders. Any thread may
+    /// call it.
+    std::function<std::vector<FoundModel>(const Path&)> findModels;
     /// The voxels that lie nearer, along the image's intensities, to `inside` than to `outside`.
     std::function<Region(const Image&, const std::vector<VoxelIndex>& inside, const std::vector<VoxelIndex>& outside)>
         growFromSeeds;

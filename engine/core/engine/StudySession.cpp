@@ -221,7 +221,7 @@ void StudySession::handle(const UseVersion& command) {
 void StudySession::handle(const ImportModel& command) {
     std::vector<std::string> notes;
     learning_.importModel(
-        command.source,
+        command,
         [&](const std::filesystem::path& out) { notes = services_.importModel(command.source, command.labels, out); },
         [&](LabelScheme scheme) { labels_.set(std::move(scheme)); });
     preloader_.forgetProposal();

@@ -104,6 +104,11 @@ CaseScore HeldOutCases::measure(Case& item) {
     // A model that knows none of the labels finds nothing. One that objects to the scan throws its reason.
     if (models_.canPropose(labels_) || !models_.objection().empty())
         draft.push(models_.planProposal(draft, labels_).edit);
+    // One that only answers prompts is measured by its first click on each label.
+    if (models_.own()->info().classAgnostic())
+        for (const auto& [label, spans] : truth.drawn)
+            if (const std::optional<Seed> click = nextClick(Outlines{{label, spans}}, Outlines{}, draft.grid()))
+                draft.push(models_.planPrompt(draft, labels_, {.label = label, .points = {click->voxel}}).edit);
 
     const auto found = [&](LabelValue label) { return judgedSpans(draft, label, truth.unjudged); };
     CaseScore result{item.files.id, truth.digest};

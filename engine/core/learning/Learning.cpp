@@ -9,6 +9,23 @@
 #include "engine/core/volume/Scheme.h"
 
 namespace limn {
+namespace {
+
+LabelScheme withLabelsOf(const ModelInfo& model, const ImportModel& command, LabelScheme labels) {
+    LabelScheme gained = command.only.empty() ? model.labels : LabelScheme();
+    for (const std::string& name : command.only) {
+        const Label* known = findLabel(model.labels, name);
+        if (known == nullptr) throw Error(command.source, std::format("has no label \"{}\".", name));
+        gained.push_back(*known);
+    }
+    for (const Label& label : gained)
+        if (findLabel(command.only.empty() ? namedAsIn(labels, model.labels) : labels, label.name) == nullptr)
+            labels = findLabel(labels, label.value) == nullptr ? withLabels(labels, {label})
+                                                               : withNewLabel(labels, label.name);
+    return labels;
+}
+
+}  // namespace
 
 Learning::Learning(Study& study, Models& models, TrainerSettings settings, Publish publish, Defer defer,
                    std::function<void()> ranked)
@@ -60,22 +77,21 @@ void Learning::useVersion(int id) {
     rank();
 }
 
-void Learning::importModel(const Path& source, const std::function<void(const Path& out)>& convert,
+void Learning::importModel(const ImportModel& command, const std::function<void(const Path& out)>& convert,
                            const std::function<void(LabelScheme)>& setLabels) {
-    if (models_.hasChosen())
+    const Path file = study_.versionFolder() / "imported.safetensors", teacher = teacherIn(study_.versionFolder());
+    if (command.teaches && command.source.empty())
+        return supervisor_.whileStopped([&] { std::filesystem::remove(teacher); });
+    if (models_.hasChosen() && !command.teaches)
         throw Error("The model that --model names is in use. Start Limn without it to import another.");
     std::filesystem::create_directories(study_.versionFolder());
-    const Path file = study_.versionFolder() / "imported.safetensors";
     convert(file);
     const ModelInfo info = models_.load(file)->info();
-    if (info.classAgnostic()) throw Error(source, "is a starter model, which a study cannot learn on from.");
-
-    LabelScheme labels = study_.labels();
-    for (const Label& label : info.labels)
-        if (findLabel(namedAsIn(labels, info.labels), label.name) == nullptr)
-            labels = findLabel(labels, label.value) == nullptr ? withLabels(labels, {label})
-                                                               : withNewLabel(labels, label.name);
-    setLabels(std::move(labels));
+    if (info.classAgnostic() && command.teaches) throw Error(command.source, "proposes nothing, so it cannot teach.");
+    if (info.classAgnostic() && info.recipe == "starter")
+        throw Error(command.source, "is a starter model, which a study cannot learn on from.");
+    setLabels(withLabelsOf(info, command, study_.labels()));
+    if (command.teaches) return supervisor_.whileStopped([&] { std::filesystem::rename(file, teacher); });
 
     // The trainer would give its next version the same number.
     supervisor_.whileStopped([&] {
@@ -111,6 +127,8 @@ StartTraining Learning::makeOrder() const {
                         .firstVersion = nextVersion_,
                         .startFrom = newest != nullptr ? newest->file : models_.chosenFile()};
     std::ranges::copy_if(*status_.versions, std::back_inserter(order.promoted), &ModelVersion::promoted);
+    if (std::error_code none; std::filesystem::exists(teacherIn(order.versionFolder), none))
+        order.unlabelled = study_.unsubmitted();
     return order;
 }
 

@@ -32,9 +32,9 @@ public:
     void keepLiveVersion() { keepsLive_ = true; }
     /// Promotes that version and no later one, and forgets what was learned since. Throws Error if it is not kept.
     void useVersion(int id);
-    /// Makes what `convert` writes of the source the newest version, and live. The study gains its labels through
-    /// `setLabels`. Throws Error.
-    void importModel(const Path& source, const std::function<void(const Path& out)>& convert,
+    /// Makes what `convert` writes of the source the newest version, and live, or else the teacher. The study gains
+    /// its labels through `setLabels`. Throws Error.
+    void importModel(const ImportModel& command, const std::function<void(const Path& out)>& convert,
                      const std::function<void(LabelScheme)>& setLabels);
 
     [[nodiscard]] const LearningChanged& status() const { return status_; }

@@ -111,6 +111,11 @@ void judge(ModelVersion& candidate, const Baseline& baseline) {
         candidate.fallenLabel = fall->label;
         return decide(false, false, fall->sentence);
     }
+    if (!hasCasesToTell(candidate.scores) && baseline.liveIsEnsemble)
+        return decide(
+            false, false,
+            std::format("Too few cases are held out to tell whether one network can replace all those of version {}.",
+                        live));
     if (!hasCasesToTell(candidate.scores))
         return decide(
             true, true,

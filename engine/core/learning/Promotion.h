@@ -13,6 +13,7 @@ struct Baseline {
     const Scorecard& live;                   ///< The live one's scores on today's held-out cases.
     const LabelScheme& labels;
     std::set<LabelValue> taught{};  ///< The labels that some training case holds.
+    bool liveIsEnsemble = false;    ///< The new version then comes from only one of its networks.
 };
 
 /// Decides by its scores whether a version may go live, and fills in `promoted`, `provisional`, `reason` and

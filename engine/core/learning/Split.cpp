@@ -7,6 +7,8 @@
 #include <random>
 #include <set>
 
+#include "engine/core/Error.h"
+
 namespace limn {
 namespace {
 
@@ -34,13 +36,6 @@ Groups joinedByKeys(const std::vector<std::vector<std::string>>& keysOfItems) {
     return groups;
 }
 
-/// From 0 to 1, and the same on every machine: the standard fixes both the seed sequence and the generator.
-double lotOf(const std::string& patient) {
-    const std::vector<unsigned char> bytes(patient.begin(), patient.end());
-    std::seed_seq seed(bytes.begin(), bytes.end());
-    return std::ldexp(static_cast<double>(std::mt19937(seed)()), -32);
-}
-
 Groups casesByPatient(const std::vector<SplitCase>& cases) {
     std::vector<std::vector<std::string>> keys;
     for (const SplitCase& item : cases) keys.emplace_back(item.digests).push_back(item.patient);
@@ -56,6 +51,34 @@ std::optional<bool> placeOf(const std::vector<std::size_t>& patient, const auto&
 }
 
 }  // namespace
+
+// The standard fixes both the seed sequence and the generator.
+double lotOf(const std::string& patient) {
+    const std::vector<unsigned char> bytes(patient.begin(), patient.end());
+    std::seed_seq seed(bytes.begin(), bytes.end());
+    return std::ldexp(static_cast<double>(std::mt19937(seed)()), -32);
+}
+
+std::vector<int> dealIntoFolds(const std::vector<SplitCase>& cases, int folds) {
+    Groups patients = casesByPatient(cases);
+    for (auto& group : patients) std::erase_if(group, [&](std::size_t n) { return !cases[n].labelled; });
+    std::erase(patients, std::vector<std::size_t>());
+    if (std::ssize(patients) < folds)
+        throw Error(
+            std::format("{} folds need as many patients with labels, and there are {}.", folds, patients.size()));
+    // Those with most cases go first, each to the smallest fold, which keeps the folds even.
+    std::ranges::stable_sort(patients, {}, [&](const auto& group) {
+        return std::pair(-std::ssize(group), lotOf(cases[group.front()].patient));
+    });
+    std::vector<std::size_t> sizes(folds);
+    std::vector<int> foldOf(cases.size(), -1);
+    for (const auto& group : patients) {
+        const auto smallest = std::ranges::min_element(sizes);
+        *smallest += group.size();
+        for (const std::size_t n : group) foldOf[n] = static_cast<int>(smallest - sizes.begin());
+    }
+    return foldOf;
+}
 
 Split splitDataset(const std::vector<SplitCase>& cases, std::optional<double> share, const WasLearned& wasLearned) {
     struct Patient {

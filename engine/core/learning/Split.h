@@ -27,6 +27,13 @@ struct Split {
     std::vector<std::string> released{};                  ///< They were to be held out, and are trained on.
 };
 
+/// A patient's place in any random choice, from 0 to 1. It is the same on every machine.
+[[nodiscard]] double lotOf(const std::string& patient);
+
+/// For each case its fold of a cross-validation, from 0, or -1 if it has no label. Throws Error if patients are too
+/// few.
+[[nodiscard]] std::vector<int> dealIntoFolds(const std::vector<SplitCase>& cases, int folds);
+
 /// Places every labelled case. With no `share`, a dataset keeps its own split, and one that has none holds out a tenth.
 /// A patient's place then follows from the name alone, so new cases move nobody from training to validation.
 [[nodiscard]] Split splitDataset(const std::vector<SplitCase>& cases, std::optional<double> share,

@@ -28,7 +28,8 @@ LIMN_FIELDS(ModelVersion, id, file, steps, dice, promoted, provisional, reason, 
             fallenLabel, rescored)
 LIMN_FIELDS(VersionRescored, id, scores)
 LIMN_FIELDS(TrainerPlan, description)
-LIMN_FIELDS(StartTraining, labels, cases, versionFolder, firstVersion, startFrom, promoted, memoryRetries, avoidsGpu)
+LIMN_FIELDS(StartTraining, labels, cases, versionFolder, firstVersion, startFrom, promoted, memoryRetries, avoidsGpu,
+            unlabelled)
 LIMN_FIELDS(RankCases, model, cases)
 LIMN_FIELDS(CaseRanked, id, uncertainty)
 LIMN_FIELDS(Heartbeat, stage, caseId, stalledSeconds)

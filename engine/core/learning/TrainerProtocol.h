@@ -19,10 +19,11 @@ struct StartTraining {
     std::vector<TrainingCase> cases;
     std::filesystem::path versionFolder;
     int firstVersion = 1;
-    std::filesystem::path startFrom{};     ///< The model to carry on from where there is no checkpoint.
-    std::vector<ModelVersion> promoted{};  ///< Oldest first.
-    int memoryRetries = 0;                 ///< How often it has run out of memory.
-    bool avoidsGpu = false;                ///< It has failed too often, so this time it is to use the CPU.
+    std::filesystem::path startFrom{};       ///< The model to carry on from where there is no checkpoint.
+    std::vector<ModelVersion> promoted{};    ///< Oldest first.
+    int memoryRetries = 0;                   ///< How often it has run out of memory.
+    bool avoidsGpu = false;                  ///< It has failed too often, so this time it is to use the CPU.
+    std::vector<TrainingCase> unlabelled{};  ///< For the teacher to label, if the study has one.
 };
 /// The other first order, and then the only one: to say how unsure a model is of each case.
 struct RankCases {
@@ -36,6 +37,9 @@ using TrainerOrder = std::variant<StartTraining, RankCases, TrainingCase>;
 }
 [[nodiscard]] inline std::filesystem::path checkpointIn(const std::filesystem::path& versionFolder) {
     return versionFolder / "learning.checkpoint";
+}
+[[nodiscard]] inline std::filesystem::path teacherIn(const std::filesystem::path& versionFolder) {
+    return versionFolder / "teacher.safetensors";
 }
 
 /// The live version's scores, when the held-out cases are no longer those that it was last scored on.

@@ -21,8 +21,9 @@ ModelVersion VersionPublisher::publish(ModelVersion version, std::set<LabelValue
     version.scores = training_.score(version.file, {});
     version.dice = proposalDiceOf(version.scores);
     rescoreLive();
-    judge(version, {promoted_, live_, order_.labels, std::move(taught)});
+    judge(version, {promoted_, live_, order_.labels, std::move(taught), training_.startsFromEnsemble});
     if (version.promoted) {
+        training_.startsFromEnsemble = false;
         promoted_.push_back(version);
         live_ = version.scores;
         for (const int id : surplusVersions(promoted_, std::nullopt, std::numeric_limits<std::uint64_t>::max()))

@@ -31,6 +31,7 @@ public:
         std::function<Scorecard(const Path&, const Scorecard&)> score;
         std::function<void(const Path&)> saveModel;
         std::function<void(TrainerNews)> tell;  ///< Is given warnings, and the live version's new scores.
+        bool startsFromEnsemble = false;
     };
 
     /// The order must outlive the publisher.

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <format>
 
+#include "engine/core/Csv.h"
 #include "engine/core/Error.h"
 #include "engine/core/edit/LabelExtents.h"
 #include "engine/core/measure/Measuring.h"
@@ -19,26 +20,16 @@ constexpr std::string_view header =
     "submitted_by,submitted_at,model,edited_since_submit,flagged,comment,problem\r\n";
 constexpr std::string_view noNumbers = ",,,,,,,,", zeroVoxels = "0,0,,,,,,0,";
 
-// An apostrophe keeps a spreadsheet from taking the text for a formula.
-std::string cell(std::string_view text) {
-    const std::size_t first = text.find_first_not_of(" \t\r\n");
-    const bool formula =
-        first != std::string_view::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos;
-    std::string quoted = formula ? "\"'" : "\"";
-    for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-    return quoted + '"';
-}
-
 const char* yesOrNo(bool fact) { return fact ? "yes" : "no"; }
 
 std::string row(const CaseSummary& item, std::string_view label, int channel, std::string_view status,
                 std::string_view numbers, std::string_view problem = {}) {
     const Submission submission = item.submission.value_or(Submission{});
     const std::chrono::sys_seconds time{std::chrono::seconds(submission.unixSeconds)};
-    return std::format("{},{},{},{},{},{},{},{},{},{},{},{}\r\n", cell(item.id), cell(label), channel, status, numbers,
-                       cell(submission.by), item.submission ? std::format("{:%FT%TZ}", time) : "",
-                       cell(submission.model), yesOrNo(item.editedSinceSubmit), yesOrNo(item.flagged),
-                       cell(item.comment), cell(problem));
+    return std::format("{},{},{},{},{},{},{},{},{},{},{},{}\r\n", csvText(item.id), csvText(label), channel, status,
+                       numbers, csvText(submission.by), item.submission ? std::format("{:%FT%TZ}", time) : "",
+                       csvText(submission.model), yesOrNo(item.editedSinceSubmit), yesOrNo(item.flagged),
+                       csvText(item.comment), csvText(problem));
 }
 
 std::string numbersOf(const LabelMeasures& is) {

@@ -247,11 +247,13 @@ struct UseVersion {
     static constexpr Traits traits{Role::General};
     int id = 0;
 };
-/// Makes a Limn model, a MONAI checkpoint or a bundle the study's newest version, and gives the study its labels.
+/// Makes a Limn model or another tool's the study's newest version, and gives the study its labels.
 struct ImportModel {
     static constexpr Traits traits{Role::General, "Importing"};
     std::filesystem::path source;
-    std::string labels{};  ///< As in "spleen=1,background=0", if the source does not say.
+    std::string labels{};             ///< As in "spleen=1,background=0", if the source does not say.
+    std::vector<std::string> only{};  ///< If any, the study gains only these of its labels.
+    bool teaches = false;             ///< It becomes the study's teacher instead. With no source, the study has none.
 };
 /// Puts the open cases that the model is least sure of first, or goes back to name order.
 struct SetCaseOrder {

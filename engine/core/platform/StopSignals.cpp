@@ -33,7 +33,7 @@ void onSignal(int number) {
 }  // namespace
 
 void catchStopSignals() {
-    for (const int number : {SIGINT, SIGTERM}) {
+    for (const int number : {SIGINT, SIGTERM, SIGUSR1}) {
         struct sigaction action{};
         if (sigaction(number, nullptr, &action) != 0 || action.sa_handler == SIG_IGN) continue;
         action.sa_handler = onSignal;

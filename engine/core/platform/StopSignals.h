@@ -1,6 +1,6 @@
 #pragma once
 
-// SIGINT and SIGTERM, for a command that has something to save first.
+// SIGINT, SIGTERM and a batch system's SIGUSR1, for a command that has something to save first.
 namespace limn {
 
 /// From now on the first of them is only noted, and a second ends the process. One that was ignored stays so.

@@ -1,11 +1,12 @@
 #include "engine/core/runs/Export.h"
 
-#include <array>
 #include <bit>
 #include <cmath>
 #include <format>
 
+#include "engine/core/Csv.h"
 #include "engine/core/Error.h"
+#include "engine/core/Protobuf.h"
 #include "engine/core/output/OutputGate.h"
 #include "engine/core/platform/AtomicFile.h"
 #include "engine/core/runs/EpochLog.h"
@@ -32,14 +33,6 @@ std::vector<Scalar> scalarsOf(const EpochReport& report) {
     return scalars;
 }
 
-// A spreadsheet would run a cell that starts like a formula, even in quotes.
-std::string csvText(const std::string& text) {
-    const std::size_t first = text.find_first_not_of(' ');
-    std::string cell = first != std::string::npos && text.find_first_of("=+-@\t\r\n", first) == first ? "\"'" : "\"";
-    for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-    return cell + '"';
-}
-
 std::string tableOf(std::span<const RunHistory> runs) {
     std::string table = "run,epoch";
     for (const Scalar& column : scalarsOf({})) table += "," + column.tag;
@@ -56,26 +49,7 @@ std::string tableOf(std::span<const RunHistory> runs) {
 }
 
 // The records of a TensorBoard event file, which is these one after another. Times are seconds since 1970.
-// Seven fields of event.proto and summary.proto are not worth a dependency on Protocol Buffers.
-template <class Number>
-std::string bytesOf(Number number) {
-    static_assert(std::endian::native == std::endian::little);
-    const auto bytes = std::bit_cast<std::array<char, sizeof number>>(number);
-    return {bytes.begin(), bytes.end()};
-}
-
-std::string varint(std::uint64_t number) {
-    std::string bytes;
-    for (; number >= 0x80; number >>= 7) bytes += static_cast<char>(number | 0x80);
-    return bytes + static_cast<char>(number);
-}
-
-std::string field(int number, std::int64_t value) { return varint(number << 3) + varint(value); }
-std::string field(int number, double value) { return varint(number << 3 | 1) + bytesOf(value); }
-std::string field(int number, const std::string& value) {
-    return varint(number << 3 | 2) + varint(value.size()) + value;
-}
-std::string field(int number, float value) { return varint(number << 3 | 5) + bytesOf(value); }
+using protobuf::bytesOf, protobuf::field;
 
 std::string withMaskedCrc32c(const std::string& bytes) {
     std::uint32_t crc = ~0U;

@@ -6,16 +6,9 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/score/SimulatedUser.h"
+#include "engine/core/volume/Pieces.h"
 
 namespace limn {
-namespace {
-
-LabelMap blankedOver(const Spans& spans, LabelMap mask) {
-    for (const Span span : spans) std::fill_n(&mask.voxels[span.offset(mask.grid)], span.length(), 0);
-    return mask;
-}
-
-}  // namespace
 
 Spans unjudgedVoxels(const Image& image, const LabelMap& truth, std::optional<LabelValue> ignored) {
     if (!ignored) return image.unmeasured;
@@ -23,11 +16,43 @@ Spans unjudgedVoxels(const Image& image, const LabelMap& truth, std::optional<La
     return united(image.unmeasured, selected(truth, all, [&](LabelValue value) { return value == *ignored; }));
 }
 
+Reference::Reference(const Image& image, const LabelMap& truth, std::vector<LabelValue> unannotated,
+                     std::optional<LabelValue> ignored)
+    : hasSpacing_(image.hasSpacing),
+      unannotated_(std::move(unannotated)),
+      unjudged_(unjudgedVoxels(image, truth, ignored)),
+      truth_(judged(truth, spareTruth_)) {}
+
+std::vector<LabelScore> Reference::score(const LabelMap& mask, const std::vector<Structure>& structures,
+                                         double toleranceMm) const {
+    LabelMap spare;
+    std::vector<LabelScore> scores = scoreStructures(truth_, judged(mask, spare), structures, toleranceMm);
+    for (std::size_t index = 0; index < structures.size(); ++index) {
+        const std::vector<LabelValue>& values = structures[index].values;
+        if (std::ranges::find_first_of(values, unannotated_) != values.end()) scores[index] = {};
+        if (!hasSpacing_) scores[index].surface.reset();
+    }
+    return scores;
+}
+
+std::optional<Seed> Reference::nextClick(const LabelMap& mask, LabelScheme labels) const {
+    std::erase_if(labels, [&](const Label& label) { return std::ranges::count(unannotated_, label.value) > 0; });
+    LabelMap spare;
+    return limn::nextClick(truth_, judged(mask, spare), labels);
+}
+
+const LabelMap& Reference::judged(const LabelMap& mask, LabelMap& spare) const {
+    if (unjudged_.empty()) return mask;
+    eraseVoxels(spare = mask, unjudged_);
+    return spare;
+}
+
 Evaluation::Evaluation(Models& models, LabelScheme labels, const std::vector<int>& clickCounts,
-                       std::vector<Structure> structures)
+                       std::vector<Structure> structures, double toleranceMm)
     : models_(models),
       labels_(std::move(labels)),
-      structures_(structures.empty() ? structuresOf(labels_) : std::move(structures)) {
+      structures_(structures.empty() ? structuresOf(labels_) : std::move(structures)),
+      toleranceMm_(toleranceMm) {
     for (Label& label : labels_) label.locked = false;
     for (const int clicks : std::set(clickCounts.begin(), clickCounts.end()))
         rows_.push_back({clicks, std::vector<ScoreSummary>(structures_.size())});
@@ -36,40 +61,26 @@ Evaluation::Evaluation(Models& models, LabelScheme labels, const std::vector<int
 std::vector<std::vector<LabelScore>> Evaluation::addCase(const std::shared_ptr<const Image>& image,
                                                          const LabelMap& truth,
                                                          const std::vector<LabelValue>& unannotated,
-                                                         std::optional<LabelValue> ignored) {
+                                                         std::optional<LabelValue> ignored,
+                                                         const std::function<void(const LabelMap&)>& seen) {
     if (truth.grid.size != image->grid.size) throw Error("The label is not on the image's grid.");
     models_.open(image);
     Draft draft{LabelMap(image->grid)};
     if (const Segmenter* own = models_.own(); own != nullptr && own->capabilities().proposes)
         draft.push(models_.planProposal(draft, labels_).edit);
 
-    const auto isUnannotated = [&](const Label& label) { return std::ranges::count(unannotated, label.value) > 0; };
-    LabelScheme annotated = labels_;
-    std::erase_if(annotated, isUnannotated);
-    const Spans unjudged = unjudgedVoxels(*image, truth, ignored);
-    const LabelMap blankedTruth = unjudged.empty() ? LabelMap() : blankedOver(unjudged, truth);
-    LabelMap blanked;
-    const LabelMap& wanted = unjudged.empty() ? truth : blankedTruth;
-    const auto judged = [&]() -> const LabelMap& {
-        if (unjudged.empty()) return draft.mask();
-        blanked = blankedOver(unjudged, draft.mask());
-        return blanked;
-    };
+    const Reference reference(*image, truth, unannotated, ignored);
     std::vector<std::vector<LabelScore>> scores;
     int clicks = 0;
     for (const Row& row : rows_) {
         for (; clicks < row.clicks; ++clicks) {
-            const std::optional<Seed> click = nextClick(wanted, judged(), annotated);
+            const std::optional<Seed> click = reference.nextClick(draft.mask(), labels_);
             if (!click) break;
             const Prompt prompt{.label = click->label, .include = click->include, .points = {click->voxel}};
             draft.push(models_.planPrompt(draft, labels_, prompt).edit);
         }
-        scores.push_back(scoreStructures(wanted, judged(), structures_));
-        for (std::size_t index = 0; index < structures_.size(); ++index) {
-            const std::vector<LabelValue>& values = structures_[index].values;
-            if (std::ranges::find_first_of(values, unannotated) != values.end()) scores.back()[index] = {};
-            if (!image->hasSpacing) scores.back()[index].surface.reset();
-        }
+        scores.push_back(reference.score(draft.mask(), structures_, toleranceMm_));
+        if (seen) seen(draft.mask());
     }
     models_.open(nullptr);
     for (std::size_t row = 0; row < rows_.size(); ++row)

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "engine/core/volume/DistanceTransform.h"
+#include "engine/core/volume/Pieces.h"
 #include "engine/core/volume/Spans.h"
 
 namespace limn {
@@ -45,15 +48,60 @@ double percentile95(std::vector<double> values) {
     return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)], rank - std::floor(rank));
 }
 
-SurfaceDistance surfaceDistance(const Spans& a, const Spans& b, const Grid& grid) {
+SurfaceDistance surfaceDistance(const Spans& a, const Spans& b, const Grid& grid, double toleranceMm) {
     const Spans surfaceA = surfaceOf(a, grid), surfaceB = surfaceOf(b, grid);
     const auto there = distancesBetween(surfaceA, surfaceB, grid), back = distancesBetween(surfaceB, surfaceA, grid);
     const double sum = std::reduce(there.begin(), there.end()) + std::reduce(back.begin(), back.end());
-    return {.meanMm = sum / static_cast<double>(there.size() + back.size()),
-            .hd95Mm = std::max(percentile95(there), percentile95(back))};
+    // In single precision, as spacings are stored, so that a distance of just the tolerance is within it.
+    const auto isNear = [&](double mm) { return static_cast<float>(mm) <= static_cast<float>(toleranceMm); };
+    const auto near = std::ranges::count_if(there, isNear) + std::ranges::count_if(back, isNear);
+    const auto count = static_cast<double>(there.size() + back.size());
+    return {sum / count, std::max(percentile95(there), percentile95(back)), static_cast<double>(near) / count};
+}
+
+LesionScore scoreLesions(const Spans& truth, const Spans& mask, const Grid& grid) {
+    struct Pieces {
+        const Spans& spans;
+        std::vector<std::size_t> numbers;
+        std::map<std::size_t, std::size_t> voxels{};
+
+        Pieces(const Spans& all, const Grid& on) : spans(all), numbers(pieceNumbers(all, on, Touch::Corner)) {
+            for (std::size_t index = 0; index < all.size(); ++index) voxels[numbers[index]] += all[index].length();
+        }
+        [[nodiscard]] std::size_t numberAt(Span part) const {
+            const Span last{part.row, part.begin, std::numeric_limits<int>::max()};
+            return numbers[std::ranges::upper_bound(spans, last) - spans.begin() - 1];
+        }
+    };
+    const Pieces lesions(truth, grid), pieces(mask, grid);
+    std::map<std::size_t, std::map<std::size_t, std::size_t>> shared;  // By lesion, and then by piece.
+    for (const Span part : intersected(truth, mask))
+        shared[lesions.numberAt(part)][pieces.numberAt(part)] += part.length();
+
+    LesionScore score{static_cast<int>(lesions.voxels.size()), static_cast<int>(shared.size())};
+    std::set<std::size_t> met;
+    for (const auto& [lesion, byPiece] : shared) {
+        std::size_t both = 0, either = lesions.voxels.at(lesion);
+        for (const auto& [piece, voxels] : byPiece) {
+            both += voxels;
+            either += pieces.voxels.at(piece);
+            met.insert(piece);
+        }
+        score.diceSum += 2 * static_cast<double>(both) / static_cast<double>(either);
+    }
+    score.spurious = static_cast<int>(pieces.voxels.size() - met.size());
+    return score;
 }
 
 }  // namespace
+
+std::optional<double> LesionScore::dice() const {
+    return lesions > 0 ? std::optional(diceSum / (lesions + spurious)) : std::nullopt;
+}
+
+std::optional<double> LesionScore::f1() const {
+    return lesions > 0 ? std::optional(2.0 * found / (found + lesions + spurious)) : std::nullopt;
+}
 
 std::optional<double> LabelScore::dice() const {
     if (truthVoxels == 0) return std::nullopt;
@@ -72,7 +120,7 @@ std::vector<Structure> structuresOf(const LabelScheme& labels) {
 }
 
 std::vector<LabelScore> scoreStructures(const LabelMap& truth, const LabelMap& mask,
-                                        const std::vector<Structure>& structures) {
+                                        const std::vector<Structure>& structures, double toleranceMm) {
     std::map<LabelValue, Spans> inTruth, inMask;
     forEachValuePair(truth, mask, [&](Span span, LabelValue wanted, LabelValue held) {
         if (wanted != 0) append(inTruth[wanted], span);
@@ -86,7 +134,9 @@ std::vector<LabelScore> scoreStructures(const LabelMap& truth, const LabelMap& m
             held = united(held, inMask[value]);
         }
         scores.push_back({voxelCount(wanted), voxelCount(held), voxelCount(intersected(wanted, held))});
-        if (!wanted.empty() && !held.empty()) scores.back().surface = surfaceDistance(wanted, held, truth.grid);
+        if (!wanted.empty() && !held.empty())
+            scores.back().surface = surfaceDistance(wanted, held, truth.grid, toleranceMm);
+        scores.back().byLesion = scoreLesions(wanted, held, truth.grid);
     }
     return scores;
 }
@@ -102,6 +152,7 @@ void ScoreSummary::add(const LabelScore& score) {
         ++withSurface_;
         surfaceSum_.meanMm += score.surface->meanMm;
         surfaceSum_.hd95Mm += score.surface->hd95Mm;
+        surfaceSum_.nsd += score.surface->nsd;
     }
 }
 
@@ -112,7 +163,8 @@ std::optional<double> ScoreSummary::dice() const {
 
 std::optional<SurfaceDistance> ScoreSummary::surface() const {
     if (withSurface_ == 0) return std::nullopt;
-    return SurfaceDistance{surfaceSum_.meanMm / withSurface_, surfaceSum_.hd95Mm / withSurface_};
+    return SurfaceDistance{surfaceSum_.meanMm / withSurface_, surfaceSum_.hd95Mm / withSurface_,
+                           surfaceSum_.nsd / withSurface_};
 }
 
 std::optional<double> meanDice(const std::vector<ScoreSummary>& labels) {

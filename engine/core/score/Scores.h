@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/volume/Label.h"
+#include "engine/core/volume/LabelRegion.h"
 
 namespace limn {
 
@@ -13,12 +13,25 @@ namespace limn {
 struct SurfaceDistance {
     double meanMm = 0;  ///< Over the voxels of both surfaces together.
     double hd95Mm = 0;  ///< The larger of the two directions' 95th percentiles, linearly interpolated.
+    double nsd = 0;     ///< The normalised surface Dice: the share of those voxels that are within the tolerance.
+};
+
+/// A lesion is a 26-connected piece of the truth. It is found if any piece of the mask shares a voxel with it.
+struct LesionScore {
+    int lesions = 0, found = 0;
+    int spurious = 0;    ///< Pieces of the mask that meet no lesion.
+    double diceSum = 0;  ///< Of each lesion against all the pieces that meet it.
+
+    /// In both, a spurious piece counts against the mask. Nothing if the truth has no lesion.
+    [[nodiscard]] std::optional<double> dice() const;
+    [[nodiscard]] std::optional<double> f1() const;
 };
 
 /// How well one label of one case is outlined.
 struct LabelScore {
     std::size_t truthVoxels = 0, maskVoxels = 0, sharedVoxels = 0;
     std::optional<SurfaceDistance> surface{};  ///< If both have voxels.
+    LesionScore byLesion{};
 
     /// Nothing where the truth lacks the label: that is either a false alarm or no finding at all.
     [[nodiscard]] std::optional<double> dice() const;
@@ -30,13 +43,12 @@ struct LabelScore {
 [[nodiscard]] std::vector<LabelScore> scoreMask(const LabelMap& truth, const LabelMap& mask, const LabelScheme& labels);
 
 /// What is scored as one: a label, or several together, as a whole tumour is.
-struct Structure {
-    std::string name;
-    std::vector<LabelValue> values;
-};
+using Structure = LabelRegion;
+inline constexpr double usualToleranceMm = 2;
 [[nodiscard]] std::vector<Structure> structuresOf(const LabelScheme& labels);
 [[nodiscard]] std::vector<LabelScore> scoreStructures(const LabelMap& truth, const LabelMap& mask,
-                                                      const std::vector<Structure>& structures);
+                                                      const std::vector<Structure>& structures,
+                                                      double toleranceMm = usualToleranceMm);
 
 /// One label over many cases.
 class ScoreSummary {

@@ -25,6 +25,8 @@ struct ModelInfo {
     std::set<std::string> trainedOn{};    ///< A digest of each image that it or an ancestor has learned from.
     bool takesPrompts = true;             ///< If not, it only proposes.
     std::vector<InputChannel> inputs{};   ///< One for each image channel, or none if nothing is known of them.
+    /// Post-processing, in order: of each of these groups of labels, a proposal keeps only the largest piece.
+    std::vector<std::vector<LabelValue>> keepsLargest{};
 
     [[nodiscard]] bool classAgnostic() const { return labels.empty(); }
 };

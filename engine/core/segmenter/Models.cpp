@@ -40,6 +40,16 @@ void requireProposer(const Segmenter* model, const std::string& objection, const
                     "\".");
 }
 
+LabelMap proposalFor(const LabelScheme& labels, const ModelInfo& model, InferenceSession& session,
+                     const Progress& progress) {
+    const LabelScheme named = namedAsIn(labels, model.labels);
+    std::vector<LabelValue> wanted;
+    for (const Label& known : model.labels)
+        if (findLabel(named, known.name) != nullptr) wanted.push_back(known.value);
+    session.limitTo(wanted);
+    return session.propose(progress);
+}
+
 bool succeeds(const std::function<void()>& work) try {
     work();
     return true;
@@ -183,8 +193,9 @@ Plan Models::planProposal(const Draft& draft, const LabelScheme& labels, const O
     Plan plan;
     compute([&] {
         own_->prepare(*scan_);
+        const ModelInfo& info = own_->segmenter->info();
         plan =
-            limn::planProposal(draft, labels, own_->session->propose(progress), own_->segmenter->info().labels, rule);
+            limn::planProposal(draft, labels, proposalFor(labels, info, *own_->session, progress), info.labels, rule);
     });
     return plan;
 }
@@ -240,7 +251,8 @@ FirstProposal planFirstProposal(Segmenter& model, const Image& scan, const Label
                                 const Progress& progress) {
     requireProposer(&model, objectionOf(model.capabilities(), scan), labels);
     const std::unique_ptr<InferenceSession> session = model.prepare(scan, {});
-    Plan plan = planProposal(Draft(LabelMap(scan.grid)), labels, session->propose(progress), model.info().labels);
+    Plan plan = planProposal(Draft(LabelMap(scan.grid)), labels, proposalFor(labels, model.info(), *session, progress),
+                             model.info().labels);
     return {std::move(plan), session->evidence(progress)};
 }
 

@@ -4,10 +4,12 @@
 #include <memory>
 #include <stop_token>
 
+#include "engine/core/Error.h"
 #include "engine/core/Progress.h"
 #include "engine/core/edit/Draft.h"
 #include "engine/core/segmenter/Capabilities.h"
 #include "engine/core/segmenter/Evidence.h"
+#include "engine/core/segmenter/Probabilities.h"
 #include "engine/core/volume/Image.h"
 #include "engine/core/volume/Region.h"
 
@@ -35,6 +37,12 @@ public:
 
     /// The segmentation without prompts, on the scan's grid, in the values of the model's labels.
     [[nodiscard]] virtual LabelMap propose(const Progress& progress) = 0;
+    /// The same, with its probabilities.
+    [[nodiscard]] virtual SoftProposal proposeSoftly(const Progress& /*progress*/) {
+        throw Error("This model gives no probabilities.");
+    }
+    /// Says which of the model's labels are wanted, so that later proposals may skip the work for others.
+    virtual void limitTo(const std::vector<LabelValue>& /*wanted*/) {}
 
     /// What lies behind that proposal, if the model `givesEvidence`. It costs nothing after `propose`, and else as
     /// much.
@@ -42,7 +50,9 @@ public:
 
     /// The voxels that the model would give to the prompt's label, or take from it. This is only advice:
     /// it may hold voxels that already agree, or strays. The click rules decide what changes.
-    [[nodiscard]] virtual Region answer(const PromptRequest& request) = 0;
+    [[nodiscard]] virtual Region answer(const PromptRequest& /*request*/) {
+        throw Error("This model takes no prompts.");
+    }
 };
 
 /// A loaded model. Any thread may read what it says of itself. One at a time may use the rest, and its sessions.

@@ -97,7 +97,7 @@ public:
     /// Nothing if it has no label.
     [[nodiscard]] virtual std::optional<TrainingCase> trainingCase(const std::string& caseId) const = 0;
     [[nodiscard]] virtual SubmittedWork submittedWork() const = 0;
-    /// Those that have no label.
+    /// Those that have no label. `validation` marks those that are held out, or kept free to be so later.
     [[nodiscard]] virtual std::vector<TrainingCase> unsubmitted() const = 0;
     /// See TrainingCase::absentIfEmpty.
     [[nodiscard]] virtual std::vector<LabelValue> absentIfEmpty(const std::string& caseId) const = 0;

@@ -19,7 +19,7 @@ struct KnownChannel {
 constexpr std::array<KnownChannel, 11> knownChannels{{{"MR", " t1 t1w t1n t1weighted "},
                                                       {"MR", " t1gd t1ce t1c t1wce t1wgd t1post "},
                                                       {"MR", " t2 t2w t2weighted "},
-                                                      {"MR", " flair t2f t2flair t2wflair "},
+                                                      {"MR", " flair fla t2f t2flair t2wflair "},
                                                       {"MR", " adc "},
                                                       {"MR", " dwi "},
                                                       {"MR", " pd pdw "},

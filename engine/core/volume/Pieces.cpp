@@ -70,4 +70,18 @@ std::vector<Spans> piecesOf(const Spans& spans, const Grid& grid, Touch touch) {
     return pieces;
 }
 
+void keepLargestPiece(LabelMap& mask, const std::vector<LabelValue>& values, Touch touch) {
+    const Spans structure = selected(mask, spansOf(mask.grid.bounds(), mask.grid),
+                                     [&](LabelValue value) { return std::ranges::count(values, value) > 0; });
+    const std::vector<Spans> pieces = piecesOf(structure, mask.grid, touch);
+    std::size_t most = 0;
+    for (const Spans& piece : pieces) most = std::max(most, voxelCount(piece));
+    for (const Spans& piece : pieces)
+        if (voxelCount(piece) < most) eraseVoxels(mask, piece);
+}
+
+void eraseVoxels(LabelMap& mask, const Spans& spans) {
+    for (const Span span : spans) std::fill_n(&mask.voxels[span.offset(mask.grid)], span.length(), 0);
+}
+
 }  // namespace limn

@@ -18,4 +18,8 @@ enum class Touch : std::uint8_t {
 [[nodiscard]] std::vector<std::size_t> pieceNumbers(const Spans& spans, const Grid& grid, Touch touch);
 [[nodiscard]] std::vector<Spans> piecesOf(const Spans& spans, const Grid& grid, Touch touch);
 
+/// Takes these values as one structure, and erases all of it but its largest piece. Pieces that tie all stay.
+void keepLargestPiece(LabelMap& mask, const std::vector<LabelValue>& values, Touch touch = Touch::Corner);
+void eraseVoxels(LabelMap& mask, const Spans& spans);
+
 }  // namespace limn

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "engine/core/Text.h"
+#include "engine/core/volume/ChannelNames.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/dataset/Brats.h"
 #include "engine/io/dataset/ImageTracking.h"
@@ -27,7 +28,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // nnU-Net's first version lists its cases like the Decathlon, under names that no file has.
-constexpr std::array layouts{listNnUnet, listDecathlon, listFolderPair, listBrats, listStudy};
+constexpr std::array layouts{listNnUnet, listDecathlon, listFolderPair, listBrats, listSequenceFolders, listStudy};
 
 DatasetSource sourceOf(const fs::path& given) {
     if (!fs::exists(given)) throw Error(given, "does not exist.");
@@ -190,7 +191,8 @@ Dataset read(const fs::path& given) {
 std::vector<DatasetCase> casesByChannelIn(const fs::path& folder, std::vector<Error>& faults) {
     Dataset dataset;
     const DatasetSource source{.folder = folder, .volumes = volumesIn(folder)};
-    if (!listBrats(dataset, source)) dataset.cases = casesOfNumberedFiles(source.volumes, 0, dataset.faults);
+    if (!listBrats(dataset, source) && !listSequenceFolders(dataset, source))
+        dataset.cases = casesOfNumberedFiles(source.volumes, 0, dataset.faults);
     if (std::ranges::all_of(dataset.cases, [](const DatasetCase& item) { return item.moreChannels.empty(); }))
         return {};
     faults = std::move(dataset.faults);
@@ -209,6 +211,9 @@ std::vector<std::string> channelNamesOf(const fs::path& image) try {
             };
             if (std::ranges::all_of(naming.channels, exists)) return {bratsChannels.begin(), bratsChannels.end()};
         }
+    if (std::vector<Error> unreported;
+        namesASequence(id.substr(id.find_last_of("_-. ") + 1)) && caseOfSequencesIn(folder, unreported))
+        return {bratsChannels.begin(), bratsChannels.end()};
     const std::string name = lowerCase(folder.filename());
     DatasetSource source = sourceOf(name.starts_with("images") || saysImage(name) ? folder.parent_path() : folder);
     if (source.json.empty()) source = sourceOf(folder);

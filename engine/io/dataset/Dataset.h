@@ -27,6 +27,7 @@ struct DatasetCase {
     std::filesystem::path startLabel{};  ///< A proposal or a draft to start from. It is never trained on.
     LabelLegend legend{};
     std::string patientProblem{};  ///< The fault in `patients.csv` that hides its patient, if any.
+    bool listedAsTest = false;
 
     // What a study's store knows of it.
     std::string storedId{};  ///< That its work is stored under. It is another case's id if its image was renamed.
@@ -66,6 +67,7 @@ struct Dataset {
     std::vector<LabelRegion> regions{};
     LabelScheme listedLabels{};         ///< The names in its own table and files, with the study's values.
     std::vector<LabelValue> removed{};  ///< The values of the labels that were removed from the study.
+    std::filesystem::path splits{};     ///< Its splits_final.json, if any.
 };
 
 /// A folder that holds no volume files at all. It may hold DICOM.
@@ -85,7 +87,8 @@ void useLabels(Dataset& dataset, const LabelScheme& labels);
 /// What the dataset around an image file calls its channels, without listing the cases. Empty if it does not say.
 [[nodiscard]] std::vector<std::string> channelNamesOf(const std::filesystem::path& image);
 
-/// The cases of a folder whose every channel has a file, as nnU-Net and BraTS name them. None in any other folder.
+/// The cases of a folder whose every channel has a file, as nnU-Net and BraTS name them, or by its MR sequence. None in
+/// any other folder.
 [[nodiscard]] std::vector<DatasetCase> casesByChannelIn(const std::filesystem::path& folder,
                                                         std::vector<Error>& faults);
 

@@ -78,8 +78,9 @@ void addSection(Dataset& dataset, const DatasetSource& source, const std::string
                 byId && listed.key().find_first_of("/\\") == std::string::npos && !listed.key().starts_with('.');
             DatasetCase item{.id = usableId ? listed.key() : "",
                              .image = files[0],
-                             .moreChannels = {files.begin() + 1, files.end()}};
-            if (section != "test") {
+                             .moreChannels = {files.begin() + 1, files.end()},
+                             .listedAsTest = section == "test"};
+            if (!item.listedAsTest) {
                 if (!entry.label.empty()) item.label = finder.find(entry.label);
                 if (item.label.empty())
                     fault(entry.label.empty() ? "names no label"

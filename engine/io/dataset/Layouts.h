@@ -26,6 +26,10 @@ bool listNnUnet(Dataset& dataset, const DatasetSource& source);
 /// imagesTr and imagesTs with labelsTr, images with labels or masks, and the like.
 bool listFolderPair(Dataset& dataset, const DatasetSource& source);
 bool listBrats(Dataset& dataset, const DatasetSource& source);
+/// A folder for each case, with files whose names end in t1, t1c, t2 and flair.
+bool listSequenceFolders(Dataset& dataset, const DatasetSource& source);
+[[nodiscard]] std::optional<DatasetCase> caseOfSequencesIn(const std::filesystem::path& folder,
+                                                           std::vector<Error>& faults);
 /// Volumes at the top level, as in MONAI Label, or else in a folder for each case.
 bool listStudy(Dataset& dataset, const DatasetSource& source);
 

@@ -108,7 +108,8 @@ bool listNnUnet(Dataset& dataset, const DatasetSource& source) {
     for (const DatasetCase& item : dataset.cases)
         if (item.label.empty()) dataset.faults.emplace_back(item.image, "has no label in labelsTr.");
     try {
-        if (const fs::path splits = splitsOf(source.folder); !splits.empty()) placeAsInFirstFold(dataset, splits);
+        dataset.splits = splitsOf(source.folder);
+        if (!dataset.splits.empty()) placeAsInFirstFold(dataset, dataset.splits);
     } catch (const Error& failure) {
         dataset.faults.push_back(failure);
     }

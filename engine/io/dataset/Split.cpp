@@ -60,6 +60,34 @@ void requireKnownPatients(const Dataset& dataset) {
                         " Until that is mended, a patient could be both trained on and held out.");
 }
 
+std::vector<SplitCase> splitCasesOf(const Dataset& dataset) {
+    requireKnownPatients(dataset);
+    const std::vector<std::string> scans = scansOfPossibleCopies(splitForTraining(dataset, 0));
+    auto scan = scans.begin();
+    std::vector<SplitCase> cases;
+    for (const DatasetCase& item : dataset.cases)
+        if (cases.emplace_back(forSplit(item)).labelled) cases.back().digests = {"", "", *scan++};
+    return cases;
+}
+
+std::set<std::string> untaughtPatients(const Dataset& dataset, const std::map<std::string, bool>& places,
+                                       double reservedShare) {
+    std::set<std::string> patients;
+    for (const DatasetCase& item : dataset.cases)
+        if ((places.contains(item.id) ? places.at(item.id) : item.validation == true) ||
+            lotOf(item.patient) < reservedShare)
+            patients.insert(item.patient);
+    return patients;
+}
+
+std::vector<TrainingCase> unlabelledCases(const Dataset& dataset, const std::set<std::string>& untaught) {
+    std::vector<TrainingCase> cases;
+    for (const DatasetCase& item : dataset.cases)
+        if (item.label.empty() && !item.listedAsTest && lowerCase(item.image.parent_path().filename()) != "imagests")
+            cases.push_back(item.forTraining(untaught.contains(item.patient)));
+    return cases;
+}
+
 std::vector<TrainingCase> splitForTraining(const Dataset& dataset, std::optional<double> share,
                                            const std::set<std::string>& trainedOn,
                                            const std::function<void(const std::string&)>& warn) {
@@ -67,15 +95,9 @@ std::vector<TrainingCase> splitForTraining(const Dataset& dataset, std::optional
     for (const DatasetCase& item : dataset.cases)
         if (!item.label.empty()) labelled.push_back(item.forTraining(false));
     if (share == 0) return labelled;
-    requireKnownPatients(dataset);
-
-    const std::vector<std::string> scans = scansOfPossibleCopies(labelled);
-    auto scan = scans.begin();
-    std::vector<SplitCase> cases;
-    for (const DatasetCase& item : dataset.cases)
-        if (cases.emplace_back(forSplit(item)).labelled) cases.back().digests = {"", "", *scan++};
-    const Split split = splitDataset(
-        cases, share, [&](std::size_t n) { return isAmong(dataset.cases[n].forTraining(false), trainedOn); });
+    const Split split = splitDataset(splitCasesOf(dataset), share, [&](std::size_t n) {
+        return isAmong(dataset.cases[n].forTraining(false), trainedOn);
+    });
     if (warn && !split.released.empty()) warn(noticeOfRelease(split.released));
     const std::map heldOut(split.heldOut.begin(), split.heldOut.end());
     for (TrainingCase& item : labelled) item.validation = heldOut.at(item.id);

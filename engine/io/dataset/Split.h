@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -33,6 +34,13 @@ void requireKnownPatients(const Dataset& dataset);
 [[nodiscard]] std::vector<TrainingCase> splitForTraining(const Dataset& dataset, std::optional<double> share,
                                                          const std::set<std::string>& trainedOn = {},
                                                          const std::function<void(const std::string&)>& warn = {});
+/// The patients that a teacher must leave alone: those of the held-out cases, and a share of the others.
+[[nodiscard]] std::set<std::string> untaughtPatients(const Dataset& dataset, const std::map<std::string, bool>& places,
+                                                     double reservedShare);
+/// Without the dataset's test set. `validation` is set for those patients' cases.
+[[nodiscard]] std::vector<TrainingCase> unlabelledCases(const Dataset& dataset, const std::set<std::string>& untaught);
+/// Of every case, with the digests that tell copies among the labelled ones. Throws as requireKnownPatients does.
+[[nodiscard]] std::vector<SplitCase> splitCasesOf(const Dataset& dataset);
 /// Less the held-out cases that are the same scan as a training case. A study knows only the copies that it has opened
 /// or that are equal byte for byte.
 [[nodiscard]] std::vector<TrainingCase> withoutHeldOutCopies(const std::vector<TrainingCase>& cases);

@@ -134,29 +134,6 @@ LabelScheme readCells(const TextFile& file) {
     return table;
 }
 
-/// A value is called after the smallest region that holds it. That region's smaller ones may take a part of it.
-LabelScheme labelsOfRegions(std::vector<LabelRegion> regions, const fs::path& file) {
-    std::ranges::stable_sort(regions, {}, [](const LabelRegion& region) { return region.values.size(); });
-    LabelScheme labels;
-    for (const LabelRegion& region : regions) {
-        std::vector<LabelValue> own = region.values;
-        std::erase_if(own, [&](LabelValue value) { return findLabel(labels, value) != nullptr; });
-        const std::string name = own.size() == region.values.size() ? region.name : "rest of " + region.name;
-        bool clashes = own.empty() && region.values.size() == 1;
-        for (const LabelValue value : own) {
-            Label label{.name = own.size() == 1 ? name : std::format("{} {}", name, value), .value = value};
-            clashes = clashes || findLabel(labels, label.name) != nullptr;
-            labels.push_back(std::move(label));
-        }
-        if (clashes)
-            throw Error(file, std::format(R"(its label {} ("{}") shares its name or value with another.)",
-                                          region.values.front(), region.name));
-        checkLabelCount(file, labels.size());
-    }
-    std::ranges::sort(labels, {}, &Label::value);
-    return labels;
-}
-
 LabelRegion regionOf(const std::string& key, const Json& entry, const fs::path& file) {
     const bool byValue = labelValueOf(key) && !entry.is_array() && !entry.is_number();
     LabelRegion region{byValue ? textOf(entry) : key, {}};
@@ -241,6 +218,7 @@ DescribedLabels labelsInJson(const Json& labels, const fs::path& file) {
         checkLabelCount(file, described.regions.size());
     }
     described.labels = labelsOfRegions(described.regions, file);
+    checkLabelCount(file, described.labels.size());
     if (described.ignored && findLabel(described.labels, *described.ignored) != nullptr)
         throw Error(file, std::format(R"(its label {} ("ignore") shares its value with another.)", *described.ignored));
     if (std::ranges::all_of(described.regions, [](const LabelRegion& region) { return region.values.size() == 1; }))

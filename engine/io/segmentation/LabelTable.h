@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/core/volume/Label.h"
+#include "engine/core/volume/LabelRegion.h"
 #include "engine/io/file/TextFile.h"
 
 // Files that give values their names and colours. These throw Error, naming the file and the line.
@@ -25,12 +26,6 @@ void writeLabelTable(const std::filesystem::path& file, const LabelScheme& label
 
 /// What nnU-Net calls the value of voxels that nobody has labelled.
 inline constexpr const char* ignoreName = "ignore";
-
-/// A structure that is made of several labels, as nnU-Net trains them.
-struct LabelRegion {
-    std::string name;
-    std::vector<LabelValue> values;
-};
 
 struct DescribedLabels {
     LabelScheme labels{};

@@ -121,10 +121,8 @@ public:
 
     [[nodiscard]] std::vector<TrainingCase> unsubmitted() const override {
         const auto lock = hold();
-        std::vector<TrainingCase> all;
-        for (const DatasetCase& item : listing_.dataset().cases)
-            if (item.label.empty()) all.push_back(item.forTraining(false));
-        return all;
+        const Dataset& dataset = listing_.dataset();
+        return unlabelledCases(dataset, untaughtPatients(dataset, store_->places(), StudySplit::untaughtShare));
     }
 
     [[nodiscard]] std::vector<LabelValue> absentIfEmpty(const std::string& caseId) const override {

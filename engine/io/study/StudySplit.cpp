@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/core/learning/TrainerProtocol.h"
 #include "engine/core/platform/FileWatch.h"
 #include "engine/io/dataset/Split.h"
 
@@ -49,6 +50,12 @@ bool isAcceptedProposal(const CaseProgress& progress) {
     return !corrections.empty() && acceptedLabelsOf(corrections).size() == corrections.size();
 }
 
+bool mayHaveBeenTaught(const DatasetCase& item, const Dataset& dataset, const StudyStore& store) {
+    std::error_code none;
+    return std::filesystem::exists(teacherIn(store.versionFolder()), none) &&
+           !untaughtPatients(dataset, store.places(), StudySplit::untaughtShare).contains(item.patient);
+}
+
 }  // namespace
 
 void StudySplit::settle(const std::string& submitted) {
@@ -64,6 +71,7 @@ void StudySplit::settle(const std::string& submitted) {
             if (item.id != submitted) continue;
             cases.back().labelled = true;
             cases.back().accepted = isAcceptedProposal(store_.progressOf(submitted));
+            if (mayHaveBeenTaught(item, dataset_, store_)) cases.back().heldOut = false;
         }
     const Split changes = extendSplit(cases, places, store_.placesGiven(),
                                       [&](std::size_t n) { return modelKnows(*all[n], trainedOn_); });

@@ -13,6 +13,9 @@ namespace limn::io {
 /// Keeps an open study's stored split true to all that is known of its patients and its models.
 class StudySplit {
 public:
+    /// Of the patients. While the study has a teacher, only these can come to be held out.
+    static constexpr double untaughtShare = 0.2;
+
     /// `news` hears of the cases that stop being held out.
     StudySplit(Dataset& dataset, StudyStore& store, StudyNews& news) : dataset_(dataset), store_(store), news_(news) {}
 

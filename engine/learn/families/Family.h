@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "engine/core/segmenter/FoundModel.h"
 #include "engine/learn/runtime/inference/NetworkSegmenter.h"
 #include "engine/learn/training/recipe/RecipeFile.h"
 
@@ -20,6 +21,10 @@ struct ImportSettings {
     std::optional<bool> resizes{};
     std::vector<Triple> strides{};
     std::string licence{};
+    std::string task{};        ///< Which of a folder's models, as FoundModel names it.
+    std::vector<int> folds{};  ///< By default, all that are trained.
+    std::string storedAs{};    ///< Where the axes of the training's files ran, as in "RAS".
+    bool postprocesses = true;
 };
 
 using TextReader = std::function<std::string(const std::filesystem::path&)>;
@@ -32,6 +37,7 @@ struct ImportedModel {
 struct Export {
     std::string usage;            ///< How to use the file.
     std::function<void()> write;  ///< The model must outlive it.
+    bool isFolder = false;
 };
 
 using SegmenterMaker = std::unique_ptr<Segmenter> (*)(Model, const InferenceOptions&);
@@ -47,6 +53,8 @@ struct Family {
     /// Throws Error, naming the file and the cause.
     std::optional<ImportedModel> (*importModel)(const std::filesystem::path&, const ImportSettings&,
                                                 const TextReader&) = nullptr;
+    /// Those in and below a folder or, with an empty path, in its tools' usual folders.
+    std::vector<FoundModel> (*findModels)(const std::filesystem::path&, const TextReader&) = nullptr;
     /// For a model of one of its networks. Throws Error unless the name's ending is that of a format that it writes.
     Export (*exportModel)(const Model&, const std::filesystem::path& out) = nullptr;
 };

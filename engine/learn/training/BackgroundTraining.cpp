@@ -17,6 +17,7 @@ namespace {
 constexpr double secondsForCase = 20;
 
 bool planHolds(const Model& checkpoint, const TrainingJob& fromIt) {
+    if (checkpoint.learnsAnyLabel()) return true;
     if (!sameForTraining(checkpoint.info.labels, fromIt.labels)) return false;
     if (!checkpoint.plan.architecture.prompts->planned) return true;
     TrainingJob quiet = fromIt;
@@ -53,7 +54,9 @@ public:
           heldOut_(order.labels, {links.loadModel, job_.starter, job_.source.load,
                                   [this](const std::string& id) { noteScoring(id); }, job_.warn}),
           publisher_(order, {std::bind_front(&HeldOutCases::score, &heldOut_),
-                             [this](const std::filesystem::path& file) { trainer_->saveModel(file); }, links.tell}) {
+                             [this](const std::filesystem::path& file) { trainer_->saveModel(file); }, links.tell,
+                             !order.startFrom.empty() &&
+                                 readModelWithoutWeights(order.startFrom, job_.parts).members.size() > 1}) {
         for (const TrainingCase& item : std::exchange(job_.cases, {})) take(item);
     }
 

@@ -67,13 +67,17 @@ std::uint64_t fitStep(const TrainingJob& job, Model& model, Recipe& recipe) {
 
     // On the CPU a trial of a network that is not sized to it may take a minute, and a count of its features is near
     // enough.
-    if (!job.device.isCuda() && !model.plan.architecture.network->sizedToDevice())
+    const bool estimates = !job.device.isCuda() && !model.plan.architecture.network->sizedToDevice();
+    const auto estimate = [&] {
         return recipe.batch * static_cast<std::uint64_t>(3 * bytesForWindow(model.plan.architecture, patch));
+    };
+    if (estimates && model.plan.pipeline.empty()) return estimate();
 
     std::uint64_t bytes = 0;
     bool shrunk = false;
     // A trial that only just fits leaves no room for the patches that will wait, or for the rarer augmentations.
     const auto fits = [&] {
+        if (estimates) return (bytes = estimate()) <= freeBytes(job.device);
         // The system would end a process that takes more main memory than there is.
         if (!job.device.isCuda() &&
             recipe.batch * bytesForWindow(model.plan.architecture, patch) > static_cast<double>(freeBytes(job.device)))

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "engine/core/Error.h"
+#include "engine/core/segmenter/Ensemble.h"
 #include "engine/core/segmenter/InputCheck.h"
 #include "engine/core/segmenter/InputProfile.h"
 #include "engine/core/volume/Scheme.h"
@@ -53,10 +54,16 @@ std::vector<Fingerprint> survey(const TrainingJob& job, CaseReader& reader, Stag
     return prints;
 }
 
+void addTermsOf(const ModelInfo& teacher, ModelInfo& info) {
+    const ModelInfo both = infoOfEnsemble({info, teacher});
+    std::tie(info.licence, info.trainedOn) = std::tie(both.licence, both.trainedOn);
+}
+
 Model resumed(const TrainingJob& job) {
     Model model = readModel(job.resumeFrom, job.parts);
-    if (!sameForTraining(model.info.labels, job.labels))
+    if (!model.learnsAnyLabel() && !sameForTraining(model.info.labels, job.labels))
         throw Error(job.resumeFrom, "is a checkpoint of other labels. Start again without --resume.");
+    addTermsOf(job.teacher, model.info);
     return model;
 }
 
@@ -97,6 +104,13 @@ Model plannedModel(const std::vector<Fingerprint>& prints, const Budget& budget,
     return model;
 }
 
+void takeRoi(Plan& plan, const TrainingJob& job) {
+    if (const auto& roi = job.windows.roi; roi && (job.recipe.patch || !plan.architecture.prompts->planned)) {
+        checkWindow(plan.architecture, *roi);
+        plan.patch = {(*roi)[0], (*roi)[1], (*roi)[2]};
+    }
+}
+
 Model planFromCases(const std::vector<Fingerprint>& prints, const std::optional<Model>& parent,
                     const TrainingJob& job) {
     const bool inherits = parent && !parent->info.classAgnostic();
@@ -119,14 +133,11 @@ Model planFromCases(const std::vector<Fingerprint>& prints, const std::optional<
     else
         requireCtForWindow(job.recipe, model.info.inputs);
 
-    if (const auto& roi = job.windows.roi; roi && (job.recipe.patch || !plan.architecture.prompts->planned)) {
-        checkWindow(plan.architecture, *roi);
-        plan.patch = {(*roi)[0], (*roi)[1], (*roi)[2]};
-    }
+    takeRoi(plan, job);
     if (!inherits)
         plan.architecture.clickReach =
             plan.architecture.prompts->showsMask ? clickReachFor(plan.patch) : Architecture::leastClickReach;
-    if (plan.intensity != Intensity::Fixed && plan.intensity != Intensity::Window)
+    if ((plan.intensity != Intensity::Fixed && plan.intensity != Intensity::Window) || !plan.pipeline.empty())
         for (InputChannel& input : model.info.inputs) input.range.reset();
     if (job.recipe.intensity == Intensity::PerScan && plan.intensity == Intensity::PerScan)
         allowMixture(model.info.inputs, prints);
@@ -146,11 +157,15 @@ Model firstModel(const TrainingJob& job, CaseReader& reader, StageClock& clock) 
         throw Error(std::format("A model learns from 1 to {} labels, and there are {}.", outsideScan - 1, labelCount));
 
     std::optional<Model> parent;
-    if (!job.startFrom.empty()) parent = readModel(job.startFrom, job.parts);
+    if (!job.startFrom.empty())
+        parent = networkToFineTune(readModel(job.startFrom, job.parts), job.labels, job.startFrom, job.warn);
     Model model{{.recipe = job.recipe.name, .labels = job.labels}, {}, {}};
     if (generator != nullptr) {
         model.plan = generator->plan();
         if (!job.anatomies) model.info.licence = generator->licence;
+    } else if (parent && parent->learnsAnyLabel()) {
+        model.info.labels.clear();
+        takeRoi(model.plan = parent->plan, job);
     } else {
         const std::vector<Fingerprint> prints = survey(job, reader, clock);
         if (job.group->size() > 1) clock.enter(Stage::Sync);  // For the first rank's choice of a size.
@@ -173,7 +188,9 @@ Model firstModel(const TrainingJob& job, CaseReader& reader, StageClock& clock) 
         model.info.ancestry = parent->info.ancestry;
         model.info.ancestry.push_back(parent->info.id);
     }
-    if (!job.recipe.licence.empty()) model.info.licence = job.recipe.licence;
+    addTermsOf(job.teacher, model.info);
+    if (!job.recipe.licence.empty() && (generator != nullptr || model.info.licence.empty()))
+        model.info.licence = job.recipe.licence;
     return model;
 }
 

@@ -139,6 +139,7 @@ void Trainer::addFirstCases() {
 }
 
 void Trainer::add(const TrainingCase& labelled) {
+    if (labelled.validation && model_.learnsAnyLabel()) return;  // It makes no proposal to score.
     std::optional<CachedScales> cached = cache_ ? cache_->admit(labelled, clock_) : std::nullopt;
     if (!cached) return;
     const ClassSet unannotated = unannotatedIn(*cached, labelled, job_.labels);
@@ -287,6 +288,7 @@ std::vector<TrainingSample> Trainer::samples(int count) {
 Model Trainer::modelWith(std::vector<float> weights) const {
     Model model{model_.info, model_.plan, std::move(weights)};
     model.plan.patch = plannedPatch_;
+    if (cases_.size() > 0) model.plan.mirroring = cases_.mirroring();
     return model;
 }
 
@@ -321,7 +323,7 @@ std::set<LabelValue> Trainer::taught() const {
 }
 
 std::string Trainer::summary() const {
-    if (model_.info.classAgnostic()) return describePlan(model_) + ", from simulated scans";
+    if (generated_) return describePlan(model_) + ", from simulated scans";
     return std::format("{}; {} cases to learn from and {} to validate on; {}", describePlan(model_), trainingCases(),
                        heldOutCases(), describeTiers(cacheUse(), job_.device));
 }

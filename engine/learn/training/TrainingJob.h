@@ -26,6 +26,7 @@ struct TrainingJob {
     std::filesystem::path startFrom{};  ///< A model to fine-tune.
     /// Where there is no model to fine-tune, this one's layers are a better start than random ones, if they fit.
     std::filesystem::path starter{};
+    ModelInfo teacher{};  ///< Of a model that has labelled some of the cases. Its terms and its scans are passed on.
     std::filesystem::path resumeFrom{};  ///< A checkpoint to carry on from, in place of `startFrom`.
     /// What the caller made this job from, in a form of its own. Checkpoints keep it, and ranks must agree on it.
     std::string options{};

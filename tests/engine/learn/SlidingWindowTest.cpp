@@ -149,7 +149,7 @@ private slots:
             const Size3 voxel = voxelAt(size, at);
             const float weight = factors[voxel.x] * factors[128 + voxel.y] * factors[256 + voxel.z];
             peak = std::max(peak, weight);
-            floored += weight <= BlendWindow::leastWeight ? 1 : 0;
+            floored += weight <= Tiling{}.leastWeight ? 1 : 0;
         }
         QCOMPARE(std::lround(1e4 * peak), 9985);
         QCOMPARE(std::lround(100.0 * floored / static_cast<double>(size.voxels())), 58);

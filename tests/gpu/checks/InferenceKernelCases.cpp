@@ -44,9 +44,11 @@ void interpolation(Trial& trial) {
     trial.run(PickBestClass{slab, points, best});
     const std::vector<Neighbours> xs = neighboursOf(sampling, 0, voxels);
     const std::vector<Stretch> cells = stretchesOf(xs);
-    trial.run(InterpolateClasses{slab, before, best, trial.array(xs), trial.array(neighboursOf(sampling, 1, voxels)),
-                                 trial.array(neighboursOf(sampling, 2, voxels)), trial.array(cells),
-                                 static_cast<int>(cells.size()), size, trial.blank<std::uint8_t>(size.voxels())});
+    for (const bool exact : {false, true})
+        trial.run(
+            InterpolateClasses{slab, before, best, trial.array(xs), trial.array(neighboursOf(sampling, 1, voxels)),
+                               trial.array(neighboursOf(sampling, 2, voxels)), trial.array(cells),
+                               static_cast<int>(cells.size()), size, trial.blank<std::uint8_t>(size.voxels()), exact});
 }
 
 void areaResizing(Trial& trial) {

@@ -96,6 +96,9 @@ void clicks(Trial& trial) {
     trial.run(DrawClick{errors, trial.noise(size.rows(), 0, 0), truth, size, 1.5F, 0, drawn + 8});
     trial.run(PlaceClick{truth, size, size.x - 1, 0, 0, drawn + 9});
     trial.run(StampPrompts{drawn, 10, trial.classes(3), size, 3, trial.blank(5 * size.voxels())});
+    StampPoints points{drawn, 10, trial.classes(2), size, {}, 0.9F, trial.blank(7 * size.voxels())};
+    for (float& value : points.stamp) value = trial.random.uniform();
+    trial.run(points);
 }
 
 // One sample more than a launch takes.

@@ -26,6 +26,7 @@ STAGES = {
     "clicks": ("stages", 60),
     "sharing": ("stages", 80),
     "ranks": ("stages", 40),
+    "nnunet": ("stages", 150),
     "peer": ("peer", 120),
 }
 FAILED, SKIPPED = 1, 77

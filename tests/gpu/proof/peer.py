@@ -9,6 +9,7 @@ from tests.gpu.proof import cases
 from tests.gpu.proof.run import Figures, Run, StageSkipped, require
 from tests.gpu.proof.stages import each, hearts, large_ct
 from tests.peers.fast_monai import CachedDeepEdit, FastTraining
+from tests.peers.nnunet_in_monai import hundred_labels
 
 
 def peer(run: Run) -> None:
@@ -42,4 +43,11 @@ def peer(run: Run) -> None:
         median = statistics.median(times)
         return {"median_ms": median, "p95_ms": np.percentile(times, 95), "limn_time_ratio": own and own / median}
 
-    each(run, "peer", deepedit_click=click, training=training)
+    def nnunet() -> Figures:
+        (scan,) = cases.read(large_ct(run))
+        mm, side, levels = (12, 16, 3) if run.rehearse else (3, 128, 6)
+        seconds, gigabytes = hundred_labels(scan, device, mm, side, levels)
+        own = run.figures("nnunet").get("nnunet", {}).get("seconds")
+        return {"seconds": seconds, "device_gigabytes": gigabytes, "limn_time_ratio": own and own / seconds}
+
+    each(run, "peer", deepedit_click=click, training=training, nnunet=nnunet)

@@ -163,5 +163,14 @@ def sharing(run: Run) -> None:
     each(run, "sharing", beside_trainer=beside_trainer, nvml=nvml, full_card=full_card)
 
 
+def nnunet(run: Run) -> None:
+    """The tests hold the CPU's answers to the original tools'. A card may use mixed precision, which changes some voxels."""
+    for line in run.limn("nnunet", scan=large_ct(run)):
+        run.record("nnunet", **line)
+    for name, figures in run.figures("nnunet").items():
+        require(figures["labelled_voxels"] > 20, f"{name} has labelled next to nothing.")
+        require(figures["agreement_with_cpu"] >= 0.97, f"{name} agrees in only {figures['agreement_with_cpu']:.1%}.")
+
+
 def ranks(run: Run) -> None:
     run.record("ranks", **run.limn("rank", cases=necks(run))[-1])

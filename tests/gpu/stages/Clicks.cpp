@@ -13,16 +13,6 @@
 #include "tests/gpu/stand-in/Ballast.h"
 
 namespace limn::learn {
-namespace {
-
-double secondsOf(const std::function<void()>& work) {
-    const auto began = std::chrono::steady_clock::now();
-    work();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-}
-
-}  // namespace
-
 ClickSession::ClickSession(const Device& device, const Json& settings)
     : cases_(settings.at("scan").get<std::string>()),
       scan_(cases_.read(cases_.cases().front().id)),

@@ -10,6 +10,7 @@
 namespace limn::learn {
 
 void print(const Json& figures);
+[[nodiscard]] double secondsOf(const std::function<void()>& work);
 
 /// Cases as tests/gpu/proof/cases.py writes them, because no reader of real formats may be at hand.
 class RawCases {
@@ -60,6 +61,8 @@ void starterStage(const Device& device, const Json& settings);
 void clickStage(const Device& device, const Json& settings);
 /// Writes a DeepEdit model as MONAI Label shapes it, with weights that are mostly random.
 void deepEditStage(const Device& device, const Json& settings);
+/// Runs nnU-Net, TotalSegmentator and nnInteractive with random weights, on the device and on the CPU.
+void nnUnetStage(const Device& device, const Json& settings);
 void shareStage(const Device& device, const Json& settings);
 void fullStage(const Device& device, const Json& settings);
 void rankStage(const Device& device, const Json& settings);

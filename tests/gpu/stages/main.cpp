@@ -11,12 +11,18 @@ namespace limn::learn {
 
 void print(const Json& figures) { std::cout << figures.dump() << '\n' << std::flush; }
 
+double secondsOf(const std::function<void()>& work) {
+    const auto began = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+}
+
 namespace {
 
 void runStage(const std::string& name, const Json& settings) {
     const std::map<std::string, void (*)(const Device&, const Json&)> stages{
         {"train", trainStage}, {"click", clickStage}, {"deepedit", deepEditStage}, {"share", shareStage},
-        {"full", fullStage},   {"rank", rankStage},   {"starter", starterStage}};
+        {"full", fullStage},   {"rank", rankStage},   {"starter", starterStage},   {"nnunet", nnUnetStage}};
     std::optional<StandInGpu> standIn;
     if (settings.at("rehearse")) standIn.emplace(600'000'000, Precision::BFloat16);
     stages.at(name)(chooseDevice(settings.value("device", "cuda"), usableCores()), settings);

@@ -29,7 +29,10 @@ Family limnFamily() {
         .parts = {{{&foldedUnet}, {&limnPrompts, &evidencePrompts}, {&limnPrompts, &starterPrompts}},
                   {&scenes},
                   limnRecipes()},
-        .segmenterFor = [](const Model& model) { return model.info.classAgnostic() ? makeStarterSegmenter : nullptr; },
+        .segmenterFor =
+            [](const Model& model) {
+                return model.info.classAgnostic() && !model.learnsAnyLabel() ? makeStarterSegmenter : nullptr;
+            },
         .recipeFor = limnRecipeFor,
 #ifndef LIMN_WITHOUT_EXCHANGE
         .exportModel = exportTorchScript,

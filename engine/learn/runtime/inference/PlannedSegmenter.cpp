@@ -14,6 +14,11 @@ public:
     PlannedSession(NetworkSegmenter& model, NormalisedScan scan) : model_(model), scan_(std::move(scan)) {}
 
     [[nodiscard]] LabelMap propose(const Progress& progress) override { return proposed(progress)->mask(); }
+    [[nodiscard]] SoftProposal proposeSoftly(const Progress& progress) override {
+        Probabilities probabilities;
+        LabelMap mask = proposed(progress, &probabilities)->mask();
+        return {std::move(mask), std::move(probabilities)};
+    }
     [[nodiscard]] std::shared_ptr<const Evidence> evidence(const Progress& progress) override {
         return proposed(progress);
     }
@@ -29,16 +34,18 @@ public:
     }
 
 private:
-    const std::shared_ptr<const ProposalEvidence>& proposed(const Progress& progress) {
-        if (proposal_) return proposal_;
+    const std::shared_ptr<const ProposalEvidence>& proposed(const Progress& progress,
+                                                            Probabilities* probabilities = nullptr) {
+        if (proposal_ && probabilities == nullptr) return proposal_;
         return proposal_ = model_.compute([&](Predictor& predictor) {
             const Grid& grid = scan_.image().grid;
             const auto read = [&](int scale, const Box& points) {
                 const SamplingGrid whole = samplingAtScale(grid, predictor.plan(), scale);
                 return DeviceArray<std::int16_t>(predictor.device(), scan_.quantised(whole.part(points)));
             };
-            return std::make_shared<const ProposalEvidence>(learn::propose(predictor, grid, read, progress),
-                                                            predictor.plan(), model_.info().labels, grid);
+            return std::make_shared<const ProposalEvidence>(
+                learn::propose(predictor, grid, read, progress, probabilities), predictor.plan(), model_.info().labels,
+                grid);
         });
     }
 

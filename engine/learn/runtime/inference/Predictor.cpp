@@ -5,6 +5,7 @@
 #include "engine/core/platform/CpuBudget.h"
 #include "engine/core/segmenter/InputCheck.h"
 #include "engine/learn/runtime/device/Memory.h"
+#include "engine/learn/runtime/inference/WindowPasses.h"
 #include "engine/learn/runtime/kernels/Launch.h"
 #include "engine/learn/runtime/model/Prepare.h"
 
@@ -54,6 +55,33 @@ void checkWindow(const Architecture& architecture, const std::array<int, 3>& roi
         if (roi[axis] < granule[axis] || roi[axis] % granule[axis] != 0)
             throw Error(std::format("For this network, --roi must be multiples of {},{},{}.", granule[0], granule[1],
                                     granule[2]));
+}
+
+BatchTuner batchTunerFor(const Architecture& architecture, Size3 window, const Device& device,
+                         const WindowSettings& windows) {
+    const double needed = bytesForWindow(architecture, window);
+    double cap = device.isCuda() ? batchBytesOnCuda : batchBytesOnCpu;
+    // Linux grants memory that it does not have and then ends the program, so on the CPU it is no use just trying.
+    if (const auto memory = device.isCuda() ? std::nullopt : usableMemory()) {
+        const auto available = static_cast<double>(memory->availableBytes);
+        if (needed > std::max(available, cap))
+            throw OutOfMemory(std::format(
+                "A window of {} x {} x {} voxels needs about {:.1f} GB, and {:.1f} GB is free. Use a smaller --roi.",
+                window.x, window.y, window.z, needed / 1e9, available / 1e9));
+        cap = std::min(cap, available / 4);
+    }
+    const int fitting = static_cast<int>(std::max(1.0, cap / needed));
+    const int most = std::min(fitting, windows.largestBatch.value_or(fitting));
+    // Clicks rest on such a model's logits, and on a GPU another batch would round them otherwise.
+    if (device.isCuda() && architecture.prompts->refines()) return BatchTuner::fixed(std::min(most, 2));
+    return BatchTuner(most);
+}
+
+Mirroring mirroringFor(const Plan& plan, const WindowSettings& windows) {
+    if (windows.mirrors == true && plan.mirroring.axes.empty())
+        throw Error(
+            "This model has learned from no mirror images, and would confuse left and right. Leave --mirror out.");
+    return windows.mirrors == true ? plan.mirroring : Mirroring{};
 }
 
 Predictor::Predictor(const Model& model, const Device& device, const WindowSettings& windows)
@@ -112,15 +140,20 @@ std::vector<float> Predictor::logitsOf(Size3 size, const std::vector<float>& inp
     return logits;
 }
 
-void Predictor::slide(const VolumeView& volume, const SlabSink& sink, const Progress& progress) {
+void Predictor::slide(const VolumeView& volume, const SlabSink& sink, const Progress& progress,
+                      const SlabSink& ofOutputs) {
     const Size3 usual = defaultWindow(volume.size);
     const std::array<int, 3> roi = windows_.roi.value_or(std::array{usual.x, usual.y, usual.z});
     const Size3 window{roi[0], roi[1], roi[2]};
     if (!tuners_.contains(roi)) tuners_.emplace(roi, tunerFor(window));
     DeviceArray<float> scores;
     slideWindows(
-        device_, volume, Tiling::stepped(volume.size, window, windows_.overlap, windows_.blend), windowNetwork(),
-        tuners_.at(roi), [&](const Slab& slab) { sink(plan_.regions.empty() ? slab : byClass(slab, scores)); },
+        device_, volume, Tiling::stepped(volume.size, window, windows_.overlap.value_or(usualOverlap), windows_.blend),
+        windowNetwork({}, mirroringFor(plan_, windows_)), tuners_.at(roi),
+        [&](const Slab& slab) {
+            if (ofOutputs) ofOutputs(slab);
+            sink(plan_.regions.empty() ? slab : byClass(slab, scores));
+        },
         progress);
 }
 
@@ -137,9 +170,10 @@ std::vector<float> Predictor::marginOf(int target, const VolumeView& volume, con
     return margin.download();
 }
 
-WindowNetwork Predictor::windowNetwork(std::vector<Click> clicks) {
+WindowNetwork Predictor::windowNetwork(std::vector<Click> clicks, Mirroring mirroring) {
     const auto kept = std::make_shared<DeviceArray<float>>();
-    const auto run = [this, kept, clicks = std::move(clicks)](const WindowBatch& batch) {
+    const auto run = [this, kept, clicks = std::move(clicks),
+                      mirroring = std::move(mirroring)](const WindowBatch& batch) {
         const std::size_t windows = batch.corners.size(), voxels = batch.size.voxels();
         const std::size_t perWindow = voxels * plan_.architecture.inputs();
         DeviceArray<float>& inputs = *kept;
@@ -158,29 +192,16 @@ WindowNetwork Predictor::windowNetwork(std::vector<Click> clicks) {
                                 batch.mask + index * voxels, there.data(), static_cast<int>(clicks.size())},
                                inputs.data() + index * perWindow);
         }
-        network_.predict(inputs.data(), static_cast<int>(windows), batch.size, batch.logits);
+        const auto count = static_cast<int>(windows);
+        const WindowPass pass = [&](const float* values, float* logits) {
+            network_.predict(values, count, batch.size, logits);
+        };
+        averagePasses(device_, {pass}, mirroring,
+                      {count, batch.size, plan_.architecture.inputs(), plan_.architecture.outputs(), inputs.data(),
+                       batch.logits});
     };
     return {plan_.architecture.outputs(), plan_.architecture.prompts->padsWithEdge ? Padding::Edge : Padding::Zero,
             run};
-}
-
-BatchTuner Predictor::tunerFor(Size3 window) const {
-    const double needed = bytesForWindow(plan_.architecture, window);
-    double cap = device_.isCuda() ? batchBytesOnCuda : batchBytesOnCpu;
-    // Linux grants memory that it does not have and then ends the program, so on the CPU it is no use just trying.
-    if (const auto memory = device_.isCuda() ? std::nullopt : usableMemory()) {
-        const auto available = static_cast<double>(memory->availableBytes);
-        if (needed > std::max(available, cap))
-            throw OutOfMemory(std::format(
-                "A window of {} x {} x {} voxels needs about {:.1f} GB, and {:.1f} GB is free. Use a smaller --roi.",
-                window.x, window.y, window.z, needed / 1e9, available / 1e9));
-        cap = std::min(cap, available / 4);
-    }
-    const int fitting = static_cast<int>(std::max(1.0, cap / needed));
-    const int most = std::min(fitting, windows_.largestBatch.value_or(fitting));
-    // Clicks rest on such a model's logits, and on a GPU another batch would round them otherwise.
-    if (device_.isCuda() && plan_.architecture.prompts->refines()) return BatchTuner::fixed(std::min(most, 2));
-    return BatchTuner(most);
 }
 
 Size3 Predictor::defaultWindow(Size3 volume) const {

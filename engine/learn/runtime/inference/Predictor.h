@@ -45,6 +45,12 @@ private:
 /// Throws Error unless the network can take windows of this size.
 void checkWindow(const Architecture& architecture, const std::array<int, 3>& roi);
 
+/// Those that the settings ask for. Throws Error if they ask for some, and the model has learned none.
+[[nodiscard]] Mirroring mirroringFor(const Plan& plan, const WindowSettings& windows);
+/// A new search for the batch, within the settings' bound and the memory cap. Throws OutOfMemory.
+[[nodiscard]] BatchTuner batchTunerFor(const Architecture& architecture, Size3 window, const Device& device,
+                                       const WindowSettings& windows);
+
 /// Runs a model's network on one window, or over a volume of any size. Its logits are those of classes, even
 /// where the network's outputs are regions.
 class Predictor {
@@ -70,7 +76,9 @@ public:
     [[nodiscard]] std::vector<float> logitsOf(Size3 size, const std::vector<float>& inputs);
 
     /// The logits without clicks, by the window settings. `volume.parts` is the mask, if any.
-    void slide(const VolumeView& volume, const SlabSink& sink, const Progress& progress = {});
+    /// `ofOutputs` is given them as the network has them, before regions become classes.
+    void slide(const VolumeView& volume, const SlabSink& sink, const Progress& progress = {},
+               const SlabSink& ofOutputs = {});
     void slide(const NormalisedScan& scan, const SlabSink& sink, const Progress& progress = {});
 
     /// By how much a class leads the others, given clicks. Windows run one at a time, whatever the settings: a batch
@@ -78,9 +86,10 @@ public:
     [[nodiscard]] std::vector<float> marginOf(int target, const VolumeView& volume, const std::vector<Click>& clicks);
 
     /// The network with these clicks, for `slideWindows`. It must not outlive the predictor.
-    [[nodiscard]] WindowNetwork windowNetwork(std::vector<Click> clicks = {});
-    /// A new search for the batch, within the settings' bound and the memory cap.
-    [[nodiscard]] BatchTuner tunerFor(Size3 window) const;
+    [[nodiscard]] WindowNetwork windowNetwork(std::vector<Click> clicks = {}, Mirroring mirroring = {});
+    [[nodiscard]] BatchTuner tunerFor(Size3 window) const {
+        return batchTunerFor(plan_.architecture, window, device_, windows_);
+    }
 
     /// A window's default length along an axis: the patch's, or on the CPU a little more if one then covers the volume.
     /// A GPU keeps to the one shape, because each new one costs cuDNN more than many windows would.

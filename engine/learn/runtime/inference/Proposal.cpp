@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/core/volume/Pieces.h"
 #include "engine/learn/runtime/inference/ToLabels.h"
+#include "engine/learn/runtime/inference/ToProbabilities.h"
 #include "engine/learn/runtime/kernels/Launch.h"
 
 namespace limn::learn {
@@ -21,14 +23,21 @@ Box enlargedWithin(Box box, Size3 least, const Box& bounds) {
 
 class Proposer {
 public:
-    Proposer(Predictor& predictor, const Grid& scan, const ScanReader& read, const Progress& progress)
-        : predictor_(predictor), plan_(predictor.plan()), scan_(scan), read_(read), progress_(progress) {
+    Proposer(Predictor& predictor, const Grid& scan, const ScanReader& read, const Progress& progress,
+             Probabilities* probabilities)
+        : predictor_(predictor),
+          plan_(predictor.plan()),
+          scan_(scan),
+          read_(read),
+          progress_(progress),
+          probabilities_(probabilities) {
         for (int target = 1; target < plan_.architecture.classes; ++target)
             byClass_.push_back({{}, static_cast<LabelValue>(target)});
     }
 
     [[nodiscard]] Proposal run() {
         mask_ = look(0, gridAt(0).bounds(), Orientation(scan_).uprightGrid().bounds(), 0, 1);
+        if (probabilities_ != nullptr) *probabilities_ = std::exchange(ofLastLook_, {});
         const std::map<int, std::vector<Box>> found = plan_.scales() > 1 ? foundPieces() : decltype(found){};
         for (int scale = 1; scale < plan_.scales(); ++scale) refine(scale, found);
         for (auto& [target, spans] : spansByValue(mask_)) proposal_.classes[target] = std::move(spans);
@@ -51,6 +60,9 @@ private:
             painted.size[Orientation(scan_).fileAxis(axis)] = voxels.extent(axis);
         }
         LabelPainter painter(fromCorner, painted, byClass_, device);
+        std::optional<ProbabilityPainter> soft;
+        if (probabilities_ != nullptr)
+            soft.emplace(interpolationFrom(fromCorner, painted), painted, plan_, predictor_.info().labels, device);
         const auto count = static_cast<std::size_t>(grid.size.voxels());
         const DeviceArray<std::uint8_t> best(device, count), second(device, count), lead(device, count);
         const DeviceArray<std::int16_t> image = read_(scale, points);
@@ -63,7 +75,11 @@ private:
             [&](double done) {
                 const double ofScale = (static_cast<double>(part) + done) / static_cast<double>(parts);
                 if (progress_) progress_((scale + ofScale) / plan_.scales());
+            },
+            [&](const Slab& slab) {
+                if (soft) soft->add(slab);
             });
+        if (soft) ofLastLook_ = soft->take();
         proposal_.ranks.push_back({scale, grid, best.download(), second.download(), lead.download()});
         return painter.take();
     }
@@ -120,6 +136,12 @@ private:
         for (int row = 0; row < height * depth; ++row) {
             const LabelValue* from = &closer.voxels[static_cast<std::size_t>(row) * width];
             LabelValue* to = &mask_.at({corner.i, corner.j + row % height, corner.k + row / height});
+            for (std::size_t output = 0; output < ofLastLook_.outputs.size(); ++output) {
+                const LabelValue* closely = &ofLastLook_.outputs[output].levels.voxels[from - closer.voxels.data()];
+                LabelValue* levels = &probabilities_->outputs[output].levels.voxels[to - mask_.voxels.data()];
+                for (int x = 0; x < width; ++x)
+                    if (own[from[x]] || own[to[x]] || from[x] == to[x]) levels[x] = closely[x];
+            }
             for (int x = 0; x < width; ++x) to[x] = own[from[x]] || own[to[x]] ? from[x] : to[x];
         }
     }
@@ -129,6 +151,9 @@ private:
             if (!plan_.mostPieces.contains(target)) continue;
             std::vector<LabelPiece> pieces = piecesBySize(spans, scan_);
             proposal_.strays[target] = takeStrays(pieces, plan_.mostPieces.at(target), scan_);
+            for (const LabelPiece& stray : proposal_.strays[target])
+                if (probabilities_ != nullptr && !probabilities_->ofRegions)
+                    eraseVoxels(probabilities_->outputs[target - 1].levels, stray.spans);
             spans.clear();
             for (const LabelPiece& piece : pieces) spans.insert(spans.end(), piece.spans.begin(), piece.spans.end());
             std::ranges::sort(spans);
@@ -140,6 +165,8 @@ private:
     const Grid& scan_;
     const ScanReader& read_;
     const Progress& progress_;
+    Probabilities* probabilities_;
+    Probabilities ofLastLook_;
     LabelScheme byClass_;
     LabelMap mask_;  ///< Of classes.
     Proposal proposal_;
@@ -166,8 +193,9 @@ std::vector<Box> boxesAround(std::vector<Box> wanted, Size3 least, const Box& bo
     return apart;
 }
 
-Proposal propose(Predictor& predictor, const Grid& scan, const ScanReader& read, const Progress& progress) {
-    return Proposer(predictor, scan, read, progress).run();
+Proposal propose(Predictor& predictor, const Grid& scan, const ScanReader& read, const Progress& progress,
+                 Probabilities* probabilities) {
+    return Proposer(predictor, scan, read, progress, probabilities).run();
 }
 
 }  // namespace limn::learn

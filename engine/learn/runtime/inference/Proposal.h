@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "engine/core/segmenter/Probabilities.h"
 #include "engine/learn/runtime/data/LabelPieces.h"
 #include "engine/learn/runtime/inference/ClassRanks.h"
 #include "engine/learn/runtime/inference/Predictor.h"
@@ -21,8 +22,9 @@ struct Proposal {
 using ScanReader = std::function<DeviceArray<std::int16_t>(int scale, const Box& points)>;
 
 /// Finds the classes in the whole scan, and then makes the plan's refinements around what it has found.
+/// It also fills in `probabilities`, if that is given.
 [[nodiscard]] Proposal propose(Predictor& predictor, const Grid& scan, const ScanReader& read,
-                               const Progress& progress = {});
+                               const Progress& progress = {}, Probabilities* probabilities = nullptr);
 
 /// Boxes of a grid that hold all of `wanted`, lie apart, and are no smaller than `least` where the grid has room.
 [[nodiscard]] std::vector<Box> boxesAround(std::vector<Box> wanted, Size3 least, const Box& bounds);

@@ -24,7 +24,12 @@ int slabAxis(Size3 volume, Size3 window) {
 class Blender {
 public:
     Blender(const Device& device, Size3 volume, const Tiling& tiling, int axis, int classes, const SlabSink& sink)
-        : device_(device), volume_(volume), window_(tiling.window), sink_(sink), profiles_(device, tiling.profiles()) {
+        : device_(device),
+          volume_(volume),
+          window_(tiling.window),
+          leastWeight_(tiling.leastWeight),
+          sink_(sink),
+          profiles_(device, tiling.profiles()) {
         const Size3 size{volume.x, volume[3 - axis], std::min(window_[axis], volume[axis])};
         sums_ = {device, static_cast<std::size_t>((classes + 1) * size.voxels())};
         ring_ = {sums_.data(), size, axis, classes};
@@ -36,7 +41,7 @@ public:
 
     void add(const float* logits, Size3 corner) {
         finishBefore(corner[ring_.axis]);
-        launch(device_, BlendWindow{logits, profiles_.data(), corner, window_, volume_, ring_});
+        launch(device_, BlendWindow{logits, profiles_.data(), corner, window_, volume_, ring_, leastWeight_});
     }
 
     void finishBefore(int plane) {
@@ -51,6 +56,7 @@ public:
 private:
     const Device& device_;
     Size3 volume_, window_;
+    float leastWeight_;
     const SlabSink& sink_;
     DeviceArray<float> profiles_, sums_, finished_;
     PlaneRing ring_{};

@@ -49,7 +49,8 @@ std::vector<float> Tiling::profiles() const {
     std::vector<float> factors;
     for (int axis = 0; axis < 3; ++axis)
         for (int index = 0; index < window[axis]; ++index) {
-            const double away = sigma > 0 ? (index - (window[axis] - 1) / 2.0) / (sigma * window[axis]) : 0;
+            const double peak = peaksOnVoxel ? std::floor(window[axis] / 2.0) : (window[axis] - 1) / 2.0;
+            const double away = sigma > 0 ? (index - peak) / (sigma * window[axis]) : 0;
             factors.push_back(static_cast<float>(std::exp(-away * away / 2)));
         }
     return factors;

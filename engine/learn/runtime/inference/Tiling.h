@@ -10,10 +10,12 @@ namespace limn::learn {
 
 /// Where windows lie in a volume, and how much each of their voxels counts where they overlap.
 struct Tiling {
-    Size3 window;
+    Size3 window{};
     /// Along each axis, rising. A volume that is shorter than the window sits in its middle, so the start is negative.
-    std::array<std::vector<int>, 3> starts;
-    double sigma = 0;  ///< Of the Gaussian weights, as a share of the window's length; 0 for constant weights.
+    std::array<std::vector<int>, 3> starts{};
+    double sigma = 0;           ///< Of the Gaussian weights, as a share of the window's length; 0 for constant weights.
+    bool peaksOnVoxel = false;  ///< Of an even length, on the first after the middle.
+    float leastWeight = 1e-3F;
 
     /// As other tools lay them, so that answers match: a fixed step apart, with the last pulled back to end with the
     /// volume.

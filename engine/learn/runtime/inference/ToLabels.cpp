@@ -40,13 +40,11 @@ void downloadRuns(const Device& device, const std::uint8_t* classes, Size3 size,
         }
 }
 
-LabelPainter::LabelPainter(const SamplingGrid& grid, const Grid& scan, const LabelScheme& labels, Device device)
-    : orientation_(scan), device_(std::move(device)), result_(scan) {
+LabelPainter::LabelPainter(Interpolation neighbours, const Grid& scan, const LabelScheme& labels, Device device,
+                           bool exact)
+    : orientation_(scan), device_(std::move(device)), exact_(exact), neighbours_(std::move(neighbours)), result_(scan) {
     for (const Label& label : labels) valueOf_.push_back(label.value);
-    for (int axis = 0; axis < 3; ++axis) {
-        neighbours_[axis] = neighboursOf(grid, axis, orientation_.uprightGrid().bounds());
-        neighboursThere_[axis] = {device_, neighbours_[axis]};
-    }
+    for (int axis = 0; axis < 3; ++axis) neighboursThere_[axis] = {device_, neighbours_[axis]};
     cells_ = {device_, stretchesOf(neighbours_[0])};
 }
 
@@ -71,7 +69,7 @@ void LabelPainter::paint(const Slab& slab, int planes) {
     classes_.growTo(device_, size.voxels());
     launch(device_, InterpolateClasses{slab, planeBefore_.data(), best_.data(), neighboursThere_[0].data(),
                                        neighboursThere_[across].data(), neighboursThere_[slab.axis].data() + painted_,
-                                       cells_.data(), static_cast<int>(cells_.size()), size, classes_.data()});
+                                       cells_.data(), static_cast<int>(cells_.size()), size, classes_.data(), exact_});
     const std::ptrdiff_t step = orientation_.fileStride(0);
     downloadRuns(device_, classes_.data(), size, [&](Size3 start, int length, std::uint8_t target) {
         VoxelIndex voxel{start.x, 0, 0};

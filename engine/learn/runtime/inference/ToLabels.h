@@ -22,7 +22,10 @@ void downloadRuns(const Device& device, const std::uint8_t* classes, Size3 size,
 class LabelPainter {
 public:
     /// Class n is `labels[n - 1]`.
-    LabelPainter(const SamplingGrid& grid, const Grid& scan, const LabelScheme& labels, Device device);
+    LabelPainter(const SamplingGrid& grid, const Grid& scan, const LabelScheme& labels, Device device)
+        : LabelPainter(interpolationFrom(grid, scan), scan, labels, std::move(device), false) {}
+    /// See InterpolateClasses for `exact`.
+    LabelPainter(Interpolation neighbours, const Grid& scan, const LabelScheme& labels, Device device, bool exact);
 
     /// Slabs come in order, and leave no gap.
     void add(const Slab& slab);
@@ -33,8 +36,9 @@ private:
 
     Orientation orientation_;
     Device device_;
+    bool exact_;
     std::vector<LabelValue> valueOf_{0};
-    std::array<std::vector<Neighbours>, 3> neighbours_;
+    Interpolation neighbours_;
     std::array<DeviceArray<Neighbours>, 3> neighboursThere_;
     DeviceArray<Stretch> cells_;
     DeviceArray<float> planeBefore_;

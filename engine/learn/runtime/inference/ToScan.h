@@ -35,6 +35,14 @@ inline std::vector<Neighbours> neighboursOf(const SamplingGrid& grid, int axis, 
     return all;
 }
 
+using Interpolation = std::array<std::vector<Neighbours>, 3>;
+
+/// For all of a scan's upright voxels.
+inline Interpolation interpolationFrom(const SamplingGrid& grid, const Grid& scan) {
+    const Box voxels = Orientation(scan).uprightGrid().bounds();
+    return {neighboursOf(grid, 0, voxels), neighboursOf(grid, 1, voxels), neighboursOf(grid, 2, voxels)};
+}
+
 // The voxels of a row that share their two grid neighbours.
 inline std::vector<Stretch> stretchesOf(const std::vector<Neighbours>& xs) {
     std::vector<Stretch> stretches;

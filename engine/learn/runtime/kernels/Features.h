@@ -42,4 +42,38 @@ struct StampPrompts {
     }
 };
 
+/// Writes the mask, and then three pairs of channels, of which the second holds the clicks for and against the one
+/// class. Each click is a given stamp, which fades with every later one.
+struct StampPoints {
+    static constexpr int reach = 4, channelCount = 7;
+
+    const Click* clicks;
+    int clickCount;
+    const std::uint8_t* mask;  ///< Null for an empty one.
+    Size3 size;
+    std::array<float, (reach + 1) * (reach + 1) * (reach + 1)> stamp;  ///< One octant, from its centre on.
+    float decay;
+    float* channels;
+
+    [[nodiscard]] int rows() const { return size.rows(); }
+    template <class Lanes>
+    LIMN_SHARED void operator()(int row, Lanes lanes) const {
+        const std::int64_t start = size.rowStart(row);
+        for (int channel = 0; channel < channelCount; ++channel)
+            for (int x = lanes.first(); x < size.x; x += Lanes::count)
+                channels[channel * size.voxels() + start + x] =
+                    channel == 0 && mask != nullptr && mask[start + x] == 1 ? 1 : 0;
+        float strength = 1;
+        for (int index = clickCount - 1; index >= 0; --index, strength *= decay) {
+            const Click click = clicks[index];
+            const int y = std::abs(row % size.y - click.y), z = std::abs(row / size.y - click.z);
+            if (click.target < 0 || y > reach || z > reach) continue;
+            float* out = channels + (click.target == 1 ? 3 : 4) * size.voxels() + start;
+            for (int x = lanes.first(); x < size.x; x += Lanes::count)
+                if (const int along = std::abs(x - click.x); along <= reach)
+                    out[x] = greater(out[x], strength * stamp[(z * (reach + 1) + y) * (reach + 1) + along]);
+        }
+    }
+};
+
 }  // namespace limn::learn

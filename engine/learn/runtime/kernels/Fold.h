@@ -41,6 +41,7 @@ struct Reorient {
     float* to;
     int samples, channels;
     Size3 size;
+    bool keepsAxes = false;  ///< Then they are z, y and x, and only the channels move.
 
     [[nodiscard]] int rows() const { return samples * size.rows(); }
 
@@ -49,6 +50,7 @@ struct Reorient {
         // Rows in turn go up z, so that they fill the same cache lines of the other layout.
         const int sample = row / size.rows(), z = row % size.z, y = row % size.rows() / size.z;
         const std::int64_t first = sample * size.voxels() * channels;
+        if (keepsAxes) return moveChannels(first, size.rowStart(row % size.rows()), lanes);
         for (int x = lanes.first(); x < size.x; x += Lanes::count) {
             const std::int64_t cell = (std::int64_t{size.x - 1 - x} * size.y + size.y - 1 - y) * size.z + z;
             for (int channel = 0; channel < channels; ++channel) {
@@ -57,6 +59,16 @@ struct Reorient {
                 to[Inward ? last : flat] = from[Inward ? flat : last];
             }
         }
+    }
+
+    template <class Lanes>
+    LIMN_SHARED void moveChannels(std::int64_t first, std::int64_t start, Lanes lanes) const {
+        for (int channel = 0; channel < channels; ++channel)
+            for (int x = lanes.first(); x < size.x; x += Lanes::count) {
+                const std::int64_t flat = first + channel * size.voxels() + start + x;
+                const std::int64_t last = first + (start + x) * channels + channel;
+                to[Inward ? last : flat] = from[Inward ? flat : last];
+            }
     }
 };
 

@@ -28,7 +28,7 @@
     X(CopyBox) X(ShadePatch) X(ChangeTone) X(BlurAxis) X(CoarsenAxis) \
     X(MarkErrors) X(WeighRows) X(DrawClick) X(PlaceClick) \
     X(DistanceScan) X(TabulateCosts) X(DistanceAcrossRows) X(DistanceWithinRows) \
-    X(StampPrompts) \
+    X(StampPrompts) X(StampPoints) \
     X(StampGaussians) X(MaxColumns) X(RescaleGuidance) \
     X(MarkRegion) X(ExponentiateDepth) X(EvenSlices) X(ThinClicks) \
     X(Fold) X(Unfold) X(ToRas) X(FromRas) \

@@ -31,8 +31,8 @@ struct KeepLastPlane {
     }
 };
 
-/// Gives each voxel the class whose linearly interpolated logit is highest. Only a class that wins at one of its cell's
-/// corners may win within it.
+/// Gives each voxel the class whose linearly interpolated logit is highest. Unless it is `exact`, only a class that
+/// wins at one of its cell's corners may win within it.
 struct InterpolateClasses {
     Slab slab;
     const float* planeBefore;  ///< See KeepLastPlane.
@@ -42,6 +42,7 @@ struct InterpolateClasses {
     int cellCount;
     Size3 size;  ///< In voxels: along x, across, and the planes that `along` starts with.
     std::uint8_t* classes;
+    bool exact = false;
 
     /// One of the four grid rows around a row of voxels.
     struct Line {
@@ -73,10 +74,11 @@ struct InterpolateClasses {
             for (int x = cell.begin; x < cell.end; ++x) {
                 std::uint8_t winner = corners[0];
                 float top = -3e38F;
-                for (int corner = 0; corner < 8 && !even; ++corner) {
-                    if (corner > 0 && corners[corner] == winner) continue;
-                    const float logit = mix(logitAt(corners[corner], low), logitAt(corners[corner], high), xs[x].share);
-                    winner = logit > top ? corners[corner] : winner;
+                for (int rival = 0; rival < (exact ? slab.classes : 8) && !even; ++rival) {
+                    const std::uint8_t target = exact ? static_cast<std::uint8_t>(rival) : corners[rival];
+                    if (!exact && rival > 0 && target == winner) continue;
+                    const float logit = mix(logitAt(target, low), logitAt(target, high), xs[x].share);
+                    winner = logit > top ? target : winner;
                     top = greater(logit, top);
                 }
                 out[x] = winner;

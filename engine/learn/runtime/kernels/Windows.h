@@ -59,12 +59,11 @@ struct PlaneRing {
 
 /// Adds a window's weighted logits to the sums.
 struct BlendWindow {
-    static constexpr float leastWeight = 1e-3F;
-
     const float* logits;
     const float* profiles;  ///< The factors of a voxel's weight, for each x, then each y, then each z.
     Size3 corner, size, volume;
     PlaneRing ring;
+    float leastWeight = 1e-3F;
 
     [[nodiscard]] int rows() const { return size.rows(); }
     template <class Lanes>

@@ -88,13 +88,15 @@ ModelInfo infoFrom(const Json& description) {
                    .trainedOn = description.value("trained_on", std::set<std::string>())};
     for (const Json& label : description.at("labels"))
         info.labels.push_back({label.at("name"), within<LabelValue>(label.at("value"), 1, 65535)});
+    description.value("keeps_largest", Json::array()).get_to(info.keepsLargest);
+    if (description.contains("inputs")) info.inputs = inputsFrom(description["inputs"], info.imageChannels);
     if (info.labels.size() >= outsideScan) throw Error("it has too many labels");
     return info;
 }
 
 void readNetwork(const Json& network, const ModelParts& parts, const ModelInfo& info, Plan& plan) {
     Architecture& architecture = plan.architecture;
-    architecture.imageInputs = info.classAgnostic() ? 2 : info.imageChannels;
+    architecture.imageInputs = info.classAgnostic() && plan.pipeline.empty() ? 2 : info.imageChannels;
     architecture.classes = info.classAgnostic() ? 2 : static_cast<int>(info.labels.size()) + 1;
     architecture.network = knownPart(network.at("kind"), parts.networks);
     architecture.prompts = knownPart(network.value("prompts", std::string(parts.prompts.at(0)->name)),
@@ -102,7 +104,7 @@ void readNetwork(const Json& network, const ModelParts& parts, const ModelInfo& 
     architecture.norm = known<Norm>(network.value("norm", "instance"), normNames);
     architecture.upBias = network.value("up_bias", false);
     architecture.shortcut = network.value("shortcut", true);
-    within(network.at("levels").size(), architecture.network->hasStrides ? 2 : 1, 8);
+    within(network.at("levels").size(), architecture.network->hasStrides ? 2 : 1, plan.pipeline.empty() ? 8 : 10);
     for (const Json& entry : network.at("levels")) {
         Architecture::Level& level =
             architecture.levels.emplace_back(within(entry.at("width"), 1, 2048), within(entry.at("encoders"), 0, 16),
@@ -141,7 +143,8 @@ void readPreprocessing(const Json& preprocessing, const ModelInfo& info, Plan& p
     }
     plan.intensity = known<Intensity>(preprocessing.at("intensity"), intensityNames);
     const bool canZoom = plan.architecture.network->layout == NetworkType::Layout::Cells;
-    if ((plan.intensity == Intensity::Relative) != info.classAgnostic() || (info.classAgnostic() && !canZoom))
+    const bool zooms = info.classAgnostic() && plan.pipeline.empty();
+    if ((plan.intensity == Intensity::Relative) != zooms || (zooms && !canZoom))
         throw Error("its intensity rule does not fit");
     plan.centre = preprocessing.at("centre");
     plan.spread = within(preprocessing.at("spread"), 1e-30F, 1e30F);
@@ -170,6 +173,30 @@ void readRefinementsAndPieces(const Json& description, Plan& plan) {
     }
 }
 
+void readMirroring(const Json& mirroring, Plan& plan) {
+    for (const Json& axis : mirroring.value("axes", Json::array())) plan.mirroring.axes.push_back(within(axis, 0, 2));
+    for (const Json& twin : mirroring.value("twins", Json::array()))
+        plan.mirroring.twins.push_back(within(twin, 0, plan.architecture.outputs() - 1));
+    const auto& [axes, twins] = plan.mirroring;
+    if (std::set(axes.begin(), axes.end()).size() != axes.size() ||
+        (!twins.empty() && std::ssize(twins) != plan.architecture.outputs()))
+        throw Error("its mirroring does not fit");
+}
+
+void readMembers(const Json& members, const ModelParts& parts, Model& model) {
+    within(members.size(), 1, 64);
+    for (const Json& member : members) {
+        if (member.contains("members")) throw Error("a member of it has members");
+        if (model.members.emplace_back(modelDescribed(member, parts)).info.classAgnostic() ||
+            model.info.classAgnostic())
+            throw Error("a member of it has no labels");
+    }
+    const std::string pipeline = model.plan.pipeline;
+    model.plan = model.members.front().plan;
+    model.plan.pipeline = pipeline;
+    model.info.takesPrompts = false;
+}
+
 }  // namespace
 
 Json describeInputs(const std::vector<InputChannel>& inputs) {
@@ -195,7 +222,8 @@ Json describe(const Model& model) {
     const auto& [info, plan] = std::tie(model.info, model.plan);
     Json labels = Json::array();
     for (const Label& label : info.labels) labels.push_back({{"name", label.name}, {"value", label.value}});
-    for (const auto& [target, most] : plan.mostPieces) labels[target - 1]["most_pieces"] = most;
+    for (const auto& [target, most] : model.members.empty() ? plan.mostPieces : std::map<int, int>())
+        labels[target - 1]["most_pieces"] = most;
     Json preprocessing{{"patch", {plan.patch.x, plan.patch.y, plan.patch.z}},
                        {"spacing_mm", plan.spacingMm},
                        {"intensity", nameOf(plan.intensity, intensityNames)},
@@ -225,19 +253,29 @@ Json describe(const Model& model) {
     if (!plan.reason.empty()) description["plan"] = plan.reason;
     if (!info.inputs.empty()) description["inputs"] = describeInputs(info.inputs);
     if (!info.trainedOn.empty()) description["trained_on"] = info.trainedOn;
+    if (!info.keepsLargest.empty()) description["keeps_largest"] = info.keepsLargest;
+    if (!plan.mirroring.axes.empty())
+        description["mirroring"] = {{"axes", plan.mirroring.axes}, {"twins", plan.mirroring.twins}};
+    if (!plan.pipeline.empty()) description["pipeline"] = parseJson(plan.pipeline);
+    for (const Model& member : model.members) description["members"].push_back(describe(member));
+    if (!model.members.empty())
+        for (const char* ofFirst : {"architecture", "preprocessing", "plan", "mirroring"}) description.erase(ofFirst);
     return description;
 }
 
 Model modelDescribed(const Json& description, const ModelParts& parts) {
     Model model{infoFrom(description), {}, {}};
+    if (description.contains("pipeline")) model.plan.pipeline = dumpJson(description["pipeline"]);
+    if (description.contains("members")) return readMembers(description["members"], parts, model), model;
     readNetwork(description.at("architecture"), parts, model.info, model.plan);
+    if (!model.plan.pipeline.empty() && model.plan.architecture.network->preprocess == nullptr)
+        throw Error("its network has no pipeline");
+    readMirroring(description.value("mirroring", Json::object()), model.plan);
     readPreprocessing(description.at("preprocessing"), model.info, model.plan);
     readRefinementsAndPieces(description, model.plan);
     model.plan.reason = description.value("plan", "");
     model.info.takesPrompts = model.plan.architecture.prompts->takesPrompts();
-    if (description.contains("inputs"))
-        model.info.inputs = inputsFrom(description["inputs"], model.info.imageChannels);
-    else if (description.at("format") == 1)
+    if (!description.contains("inputs") && description.at("format") == 1)
         model.info.inputs = inputsOfFormat1(model.info, model.plan);
     return model;
 }

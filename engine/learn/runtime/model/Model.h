@@ -44,6 +44,12 @@ struct Refinement {
     bool operator==(const Refinement&) const = default;
 };
 
+/// The mirror images of a scan that a network has learned from. Its answers to those can be averaged.
+struct Mirroring {
+    std::vector<int> axes{};
+    std::vector<int> twins{};  ///< What each class becomes in a mirror. Empty if all stay as they are.
+};
+
 /// How scans are brought to a network, and which network it is. Axes are upright.
 struct Plan {
     Architecture architecture;
@@ -62,6 +68,9 @@ struct Plan {
     std::vector<Refinement> refinements{};
     std::map<int, int> mostPieces{};  ///< For the classes that come in a settled number.
     std::string reason{};             ///< Sentences on why it was planned so.
+    Mirroring mirroring{};
+    /// JSON, for a model whose family runs it in another tool's way. The axes of all the above are then the network's.
+    std::string pipeline{};
 
     /// Scale 0 is that of the whole scan, and the others are the refinements'.
     [[nodiscard]] int scales() const { return 1 + static_cast<int>(refinements.size()); }
@@ -90,6 +99,12 @@ struct Model {
     /// In a checkpoint, what the training needs to carry on.
     std::map<std::string, std::vector<float>> trainingState{};
     std::string trainingOptions{};  ///< Likewise: see TrainingJob::options.
+    /// If there are any, they have the weights, and the plan is the first one's. With a pipeline of its own, that says
+    /// how they work together. Otherwise they are an ensemble.
+    std::vector<Model> members{};
+
+    /// Whether it learns to outline any structure from a dataset's labels, as nnInteractive does.
+    [[nodiscard]] bool learnsAnyLabel() const { return info.classAgnostic() && !plan.pipeline.empty(); }
 };
 
 /// The one of that name, or null.

@@ -5,6 +5,7 @@
 
 #include "engine/core/Digest.h"
 #include "engine/core/Error.h"
+#include "engine/core/segmenter/Ensemble.h"
 #include "engine/learn/runtime/weights/Safetensors.h"
 
 namespace limn::learn {
@@ -40,9 +41,23 @@ Json descriptionIn(const std::string& text) try {
     throw Error("its description is incomplete");
 }
 
+std::string prefixOfMember(std::size_t index) { return std::format("member.{}.", index); }
+
+void takeWeights(Model& model, StateDict& tensors) {
+    if (model.members.empty()) model.weights = flatWeights(model.plan.architecture, tensors);
+    for (std::size_t index = 0; index < model.members.size(); ++index) {
+        const std::string prefix = prefixOfMember(index);
+        StateDict own;
+        for (auto& [name, tensor] : tensors)
+            if (name.starts_with(prefix)) own[name.substr(prefix.size())] = std::move(tensor);
+        takeWeights(model.members[index], own);
+    }
+}
+
 /// With the version of its format.
-std::pair<Model, int> readStoredModel(const std::filesystem::path& file, const ModelParts& parts) {
-    Safetensors content = readSafetensors(file);
+std::pair<Model, int> readStoredModel(const std::filesystem::path& file, const ModelParts& parts,
+                                      bool withWeights = true) {
+    Safetensors content = readSafetensors(file, !withWeights);
     if (!content.metadata.contains("limn"))
         throw Error(file, "is a safetensors file, but not a Limn model. `limn model import` makes one of it.");
     Model model;
@@ -52,7 +67,7 @@ std::pair<Model, int> readStoredModel(const std::filesystem::path& file, const M
         version = description.at("format");
         if (version <= modelFormat) {
             model = modelDescribed(description, parts);
-            model.weights = flatWeights(model.plan.architecture, content.tensors);
+            if (withWeights) takeWeights(model, content.tensors);
         }
     } catch (const Json::exception&) {
         throw Error(file, "is damaged: its description is incomplete.");
@@ -66,7 +81,7 @@ std::pair<Model, int> readStoredModel(const std::filesystem::path& file, const M
         if (name.starts_with(statePrefix))
             model.trainingState[name.substr(statePrefix.size())] = std::move(tensor.values);
     model.trainingOptions = content.metadata[optionsKey];
-    if (version == 1 && contradictsItsId(model))
+    if (version == 1 && withWeights && contradictsItsId(model))
         throw Error(file, "is damaged: its weights are not those that it was saved with. Copy the model again.");
     return {std::move(model), version};
 }
@@ -77,11 +92,20 @@ Model readModel(const std::filesystem::path& file, const ModelParts& parts) {
     return readStoredModel(file, parts).first;
 }
 
+Model readModelWithoutWeights(const std::filesystem::path& file, const ModelParts& parts) {
+    return readStoredModel(file, parts, false).first;
+}
+
 void writeModel(const std::filesystem::path& file, const Model& model, bool compact) {
     Safetensors content;
     content.metadata["limn"] = dumpJson(describe(model));
     if (!model.trainingOptions.empty()) content.metadata[optionsKey] = model.trainingOptions;
-    content.tensors = stateDictOf(model.plan.architecture, model.weights);
+    if (model.members.empty()) content.tensors = stateDictOf(model.plan.architecture, model.weights);
+    for (std::size_t index = 0; const Model& member : model.members) {
+        for (auto& [name, tensor] : stateDictOf(member.plan.architecture, member.weights))
+            content.tensors[prefixOfMember(index) + name] = std::move(tensor);
+        ++index;
+    }
     for (const auto& [name, values] : model.trainingState)
         content.tensors[std::string(statePrefix) + name] = {{static_cast<std::int64_t>(values.size())}, values};
     writeSafetensors(file, content, compact);
@@ -89,6 +113,16 @@ void writeModel(const std::filesystem::path& file, const Model& model, bool comp
 
 std::string idOf(const std::vector<float>& weights) {
     return digestOf({reinterpret_cast<const char*>(weights.data()), weights.size() * sizeof(float)}).substr(0, 16);
+}
+
+Model modelOfMembers(std::vector<Model> members) {
+    std::vector<ModelInfo> infos(members.size());
+    std::ranges::transform(members, infos.begin(), &Model::info);
+    Model model{infoOfEnsemble(infos), members.front().plan, {}};
+    model.plan.pipeline.clear();
+    for (Model& member : members) member.trainingState.clear();
+    model.members = std::move(members);
+    return model;
 }
 
 bool isLimnModel(const std::filesystem::path& file) try {
@@ -101,7 +135,9 @@ Json describeModel(const std::filesystem::path& file, const ModelParts& parts) {
     const auto [model, format] = readStoredModel(file, parts);
     Json description = describe(model);
     description["format"] = format;
-    description["parameters"] = model.weights.size();
+    std::size_t parameters = model.weights.size();
+    for (const Model& member : model.members) parameters += member.weights.size();
+    description["parameters"] = parameters;
     return description;
 }
 

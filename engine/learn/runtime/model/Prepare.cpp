@@ -3,6 +3,7 @@
 #include <cmath>
 #include <format>
 #include <limits>
+#include <numeric>
 
 #include "engine/core/Error.h"
 #include "engine/core/segmenter/InputCheck.h"
@@ -116,7 +117,15 @@ SamplingGrid plannedSampling(const Image& image, const Plan& plan) {
 
 NormalisedScan::NormalisedScan(const Image& image, const Plan& plan, int threads, std::vector<int> sources,
                                const std::stop_token& stop)
-    : image_(image), plan_(plan), threads_(threads), grid_(plannedSampling(image, plan)), sources_(std::move(sources)) {
+    : preprocessed_(plan.pipeline.empty()
+                        ? nullptr
+                        : std::make_shared<Image>(plan.architecture.network->preprocess(image, sources, plan))),
+      image_(preprocessed_ ? *preprocessed_ : image),
+      plan_(plan),
+      threads_(threads),
+      grid_(plannedSampling(image_, plan)),
+      sources_(std::move(sources)) {
+    if (preprocessed_) std::iota(sources_.begin(), sources_.end(), 0);
     if (channels() != plan.architecture.imageInputs)
         throw Error(std::format("The image has {} channels, and the model takes {}.", channels(),
                                 plan.architecture.imageInputs));
@@ -124,11 +133,12 @@ NormalisedScan::NormalisedScan(const Image& image, const Plan& plan, int threads
     extremes_.resize(channels());
     for (int channel = 0; channel < channels() && !stop.stop_requested(); ++channel) {
         const int source = sources_[channel];
-        const Moments scale = scales_[channel] = scaleOf(image, source, plan, threads);
+        const Moments scale = scales_[channel] = scaleOf(image_, source, plan, threads);
         if (!plan.rescaling) continue;
-        extremes_[channel] = plan.rescaling->afterResampling
-                                 ? normalisedExtremes(resampled(image, source, plan, grid_, threads, stop), plan, scale)
-                                 : normalisedExtremes(image.channel(source), plan, scale);
+        extremes_[channel] =
+            plan.rescaling->afterResampling
+                ? normalisedExtremes(resampled(image_, source, plan, grid_, threads, stop), plan, scale)
+                : normalisedExtremes(image_.channel(source), plan, scale);
     }
 }
 

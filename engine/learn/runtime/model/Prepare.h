@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <stop_token>
 #include <vector>
 
@@ -36,6 +37,7 @@ public:
     NormalisedScan(const Image& image, const Plan& plan, int threads, std::vector<int> sources = {0},
                    const std::stop_token& stop = {});
 
+    /// For a plan with a pipeline, as NetworkType::preprocess has made it.
     [[nodiscard]] const Image& image() const { return image_; }
     /// The planned grid of the whole scan. A model that resizes takes no other.
     [[nodiscard]] const SamplingGrid& grid() const { return grid_; }
@@ -52,6 +54,7 @@ public:
     }
 
 private:
+    std::shared_ptr<const Image> preprocessed_;
     const Image& image_;
     const Plan& plan_;
     int threads_;

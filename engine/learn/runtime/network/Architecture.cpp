@@ -16,6 +16,7 @@ Triple Architecture::granule() const {
     Triple product = ones;
     for (const Level& level : levels)
         for (int axis = 0; axis < 3; ++axis) product[axis] *= level.stride[axis];
+    if (network->layout == NetworkType::Layout::Plain) std::swap(product[0], product[2]);
     return product;
 }
 

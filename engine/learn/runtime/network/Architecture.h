@@ -7,9 +7,14 @@
 #include "engine/learn/runtime/network/Graph.h"
 #include "engine/learn/runtime/network/PromptEncoding.h"
 
+namespace limn {
+struct Image;
+}
+
 namespace limn::learn {
 
 struct NetworkType;
+struct Plan;
 
 /// A network's shape. Graph.h says what follows from it.
 struct Architecture {
@@ -57,6 +62,7 @@ struct NetworkType {
     enum class Layout : std::uint8_t {
         Ras,    ///< Its axes run right, anterior and superior, and the last is the fastest.
         Cells,  ///< Each 2x2x2 cell of voxels is eight channels. It pads its own levels, so any even size will do.
+        Plain,  ///< Its axes are z, y and x.
     };
 
     std::string_view name;  ///< In model files and recipes.
@@ -69,6 +75,9 @@ struct NetworkType {
     Norm stockNorm = Norm::Instance;
     /// Throws Error, with a cause that names no file, for a shape that it cannot have. Optional.
     void (*check)(const Architecture&) = nullptr;
+    /// For a plan with a `pipeline`: those channels of a scan, normalised, on a grid whose upright axes are the
+    /// network's. The voxels keep their order.
+    Image (*preprocess)(const Image&, const std::vector<int>& channels, const Plan&) = nullptr;
 
     [[nodiscard]] bool sizedToDevice() const { return stockLevels.empty(); }
 };

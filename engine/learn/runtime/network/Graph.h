@@ -53,6 +53,7 @@ struct Operation {
         Join,       ///< The channels of `from`, then those of `other`.
         Nearest,    ///< Enlarges to the size of `other`.
         Trilinear,  ///< Likewise.
+        Pool,       ///< The mean of each cell of `stride`.
     };
     static constexpr int none = -1;
 
@@ -132,6 +133,9 @@ public:
     }
 
     Value relu(Value x) { return apply({Operation::Kind::Relu, x.id}, x); }
+    Value pool(Value x, Triple cell) {
+        return apply({Operation::Kind::Pool, x.id, Operation::none, Operation::none, cell}, x);
+    }
     Value sum(Value x, Value y) { return apply({Operation::Kind::Add, x.id, y.id}, x); }
     Value join(Value x, Value y) { return {apply({Operation::Kind::Join, x.id, y.id}, x).id, x.channels + y.channels}; }
     Value enlargeOnto(Operation::Kind how, Value x, Value skip) { return sum(apply({how, x.id, skip.id}, x), skip); }

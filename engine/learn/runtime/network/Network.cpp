@@ -30,6 +30,16 @@ at::Tensor weightIn(const at::Tensor& flat, const Layer& layer) {
         .permute({0, 4, 1, 2, 3});
 }
 
+// LibTorch's own pooling has no repeatable gradient on a GPU.
+at::Tensor pooled(const at::Tensor& x, Triple cell) {
+    const std::vector<std::int64_t> within{2, 4, 6};
+    return x.permute({0, 2, 3, 4, 1})
+        .reshape({x.size(0), x.size(2) / cell[0], cell[0], x.size(3) / cell[1], cell[1], x.size(4) / cell[2], cell[2],
+                  x.size(1)})
+        .mean(within)
+        .permute({0, 4, 1, 2, 3});
+}
+
 }  // namespace
 
 struct Network::State {
@@ -82,16 +92,19 @@ struct Network::State {
                                      {inward(logitGradient, static_cast<int>(output.size(0)), architecture.outputs())});
     }
 
+    [[nodiscard]] bool keepsAxes() const { return architecture.network->layout == NetworkType::Layout::Plain; }
+
     /// To the network's own layout.
     [[nodiscard]] at::Tensor inward(const float* values, int samples, int channels) const {
         const bool folds = architecture.network->layout == NetworkType::Layout::Cells;
         const at::TensorOptions floats = flat.options().dtype(at::kFloat);
         const at::Tensor cells = folds ? at::empty({samples, size.z / 2, size.y / 2, size.x / 2, 8 * channels}, floats)
-                                       : at::empty({samples, size.x, size.y, size.z, channels}, floats);
+                                 : keepsAxes() ? at::empty({samples, size.z, size.y, size.x, channels}, floats)
+                                               : at::empty({samples, size.x, size.y, size.z, channels}, floats);
         if (folds)
             launch(device, Fold{values, cells.data_ptr<float>(), samples, channels, size});
         else
-            launch(device, ToRas{values, cells.data_ptr<float>(), samples, channels, size});
+            launch(device, ToRas{values, cells.data_ptr<float>(), samples, channels, size, keepsAxes()});
         return cells.to(flat.scalar_type()).permute({0, 4, 1, 2, 3});
     }
 
@@ -101,7 +114,8 @@ struct Network::State {
         if (architecture.network->layout == NetworkType::Layout::Cells)
             launch(device, Unfold{cells.data_ptr<float>(), values, samples, architecture.outputs(), size});
         else
-            launch(device, FromRas{cells.data_ptr<float>(), values, samples, architecture.outputs(), size});
+            launch(device,
+                   FromRas{cells.data_ptr<float>(), values, samples, architecture.outputs(), size, keepsAxes()});
     }
 
     /// `x` may be overwritten if it is `spent`.
@@ -126,6 +140,8 @@ struct Network::State {
                 return at::upsample_nearest3d(x, other.sizes().slice(2));
             case Operation::Kind::Trilinear:
                 return at::upsample_trilinear3d(x, other.sizes().slice(2), false);
+            case Operation::Kind::Pool:
+                return pooled(x, operation.stride);
         }
         return {};
     }

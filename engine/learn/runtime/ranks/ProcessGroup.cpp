@@ -39,8 +39,8 @@ c10::intrusive_ptr<c10d::TCPStore> openStore(const Membership& membership, bool 
     options.waitWorkers = false;
     options.useLibUV = false;
     options.timeout = toJoin;
-    if (hosts && membership.port == 0) {
-        options.masterListenFd = listenOnLoopback();
+    if (hosts && membership.host == Membership{}.host) {
+        options.masterListenFd = listenOnLoopback(membership.port);
         options.port = static_cast<std::uint16_t>(portOf(*options.masterListenFd));
     }
     try {

@@ -78,7 +78,7 @@ json headerIn(const std::filesystem::path& file, const std::string& text) try {
 
 }  // namespace
 
-Safetensors readSafetensors(const std::filesystem::path& file) {
+Safetensors readSafetensors(const std::filesystem::path& file, bool onlyMetadata) {
     std::error_code failure;
     const std::uint64_t size = std::filesystem::file_size(file, failure);
     if (failure) throw Error(file, "cannot be read (" + failure.message() + "). Check the model's path.");
@@ -108,7 +108,7 @@ Safetensors readSafetensors(const std::filesystem::path& file) {
             const std::uint64_t begin = entry.at("data_offsets").at(0), end = entry.at("data_offsets").at(1);
             claimed += end - begin;
             if (begin > end || std::max(end, claimed) > size - dataStart) throw cutShort();
-            if (entry.at("dtype") == "I64") continue;
+            if (entry.at("dtype") == "I64" || onlyMetadata) continue;
             in.seekg(static_cast<std::streamoff>(dataStart + begin));
             std::string bytes(end - begin, '\0');
             if (!in.read(bytes.data(), std::ssize(bytes))) throw cutShort();
@@ -123,7 +123,7 @@ Safetensors readSafetensors(const std::filesystem::path& file) {
         throw Error(file, damagedHeader);
     }
     if (const auto stored = content.metadata.extract(checksumKey);
-        stored && stored.mapped() != checksum.with(content.metadata))
+        stored && !onlyMetadata && stored.mapped() != checksum.with(content.metadata))
         throw Error(file, "is damaged: what it holds does not match its checksum. Copy the model again.");
     return content;
 }

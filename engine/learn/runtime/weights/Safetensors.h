@@ -15,8 +15,9 @@ struct Safetensors {
 };
 
 /// Reads floating-point tensors, and passes over I64 ones, which are counters.
-/// Throws Error if the file is anything else, is cut short, or has a checksum that it fails.
-[[nodiscard]] Safetensors readSafetensors(const std::filesystem::path& file);
+/// Throws Error if the file is anything else, is cut short, or has a checksum that it fails. With `onlyMetadata`, the
+/// tensors are neither read nor checked.
+[[nodiscard]] Safetensors readSafetensors(const std::filesystem::path& file, bool onlyMetadata = false);
 /// Adds a checksum to the metadata.
 void writeSafetensors(const std::filesystem::path& file, const Safetensors& content, bool halfPrecision);
 

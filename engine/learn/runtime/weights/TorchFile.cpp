@@ -148,10 +148,11 @@ auto fromArchive(const Read& read) {
     }
 }
 
-TensorReaders openArchive(const std::filesystem::path& file) {
+/// Gives the bytes of an archive's part, which must be within those bounds.
+auto partsOf(const std::filesystem::path& file) {
     const auto archive =
         fromArchive([&] { return std::make_shared<caffe2::serialize::PyTorchStreamReader>(file.string()); });
-    const auto record = [archive](const std::string& name, std::size_t least, std::size_t most) {
+    return [archive](const std::string& name, std::size_t least, std::size_t most) {
         return fromArchive([&] {
             const std::size_t size = archive->hasRecord(name) ? archive->getRecordSize(name) : 0;
             if (size < least || size > most) throw Error("its part \"" + name + "\" is missing or has the wrong size");
@@ -160,6 +161,10 @@ TensorReaders openArchive(const std::filesystem::path& file) {
             return std::string(static_cast<const char*>(data.get()), length);
         });
     };
+}
+
+TensorReaders openArchive(const std::filesystem::path& file) {
+    const auto record = partsOf(file);
     if (record("byteorder", 0, 16) == "big") throw Error("it was saved on a big-endian machine");
     const std::string bytes = record("data.pkl", 1, Pickle::mostBytes);
     std::string_view rest = bytes;
@@ -225,7 +230,44 @@ std::string pickled(const Tensor& tensor, const std::string& storage) {
            strides + "t\x89" + "ccollections\nOrderedDict\n)RtR";
 }
 
+std::string pickledJson(const Json& given) {
+    if (given.is_null()) return "N";
+    if (given.is_string()) return pickled(given.get<std::string>());
+    if (given.is_number()) return pickled(given.get<std::int64_t>());
+    std::string items = "(";
+    for (const auto& item : given.items())
+        items += (given.is_object() ? pickled(item.key()) : "") + pickledJson(item.value());
+    return given.is_object() ? "}" + items + "u" : items + "t";
+}
+
+Json plainValueOf(const Pickle& pickle, const std::vector<std::string>& path) {
+    int at = pickle.root();
+    for (const std::string& key : path) {
+        const std::vector<int>& items = pickle[std::exchange(at, Pickle::none)].items;
+        for (std::size_t item = 0; item + 1 < items.size(); item += 2)
+            if (pickle[items[item]].text == key) at = items[item + 1];
+    }
+    const Value& value = pickle[at];
+    if (value.kind == Kind::Text) return value.text;
+    if (value.kind == Kind::Integer) return value.integer;
+    if (value.kind != Kind::List) return nullptr;
+    Json numbers = Json::array();
+    for (std::size_t item = 0; item < value.items.size(); ++item)
+        numbers.push_back(pickle.item(value, item, Kind::Integer).integer);
+    return numbers;
+}
+
 }  // namespace
+
+std::vector<Json> readTorchValues(const std::filesystem::path& file,
+                                  const std::vector<std::vector<std::string>>& paths) {
+    const std::string bytes = partsOf(file)("data.pkl", 1, Pickle::mostBytes);
+    std::string_view rest = bytes;
+    const Pickle pickle(rest);
+    std::vector<Json> values(paths.size());
+    for (std::size_t index = 0; index < paths.size(); ++index) values[index] = plainValueOf(pickle, paths[index]);
+    return values;
+}
 
 TensorReaders openTorchFile(const std::filesystem::path& file) {
     std::ifstream in(file, std::ios::binary);
@@ -235,14 +277,16 @@ TensorReaders openTorchFile(const std::filesystem::path& file) {
 }
 
 void writeTorchFile(const std::filesystem::path& file, const StateDict& tensors,
-                    const std::map<std::string, std::string>& aliases) {
+                    const std::map<std::string, std::string>& aliases, const std::string& under, const Json& beside) {
     const auto storageFor = [&](const std::string& key) {
         return std::to_string(std::distance(tensors.begin(), tensors.find(key)));
     };
-    std::string pickle = "\200\2ccollections\nOrderedDict\n)R(";
+    std::string pickle = "ccollections\nOrderedDict\n)R(";
     for (const auto& [key, tensor] : tensors) pickle += pickled(key) + pickled(tensor, storageFor(key));
     for (const auto& [alias, key] : aliases) pickle += pickled(alias) + pickled(tensors.at(key), storageFor(key));
-    pickle += "u.";
+    pickle += "u";
+    if (!under.empty()) pickle = pickledJson(beside) + pickled(under) + pickle + "s";
+    pickle = "\200\2" + pickle + ".";
 
     std::string bytes;
     caffe2::serialize::PyTorchStreamWriter archive([&](const void* data, std::size_t count) {

@@ -92,24 +92,33 @@ Augmentation augmentationFor(const Plan& plan, const std::optional<PlainAugmenta
     const float unit = plan.intensity == Intensity::Window ? std::min(1.F, (plan.clip[1] - plan.clip[0]) / 4) : 1;
     const float strength = ct ? 0.6F : 1;
     const auto voxelMm = static_cast<float>(std::ranges::min(plan.atScale(plan.scales() - 1).spacingMm));
-    return {.aimed = 0.6F,
-            .overhang = 3,
-            .mirrored = {ct ? 0 : 0.5F, 0, 0},
-            .mirroredInPairs = 0.5F,
-            .resampled = 0.75F,
-            .turn = 0.25F,
-            .logZoom = 0.13F,
-            .logStretch = 0.1F,
-            .warp = 0.055F,
-            .motionMm = {0.05F, voxelMm, 3 * voxelMm},
-            .motionTurn = 0.05F,
-            .logGamma = {0.3F, -0.3F * strength, 0.3F * strength},
-            .bias = {0.3F, 0.05F, 0.3F},
-            .blurMm = {0.1F, 0.3F * voxelMm, 0.9F * voxelMm},
-            .coarseness = {0.1F, 1.1F, 2},
-            .logGain = 0.2F * strength,
-            .offset = 0.2F * strength * unit,
-            .noise = {0.3F, 0, 0.2F * strength * unit}};
+    Augmentation usual{.aimed = 0.6F,
+                       .overhang = 3,
+                       .mirrored = {ct ? 0 : 0.5F, 0, 0},
+                       .mirroredInPairs = 0.5F,
+                       .resampled = 0.75F,
+                       .turn = 0.25F,
+                       .logZoom = 0.13F,
+                       .logStretch = 0.1F,
+                       .warp = 0.055F,
+                       .motionMm = {0.05F, voxelMm, 3 * voxelMm},
+                       .motionTurn = 0.05F,
+                       .logGamma = {0.3F, -0.3F * strength, 0.3F * strength},
+                       .bias = {0.3F, 0.05F, 0.3F},
+                       .blurMm = {0.1F, 0.3F * voxelMm, 0.9F * voxelMm},
+                       .coarseness = {0.1F, 1.1F, 2},
+                       .logGain = 0.2F * strength,
+                       .offset = 0.2F * strength * unit,
+                       .noise = {0.3F, 0, 0.2F * strength * unit}};
+    if (plan.pipeline.empty()) return usual;
+
+    // Its axes are not the patient's, so it is mirrored as it was before.
+    usual.mirrored = {};
+    usual.mirroredInPairs = 0;
+    for (const int axis : plan.mirroring.axes) usual.mirrored[axis] = 0.5F;
+    if (plan.patch.z == 1) usual.resampled = usual.overhang = 0;
+    if (plan.architecture.prompts->takesPrompts()) usual.aimed = 1;
+    return usual;
 }
 
 Framing drawFraming(const CachedCase& source, const Plan& plan, const Augmentation& augmentation, Random& random) {

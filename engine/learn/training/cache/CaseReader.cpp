@@ -105,7 +105,8 @@ std::string settingsOf(const Model& model, int scale, const TrainingCase& labell
                                labelled.ignored.value_or(0),
                                plan.architecture.prompts->softClips,
                                kept,
-                               labelled.validation});
+                               labelled.validation,
+                               plan.pipeline});
 }
 
 /// A case as it is read, for all the scales that no earlier run has prepared.
@@ -124,14 +125,14 @@ public:
             classOf_.resize(std::max<std::size_t>(classOf_.size(), *ignored + 1));
             classOf_[*ignored] = outsideScan;
         }
-        const Grid& grid = loaded_.truth.grid;
+        const Grid& grid = loaded_.truth.grid = scan_.image().grid;
         for (const auto& [value, spans] : spansByValue(loaded_.truth))
             if (value < classOf_.size()) boxes_[classOf_[value]] = Orientation(grid).toUpright(boxOf(spans, grid));
         boxes_.erase(0);
     }
 
     [[nodiscard]] Bytes pack(int scale) const {
-        SamplingGrid sampling = samplingAtScale(loaded_.image.grid, plan_, scale);
+        SamplingGrid sampling = samplingAtScale(scan_.image().grid, plan_, scale);
         if (scale > 0 && !heldOut_) sampling = sampling.part(surroundings(sampling, scale));
         const std::vector<std::uint8_t> classes = classesOn(sampling);
         std::vector<float> zeroLevels(scan_.channels());

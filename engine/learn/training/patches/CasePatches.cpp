@@ -10,7 +10,8 @@
 namespace limn::learn {
 
 CasePatches::CasePatches(const Model& model, const Device& device, Settings settings)
-    : seed_(settings.seed),
+    : anyLabel_(model.learnsAnyLabel()),
+      seed_(settings.seed),
       augmentation_(settings.augmentation.value_or(augmentationFor(model.plan))),
       mirrorChances_(augmentation_.mirrored),
       ahead_(device, model.plan.patch, std::move(settings.read)) {
@@ -20,8 +21,9 @@ CasePatches::CasePatches(const Model& model, const Device& device, Settings sett
 void CasePatches::add(const std::string& id, CachedCase cached, const ClassSet& unannotated,
                       std::map<int, CachedCase> closer) {
     seek(serial_);
-    if (const auto earlier = cases_.find(id); earlier != cases_.end()) sides_.remove(earlier->second.cached);
-    sides_.add(cached);
+    if (const auto earlier = cases_.find(id); earlier != cases_.end() && !anyLabel_)
+        sides_.remove(earlier->second.cached);
+    if (!anyLabel_) sides_.add(cached);
     // Any mirror swaps left and right, as the anatomy shows them.
     const bool handed = sides_.matterAlong(0);
     for (int axis = 0; axis < 3; ++axis)
@@ -52,6 +54,16 @@ void CasePatches::addFromOtherRank(const ClassSet& taught, bool mirrors) {
     if (mirrors) return;
     mirrorChances_ = augmentation_.mirrored = {};
     augmentation_.mirroredInPairs = 0;
+}
+
+Mirroring CasePatches::mirroring() const {
+    Mirroring learned;
+    for (int axis = 0; axis < 3; ++axis)
+        if (augmentation_.mirrored[axis] > 0) learned.axes.push_back(axis);
+    if (learned.axes.empty() || std::ranges::is_sorted(mirrorImages_)) return learned;
+    if (!plans_.front().regions.empty()) return {};  // Their outputs have no twins.
+    learned.twins.assign(mirrorImages_.begin(), mirrorImages_.begin() + plans_.front().architecture.classes);
+    return learned;
 }
 
 std::size_t CasePatches::partlyLabelled() const {
@@ -110,6 +122,11 @@ Framing CasePatches::draw(std::int64_t serial) {
     framing.caseId = id;
     framing.serial = serial;
     if (framing.axes.x.dot(framing.axes.y.cross(framing.axes.z)) < 0) framing.classOf = mirrorImages_;
+    if (anyLabel_) {
+        std::fill_n(framing.classOf.begin(), outsideScan, 0);
+        if (framing.subject != nullptr) framing.classOf[framing.subject->part] = 1;
+        return framing;
+    }
     // A label that no case holds counts as absent, or nothing would keep it from taking the background's place.
     for (int target = 1; target < plans_.front().architecture.classes; ++target)
         if (item.unannotated.has(target) && taught_.has(target)) framing.unannotated.add(framing.classOf[target]);

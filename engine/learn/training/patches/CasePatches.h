@@ -31,6 +31,7 @@ public:
     /// The classes that some case holds.
     [[nodiscard]] const ClassSet& taught() const { return taught_; }
     [[nodiscard]] bool mirrors() const { return augmentation_.mirrored.length() > 0; }
+    [[nodiscard]] Mirroring mirroring() const;
     /// What the cases of another rank have shown.
     void addFromOtherRank(const ClassSet& taught, bool mirrors);
     /// How many cases leave one of those unannotated.
@@ -56,6 +57,7 @@ private:
     [[nodiscard]] int drawScale(const Case& item, Random& random) const;
 
     std::vector<Plan> plans_;  ///< At each scale.
+    bool anyLabel_;            ///< Each patch then has one class, which is the label that it is aimed at.
     std::uint64_t seed_;
     Augmentation augmentation_;
     Vec3 mirrorChances_;  ///< Where no label has a side.

@@ -60,6 +60,8 @@ void fitToLabels(Plan& plan, const Parent& parent, const Plan& planned, const La
     std::string dropped;
     for (const Label& label : parent.model.info.labels)
         if (findLabel(named, label.name) == nullptr) dropped += (dropped.empty() ? "\"" : ", \"") + label.name + '"';
+    if (constexpr std::size_t longest = 200; dropped.size() > longest)
+        dropped = dropped.substr(0, dropped.rfind(", ", longest)) + " and more";
     if (!dropped.empty())
         warnOfParent(parent,
                      "knows labels that these cases do not have by name, and will forget them: " + dropped + ".");
@@ -170,6 +172,21 @@ ChannelMap leadingChannels(int count, int available, int rest) {
 }
 
 }  // namespace
+
+Model networkToFineTune(Model model, const LabelScheme& labels, const std::filesystem::path& file,
+                        const std::function<void(const std::string&)>& warn) {
+    if (model.members.empty()) return model;
+    const auto best = std::ranges::max_element(model.members, {}, [&](const Model& member) {
+        return std::ranges::count_if(
+            labels, [&](const Label& label) { return findLabel(member.info.labels, label.name) != nullptr; });
+    });
+    if (model.members.size() > 1)
+        warn(std::format("{}: has {} networks. Number {} is fine-tuned alone, since none knows more of these labels.",
+                         file.string(), model.members.size(), best - model.members.begin() + 1));
+    best->info.id = model.info.id;
+    best->info.licence = model.info.licence;
+    return std::move(*best);
+}
 
 bool canBeReplanned(const Model& parent, const Recipe& recipe) {
     const Architecture& architecture = parent.plan.architecture;

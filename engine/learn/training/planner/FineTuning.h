@@ -16,6 +16,10 @@ struct Parent {
     bool replans = false;  ///< Whether the new plan replaces its own, where the two differ much.
 };
 
+/// The model itself or, if it has members, the first of those that know the most of these labels.
+[[nodiscard]] Model networkToFineTune(Model model, const LabelScheme& labels, const std::filesystem::path& file,
+                                      const std::function<void(const std::string&)>& warn);
+
 /// Whether the planner chose its preprocessing, and would choose for the same network now.
 [[nodiscard]] bool canBeReplanned(const Model& parent, const Recipe& recipe);
 [[nodiscard]] bool gainsLabels(const LabelScheme& ofParent, const LabelScheme& labels);

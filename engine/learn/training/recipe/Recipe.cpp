@@ -44,7 +44,8 @@ void choosePaints(std::vector<ClassRegion>& regions) {
 std::string unmetSetting(const Recipe& recipe, const Recipe& usual, const Model& parent) {
     const Plan& plan = parent.plan;
     // All but the network is planned anew for a model that starts from a class-agnostic one.
-    if (parent.info.classAgnostic()) return recipe.network == plan.architecture.network ? "" : "model.network";
+    if (parent.info.classAgnostic() && !parent.learnsAnyLabel())
+        return recipe.network == plan.architecture.network ? "" : "model.network";
     if (recipe.generator != nullptr) return "data";
     const auto unmet = [&](auto setting, const auto& planned) {
         return recipe.*setting != usual.*setting && recipe.*setting != planned;

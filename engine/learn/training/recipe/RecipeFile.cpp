@@ -194,7 +194,7 @@ void readAugmentation(Section& keys, PlainAugmentation& a) {
 
 void readValidation(Section& keys, Recipe& recipe) {
     keys.number("interval", recipe.validationInterval, 0, 1e6);
-    keys.number("overlap", recipe.windows.overlap, 0, 0.9);
+    keys.number("overlap", recipe.windows.overlap.emplace(usualOverlap), 0, 0.9);
     keys.choice("blend", recipe.windows.blend, oneOf("constant", "gaussian"));
     keys.choice("keep", recipe.keepsBest, oneOf("last", "best"));
 }

@@ -123,8 +123,9 @@ void Learner::turnLogitsIntoGradient(const std::vector<Interaction>& batch) {
         const Interaction& interaction = batch[sample];
         const float* guidance = inputsOf(sample) + voxels * architecture.imageInputs;
         loss_.add(logits_.data() + voxels * architecture.classes * sample, interaction.truth.data(),
-                  architecture.prompts->showsMask ? guidance : nullptr, share / static_cast<float>(recipe_.batch),
-                  optimiser_.lossScale(), interaction.mask.data(), interaction.unannotated);
+                  architecture.prompts->showsMask && plan_.pipeline.empty() ? guidance : nullptr,
+                  share / static_cast<float>(recipe_.batch), optimiser_.lossScale(), interaction.mask.data(),
+                  interaction.unannotated);
     }
 }
 

@@ -67,8 +67,8 @@ Export exportTorchScript(const Model& model, const std::filesystem::path& out) {
     if (const std::string ending = nameKey(out.extension().string());
         ending != ".pt" && ending != ".pth" && ending != ".ts")
         throw Error(out,
-                    "would not be what its ending says: Limn's own network is exported only as TorchScript. "
-                    "End its name in .pt, .pth or .ts.");
+                    "would not be what its ending says: Limn's own network is exported only as TorchScript or ONNX. "
+                    "End its name in .pt, .pth, .ts or .onnx.");
     return {"It is TorchScript, for torch.jit.load, and takes (batch, channel, superior, posterior, left).",
             [&model, out] { writeTorchScript(out, model); }};
 }

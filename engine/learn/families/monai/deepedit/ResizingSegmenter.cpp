@@ -5,6 +5,7 @@
 #include "engine/learn/runtime/data/SamplingGrid.h"
 #include "engine/learn/runtime/inference/ClickEncoder.h"
 #include "engine/learn/runtime/inference/ToLabels.h"
+#include "engine/learn/runtime/inference/ToProbabilities.h"
 #include "engine/learn/runtime/kernels/Launch.h"
 #include "engine/learn/runtime/kernels/Resample.h"
 
@@ -72,6 +73,17 @@ public:
               [&](std::uint8_t best) { return model_.info().labels[best - 1].value; });
         if (progress) progress(1);
         return result;
+    }
+
+    [[nodiscard]] SoftProposal proposeSoftly(const Progress& progress) override {
+        if (!model_.plan().regions.empty()) return InferenceSession::proposeSoftly(progress);
+        return {propose(progress), model_.compute([&](Predictor& predictor) {
+                    const SamplingGrid points = samplingAtScale(grid_, predictor.plan(), 0);
+                    ProbabilityPainter painter(interpolationFrom(points, grid_), grid_, predictor.plan(),
+                                               model_.info().labels, predictor.device());
+                    painter.add(predictor.look(window_, resized_, {}, {}).slab());
+                    return painter.take();
+                })};
     }
 
     [[nodiscard]] Region answer(const PromptRequest& request) override {

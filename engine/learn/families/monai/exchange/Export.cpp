@@ -10,8 +10,8 @@ Export exportForMonai(const Model& model, const std::filesystem::path& out) {
     const std::string ending = nameKey(out.extension().string());
     if (ending != ".pt" && ending != ".pth" && ending != ".safetensors")
         throw Error(out,
-                    "would not be what its ending says: this network is exported only as a state dict. "
-                    "End its name in .pt, .pth or .safetensors.");
+                    "would not be what its ending says: this network is exported only as a state dict or ONNX. "
+                    "End its name in .pt, .pth, .safetensors or .onnx.");
     const auto write = [&model, out, ending] {
         StateDict tensors = stateDictOf(model.plan.architecture, model.weights);
         const std::map<std::string, std::string> aliases = completeForMonai(model.plan.architecture, tensors);

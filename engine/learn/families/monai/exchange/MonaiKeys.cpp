@@ -77,6 +77,7 @@ public:
     [[nodiscard]] int length(const std::string& layer, int dimension) const {
         if (!has(layer)) throw Error(layer + ".weight is missing");
         const std::vector<std::int64_t>& shape = tensors_.at(layer + ".weight").shape;
+        if (shape.size() == 4) throw Error("it is a 2D network, and Limn runs only MONAI's 3D ones");
         if (shape.size() != 5)
             throw Error(
                 std::format("{}.weight has {} dimensions, and that of a 3D network has 5", layer, shape.size()));
