@@ -76,7 +76,7 @@ def abdomen_labels(bench: Bench) -> dict[str, int]:
 
 def enlarged_abdomen(bench: Bench, size: tuple[int, int, int] = FULL_SIZE, source: Case | None = None) -> Case:
     """The 3 mm CT with the same extent in more voxels: the image trilinear, the labels nearest."""
-    source, stem = source or abdomen(bench), "enlarged" if size == FULL_SIZE else f"enlarged-{size[2]}"
+    source, stem = source or abdomen(bench), "enlarged" if size == FULL_SIZE else "enlarged-{}x{}x{}".format(*size)
     case = Case(bench.work / f"{stem}-ct.nii", bench.work / f"{stem}-{source.label.name.split('.')[0]}.nii")
     if not (case.image.exists() and case.label.exists()):
         image, label = read_voxels(source.image).astype(np.float32), source.truth()
