@@ -52,15 +52,19 @@ def test_clicks(limn, image, tmp_path, settings):
         assert_agree(ask.mask(tmp_path), expected)
 
 
-def test_a_large_answer_is_refined_in_the_same_boxes(limn, image, tmp_path, capsys):
-    folder = write_interactive(tmp_path / "model", plans_of((88,) * 3, features=(4, 8), blocks=(1, 1)), -1.5)
+def test_a_large_answer_is_refined_in_the_same_boxes(limn, tmp_path, capsys, monkeypatch):
+    # The scan is so narrow that nnInteractive places no box at random.
+    monkeypatch.delattr("nnInteractive.utils.bboxes.random_sampling_fallback")
+    values = ndimage.gaussian_filter(np.random.default_rng(0).normal(100, 3000, (40, 14, 14)), 3)
+    image = save(tmp_path / "scan.nii", values.astype(np.float32), np.diag([-1, -1, 2, 1]))
+    folder = write_interactive(tmp_path / "model", plans_of((64,) * 3, features=(4, 8), blocks=(1, 1)), -1.5)
     theirs = Interactive(folder, image)
     theirs._session.verbose = True
-    expected = theirs.click([20, 22, 9])
+    expected = theirs.click([10, 7, 9])
     assert int(re.search(r"Using (\d+) bounding boxes", capsys.readouterr().out)[1]) > 1
     with session(limn, "--model", imported(limn, folder)) as ask:
         ask("open", image=image, labels={"organ": 1})
-        ask("click", label="organ", voxel=[20, 22, 9])
+        ask("click", label="organ", voxel=[10, 7, 9])
         assert_agree(ask.mask(tmp_path), expected)
     assert expected.mean() < 0.97
 
