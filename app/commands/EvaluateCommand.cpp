@@ -44,8 +44,8 @@ std::vector<std::pair<std::string, std::string>> factsOf(const Scoring& scoring,
                        std::format("{}, {} labelled cases, labels' digest {}", scoring.dataset.folder.string(),
                                    scoring.dataset.cases.size(), digestOfFiles(truths).value_or("unknown")));
     for (const Results* results : all) {
-        std::vector<std::filesystem::path> files;
-        for (const ScoredCase& item : results->cases) files.push_back(item.prediction);
+        std::vector<std::filesystem::path> files(results->cases.size());
+        std::ranges::transform(results->cases, files.begin(), &ScoredCase::prediction);
         if (std::filesystem::is_directory(results->source)) {
             facts.emplace_back("Predictions " + results->name(), std::format("{}, digest {}", results->source.string(),
                                                                              digestOfFiles(files).value_or("unknown")));

@@ -49,8 +49,10 @@ int tasksOfSlurmStep() {
 /// From a list such as "4(x2),3".
 int tasksOnNode(const std::string& counts, int node, int otherwise) {
     static const std::regex entry(R"((\d{1,4})(?:\(x(\d{1,6})\))?)");
-    for (std::sregex_iterator found(counts.begin(), counts.end(), entry), end; found != end; ++found)
-        if ((node -= (*found)[2].matched ? std::stoi((*found)[2]) : 1) < 0) return std::max(1, std::stoi((*found)[1]));
+    for (std::sregex_iterator found(counts.begin(), counts.end(), entry), end; found != end; ++found) {
+        node -= (*found)[2].matched ? std::stoi((*found)[2]) : 1;
+        if (node < 0) return std::max(1, std::stoi((*found)[1]));
+    }
     return otherwise;
 }
 

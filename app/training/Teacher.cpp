@@ -37,7 +37,7 @@ bool Teacher::knowsNext() const { return !waiting_.empty() && std::filesystem::e
 std::optional<TrainingCase> Teacher::teachNext(const Progress& progress) {
     const TrainingCase item = std::move(waiting_.front());
     waiting_.pop_front();
-    const TrainingCase taught{item.id, item.image, labelFileOf(item), false, known_, item.moreChannels};
+    TrainingCase taught{item.id, item.image, labelFileOf(item), false, known_, item.moreChannels};
     if (std::filesystem::exists(taught.label)) return taught;
     if (!model_) model_ = app::loadModel(file_, device_, {});
     try {

@@ -87,7 +87,7 @@ Export prepareExport(const Model& model, const std::filesystem::path& out) {
         throw Error(out, std::format("can hold one network, and this model has {}. Export a single fold.",
                                      model.members.size()));
     if (onnx)
-        return {"It is ONNX, from \"image\" to \"logits\", with the model's description in its metadata.",
+        return {R"(It is ONNX, from "image" to "logits", with the model's description in its metadata.)",
                 [&model, out] {
                     const Architecture& architecture = model.plan.architecture;
                     writeOnnx(out, architecture, stateDictOf(architecture, model.weights), dumpJson(describe(model)));

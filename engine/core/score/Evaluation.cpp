@@ -21,12 +21,12 @@ Reference::Reference(const Image& image, const LabelMap& truth, std::vector<Labe
     : hasSpacing_(image.hasSpacing),
       unannotated_(std::move(unannotated)),
       unjudged_(unjudgedVoxels(image, truth, ignored)),
-      truth_(judged(truth, spareTruth_)) {}
+      truth_(*judged(truth, spareTruth_)) {}
 
 std::vector<LabelScore> Reference::score(const LabelMap& mask, const std::vector<Structure>& structures,
                                          double toleranceMm) const {
     LabelMap spare;
-    std::vector<LabelScore> scores = scoreStructures(truth_, judged(mask, spare), structures, toleranceMm);
+    std::vector<LabelScore> scores = scoreStructures(truth_, *judged(mask, spare), structures, toleranceMm);
     for (std::size_t index = 0; index < structures.size(); ++index) {
         const std::vector<LabelValue>& values = structures[index].values;
         if (std::ranges::find_first_of(values, unannotated_) != values.end()) scores[index] = {};
@@ -38,13 +38,13 @@ std::vector<LabelScore> Reference::score(const LabelMap& mask, const std::vector
 std::optional<Seed> Reference::nextClick(const LabelMap& mask, LabelScheme labels) const {
     std::erase_if(labels, [&](const Label& label) { return std::ranges::count(unannotated_, label.value) > 0; });
     LabelMap spare;
-    return limn::nextClick(truth_, judged(mask, spare), labels);
+    return limn::nextClick(truth_, *judged(mask, spare), labels);
 }
 
-const LabelMap& Reference::judged(const LabelMap& mask, LabelMap& spare) const {
-    if (unjudged_.empty()) return mask;
+const LabelMap* Reference::judged(const LabelMap& mask, LabelMap& spare) const {
+    if (unjudged_.empty()) return &mask;
     eraseVoxels(spare = mask, unjudged_);
-    return spare;
+    return &spare;
 }
 
 Evaluation::Evaluation(Models& models, LabelScheme labels, const std::vector<int>& clickCounts,

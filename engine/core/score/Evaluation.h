@@ -25,7 +25,7 @@ public:
 
 private:
     /// The mask itself, or else a copy in `spare` without the unjudged voxels.
-    [[nodiscard]] const LabelMap& judged(const LabelMap& mask, LabelMap& spare) const;
+    [[nodiscard]] const LabelMap* judged(const LabelMap& mask, LabelMap& spare) const;
 
     bool hasSpacing_;
     std::vector<LabelValue> unannotated_;

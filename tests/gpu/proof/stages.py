@@ -164,7 +164,7 @@ def sharing(run: Run) -> None:
 
 
 def nnunet(run: Run) -> None:
-    """The tests hold the CPU's answers to the original tools'. A card may use mixed precision, which changes some voxels."""
+    """The tests hold the CPU's answers to the original tools'. A card's mixed precision may change some voxels."""
     for line in run.limn("nnunet", scan=large_ct(run)):
         run.record("nnunet", **line)
     for name, figures in run.figures("nnunet").items():

@@ -21,6 +21,7 @@ void offer(std::vector<Vec3>& kept, std::int64_t seen, Vec3 point) {
 void addQuartiles(Landmarks& part, const VolumeView& volume) {
     for (int channel = 0; channel < volume.channels; ++channel) {
         std::vector<int> values;
+        values.reserve(part.inside.size());
         for (const Vec3 point : part.inside)
             values.push_back(volume.image[channel * volume.size.voxels() + volume.size.nearest(point)]);
         std::ranges::sort(values);

@@ -121,9 +121,10 @@ private:
 std::map<int, int> planPieces(const ShapesByClass& shapes) {
     std::map<int, int> mostPieces;
     for (const auto& [target, ofClass] : shapes) {
-        const auto volume = [&](double share) { return quantile(ofClass, share, &LabelShape::volumeMm3); };
+        const double small = quantile(ofClass, 0.1, &LabelShape::volumeMm3);
+        const double largest = quantile(ofClass, 1, &LabelShape::volumeMm3);
         const double usual = median(ofClass, &LabelShape::allPieces);
-        if (ofClass.size() >= 3 && volume(1) <= 4 * volume(0.1) && usual <= 2)
+        if (ofClass.size() >= 3 && largest <= 4 * small && usual <= 2)
             mostPieces[target] = static_cast<int>(std::max(usual, quantile(ofClass, 1, &LabelShape::pieces)));
     }
     return mostPieces;

@@ -81,8 +81,8 @@ Spans bulkOfChange(const Region& coarse, const Region& mask, const Box& seen, co
     forEachVoxel(changed.box, [&](VoxelIndex at) {
         changed.inside[changed.box.offsetOf(at)] = coarse.contains(at) != mask.contains(at) ? 1 : 0;
     });
-    filterByCube(changed.inside, changed.box, reach, std::bit_and<std::uint8_t>());
-    filterByCube(changed.inside, changed.box, reach, std::bit_or<std::uint8_t>());
+    filterByCube(changed.inside, changed.box, reach, std::bit_and());
+    filterByCube(changed.inside, changed.box, reach, std::bit_or());
     return spansOf(changed, grid, changed.box);
 }
 
