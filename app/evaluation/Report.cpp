@@ -13,9 +13,10 @@ namespace {
 constexpr std::size_t picturedCases = 6, listedCases = 20;
 
 constexpr std::string_view style = R"css(<style>
-body { font: 15px/1.5 system-ui, sans-serif; color: #1c2128; max-width: 72rem; margin: 2rem auto; padding: 0 1rem }
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c2128; max-width: 80rem; margin: 2rem auto; padding: 0 1rem }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .3rem .6rem; border-bottom: 1px solid #d5dae0; text-align: right; vertical-align: top; white-space: pre }
+th, td { padding: .3rem .45rem; border-bottom: 1px solid #d5dae0; text-align: right; vertical-align: top; white-space: pre }
+th { white-space: normal; vertical-align: bottom }
 th:nth-child(2), td:nth-child(2) { text-align: left }
 small, figcaption, dt { color: #59636e }
 figure { margin: 1rem 0 } img, svg { max-width: 100% } dd { margin: 0 0 .5rem; font-family: monospace; overflow-wrap: anywhere }

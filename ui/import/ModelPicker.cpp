@@ -87,6 +87,7 @@ void ModelPicker::choose(int model) {
     for (const FoundModel& one : found_)
         rows.push_back({.text = toQt(one.name),
                         .detail = toQt(one.problem.empty() ? one.tool : "cannot be used"),
+                        .icon = one.problem.empty() ? "propose" : "case-failed",
                         .current = std::ssize(rows) == model});
     models_->setRows(std::move(rows));
 
