@@ -95,7 +95,8 @@ int runEvaluate(const EvaluateArguments& arguments) {
         report->write([&] {
             const auto facts = factsOf(
                 scoring, rival ? std::vector<const Results*>{&results, &*rival} : std::vector{&results}, device);
-            writeAtomically(arguments.report, htmlReport(scoring, results, rival ? &*rival : nullptr, facts));
+            writeAtomically(arguments.report,
+                            htmlReport(scoring, results, rival ? &*rival : nullptr, differences, facts));
         });
     std::cout << (arguments.json ? dumpJson(asJson(results, differences)) + '\n' : asText(summaryOf(results, false)));
     if (rival && !arguments.json)

@@ -88,6 +88,7 @@ WorstCases forWindow(const Scoring& scoring, const Results& results) {
 }  // namespace
 
 std::string htmlReport(const Scoring& scoring, const Results& results, const Results* rival,
+                       const std::vector<Difference>& differences,
                        const std::vector<std::pair<std::string, std::string>>& facts) {
     const std::string title = escaped(results.name() + " on " + scoring.dataset.name);
     std::string html = std::format(
@@ -103,7 +104,7 @@ std::string htmlReport(const Scoring& scoring, const Results& results, const Res
         html += std::format(
             "<p>Paired differences. Above 0, {} is ahead. Each p is from Wilcoxon's signed-rank test, two-sided, and "
             "not corrected for the number of tests.</p>\n{}",
-            escaped(results.name()), htmlTable(tableOf(differencesBetween(results, *rival))));
+            escaped(results.name()), htmlTable(tableOf(differences)));
     }
     if (results.clicks.size() > 1) html += "<h2>Dice against clicks</h2>\n" + curvesOf(results, rival);
     html +=

@@ -21,20 +21,22 @@ std::string lastWordOf(const std::filesystem::path& file) {
 std::optional<DatasetCase> caseOfSequencesIn(const std::filesystem::path& folder, std::vector<Error>& faults) {
     constexpr std::array labelWords{"seg", "segmentation", "label", "labels", "gt", "truth"};
     std::vector<std::filesystem::path> channels(bratsChannels.size()), labels;
-    for (const std::filesystem::path& file : volumesIn(folder)) {
+    const std::vector<std::filesystem::path> files = volumesIn(folder);
+    if (files.empty()) return std::nullopt;
+    const std::string name = std::filesystem::weakly_canonical(folder).filename(), own = lowerCase(name);
+    for (const std::filesystem::path& file : files) {
         const std::string word = lastWordOf(file);
         const auto* named = std::ranges::find(bratsChannels, canonicalChannelName(word), canonicalChannelName);
         if (named != bratsChannels.end() && !std::exchange(channels[named - bratsChannels.begin()], file).empty())
             return std::nullopt;  // Several cases.
         // A file such as brain_mask is no outline of the case's.
-        const std::string id = lowerCase(caseIdOf(file)),
-                          own = lowerCase(std::filesystem::weakly_canonical(folder).filename());
+        const std::string id = lowerCase(caseIdOf(file));
         const bool isOwnMask = word == "mask" && (id == word || id.substr(0, id.size() - word.size() - 1) == own);
         if (std::ranges::count(labelWords, word) > 0 || isOwnMask) labels.push_back(file);
     }
     if (std::ranges::any_of(channels, &std::filesystem::path::empty)) return std::nullopt;
     if (labels.size() > 1) faults.emplace_back(folder, "has several label files, so none of them is used.");
-    return DatasetCase{.id = std::filesystem::weakly_canonical(folder).filename(),
+    return DatasetCase{.id = name,
                        .image = channels.front(),
                        .label = labels.size() == 1 ? labels.front() : "",
                        .moreChannels = {channels.begin() + 1, channels.end()}};
