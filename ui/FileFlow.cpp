@@ -52,11 +52,22 @@ FileFlow::FileFlow(Workbench& bench, QWidget* window, const WindowOptions& optio
                        });
     });
     bench.on(Action::ExportMeasures, [this, &bench] {
-        askWhereToSave("Export the measurements of every submitted case", {{"CSV", {".csv"}}}, "measurements",
-                       [this, &bench](const Path& file) {
-                           const int channel = bench.display.channel();
-                           write([=](Replace replace) { return ExportMeasures{file, channel, replace}; },
-                                 Replace::Nothing, {});
+        askWhereToSave(
+            "Export the measurements of every submitted case", {{"CSV", {".csv"}}}, "measurements",
+            [this, &bench](const Path& file) {
+                const int channel = bench.display.channel();
+                const bool fused = bench.petImage().fused && isPet(bench.petImage().image);
+                write([=](Replace replace) { return ExportMeasures{file, fused ? 0 : channel, replace, fused}; },
+                      Replace::Nothing, {});
+            });
+    });
+
+    bench.on(Action::ExportReport, [this, &bench] {
+        askWhereToSave("Export a report of this case", {{"PDF", {".pdf"}}, {"DICOM structured report", {".dcm"}}},
+                       nameFor("_report"), [this, &bench](const Path& file) {
+                           write([file, channel = bench.display.channel()](
+                                     Replace replace) { return ExportReport{file, channel, replace}; },
+                                 Replace::Nothing, [this, file] { sayItIsSaved(file); });
                        });
     });
 
@@ -168,10 +179,10 @@ void FileFlow::write(const std::function<Command(Replace)>& command, Replace all
     session_.send(command(allowed), finished, refused);
 }
 
-Path FileFlow::nameForLabels() const {
+Path FileFlow::nameFor(const char* ending) const {
     const Path name = session_.caseId();
     const Path stem = session_.study() ? name : (name.extension() == ".gz" ? name.stem() : name).stem();
-    return stem.string() + "_labels";
+    return stem.string() + ending;
 }
 
 void FileFlow::sayItIsSaved(const Path& file) { session_.noticed("Saved " + file.string()); }
@@ -205,12 +216,12 @@ void FileFlow::save() {
 
 void FileFlow::saveAs(const std::function<void()>& saved) {
     if (!session_.acceptsEdits()) return;
-    askWhereToSave("Save the labels",
-                   {{"NIfTI", {".nii.gz", ".nii"}},
-                    {"Slicer segmentation", {".seg.nrrd"}},
-                    {"NRRD", {".nrrd", ".nhdr"}},
-                    {"MetaImage", {".mha", ".mhd"}}},
-                   savedFile_.empty() ? nameForLabels() : savedFile_,
+    std::vector<FileFormat> formats{{"NIfTI", {".nii.gz", ".nii"}},
+                                    {"Slicer segmentation", {".seg.nrrd"}},
+                                    {"NRRD", {".nrrd", ".nhdr"}},
+                                    {"MetaImage", {".mha", ".mhd"}}};
+    if (!session_.shown()->layers().isAllShared()) std::swap(formats[0], formats[1]);
+    askWhereToSave("Save the labels", std::move(formats), savedFile_.empty() ? nameFor("_labels") : savedFile_,
                    [this, saved](const Path& file) { saveTo(file, Replace::Nothing, saved); });
 }
 
@@ -232,15 +243,22 @@ void FileFlow::offerImports(Workbench& bench) {
                          [this, folder](const Path& study) { importDicom(folder, study); });
         });
     });
-    const Chosen startImport = [this](const Path& path) { importSegmentation({path, std::nullopt}); };
+    const Chosen startImport = [this](const Path& path) { importSegmentation({path}); };
     bench.on(Action::ImportSegmentation,
              [=, this] { askForFile("Import a segmentation", filterFor("Segmentations", {".dcm"}), startImport); });
     bench.on(Action::ImportMasks,
              [=, this] { askForFolder("Choose a folder with a mask for each structure", startImport); });
     bench.on(Action::ExportSegmentation, [this] {
-        askWhereToSave("Export the segmentation", exported, nameForLabels(), [this](const Path& file) {
+        askWhereToSave("Export the segmentation", exported, nameFor("_labels"), [this](const Path& file) {
             write([file](Replace replace) { return ExportSegmentation{file, replace}; }, Replace::Nothing,
                   [this, file] { sayItIsSaved(file); });
+        });
+    });
+    bench.on(Action::ExportMasks, [this] {
+        askForFolder("Choose where to make the folder of masks", [this](const Path& within) {
+            const Path folder = within / nameFor("_masks") / "";
+            write([folder](Replace replace) { return ExportSegmentation{folder, replace}; }, Replace::Nothing,
+                  [this, folder] { sayItIsSaved(folder); });
         });
     });
     bench.on(Action::ImportModel, [this] {
@@ -260,32 +278,14 @@ void FileFlow::importDicom(const Path& folder, const Path& study) {
 }
 
 void FileFlow::importSegmentation(const ImportSegmentation& command) {
-    session_.send(
-        command,
-        [this, command](bool succeeded) {
-            const std::size_t voxels = session_.lastReply().overlappingVoxels;
-            if (succeeded && !command.overlap && voxels > 0) askAboutOverlap(command, voxels);
-        },
-        [this, command](const std::string& cause) { askAboutOtherLabels(command, cause); });
-}
-
-void FileFlow::askAboutOverlap(const ImportSegmentation& command, std::size_t voxels) {
-    QMessageBox* question = makeQuestion(
-        window_, "Overlapping segments",
-        QString("The segments of %1 overlap in %2, and a voxel can have only one label. Which segment keeps them?")
-            .arg(toQt(command.file.filename().string()), countOf(voxels, "voxel")),
-        QMessageBox::NoButton);
-    question->setInformativeText("With the smallest, a lesion stays whole inside its organ.");
-    question->setDefaultButton(offerImport(*question, "The smallest", {command.file, Overlap::Smaller}));
-    offerImport(*question, "The first in the file", {command.file, Overlap::First});
-    offerImport(*question, "The last", {command.file, Overlap::Last});
-    question->open();
+    session_.send(command, {}, [this, command](const std::string& cause) { askAboutOtherLabels(command, cause); });
 }
 
 void FileFlow::askAboutOtherLabels(const ImportSegmentation& command, const std::string& cause) {
     QMessageBox* question = makeQuestion(window_, "Other labels are in the way", toQt(cause), QMessageBox::NoButton);
-    question->setInformativeText("Either choice can be undone.");
-    offerImport(*question, "Import it whole", {command.file, command.overlap, OtherLabels::Replace});
+    question->setInformativeText("The import can be undone. Labels that are let overlap stay so.");
+    offerImport(*question, "Let them overlap", {command.file, command.overlap, OtherLabels::Overlap});
+    offerImport(*question, "Take those voxels", {command.file, command.overlap, OtherLabels::Replace});
     offerImport(*question, "Leave those voxels out", {command.file, command.overlap, OtherLabels::Keep});
     question->setDefaultButton(QMessageBox::Cancel);
     question->open();

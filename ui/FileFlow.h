@@ -44,15 +44,14 @@ private:
     [[nodiscard]] QString filterFor(const QString& name, const QStringList& more = {}) const;
     /// Sends the command. If that would replace a file, it asks first, and sends it again.
     void write(const std::function<Command(Replace)>& command, Replace allowed, const std::function<void()>& written);
-    /// Without an ending. It is never the image's own.
-    [[nodiscard]] std::filesystem::path nameForLabels() const;
+    /// The case's name and this ending, without a format's. It is never the image's own.
+    [[nodiscard]] std::filesystem::path nameFor(const char* ending) const;
     void sayItIsSaved(const std::filesystem::path& file);
 
     /// What comes from other programs, and goes to them.
     void offerImports(Workbench& bench);
     void importDicom(const std::filesystem::path& folder, const std::filesystem::path& study);
     void importSegmentation(const ImportSegmentation& command);
-    void askAboutOverlap(const ImportSegmentation& command, std::size_t voxels);
     void askAboutOtherLabels(const ImportSegmentation& command, const std::string& cause);
     QPushButton* offerImport(QMessageBox& question, const char* choice, const ImportSegmentation& command);
     void importModel(const std::filesystem::path& file);

@@ -29,6 +29,7 @@ MainWindow::MainWindow(WindowOptions options)
     QWidget *toolBar = makeToolBar(bench_, open), *middle = makeMiddle(open), *training = makeTrainingRow(bench_);
     layColumn(body_.get(), {toolBar, toolOptions, {middle, 1}, training, makeStatusBar(bench_)});
     addMeasurements(bench_, body_.get());
+    addUptakeList(bench_, body_.get());
     setAcceptDrops(true);
     setFocusPolicy(Qt::StrongFocus);
     setFocus();
@@ -40,6 +41,9 @@ MainWindow::MainWindow(WindowOptions options)
     bench_.on(Action::Help, [this] { showHelp(bench_, body_.get()); });
     bench_.on(Action::EditKeys, [this] { showKeyEditor(bench_, body_.get()); });
     bench_.on(Action::EditPresets, [this] { showPresetEditor(bench_, body_.get()); });
+    bench_.on(Action::Derive, [this] { showDeriveDialog(bench_, body_.get()); });
+    bench_.on(Action::DescribeLabel, [this] { showLabelDialog(bench_, body_.get()); });
+    bench_.on(Action::EnterSuv, [this] { showSuvDialog(bench_, body_.get()); });
     bench_.on(Action::About, [this] { showAbout(body_.get()); });
     bench_.on(Action::Runs, [this] { showRuns(); });
     bench_.on(Action::ChooseModel,

@@ -26,7 +26,7 @@ const std::map<std::string, Overlap> overlaps{
     {"first", Overlap::First}, {"last", Overlap::Last}, {"refuse", Overlap::Refuse}, {"smaller", Overlap::Smaller}};
 
 struct ConvertArguments : io::Conversion {
-    std::string layout, overlapRule = "smaller";
+    std::string layout, overlapRule = "refuse";
     bool force = false;
 };
 
@@ -35,16 +35,19 @@ void warn(const fs::path& file, const std::vector<std::string>& notes) {
 }
 
 void convertDataset(const ConvertArguments& options) {
+    if (options.overlapRule != "refuse" && options.overlapRule != "smaller")
+        throw UsageError("For a dataset, --overlap is smaller or refuse.");
     const io::Dataset dataset = io::readDataset(options.input);
     for (const Error& fault : dataset.faults) std::cerr << "warning: " << fault.what() << '\n';
     ProgressBar bar("Converting");
-    const io::Exported exported =
-        io::exportDataset(dataset, layouts.at(options.layout), options.out, [&](double share) { bar.update(share); });
+    const io::Exported exported = io::exportDataset(
+        dataset, layouts.at(options.layout), options.out, [&](double share) { bar.update(share); },
+        options.overlapRule == "smaller");
     bar.clear();
     for (const auto* lines : {&exported.notes, &exported.leftOut})
         for (const std::string& line : *lines) std::cerr << "warning: " << line << '\n';
     if (!exported.leftOut.empty())
-        throw Error(options.input, std::format("{} of its {} cases could not be read. The others are in {}.",
+        throw Error(options.input, std::format("{} of its {} cases could not be read or held. The others are in {}.",
                                                exported.leftOut.size(), dataset.cases.size(), options.out.string()));
 }
 
@@ -55,8 +58,6 @@ void convertOneFile(const ConvertArguments& options) {
     conversion.overlap = overlaps.at(options.overlapRule);
     conversion.replacesOtherScan = options.force;
     const io::Written written = io::convertFile(conversion, warn);
-    if (written.overlappingVoxels > 0)
-        std::cerr << "Choose otherwise with --overlap or --only, or keep the overlaps in .seg.nrrd or .dcm.\n";
     for (const Label& label : written.labels) std::cout << std::format("{:5}  {}\n", label.value, label.name);
 }
 
@@ -64,12 +65,14 @@ int runConvert(const ConvertArguments& options) {
     if (!fs::exists(options.input)) throw Error(options.input, "does not exist.");
     OutputGate gate(options.series ? std::format("convert --series {}", *options.series) : "convert",
                     replacing(options.force), options.otherInputs());
-    Output output =
-        gate.admit(options.out, options.input, options.layout.empty() ? OutputKind::File : OutputKind::Folder);
-    if (options.layout.empty())
-        output.write([&] { convertOneFile(options); });
-    else
+    const bool isFolder = !options.layout.empty() || !options.out.has_filename();
+    Output output = gate.admit(options.out, options.input, isFolder ? OutputKind::Folder : OutputKind::File);
+    if (!options.layout.empty())
         convertDataset(options);
+    else if (isFolder)
+        convertOneFile(options);
+    else
+        output.write([&] { convertOneFile(options); });
     return 0;
 }
 
@@ -93,7 +96,8 @@ CommandSpec convertCommand() {
              {.name = "OUT",
               .target = &options->out,
               .help = "Its ending picks the format: .nii.gz, .nii, .nrrd, .nhdr, .mha or .mhd; for a segmentation also "
-                      ".seg.nrrd, .dcm (SEG), .rtstruct.dcm, .stl, .txt (ITK-SNAP's names) or .ctbl (Slicer's)",
+                      ".seg.nrrd, .dcm (SEG), .rtstruct.dcm, .stl, .txt (ITK-SNAP's names) or .ctbl (Slicer's), or / "
+                      "for a folder of masks",
               .required = true},
              {"--like", &options->like, "IN is a segmentation: place it on this image's grid", "IMAGE"},
              {.name = "--series",

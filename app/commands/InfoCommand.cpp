@@ -33,6 +33,7 @@ Json jsonOf(const Image& image) {
               {"max", image.max},
               {"warnings", image.warnings}};
     if (!image.modality.empty()) json["modality"] = image.modality;
+    if (!image.shownUnits().empty()) json["units"] = image.shownUnits();
     if (!image.channelNames.empty()) json["channel_names"] = image.channelNames;
     return json;
 }
@@ -58,9 +59,9 @@ void printAsText(const Image& image) {
     const Grid& grid = image.grid;
     std::cout << std::format(
         "size      {}\nspacing   {}\norigin    {:.6g}, {:.6g}, {:.6g} mm (LPS)\naxes      towards {}\nchannels  "
-        "{}\nvalues    {} to {}\n",
+        "{}\nvalues    {} to {}{}\n",
         sizeOf(grid), spacingOf(grid), grid.origin.x, grid.origin.y, grid.origin.z, axesOf(grid), image.channels,
-        image.min, image.max);
+        image.min, image.max, image.units.empty() ? "" : " " + image.units);
     for (const std::string& warning : image.warnings) std::cerr << "warning: " << warning << '\n';
 }
 

@@ -15,7 +15,7 @@ namespace {
 struct MeasureArguments {
     std::filesystem::path study, out;
     int channel = 0;
-    bool force = false;
+    bool fused = false, force = false;
 };
 
 int runMeasure(const MeasureArguments& arguments) {
@@ -27,7 +27,7 @@ int runMeasure(const MeasureArguments& arguments) {
     const SubmittedWork work = io::readSubmittedWork(arguments.study);
     if (work.cases.empty()) throw Error(arguments.study, "has no labelled case to measure.");
     ProgressBar bar("Measuring");
-    const MeasureTable table = measureAll(work, arguments.channel, [&](std::size_t done) {
+    const MeasureTable table = measureAll(work, arguments.channel, arguments.fused, [&](std::size_t done) {
         bar.update(static_cast<double>(done) / static_cast<double>(work.cases.size()), work.cases[done].summary.id);
     });
     bar.clear();
@@ -56,6 +56,7 @@ CommandSpec measureCommand() {
                          .help = "Whose intensities to measure, from 0",
                          .valueName = "N",
                          .range = Range{0, 10000}},
+                        {"--fused", &arguments->fused, "Take the intensities from each case's fused image"},
                         forceOption(arguments->force)},
             .run = [arguments] { return runMeasure(*arguments); }};
 }

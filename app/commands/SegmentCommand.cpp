@@ -13,6 +13,7 @@
 #include "engine/core/platform/CpuBudget.h"
 #include "engine/core/segmenter/Ensemble.h"
 #include "engine/core/volume/ChannelNames.h"
+#include "engine/core/volume/Nesting.h"
 #include "engine/core/volume/Pieces.h"
 #include "engine/io/dataset/Dataset.h"
 #include "engine/io/dicom/Dicom.h"
@@ -176,12 +177,25 @@ Image imageOf(const Probabilities& probabilities, const LabelScheme& wanted, con
     return image;
 }
 
+/// What is not wanted goes to the innermost wanted label that it lies in, or else is erased.
+void keepOnly(const LabelScheme& wanted, const LabelScheme& ofModel, LabelMap& mask) {
+    std::vector<std::vector<LabelValue>> wholes;
+    for (const Label& label : wanted) wholes.push_back(partsOf(label.value, ofModel));
+    std::ranges::stable_sort(wholes, std::greater(), &std::vector<LabelValue>::size);
+    std::map<LabelValue, LabelValue> into;
+    for (const std::vector<LabelValue>& parts : wholes)
+        for (const LabelValue part : parts) into[part] = parts.front();
+    for (const Segment& found : segmentsOf(mask, {}).segments)
+        if (into[found.value] != found.value) paint(mask, found.voxels, into[found.value]);
+}
+
 void segment(const Job& job, JobOutputs& outputs, Segmenter& model, const LabelScheme& wanted, ProgressBar& bar,
              const Progress& progress) {
     const Image image = io::readChannels(job.image, job.moreChannels, io::channelNamesOf(job.image));
     for (const std::string& warning : image.warnings) bar.note("warning: " + job.image.string() + ": " + warning);
-    std::vector<LabelValue> values(wanted.size());
-    std::ranges::transform(wanted, values.begin(), &Label::value);
+    std::vector<LabelValue> values;
+    for (const Label& label : wanted)
+        std::ranges::copy(partsOf(label.value, model.info().labels), std::back_inserter(values));
     SoftProposal proposal;
     try {
         const std::unique_ptr<InferenceSession> session = model.prepare(image, {});
@@ -192,10 +206,7 @@ void segment(const Job& job, JobOutputs& outputs, Segmenter& model, const LabelS
         throw Error(job.image, failure.what());
     }
     LabelMap& labels = proposal.mask;
-    if (wanted.size() < model.info().labels.size())
-        eraseVoxels(labels, selected(labels, spansOf(labels.grid.bounds(), labels.grid), [&](LabelValue value) {
-                        return value != 0 && findLabel(wanted, value) == nullptr;
-                    }));
+    if (wanted.size() < model.info().labels.size()) keepOnly(wanted, model.info().labels, labels);
     outputs.label.write([&] { io::exportSegmentation(job.label, labels, wanted, image, job.image); });
     if (outputs.probabilities)
         outputs.probabilities->write([&] {

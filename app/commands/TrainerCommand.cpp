@@ -9,6 +9,7 @@
 #include "app/training/Job.h"
 #include "app/training/Teacher.h"
 #include "engine/core/Error.h"
+#include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/dataset/Split.h"
 #include "engine/io/image/ImageFiles.h"
 #include "engine/learn/Families.h"
@@ -126,7 +127,8 @@ private:
 void train(const StartTraining& order, learn::ResourceShare& resources, StallMonitor& monitor, Inbox& inbox) {
     learn::TrainingJob job = makeJob(resources.device(), monitor);
     if (!order.startFrom.empty()) job.recipe = learn::recipeToContinue(learn::readModelWithoutWeights(order.startFrom));
-    setLabels(job, order.labels, io::channelNamesOf(order.cases.empty() ? "" : order.cases.front().image));
+    setLabels(job, io::withNestingIn(order.labels, order.cases),
+              io::channelNamesOf(order.cases.empty() ? "" : order.cases.front().image));
     job.cases = io::withoutHeldOutCopies(order.cases);
     NewCases newCases(order, job, inbox, monitor);
     job.proceed = [&](double /*share*/) { return resources.adjust(), !inbox.closed(); };

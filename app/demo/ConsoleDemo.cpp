@@ -28,7 +28,7 @@ struct DemoClient {
 
     void takeIn(const Event& event) {
         std::visit(
-            Overloaded{[this](const CaseOpened& opened) { mask = opened.mask; },
+            Overloaded{[this](const CaseOpened& opened) { mask = std::make_shared<LabelMap>(opened.mask->shared()); },
                        [this](const MaskChanged& changed) {
                            for (const Run& run : *changed.runs)
                                std::fill_n(mask->voxels.data() + run.offset, run.length, run.after);

@@ -9,6 +9,7 @@
 #include "app/wiring/Wiring.h"
 #include "engine/core/score/Evaluation.h"
 #include "engine/core/segmenter/InputCheck.h"
+#include "engine/core/volume/Nesting.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/file/Folders.h"
@@ -31,7 +32,9 @@ std::vector<Structure> structuresToScore(const io::Dataset& dataset, const std::
         const auto isNamed = [&](const Structure& structure) { return sameName(structure.name, name); };
         if (std::ranges::any_of(chosen, isNamed)) continue;
         const auto region = std::ranges::find_if(regions, isNamed);
-        chosen.push_back(region != regions.end() ? *region : structuresOf({requireLabel(dataset.labels, name)})[0]);
+        const Label* label = region != regions.end() ? nullptr : &requireLabel(dataset.labels, name);
+        chosen.push_back(region != regions.end() ? *region
+                                                 : Structure{label->name, partsOf(label->value, dataset.labels)});
     }
     return chosen;
 }
@@ -115,6 +118,7 @@ Scoring::Scoring(io::Dataset labelled, const std::vector<std::string>& names) : 
     std::erase_if(dataset.cases, [](const io::DatasetCase& item) { return item.label.empty(); });
     if (dataset.cases.empty() || dataset.labels.empty())
         throw Error(dataset.folder, "has no labelled case to score against.");
+    dataset.labels = io::withNestingIn(dataset);
     structures = structuresToScore(dataset, names);
 }
 
@@ -163,8 +167,10 @@ Results Scoring::ofPredictions(const fs::path& folder, bool onlyPredicted) const
     Results results{folder, structures};
     scoreEach(*this, cases, results, [&](const OpenedCase& opened, ScoredCase& scored) {
         const fs::path& file = scored.prediction = predictionOf(opened.item, byName);
-        const Flattened found = fs::is_directory(file) ? io::importSegmentation(file, *opened.image, dataset.labels)
-                                                       : io::readCaseLabels(file, *opened.image, dataset.labels);
+        Flattened found = fs::is_directory(file)
+                              ? io::importSegmentation(file, *opened.image, dataset.labels, {.overlap = Overlap::Keep})
+                              : io::readCaseLabels(file, *opened.image, dataset.labels);
+        makeLearnable(found);
         for (const std::string& note : found.notes) opened.bar.note("limn: " + file.string() + ": " + note);
         scored.scores = {Reference(*opened.image, opened.truth, opened.unannotated, opened.item.ignored)
                              .score(found.mask, structures, toleranceMm)};

@@ -11,6 +11,8 @@ Json orNull(const std::optional<T>& value) {
     return value ? Json(*value) : Json();
 }
 
+Json jsonOfVoxel(VoxelIndex voxel) { return {voxel.i, voxel.j, voxel.k}; }
+
 Json describeCase(const CaseSummary& item) {
     constexpr std::array stateNames{"new", "in progress", "done"};
     return {{"id", item.id},
@@ -93,19 +95,40 @@ Json describeThumbnails(const std::vector<std::string>& caseIds, const EngineSta
 }
 
 Json describe(const LabelMeasures& is) {
-    Json ends = Json::array();
-    for (const VoxelIndex end : is.diameterEnds) ends.push_back({end.i, end.j, end.k});
-    return {{"voxels", is.voxels},
-            {"unmeasured_voxels", is.unmeasuredVoxels},
-            {"volume_ml", is.volumeMl},
-            {"mean", is.mean},
-            {"sd", is.deviation},
-            {"min", is.min},
-            {"max", is.max},
-            {"median", is.median},
-            {"lesions", is.lesions},
-            {"longest_diameter_mm", is.longestDiameterMm},
-            {"diameter_ends", ends}};
+    const auto endsOf = [](const std::array<VoxelIndex, 2>& ends) {
+        return Json{jsonOfVoxel(ends[0]), jsonOfVoxel(ends[1])};
+    };
+    Json json{{"voxels", is.voxels},
+              {"unmeasured_voxels", is.unmeasuredVoxels},
+              {"volume_ml", is.volumeMl},
+              {"mean", is.mean},
+              {"sd", is.deviation},
+              {"min", is.min},
+              {"max", is.max},
+              {"median", is.median},
+              {"lesions", is.lesions},
+              {"longest_diameter_mm", is.longestDiameterMm},
+              {"diameter_ends", endsOf(is.diameterEnds)},
+              {"short_diameter_mm", is.shortDiameterMm},
+              {"short_ends", endsOf(is.shortEnds)},
+              {"peak", is.peak},
+              {"tlg", is.glycolysis}};
+    for (const LabelMeasures& lesion : is.ofLesions) json["by_lesion"].push_back(describe(lesion));
+    return json;
+}
+
+Json describe(const UptakeFound& found) {
+    Json pieces = Json::array();
+    for (const auto& [hottest, maximum, volumeMl] : found.pieces)
+        pieces.push_back({{"voxel", jsonOfVoxel(hottest)}, {"max", maximum}, {"volume_ml", volumeMl}});
+    return {{"pieces", pieces}};
+}
+
+Json describe(const Markups& markups) {
+    Json json = Json::object();
+    for (const Ruler& ruler : markups.rulers) json["rulers_mm"].push_back(ruler.lengthMm());
+    for (const KeyImage& key : markups.keyImages) json["key_images"].push_back(key.caption);
+    return json;
 }
 
 Json describe(const RequestDone& done) {
@@ -114,6 +137,7 @@ Json describe(const RequestDone& done) {
     if (done.answer) reply.update({{"answer", done.answer->number}, {"answers", orNull(done.answer->count)}});
     if (done.overlappingVoxels > 0) reply["overlapping_voxels"] = done.overlappingVoxels;
     if (done.changedShare) reply["proposal_changed"] = *done.changedShare;
+    if (done.lesion) reply.update({{"max", done.lesion->maximum}, {"threshold", done.lesion->threshold}});
     if (done.marginMm) reply["margin_mm"] = *done.marginMm;
     if (const Blocked& blocked = done.blocked; blocked.voxels > 0)
         reply["blocked"] = {{"voxels", blocked.voxels},

@@ -18,6 +18,7 @@ struct EngineState {
     std::optional<std::string> nextReady;
     std::string storageProblem;
     std::vector<UnsurePlace> unsurePlaces;
+    std::vector<LabelValue> outOfDate;
 
     // Since the present request was sent.
     std::map<std::string, Thumbnail> thumbnails;
@@ -30,6 +31,8 @@ struct EngineState {
 [[nodiscard]] Json describeUnsurePlaces(const EngineState& state);
 [[nodiscard]] Json describeThumbnails(const std::vector<std::string>& caseIds, const EngineState& state);
 [[nodiscard]] Json describe(const LabelMeasures& is);
+[[nodiscard]] Json describe(const UptakeFound& found);
+[[nodiscard]] Json describe(const Markups& markups);
 [[nodiscard]] Json describe(const RequestDone& done);
 
 }  // namespace limn::app

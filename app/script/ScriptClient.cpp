@@ -39,6 +39,8 @@ Json ScriptClient::carryOut(ScriptRequest request) {
     if (request.until && !engine_.waitUntil([&] { return request.until(state_); }, request.seconds))
         throw Error(std::format("It has not happened within {:g} s.", *request.seconds));
     if (!state_.storageProblem.empty()) reply["storage"] = state_.storageProblem;
+    for (const LabelValue label : state_.outOfDate)
+        reply["out_of_date"].push_back(findLabel(state_.labels, label)->name);
     if (request.describe) reply.update(request.describe(state_));
     return reply;
 }
@@ -54,6 +56,7 @@ void ScriptClient::receive(const Event& event) {
                        state_.nextReady.reset();
                        details_["case"] = opened.caseId;
                        details_["size"] = opened.image->grid.size;
+                       if (!opened.image->units.empty()) details_["units"] = opened.image->units;
                        for (const std::string& warning : opened.image->warnings) notice(warning);
                    },
                    [&](const StudyChanged& changed) {
@@ -76,12 +79,21 @@ void ScriptClient::receive(const Event& event) {
                    [&](const SourceChanged& changed) { notice(changed.message); },
                    [&](const Measured& measured) {
                        details_["measures"] = Json::object();
+                       if (!measured.units.empty()) details_["units"] = measured.units;
                        for (const LabelMeasures& label : measured.labels) {
                            const std::string& name = findLabel(state_.labels, label.label)->name;
                            details_["measures"][name] = describe(label);
                            if (const std::string caveat = caveatOf(label); !caveat.empty())
                                notice(std::format("\"{}\": {}", name, caveat));
                        }
+                   },
+                   [&](const DraftChanged& draft) { state_.outOfDate = draft.outOfDate; },
+                   [&](const UptakeFound& found) { details_.update(describe(found)); },
+                   [&](const MarkupsChanged& changed) { details_.update(describe(changed.markups)); },
+                   [&](const FusionLoaded& loaded) {
+                       if (loaded.fused)
+                           details_["fused"] = {{"name", loaded.fused->name},
+                                                {"units", loaded.fused->own->shownUnits()}};
                    },
                    [&](const ExportProgressed& progress) { state_.exported = progress; },
                    [&](const LearningChanged& status) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/core/json/Json.h"
+#include "engine/core/output/Replace.h"
 #include "engine/core/volume/Label.h"
 
 namespace limn::app {
@@ -38,6 +39,16 @@ public:
     std::optional<int> wholeIfAny(const std::string& key) {
         return has(key) ? std::optional(whole(key)) : std::nullopt;
     }
+    std::optional<double> numberIfAny(const std::string& key) {
+        return has(key) ? std::optional(number(key)) : std::nullopt;
+    }
+    /// One text or a list of them. None if it is left out.
+    std::vector<std::string> names(const std::string& key) {
+        if (!has(key)) return {};
+        return object_[key].is_array() ? texts(key) : std::vector{text(key)};
+    }
+    int channel() { return wholeIfAny("channel").value_or(0); }
+    Replace replace() { return replacing(flag("force", false)); }
 
     template <std::size_t Count>
     std::array<double, Count> numbers(const std::string& key) {

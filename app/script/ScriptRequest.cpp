@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "app/script/ScriptFields.h"
+#include "app/script/Verb.h"
 #include "engine/core/Error.h"
 
 namespace limn::app {
@@ -20,14 +20,14 @@ Command toOpen(In& in) {
 }
 
 Command toPrompt(In& in, PromptKind kind, Voxels points) {
-    return AddPrompt{in.text("label"), kind, std::move(points), in.flag("include", true)};
+    return AddPrompt{in.text("label"), kind, std::move(points), in.flag("include", true), in.flag("fused", false)};
 }
 
 IntensityRange rangeIn(In& in) {
     constexpr double largest = std::numeric_limits<float>::max();
     const auto [low, high] = in.numbers<2>("range");
     return {static_cast<float>(std::clamp(low, -largest, largest)),
-            static_cast<float>(std::clamp(high, -largest, largest)), in.wholeIfAny("channel").value_or(0)};
+            static_cast<float>(std::clamp(high, -largest, largest)), in.channel(), in.flag("fused", false)};
 }
 
 std::optional<IntensityRange> rangeIfAny(In& in) { return in.has("range") ? std::optional(rangeIn(in)) : std::nullopt; }
@@ -81,16 +81,18 @@ Command toAddVolumes(In& in) {
     return AddVolumes{{paths.begin(), paths.end()}};
 }
 
-ScriptRequest toImport(In& in) {
-    ImportSegmentation command{in.text("path"), Overlap::Refuse};
-    if (in.flag("force", false)) command.others = OtherLabels::Replace;
-    if (in.has("others")) command.others = static_cast<OtherLabels>(in.choice("others", {"refuse", "replace", "keep"}));
-    if (in.has("overlap"))
-        command.overlap = static_cast<Overlap>(in.choice("overlap", {"smaller", "first", "last", "refuse"}));
-    return {.command = command, .howToInsist = R"(Add "others":"replace" or "others":"keep".)"};
+Overlap overlapIn(In& in, Overlap otherwise) {
+    return in.has("overlap") ? static_cast<Overlap>(in.choice("overlap", {"smaller", "first", "last", "refuse"}))
+                             : otherwise;
 }
 
-Replace replaceIn(In& in) { return replacing(in.flag("force", false)); }
+ScriptRequest toImport(In& in) {
+    ImportSegmentation command{in.text("path"), overlapIn(in, Overlap::Keep)};
+    if (in.flag("force", false)) command.others = OtherLabels::Replace;
+    if (in.has("others"))
+        command.others = static_cast<OtherLabels>(in.choice("others", {"refuse", "replace", "keep", "overlap"}));
+    return {.command = command, .howToInsist = R"(Add "others":"overlap", "replace" or "keep".)"};
+}
 
 ScriptRequest withStatus(Command command) { return {.command = std::move(command), .describe = reportStatus}; }
 
@@ -132,8 +134,6 @@ constexpr auto awaitable = std::to_array<Awaited>({
     {"stored", [](const EngineState& now) { return now.storageProblem.empty(); }},
 });
 
-std::vector<std::string> namesIn(In& in) { return in.has("only") ? in.texts("only") : std::vector<std::string>(); }
-
 ScriptRequest toWait(In& in) {
     ScriptRequest request = withStatus(QueryStatus{});
     request.until = [awaited = in.row("for", awaitable)](const EngineState& now) {
@@ -147,16 +147,7 @@ ScriptRequest toWait(In& in) {
     return request;
 }
 
-/// A row of the table below. Most requests are no more than a command.
-struct Verb {
-    template <class Read>
-    Verb(std::string_view verb, Read reader)
-        : name(verb), read([reader](In& in) { return ScriptRequest{reader(in)}; }) {}
-
-    std::string_view name;
-    std::function<ScriptRequest(In&)> read;
-};
-const std::vector<Verb> verbs{
+const std::vector<Verb> general{
     {"open", toOpen},
     {"next", [](In&) { return OpenNextCase{}; }},
     {"cases", [](In&) { return ScriptRequest{.command = QueryStatus{}, .describe = describeCases}; }},
@@ -166,12 +157,12 @@ const std::vector<Verb> verbs{
     {"comment", [](In& in) { return SetComment{in.textIfAny("case"), in.text("text", true)}; }},
     {"thumbnails", toThumbnails},
 
-    {"add_label", [](In& in) { return AddLabel{in.text("label")}; }},
+    {"add_label", [](In& in) { return AddLabel{in.text("label"), in.flag("overlaps", false)}; }},
     {"rename_label", [](In& in) { return RenameLabel{in.text("label"), in.text("name")}; }},
     {"recolour_label", toRecolour},
     {"remove_label", [](In& in) { return RemoveLabel{in.text("label")}; }},
     {"import_labels", [](In& in) { return ImportLabels{in.text("path")}; }},
-    {"export_labels", [](In& in) { return ExportLabels{in.text("path"), replaceIn(in)}; }},
+    {"export_labels", [](In& in) { return ExportLabels{in.text("path"), in.replace()}; }},
     {"lock", [](In& in) { return SetLock{in.text("label"), in.flag("on", true)}; }},
     {"absent", [](In& in) { return MarkAbsent{in.text("label"), in.flag("on", true)}; }},
     {"overwrite", toOverwrite},
@@ -184,7 +175,8 @@ const std::vector<Verb> verbs{
     {"lasso", [](In& in) { return toPrompt(in, PromptKind::Lasso, in.voxels("points")); }},
     {"alternative", [](In&) { return Alternative{}; }},
     {"remove_prompt", [](In& in) { return RemovePrompt{static_cast<PromptId>(in.whole("prompt"))}; }},
-    {"grow", [](In& in) { return Grow{in.text("label"), in.paths("inside"), in.paths("outside")}; }},
+    {"grow",
+     [](In& in) { return Grow{in.text("label"), in.paths("inside"), in.paths("outside"), in.flag("fused", false)}; }},
 
     {"paint", toPaint},
     {"fill_outline",
@@ -197,7 +189,11 @@ const std::vector<Verb> verbs{
     {"island", toIsland},
     {"fill_holes", [](In& in) { return FillHoles{in.text("label"), in.wholeIfAny("axis")}; }},
     {"smooth", [](In& in) { return Smooth{in.text("label"), in.number("sigma_mm")}; }},
-    {"margin", [](In& in) { return Margin{in.text("label"), in.number("mm")}; }},
+    {"margin",
+     [](In& in) {
+         return Margin{in.text("label"), in.number("mm"),
+                       in.has("others") && in.choice("others", {"overlap", "replace"}) == 1};
+     }},
     {"scissors",
      [](In& in) {
          return Scissors{in.textIfAny("label"), in.numbers<16>("projection"), in.points<2>("points"),
@@ -207,19 +203,21 @@ const std::vector<Verb> verbs{
     {"undo", [](In&) { return Undo{}; }},
     {"redo", [](In&) { return Redo{}; }},
 
-    {"measure", [](In& in) { return Measure{in.wholeIfAny("channel").value_or(0)}; }},
+    {"measure", [](In& in) { return Measure{in.channel(), in.flag("fused", false)}; }},
     {"export_measures",
      [](In& in) {
-         return ScriptRequest{ExportMeasures{in.text("path"), in.wholeIfAny("channel").value_or(0), replaceIn(in)},
+         return ScriptRequest{ExportMeasures{in.text("path"), in.channel(), in.replace(), in.flag("fused", false)},
                               isExported};
      }},
-    {"save", [](In& in) { return Save{in.text("path"), replaceIn(in)}; }},
+    {"save", [](In& in) { return Save{in.text("path"), in.replace()}; }},
     {"submit", [](In& in) { return Submit{in.flag("next", false)}; }},
     {"learn", [](In& in) { return withStatus(SetLearning{in.flag("on", true)}); }},
     {"import", toImport},
-    {"export", [](In& in) { return ExportSegmentation{in.text("path"), replaceIn(in)}; }},
-    {"import_model", [](In& in) { return ImportModel{in.text("path"), in.textIfAny("labels"), namesIn(in)}; }},
-    {"teacher", [](In& in) { return ImportModel{in.textIfAny("path"), in.textIfAny("labels"), namesIn(in), true}; }},
+    {"export",
+     [](In& in) { return ExportSegmentation{in.text("path"), in.replace(), overlapIn(in, Overlap::Refuse)}; }},
+    {"import_model", [](In& in) { return ImportModel{in.text("path"), in.textIfAny("labels"), in.names("only")}; }},
+    {"teacher",
+     [](In& in) { return ImportModel{in.textIfAny("path"), in.textIfAny("labels"), in.names("only"), true}; }},
     {"use_version", [](In& in) { return withStatus(UseVersion{in.whole("version")}); }},
     {"order", [](In& in) { return SetCaseOrder{in.flag("least_sure_first", true)}; }},
     {"status", [](In&) { return withStatus(QueryStatus{}); }},
@@ -229,6 +227,12 @@ const std::vector<Verb> verbs{
 }  // namespace
 
 ScriptRequest parseScriptRequest(std::string_view line) {
+    static const std::vector<Verb> verbs = [] {
+        std::vector<Verb> all = general;
+        for (const std::vector<Verb>& more : {structureVerbs(), petVerbs(), reportVerbs()})
+            all.insert(all.end(), more.begin(), more.end());
+        return all;
+    }();
     In in(line);
     ScriptRequest request = in.row("do", verbs).read(in);
     request.unusedKeys = in.unused();

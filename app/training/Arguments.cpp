@@ -151,7 +151,7 @@ void addCases(learn::TrainingJob& job, const TrainArguments& arguments) {
     for (const Error& fault : dataset.faults) job.warn(fault.what());
     if (!arguments.teacher.empty()) job.teacher = learn::readModelInfo(arguments.teacher);
     if (dataset.labels.empty()) dataset.labels = job.teacher.labels;
-    setLabels(job, dataset.labels, dataset.channelNames);
+    setLabels(job, io::withNestingIn(dataset), dataset.channelNames);
     const learn::Model parent =
         arguments.parent().empty() ? learn::Model{} : learn::readModelWithoutWeights(arguments.parent());
     std::set<std::string> trainedOn = parent.info.trainedOn;

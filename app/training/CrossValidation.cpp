@@ -97,7 +97,9 @@ public:
             output.write([&] { io::exportSegmentation(output.file(), mask, model.info().labels, image); });
             const LabelMap truth = io::readTruth(item, image, dataset_.labels).mask;
             const Reference reference(image, truth, {}, item.ignored);
-            const auto score = [&] { return reference.score(mask, structuresOf(dataset_.labels), usualToleranceMm); };
+            std::vector<Structure> structures;
+            for (const Label& label : dataset_.labels) structures.push_back({label.name, {label.value}});
+            const auto score = [&] { return reference.score(mask, structures, usualToleranceMm); };
             const std::vector<LabelScore> before = score();
             for (const Label& label : dataset_.labels) keepLargestPiece(mask, {label.value});
             const std::vector<LabelScore> after = score();

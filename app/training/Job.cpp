@@ -7,6 +7,7 @@
 #include "engine/core/Error.h"
 #include "engine/core/Text.h"
 #include "engine/core/platform/UserFolders.h"
+#include "engine/core/volume/Scheme.h"
 #include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/image/ImageFiles.h"
 #include "engine/io/image/Scans.h"
@@ -56,7 +57,7 @@ learn::TrainingJob makeJob(const learn::Device& device, StallMonitor& monitor, l
 }
 
 void setLabels(learn::TrainingJob& job, const LabelScheme& labels, const std::vector<std::string>& channelNames) {
-    job.labels = labels;
+    job.labels = learnedAmong(labels);
     job.source.channelNames = channelNames;
     job.source.load = [labels, channelNames](const TrainingCase& labelled) {
         Image image = io::readChannels(labelled.image, labelled.moreChannels, channelNames);

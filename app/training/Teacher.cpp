@@ -26,7 +26,7 @@ Teacher::Teacher(const std::filesystem::path& model, const std::vector<TrainingC
     for (const Label& label : namedAsIn(labels_, info_.labels))
         if (findLabel(info_.labels, label.name) != nullptr) known_.push_back(label.value);
     if (known_.empty()) throw Error(model, "proposes none of these labels by name, so it cannot teach them.");
-    for (Label& label : labels_) label.locked = false;
+    for (Label& label : labels_) label.locked = label.overlaps = false;
     std::ranges::remove_copy_if(unlabelled, std::back_inserter(waiting_), &TrainingCase::validation);
     std::ranges::stable_partition(
         waiting_, [this](const TrainingCase& item) { return std::filesystem::exists(labelFileOf(item)); });

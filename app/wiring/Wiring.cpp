@@ -7,11 +7,13 @@
 
 #include "app/cli/LabelOption.h"
 #include "engine/core/Error.h"
+#include "engine/core/Text.h"
 #include "engine/core/platform/ClaimRegistry.h"
 #include "engine/core/platform/CpuBudget.h"
 #include "engine/core/platform/Process.h"
 #include "engine/core/platform/UserFolders.h"
 #include "engine/io/dataset/Dataset.h"
+#include "engine/io/dicom/MeasurementReport.h"
 #include "engine/io/file/TextFile.h"
 #include "engine/io/image/ImageFiles.h"
 #include "engine/io/segmentation/LabelTable.h"
@@ -21,6 +23,7 @@
 #include "engine/learn/Families.h"
 #include "engine/learn/runtime/device/GpuFit.h"
 #include "engine/learn/runtime/device/Runtime.h"
+#include "ui/report/PdfReport.h"
 
 namespace limn::app {
 namespace {
@@ -43,6 +46,12 @@ std::vector<std::string> importModel(const Path& source, const std::string& labe
         learn::importModel(inBundle ? above : source, {.labels = labelsFrom(entries)}, io::readTextFile);
     learn::writeModel(out, model);
     return notes;
+}
+
+void writeReport(const Path& file, const CaseReport& report) {
+    const std::string ending = lowerCase(file.extension());
+    if (ending != ".pdf" && ending != ".dcm") throw Error(file, "is no name for a report. Let it end in .pdf or .dcm.");
+    (ending == ".pdf" ? ui::writePdfReport : io::writeMeasurementReport)(file, report);
 }
 
 std::string annotatorName() {
@@ -116,7 +125,13 @@ Services makeServices(const learn::Device& device, const std::filesystem::path& 
                                      const Path& imageFile, Overlap overlap) {
         return io::importSegmentation(file, image, labels, {.overlap = overlap, .imageFile = imageFile});
     };
-    services.exportSegmentation = io::exportSegmentation;
+    services.exportSegmentation = [](const Path& file, Segmentation segments, const LabelScheme& labels,
+                                     const Image& image, const Path& imageFile, Overlap overlap) {
+        return io::writeSegmentation(file, std::move(segments), image,
+                                     {overlap, labels, imageFile, std::string(io::limnsOwnLabels)})
+            .notes;
+    };
+    services.writeReport = writeReport;
     services.importModel = importModel;
     services.findModels = [](const Path& folder) { return learn::findModels(folder, io::readTextFile); };
     services.openStudy = io::openStudy;

@@ -8,6 +8,7 @@ from built import PACKAGING, Build, PackagingError
 
 # Loaded by name at run time, so `ldd` does not list them. LibTorch's linear algebra for CUDA is large, and unused.
 PLUGINS = (
+    "platforms/libqoffscreen.so",
     "platforms/libqxcb.so",
     "platforms/libqwayland.so",
     "platforminputcontexts/*.so",

@@ -64,6 +64,8 @@ ContrastPresets presetsFor(const Image& image, ContrastPresets fixed) {
     if (const auto stored = image.storedWindow; stored && (*stored)[0] > 0 && image.channels == 1)
         derived.insert(kind == ScanKind::Other ? derived.begin() : derived.end(),
                        window("From the file", (*stored)[0], (*stored)[1]));
+    if (image.units == suvUnits)
+        derived.insert(derived.begin() + 1, {{"SUV 0–5", 0, 5}, {"SUV 0–10", 0, 10}, {"SUV 0–20", 0, 20}});
     if (kind != ScanKind::Ct)
         derived.insert(derived.end(), {{"Bright", 1, 98, Percentile}, {"Full range", 0, 100, Percentile}});
     fixed.insert(kind == ScanKind::Ct ? fixed.end() : fixed.begin(), derived.begin(), derived.end());

@@ -23,6 +23,14 @@ public:
         zoom_ = 1;
     }
 
+    /// Takes a slice of another size at the same scale, and puts one of its points at a place in the view.
+    void refit(SlicePoint sliceSize, SlicePoint point, ViewPoint at) {
+        const double scale = pixelsPerMm();
+        slice_ = sliceSize;
+        zoom_ *= scale / pixelsPerMm();
+        centreOn({point.x - (at.x - view_.x / 2) / scale, point.y - (at.y - view_.y / 2) / scale});
+    }
+
     [[nodiscard]] ViewPoint viewSize() const { return view_; }
     [[nodiscard]] double pixelsPerMm() const {
         constexpr double margin = 0.98;

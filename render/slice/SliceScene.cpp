@@ -1,8 +1,10 @@
 #include "render/slice/SliceScene.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
-#include <functional>
+
+#include "render/slice/Reslice.h"
 
 namespace limn::render {
 namespace {
@@ -94,12 +96,8 @@ private:
 
 std::array<Ink, 256> inksOf(const FusionLook& look) {
     std::array<Ink, 256> inks;
-    for (int shade = 0; shade < 256; ++shade) {
-        const auto part = [&](int third) {
-            return static_cast<std::uint8_t>(look.hot ? std::clamp(3 * shade - 255 * third, 0, 255) : shade);
-        };
-        inks[shade] = {{part(0), part(1), part(2)}, look.opacity * (look.hot ? std::min(1.0, shade / 64.0) : 1)};
-    }
+    for (int shade = 0; shade < 256; ++shade)
+        inks[shade] = {look.colourOf(shade), look.opacity * (look.hot ? std::min(1.0, shade / 64.0) : 1)};
     return inks;
 }
 
@@ -124,24 +122,73 @@ void drawLabels(std::array<const LabelValue*, 3> rows, std::span<const Tap> colu
     }
 }
 
-std::size_t areaOf(const SlicePlane& plane) { return static_cast<std::size_t>(plane.columns()) * plane.rows(); }
+/// Draws overlapping labels. Where several meet, the smallest one's outline or fill is seen, so fills never pile up.
+class OverlapPainter {
+public:
+    OverlapPainter(const OverlapSlice& slice, const Palette& palette, double fillOpacity)
+        : slice_(slice), offSlice_(slice.bits.size() / slice.used.size()) {
+        for (std::size_t bit = 0; bit < slice.labels.size(); ++bit) {
+            const Palette::Entry& entry = palette[slice.labels[bit]];
+            fills_[bit] = {entry.rgb, fillOpacity * entry.opacity};
+            outlines_[bit] = {entry.rgb, entry.opacity};
+            filled_ |= entry.filled ? 1U << bit : 0;
+        }
+    }
+
+    void draw(const Tap& row, std::span<const Tap> columns, std::uint32_t* pixels) const {
+        const auto [first, end] = slice_.used[row.nearest];
+        const Bits *above = bitsIn(row.before), *here = bitsIn(row.nearest), *below = bitsIn(row.after);
+        auto tap = std::ranges::lower_bound(columns, first, {}, &Tap::nearest);
+        for (pixels += tap - columns.begin(); tap != columns.end() && tap->nearest < end; ++tap, ++pixels) {
+            const Bits bits = here[tap->nearest];
+            const Bits inside = tap->before < 0 || tap->after < 0
+                                    ? 0
+                                    : above[tap->before] & above[tap->after] & below[tap->before] & below[tap->after];
+            if (const Bits edge = bits & ~inside; edge != 0)
+                *pixels = outlines_[std::countr_zero(edge)].over(*pixels);
+            else if ((bits & filled_) != 0)
+                *pixels = fills_[std::countr_zero(bits & filled_)].over(*pixels);
+        }
+    }
+
+private:
+    using Bits = OverlapSlice::Bits;
+
+    [[nodiscard]] const Bits* bitsIn(int row) const {
+        return row < 0 ? offSlice_.data() : &slice_.bits[row * offSlice_.size()];
+    }
+
+    const OverlapSlice& slice_;
+    std::vector<Bits> offSlice_;
+    std::array<Ink, 32> fills_, outlines_;
+    Bits filled_ = 0;
+};
 
 }  // namespace
 
-void SliceScene::setImage(const Image& image, int channel, const SlicePlane& plane, int slice) {
-    image_.resize(areaOf(plane));
-    plane.extract(image.channel(channel).data(), slice, image_.data(), std::identity{});
+Rgb FusionLook::colourOf(int shade) const {
+    const auto part = [&](int third) {
+        return static_cast<std::uint8_t>(hot ? std::clamp(3 * shade - 255 * third, 0, 255) : shade);
+    };
+    return {part(0), part(1), part(2)};
 }
 
-void SliceScene::setLabels(const ShownCase& shown, const Palette& palette, const SlicePlane& plane, int slice) {
+void SliceScene::setImage(const Image& image, int channel, const SlicePlane& plane, int slice) {
+    reslice(image, channel, plane, slice, image_);
+}
+
+void SliceScene::setLabels(const LayeredMask& mask, const Palette& palette, const SlicePlane& plane, int slice) {
     palette_ = palette;
-    labels_.resize(palette == Palette() ? 0 : areaOf(plane));
-    if (!labels_.empty()) plane.extract(shown.mask().voxels.data(), slice, labels_.data(), std::identity{});
+    if (palette == Palette())
+        labels_.clear();
+    else
+        reslice(mask.shared(), plane, slice, labels_);
+    sliceOverlapping(mask, palette, plane, slice, overlapping_);
 }
 
 void SliceScene::setFused(const Image* fused, int channel, const SlicePlane& plane, int slice) {
-    fused_.resize(fused != nullptr ? areaOf(plane) : 0);
-    if (fused != nullptr) plane.extract(fused->channel(channel).data(), slice, fused_.data(), std::identity{});
+    if (fused == nullptr) return fused_.clear();
+    reslice(*fused, channel, plane, slice, fused_);
 }
 
 void SliceScene::draw(const SlicePlane& plane, const SliceCamera& camera, const SliceLook& look, int width, int height,
@@ -160,6 +207,10 @@ void SliceScene::draw(const SlicePlane& plane, const SliceCamera& camera, const 
     const std::array<Ink, 256> inks = inksOf(look.fusion);
     const std::vector<LabelValue> offSlice(columns);
     const auto labelsIn = [&](int row) { return row < 0 ? offSlice.data() : &labels_[row * offSlice.size()]; };
+    std::vector<OverlapPainter> painters;
+    painters.reserve(overlapping_.size());
+    for (const OverlapSlice& pass : overlapping_) painters.emplace_back(pass, palette_, look.fillOpacity);
+    const std::vector<float>& tinted = look.highlight && look.highlight->ofFused ? fused_ : image_;
     auto y = static_cast<std::size_t>(down.first);
     for (const Tap& row : down.taps) {
         std::uint32_t* out = &pixels[y++ * width + across.first];
@@ -167,16 +218,17 @@ void SliceScene::draw(const SlicePlane& plane, const SliceCamera& camera, const 
         if (!fused_.empty())
             fused.along(row, across.taps,
                         [&](std::size_t x, std::uint32_t shade) { out[x] = inks[shade].over(out[x]); });
-        if (const std::optional<Highlight>& range = look.highlight) {
+        if (const std::optional<Highlight>& range = look.highlight; range && !tinted.empty()) {
             const Ink tint(range->rgb, 0.5);
             for (std::size_t x = 0; x < across.taps.size(); ++x) {
-                const float value = image_[row.nearest * offSlice.size() + across.taps[x].nearest];
+                const float value = tinted[row.nearest * offSlice.size() + across.taps[x].nearest];
                 if (value >= range->low && value <= range->high) out[x] = tint.over(out[x]);
             }
         }
         if (!labels_.empty())
             drawLabels({labelsIn(row.before), labelsIn(row.nearest), labelsIn(row.after)}, across.taps, palette_,
                        look.fillOpacity, out);
+        for (const OverlapPainter& painter : painters) painter.draw(row, across.taps, out);
     }
 }
 

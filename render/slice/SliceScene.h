@@ -8,6 +8,7 @@
 #include "render/case/Contrast.h"
 #include "render/case/Palette.h"
 #include "render/case/ShownCase.h"
+#include "render/slice/OverlapSlice.h"
 #include "render/slice/SliceCamera.h"
 
 namespace limn::render {
@@ -17,6 +18,8 @@ struct FusionLook {
     Contrast contrast{};
     double opacity = 0.5;
     bool hot = true;  ///< From clear through red and yellow to white, in place of greys.
+    /// For a shade from 0 to 255.
+    [[nodiscard]] Rgb colourOf(int shade) const;
     bool operator==(const FusionLook&) const = default;
 };
 
@@ -24,6 +27,7 @@ struct FusionLook {
 struct Highlight {
     float low = 0, high = 0;
     Rgb rgb{};
+    bool ofFused = false;
     bool operator==(const Highlight&) const = default;
 };
 
@@ -44,7 +48,7 @@ struct SliceLook {
 class SliceScene {
 public:
     void setImage(const Image& image, int channel, const SlicePlane& plane, int slice);
-    void setLabels(const ShownCase& shown, const Palette& palette, const SlicePlane& plane, int slice);
+    void setLabels(const LayeredMask& mask, const Palette& palette, const SlicePlane& plane, int slice);
     /// `fused` lies on the image's grid. Null shows none.
     void setFused(const Image* fused, int channel, const SlicePlane& plane, int slice);
 
@@ -55,6 +59,7 @@ public:
 private:
     std::vector<float> image_, fused_;
     std::vector<LabelValue> labels_;
+    std::vector<OverlapSlice> overlapping_;
     Palette palette_;
 };
 

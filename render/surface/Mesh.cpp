@@ -33,7 +33,7 @@ void measureOccupancy(const ShownCase& shown, LabelValue label, const Box& box, 
     std::vector<LabelValue> slice;
     for (int k = 0; k < box.extent(2); ++k) {
         const int fileK = box.begin.k + k;
-        shown.copyMask({{box.begin.i, box.begin.j, fileK}, {box.end.i, box.end.j, fileK + 1}}, slice);
+        shown.copyMask(label, {{box.begin.i, box.begin.j, fileK}, {box.end.i, box.end.j, fileK + 1}}, slice);
         const LabelValue* voxel = slice.data();
         for (int j = 0; j < box.extent(1); ++j) {
             float* cell = &shares[cells.offsetOf({0, j / steps[1], k / steps[2]})];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QDialog>
+#include <QFormLayout>
 
 #include "ui/state/Workbench.h"
 
@@ -11,8 +12,15 @@ void showHelp(Workbench& bench, QWidget* parent);
 void showKeyEditor(Workbench& bench, QWidget* parent);
 void showPresetEditor(Workbench& bench, QWidget* parent);
 void showAbout(QWidget* parent);
+void showDeriveDialog(Workbench& bench, QWidget* parent);
+void showLabelDialog(Workbench& bench, QWidget* parent);
+void showSuvDialog(Workbench& bench, QWidget* parent);
+/// Action::FindUptake shows it. It stays beside the work.
+void addUptakeList(Workbench& bench, QWidget* parent);
 /// Action::Measure shows it. It stays beside the work, and follows the edits.
 void addMeasurements(Workbench& bench, QWidget* parent);
+/// A part of that. It is hidden while the case has none.
+[[nodiscard]] QWidget* makeKeyImageList(Workbench& bench);
 
 /// It is deleted when it is closed, so nothing in it may listen to the bench.
 [[nodiscard]] inline QDialog* makePassingDialog(const char* name, const QString& title, QWidget* parent) {
@@ -23,7 +31,9 @@ void addMeasurements(Workbench& bench, QWidget* parent);
     return dialog;
 }
 
-inline constexpr const char* researchOnly =
-    "Limn is a research tool. It is not a certified medical device, and must not be used to diagnose or to treat.";
+/// Lays out a form over Cancel and a button that calls `command`. The dialog closes once the engine has done that, and
+/// else stays, with what was typed.
+void finishForm(QDialog& dialog, QFormLayout* form, const QString& button, Session& session,
+                const std::function<Command()>& command);
 
 }  // namespace limn::ui

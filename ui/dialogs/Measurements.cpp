@@ -2,17 +2,20 @@
 
 #include "engine/core/measure/Measuring.h"
 #include "ui/dialogs/Dialogs.h"
+#include "ui/report/KeyPicture.h"
+#include "ui/report/MeasureRows.h"
 #include "ui/widgets/Controls.h"
+#include "ui/widgets/Options.h"
 #include "ui/widgets/Table.h"
 
 namespace limn::ui {
 namespace {
 
 std::vector<Table::Column> columns() {
-    std::vector<Table::Column> all{{"Label"}, {"Volume, mL", 84, Qt::AlignRight}};
-    for (const char* heading : {"Mean", "SD", "Min", "Median", "Max", "Lesions"})
-        all.push_back({heading, 60, Qt::AlignRight});
-    all.push_back({"Longest, mm", 92, Qt::AlignRight});
+    std::vector<Table::Column> all;
+    for (const QString& heading : measureHeadings(false))
+        all.push_back(all.empty() ? Table::Column{heading}
+                                  : Table::Column{heading, heading.size() > 7 ? 82 : 60, Qt::AlignRight});
     return all;
 }
 
@@ -21,13 +24,19 @@ public:
     Measurements(Workbench& bench, QWidget* parent) : QDialog(parent), bench_(bench) {
         setObjectName("measurements");
         setWindowTitle("Measurements");
-        resize(720, 280);
+        resize(800, 320);
         QPushButton* csv = makeButton(bench, Action::ExportMeasures);
+        QPushButton* report = makeButton(bench, Action::ExportReport);
+        QComboBox* image = makeChoice("measuredImage", onFused_, {"On the scan", "On the fused image"});
         QPushButton* close = makeButton("close", "Close", [this] { accept(); });
-        for (QPushButton* button : {csv, close}) button->setAutoDefault(false);
-        connect(table_, &QTreeWidget::clicked, [this](const QModelIndex& at) { showDiameter(at.row()); });
+        for (QPushButton* button : {csv, report, close}) button->setAutoDefault(false);
+        connect(table_, &QTreeWidget::clicked, [this](const QModelIndex& at) { goTo(at.row()); });
+        QWidget* keyImages = makeKeyImageList(bench);
         note_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-        layColumn(this, {{table_, 1}, caveats_, layRow(nullptr, {{note_, 1}, csv, close}, {}, 8)}, {12, 12, 12, 10}, 8);
+        layColumn(this,
+                  {{table_, 1}, caveats_, keyImages, layRow(nullptr, {image, {note_, 1}, csv, report, close}, {}, 8)},
+                  {12, 12, 12, 10}, 8);
+        keyImages->hide();
 
         // Measuring holds the engine up, so it waits for a pause in the edits.
         pause_.setSingleShot(true);
@@ -35,8 +44,15 @@ public:
         pause_.callOnTimeout([this] { measure(); });
         Session& session = bench.session;
         session.caseOpened.connect([this] { list({}); });
+        follow(
+            [this, image] {
+                const std::optional<Fusion>& fusion = bench_.display.fusion();
+                image->setVisible(fusion.has_value());
+                onFused_.set(fusion && isPet(*fusion->image) ? 1 : 0);
+            },
+            bench.display.fusion.changed);
         follow([this] { outdate(); }, session.caseOpened, session.maskChanged, session.labelsChanged,
-               bench.display.channel.changed);
+               bench.display.channel.changed, bench.display.fusion.changed, onFused_.changed);
         follow([csv, &session] { csv->setVisible(session.study().has_value()); }, session.studyChanged);
         session.measured.connect([this](const Measured& measured) {
             if (measured.caseId == bench_.session.caseId()) list(measured.labels);
@@ -56,26 +72,25 @@ private:
     }
 
     void measure() {
-        if (isVisible() && !bench_.session.send(Measure{bench_.display.channel()})) outdate();
+        if (!isVisible()) return;
+        const ReadImage read = bench_.imageToRead(onFused_() != 0);
+        if (!bench_.session.send(Measure{read.channel, read.fused})) outdate();
     }
 
     void list(std::vector<LabelMeasures> measures) {
         measures_ = std::move(measures);
+        const Image& image = bench_.imageToRead(onFused_() != 0).image;
+        const LabelScheme& labels = bench_.session.labels();
+        rows_ = measureRows(measures_, labels, isPet(image), mostLesionsListed);
         std::vector<Table::Row> rows;
         QStringList caveats;
-        for (const LabelMeasures& measured : measures_) {
-            const Label* label = findLabel(bench_.session.labels(), measured.label);
-            Table::Row& row = rows.emplace_back();
-            row.push_back({label != nullptr ? toQt(label->name) : QString()});
-            for (const double figure :
-                 {measured.volumeMl, measured.mean, measured.deviation, measured.min, measured.median, measured.max})
-                row.push_back({std::isnan(figure) ? "–" : shortNumber(figure)});
-            row.push_back({QString::number(measured.lesions)});
-            const double longest = measured.longestDiameterMm;
-            row.push_back({std::isnan(longest) ? "–" : QString::number(longest, 'f', 1)});
-            if (const std::string caveat = caveatOf(measured); !caveat.empty())
-                caveats << row.front().text + ": " + toQt(caveat);
+        for (const MeasureRow& row : rows_) {
+            Table::Row& cells = rows.emplace_back();
+            for (const QString& cell : row.cells) cells.push_back({cell, row.isLesion ? theme::muted : theme::text});
+            if (const std::string caveat = caveatOf(*row.measures); !caveat.empty() && !row.isLesion)
+                caveats << row.cells.front() + ": " + toQt(caveat);
         }
+        table_->setHeaderLabels(measureHeadings(isPet(image)));
         constexpr int most = 4;  // More would push the table out of the dialog.
         if (const auto more = caveats.size() - most; more > 1)
             caveats = caveats.first(most) << QString("And likewise for %1 more labels.").arg(more);
@@ -83,21 +98,14 @@ private:
         caveats_->setHidden(caveats.isEmpty());
         table_->setRows(rows);
         if (pause_.isActive()) return;
-        const QString unit = bench_.session.shown()->image().looksLikeCt() ? "In HU. " : "";
-        note_->setText(rows.empty() ? "Nothing is drawn in this case."
-                                    : unit + "Click a row to see its longest axial diameter.");
+        const QString unit = image.shownUnits().empty() ? "" : "In " + toQt(image.shownUnits()) + ". ";
+        note_->setText(rows.empty() ? "Nothing is drawn in this case." : unit + "Click a row to go there.");
     }
 
-    void showDiameter(int row) {
-        const LabelMeasures& measured = measures_.at(row);
-        const render::SlicePlane axial = bench_.geometryOf(render::Plane::Axial);
-        const auto [from, to] = measured.diameterEnds;
-        const Ruler diameter{render::Plane::Axial, axial.sliceOf(from), {axial.centreOf(from), axial.centreOf(to)}};
-        std::vector<Ruler> rulers = bench_.rulers();
-        std::erase(rulers, diameter);
-        rulers.push_back(diameter);
-        bench_.rulers.set(std::move(rulers));
-        bench_.crosshair.set({(from.i + to.i) / 2, (from.j + to.j) / 2, (from.k + to.k) / 2});
+    void goTo(int row) {
+        const LabelMeasures& measured = *rows_.at(row).measures;
+        bench_.lesionAxes.set(axesOf(measured, bench_.session.shown()->image().grid));
+        bench_.crosshair.set(middleOf(measured));
     }
 
     Workbench& bench_;
@@ -105,6 +113,8 @@ private:
     QLabel* note_ = makeLabel({}, "muted", "measureNote");
     QLabel* caveats_ = makeWrappedLabel({}, "", "measureCaveats");
     std::vector<LabelMeasures> measures_;
+    std::vector<MeasureRow> rows_;
+    Setting<int> onFused_;
     QTimer pause_;
 };
 

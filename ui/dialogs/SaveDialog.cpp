@@ -1,6 +1,7 @@
 #include "ui/dialogs/SaveDialog.h"
 
 #include <QLineEdit>
+#include <QSaveFile>
 #include <algorithm>
 #include <utility>
 
@@ -86,6 +87,21 @@ void askToReplace(QWidget* window, const QString& cause, const std::function<voi
         if (answer == QMessageBox::Yes) replace();
     });
     question->open();
+}
+
+void askToSavePicture(const QImage& picture, Session& session, QWidget* window) {
+    const auto chosen = [=, &session](const std::filesystem::path& file) {
+        const auto write = [=, &session] {
+            QSaveFile out(toQt(file.string()));
+            if (out.open(QIODevice::WriteOnly) && picture.save(&out, "PNG") && out.commit())
+                session.noticed("Saved " + file.string());
+            else
+                session.failed(file.string() + ": cannot be written: " + out.errorString().toStdString() + ".");
+        };
+        if (std::error_code absent; !std::filesystem::exists(file, absent)) return write();
+        askToReplace(window, toQt(file.string()) + " exists already.", write);
+    };
+    (new SaveDialog(window, "Save the view", "view", {{"PNG picture", {".png"}}}, chosen))->open();
 }
 
 }  // namespace limn::ui

@@ -5,6 +5,8 @@
 #include <functional>
 #include <vector>
 
+#include "ui/state/Session.h"
+
 namespace limn::ui {
 
 struct FileFormat {
@@ -36,6 +38,9 @@ private:
     std::vector<FileFormat> formats_;
     bool picked_ = false;  ///< Until the user picks a format, the ending that they type does.
 };
+
+/// Asks where, and writes it as a PNG.
+void askToSavePicture(const QImage& picture, Session& session, QWidget* window);
 
 /// `cause` names the file, and says what would be lost. Cancel is the default.
 void askToReplace(QWidget* window, const QString& cause, const std::function<void()>& replace);

@@ -1,8 +1,10 @@
 #pragma once
 
-#include <QPointF>
+#include <QLineF>
+#include <optional>
 
 #include "engine/core/edit/ToolSettings.h"
+#include "engine/core/study/CaseNotes.h"
 #include "render/slice/SliceCamera.h"
 
 namespace limn::ui {
@@ -19,28 +21,25 @@ struct SliceFrame {
         const render::ViewPoint at = camera.toView(point);
         return {at.x, at.y};
     }
-    [[nodiscard]] bool onImage(QPointF at) const { return geometry.contains(pointAt(at)); }
+    [[nodiscard]] bool onImage(QPointF at) const { return geometry.contains(pointAt(at), slice); }
     /// Off the image, the nearest voxel of its edge.
     [[nodiscard]] VoxelIndex voxelAt(QPointF at) const { return geometry.nearestVoxel(pointAt(at), slice); }
     [[nodiscard]] QPointF centreOf(VoxelIndex voxel) const { return pixelOf(geometry.centreOf(voxel)); }
-    [[nodiscard]] bool shows(VoxelIndex voxel) const { return geometry.sliceOf(voxel) == slice; }
+    [[nodiscard]] bool shows(VoxelIndex voxel) const { return geometry.shows(voxel, slice); }
+    [[nodiscard]] Vector3 inPatient(QPointF at) const { return geometry.inPatient(pointAt(at), slice); }
+    /// Nothing if the ruler lies in another slice.
+    [[nodiscard]] std::optional<QLineF> lineOf(const Ruler& ruler) const {
+        const auto [from, fromSlice] = geometry.placeOf(ruler.ends[0]);
+        const auto [to, toSlice] = geometry.placeOf(ruler.ends[1]);
+        if (std::max(std::abs(fromSlice - slice), std::abs(toSlice - slice)) > 0.5) return std::nullopt;
+        return QLineF(pixelOf(from), pixelOf(to));
+    }
 
     /// From the patient to the view's pixels, straight through the slices.
-    [[nodiscard]] Projection projection(const Grid& grid) const {
-        const VoxelIndex corner = geometry.voxelAt(0, 0, slice);
-        const WorldPoint from = grid.pointAt(corner);
-        Projection matrix{};
-        matrix[15] = 1;
-        for (const int row : {0, 1}) {
-            const WorldPoint to = grid.pointAt(geometry.voxelAt(1 - row, row, slice));
-            const double scale = camera.pixelsPerMm() / (row == 0 ? geometry.voxelMm().x : geometry.voxelMm().y);
-            const WorldPoint along{(to.x - from.x) * scale, (to.y - from.y) * scale, (to.z - from.z) * scale};
-            const double start = row == 0 ? centreOf(corner).x() : centreOf(corner).y();
-            std::ranges::copy(
-                std::array{along.x, along.y, along.z, start - along.x * from.x - along.y * from.y - along.z * from.z},
-                &matrix.at(4 * row));
-        }
-        return matrix;
+    [[nodiscard]] Projection projection() const {
+        const auto seen = [this](const Vector3& mm) { return pixelOf(geometry.placeOf(mm).first); };
+        const QPointF o = seen({}), x = seen({1, 0, 0}) - o, y = seen({0, 1, 0}) - o, z = seen({0, 0, 1}) - o;
+        return {x.x(), y.x(), z.x(), o.x(), x.y(), y.y(), z.y(), o.y(), 0, 0, 0, 0, 0, 0, 0, 1};
     }
 };
 

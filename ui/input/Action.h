@@ -9,7 +9,9 @@ enum class Action : std::uint8_t {
     // clang-format off
     UseTool, UseToolInversely, Scroll, Zoom, Pan, MoveCrosshair, ResizeBrush,
     Navigate, PanAndZoom, Contrast, Click, Scribble, Box, Lasso, Grow, Brush, Eraser, Draw,
-    FillBetween, Threshold, Islands, FillHoles, Smooth, Margin, Scissors, Ruler, LastTool,
+    FillBetween, Threshold, Lesion, Islands, FillHoles, Smooth, Margin, Combine, Scissors, Ruler, Turn, LastTool,
+    Derive, UpdateDerived, FindUptake, EnterSuv, ShowMip, Straighten, PickLabel, DescribeLabel,
+    AddKeyImage, CopyPicture, SavePicture, ExportReport, ExportMasks,
     Apply, Cancel, DropCorner, RepeatOutline, Alternative, RemovePrompt,
     SmallerBrush, LargerBrush, Propose, NextUnsurePlace, Undo, Redo,
     NextSlice, PreviousSlice, NudgeLeft, NudgeRight, NudgeUp, NudgeDown, Fit, Centre, Enlarge, NextLayout,

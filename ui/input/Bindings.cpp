@@ -35,12 +35,15 @@ constexpr auto tools = std::to_array<Binding>({
     // From here to the ruler, the tool bar's More menu, in its order.
     {FillBetween, "fill-between", "Fill between slices", "F", "between"},
     {Threshold, "threshold", "Threshold", "8", "threshold"},
+    {Lesion, "lesion", "PET lesion", "Ctrl+L", "lesion"},
     {Islands, "islands", "Islands", "I", "islands"},
     {FillHoles, "fill-holes", "Fill holes", "", "holes"},
     {Smooth, "smooth", "Smooth", "9", "smooth"},
     {Margin, "margin", "Margin", "0", "margin"},
+    {Combine, "combine", "Combine", "", "combine"},
     {Scissors, "scissors", "Scissors", "X", "scissors"},
     {Ruler, "ruler", "Ruler", "R", "ruler"},
+    {Turn, "oblique", "Oblique and slab", "Shift+O", "turn"},
     {LastTool, "last-tool", "Last tool", "Space"},
 });
 
@@ -55,6 +58,9 @@ constexpr auto editing = std::to_array<Binding>({
     {LargerBrush, "larger-brush", "Larger brush", "+ =", "", Repeats},
     {Propose, "propose", "Propose", "Ctrl+P", "propose"},
     {NextUnsurePlace, "next-unsure", "Next unsure place", "Shift+J"},
+    {Derive, "derive", "Derive a structure…", "Ctrl+D", "margin"},
+    {UpdateDerived, "update-derived", "Update derived structures", "Ctrl+U", "update"},
+    {FindUptake, "find-uptake", "Find all uptake…", "Ctrl+Shift+L", "lesion"},
     {Undo, "undo", "Undo", "Ctrl+Z", "undo", Repeats},
     {Redo, "redo", "Redo", "Ctrl+Shift+Z Ctrl+Y", "redo", Repeats},
 });
@@ -80,6 +86,9 @@ constexpr auto view = std::to_array<Binding>({
     {HideFusion, "hide-fusion", "Hide the fused image", "U"},
     {LessFusion, "less-fusion", "Fainter fused image", "Shift+A", "", Repeats},
     {MoreFusion, "more-fusion", "Stronger fused image", "Shift+D", "", Repeats},
+    {EnterSuv, "enter-suv", "Weight and dose…"},
+    {Straighten, "straighten", "Plain slices", "Ctrl+0"},
+    {ShowMip, "mip", "Rotating MIP", "Shift+V"},
     {ShowVolume, "volume", "Volume rendering", "V", "volume"},
     {LookFromFront, "from-front", "3D from front or back", "Num+1"},
     {LookFromLeft, "from-left", "3D from left or right", "Num+3"},
@@ -102,6 +111,8 @@ constexpr auto labels = std::to_array<Binding>({
     {PreviousLabel, "previous-label", "Previous label", "Q , <", "", Repeats},
     {NextLabel, "next-label", "Next label", "W . >", "", Repeats},
     {AddLabel, "add-label", "Add or find a label", "N"},
+    {PickLabel, "pick-label", "Pick the label pointed at", "Y Ctrl+right-click"},
+    {DescribeLabel, "describe-label", "Group, type and overlap…"},
     {HideLabels, "hide-labels", "Hide labels (hold to peek)", "S G"},
     {Solo, "solo", "Show this label alone", "Shift+S", "solo"},
     {OutlineOnly, "outline-only", "Outline only", "O", "outline"},
@@ -117,6 +128,9 @@ constexpr auto cases = std::to_array<Binding>({
     {FindCase, "find-case", "Find a case", "/", "", Once, Needs::Study},
     {Save, "save", "Save", "Ctrl+S"},
     {Measure, "measure", "Measurements", "Ctrl+M", "measure"},
+    {AddKeyImage, "key-image", "Keep as a key image", "Ctrl+K"},
+    {CopyPicture, "copy-picture", "Copy the view", "Ctrl+C"},
+    {SavePicture, "save-picture", "Save the view…"},
 });
 
 // The File menu, in its order. FileFlow's constructor says what each does.
@@ -129,6 +143,8 @@ constexpr auto file = std::to_array<Binding>({
     {ImportSegmentation, "import-segmentation", "Import a segmentation…"},
     {ImportMasks, "import-masks", "Import a folder of masks…"},
     {ExportSegmentation, "export-segmentation", "Export the segmentation…"},
+    {ExportMasks, "export-masks", "Export a folder of masks…"},
+    {ExportReport, "export-report", "Export a report…"},
     {ImportModel, "import-model", "Import model…", "", "", Once, Needs::Study},
     {ChooseModel, "choose-model", "nnU-Net, TotalSegmentator, nnInteractive…", "", "", Once, Needs::Study},
     {ImportLabels, "import-labels", "Import label names…"},

@@ -59,11 +59,17 @@ QWidget* makeFusionPanel(Workbench& bench) {
     QComboBox* channels = makeChoice("fusedChannel");
     channels->setPlaceholderText("Fuse a channel");
     QPushButton* file = makeButton(bench, Action::Fuse);
-    QPushButton* remove = makeButton("removeFusion", "Remove", [&display] { display.fusion.set({}); });
+    QPushButton* remove = makeButton("removeFusion", "Remove", [&display] { display.removeFusion(); });
+    QPushButton* suv = makeButton(bench, Action::EnterSuv);
     QObject::connect(channels, &QComboBox::activated, [&display](int index) { display.fuseChannel(index); });
-    QObject::connect(file, &QPushButton::clicked, [panel] { panel->window()->hide(); });
+    for (QPushButton* button : {file, suv})
+        QObject::connect(button, &QPushButton::clicked, [panel] { panel->window()->hide(); });
 
-    layColumn(panel, {name, look, channels, makeRow({file, remove})}, {}, 8);
+    layColumn(panel,
+              {name, look, channels, makeRow({file, remove}),
+               makeRow({suv, makeSwitch("mipShown", display.mipShown, "MIP", "volume",
+                                        "A rotating maximum intensity projection, in place of the 3D view")})},
+              {}, 8);
     follow(
         [=, &bench, &display] {
             const bool fused = display.fusion().has_value();

@@ -1,6 +1,7 @@
 #include <QColorDialog>
 #include <QInputDialog>
 
+#include "engine/core/volume/StandardNames.h"
 #include "ui/panels/Panels.h"
 #include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
@@ -51,10 +52,16 @@ void fillLabelMenu(QMenu& menu, Workbench& bench) {
         const Label label = *active;
         addItem(menu, "Rename…", [=, &session] { rename(session, label.name, owner); });
         addItem(menu, "Colour…", [=, &session] { recolour(session, label, owner); });
+        addItem(menu, bench, Action::DescribeLabel);
+        addItem(menu, bench, Action::Derive);
         addItem(menu, "Erase it in this case", [=, &session] { session.send(ClearLabel{label.name}); });
         addItem(menu, "Remove it from the list…", [=, &session] { remove(session, label.name, owner); });
         menu.addSeparator();
     }
+    QMenu* templates = menu.addMenu("Add from a template");
+    for (const LabelTemplate& one : labelTemplates())
+        addItem(*templates, toQt(one.name),
+                [&session, name = std::string(one.name)] { session.send(ApplyTemplate{name}); });
     addItem(menu, bench, Action::ImportLabels);
     addItem(menu, bench, Action::ExportLabels);
 }
@@ -69,18 +76,18 @@ QWidget* makeLabelInspector(Workbench& bench) {
     QToolButton *outline = makeToolButton(bench, Action::OutlineOnly), *solo = makeToolButton(bench, Action::Solo);
     for (QToolButton* button : {outline, solo}) button->setCheckable(true);
     QToolButton* more = makeMenuButton("labelMenu", {}, "more", [&bench](QMenu& menu) { fillLabelMenu(menu, bench); });
-    more->setToolTip("Rename, colour, erase or remove this label");
-    QWidget* row = makeRow({makeToolButton(bench, Action::JumpToLabel), solo, outline, opacity, more}, 3);
+    more->setToolTip("Change this label, or add others from a template");
+    QWidget* looks = makeRow({makeToolButton(bench, Action::JumpToLabel), solo, outline, opacity}, 3);
     follow(
         [=, &bench] {
             const LabelLook look = bench.lookOf(bench.activeLabel());
-            row->setEnabled(bench.activeLabel() != 0);
+            looks->setEnabled(bench.activeLabel() != 0);
             outline->setChecked(!look.filled);
             solo->setChecked(bench.solo());
             opacity->showShare((look.opacity - faintest) / (1 - faintest));
         },
-        bench.activeLabel.changed, bench.labelLooksChanged, bench.solo.changed);
-    return row;
+        bench.activeLabel.changed, bench.labelLooksChanged, bench.session.labelsChanged, bench.solo.changed);
+    return makeRow({{looks, 1}, more}, 3);
 }
 
 }  // namespace limn::ui

@@ -1,9 +1,13 @@
 #include <QMenu>
 #include <algorithm>
+#include <set>
 
+#include "engine/core/tools/Deriving.h"
+#include "engine/core/volume/StandardNames.h"
 #include "ui/panels/Panels.h"
 #include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
+#include "ui/widgets/Options.h"
 #include "ui/widgets/RowList.h"
 #include "ui/widgets/TextField.h"
 
@@ -27,6 +31,10 @@ bool isMarkedAbsent(const Session& session, LabelValue label) {
     return std::ranges::count(session.draft().absentIfEmpty, label) > 0;
 }
 
+bool isOutOfDate(const Session& session, LabelValue label) {
+    return std::ranges::count(session.draft().outOfDate, label) > 0;
+}
+
 RowList::Button absenceButton(bool absent) {
     if (!absent) {
         return {"unannotated",
@@ -48,23 +56,51 @@ RowList::Row rowOf(const Workbench& bench, const Label& label) {
         .buttons = {{hidden ? "hidden" : "shown", hidden ? "Show" : "Hide", !hidden},
                     {label.locked ? "locked" : "unlocked", label.locked ? "Unlock" : "Lock", !label.locked}},
         .current = label.value == bench.activeLabel()};
-    if (!bench.session.study() || voxelsOf(bench, label.value) > 0) return row;
+    if (label.derivation)
+        row.tip = row.text + " = " + toQt(describe(*label.derivation, bench.session.labels()));
+    else if (label.overlaps)
+        row.tip = row.text + " may overlap other labels";
+    if (isOutOfDate(bench.session, label.value))
+        row.buttons.insert(row.buttons.begin(),
+                           {"update", "Out of date: what it is derived from has changed. Click to update it.", false});
+    if (label.derivation || !bench.session.study() || voxelsOf(bench, label.value) > 0) return row;
     const bool absent = isMarkedAbsent(bench.session, label.value);
     row.detail = absent ? "absent" : "";
     row.buttons.insert(row.buttons.begin(), absenceButton(absent));
     return row;
 }
 
-/// The labels whose names hold what is typed below them.
+RowList::Row rowOfGroup(const Workbench& bench, const LabelScheme& members, bool folded) {
+    const bool hidden =
+        std::ranges::none_of(members, [&](const Label& label) { return bench.palette().shows(label.value); });
+    const bool locked = std::ranges::all_of(members, &Label::locked);
+    return {.text = toQt(members.front().group),
+            .detail = QString::number(members.size()),
+            .icon = folded ? "folded" : "unfolded",
+            .buttons = {{hidden ? "hidden" : "shown", hidden ? "Show them all" : "Hide them all", !hidden},
+                        {locked ? "locked" : "unlocked", locked ? "Unlock them all" : "Lock them all", !locked}}};
+}
+
+/// The labels whose names hold what is typed below them: first those without a group, and then each group.
 class LabelRows : public RowList {
 public:
     explicit LabelRows(Workbench& bench) : RowList("labels"), bench_(bench) {
         Session& session = bench.session;
         for (Signal<int>* clicked : {&rowClicked, &rowRightClicked})
-            clicked->connect([this](int row) { bench_.activeLabel.set(listed_[row].value); });
-        rowDoubleClicked.connect([this](int /*row*/) { bench_.trigger(Action::JumpToLabel); });
+            clicked->connect([this](int row) {
+                if (!listed_[row].isGroup) bench_.activeLabel.set(listed_[row].labels.front().value);
+            });
+        rowClicked.connect([this](int row) {
+            if (!listed_[row].isGroup) return;
+            if (const std::string group = listed_[row].labels.front().group; folded_.erase(group) == 0)
+                folded_.insert(group);
+            list();
+        });
+        rowDoubleClicked.connect([this](int row) {
+            if (!listed_[row].isGroup) bench_.trigger(Action::JumpToLabel);
+        });
         buttonClicked.connect([this](int row, int button) {
-            press(Label(listed_[row]), static_cast<int>(rows()[row].buttons.size()) - 1 - button);
+            press(LabelScheme(listed_[row].labels), static_cast<int>(rows()[row].buttons.size()) - 1 - button);
         });
         follow([this] { list(); }, session.labelsChanged, session.caseOpened, session.maskChanged, session.progressed,
                bench.activeLabel.changed, bench.palette.changed, typed.changed);
@@ -77,44 +113,76 @@ public:
             if (const Label* label = findLabel(bench_.session.labels(), name)) bench_.activeLabel.set(label->value);
         };
         if (findLabel(bench_.session.labels(), name) != nullptr) return choose(true);
-        if (!name.empty()) bench_.session.send(AddLabel{name}, choose);
+        const Label* standard = findLabel(standardLabels(), name);
+        if (!name.empty()) bench_.session.send(AddLabel{name, standard != nullptr && standard->overlaps}, choose);
     }
 
     Setting<QString> typed;
 
 private:
+    struct Listed {
+        LabelScheme labels;
+        bool isGroup = false;
+    };
+
     void list() {
-        listed_.clear();
-        std::vector<Row> shown;
+        std::vector<LabelScheme> groups(1);
         for (const Label& label : bench_.session.labels()) {
             if (!typed().isEmpty() && !toQt(label.name).contains(typed(), Qt::CaseInsensitive)) continue;
-            listed_.push_back(label);
-            shown.push_back(rowOf(bench_, label));
+            const auto own = label.group.empty()
+                                 ? groups.begin()
+                                 : std::find_if(groups.begin() + 1, groups.end(), [&](const LabelScheme& one) {
+                                       return one.front().group == label.group;
+                                   });
+            (own != groups.end() ? *own : groups.emplace_back()).push_back(label);
+        }
+        listed_.clear();
+        std::vector<Row> shown;
+        for (const LabelScheme& members : groups) {
+            const bool isNamed = &members != groups.data();
+            const bool folded = isNamed && typed().isEmpty() && folded_.contains(members.front().group);
+            if (isNamed) {
+                listed_.push_back({members, true});
+                shown.push_back(rowOfGroup(bench_, members, folded));
+            }
+            for (const Label& label : members) {
+                if (folded && label.value != bench_.activeLabel()) continue;
+                listed_.push_back({{label}});
+                shown.push_back(rowOf(bench_, label));
+            }
         }
         setPlaceholder(typed().isEmpty() ? "No labels yet. Name the first structure below, then click on it."
                                          : "Enter adds this label.");
         setRows(std::move(shown));
     }
 
-    void press(const Label& label, int fromRight) {
-        if (fromRight == 0) {
-            bench_.session.send(SetLock{label.name, !label.locked});
-        } else if (fromRight == 1) {
-            const bool shown = bench_.palette().shows(label.value);
-            bench_.solo.set(false);
-            bench_.changeLook(label.value, [shown](LabelLook& look) { look.hidden = shown; });
-        } else {
-            bench_.session.send(MarkAbsent{label.name, !isMarkedAbsent(bench_.session, label.value)});
-        }
+    void press(const LabelScheme& labels, int fromRight) {
+        Session& session = bench_.session;
+        const bool locked = std::ranges::all_of(labels, &Label::locked);
+        const bool shown =
+            std::ranges::any_of(labels, [this](const Label& label) { return bench_.palette().shows(label.value); });
+        for (const Label& label : labels)
+            if (fromRight == 0) {
+                session.send(SetLock{label.name, !locked});
+            } else if (fromRight == 1) {
+                bench_.solo.set(false);
+                bench_.changeLook(label.value, [shown](LabelLook& look) { look.hidden = shown; });
+            } else if (label.derivation) {
+                session.send(UpdateDerived{label.name});
+            } else {
+                session.send(MarkAbsent{label.name, !isMarkedAbsent(session, label.value)});
+            }
     }
 
     Workbench& bench_;
-    LabelScheme listed_;
+    std::vector<Listed> listed_;
+    std::set<std::string> folded_;
 };
 
 QWidget* makeNameField(Workbench& bench, LabelRows* list) {
     auto* field = new TextField("newLabel", "+  Add or find a label");
     QObject::connect(field, &QLineEdit::textChanged, [list](const QString& text) { list->typed.set(text.trimmed()); });
+    offerStandardNames(*field);
     field->entered.connect([list] { list->enter(); });
     for (Signal<>* done : {&field->entered, &field->escaped}) done->connect([field] { field->clear(); });
     bench.on(Action::AddLabel, [field] { field->setFocus(); });
@@ -136,7 +204,7 @@ QWidget* makeLabelList(Workbench& bench) {
     follow(
         [=, &bench, &session] {
             const auto count = std::ranges::count_if(session.labels(), [&](const Label& label) {
-                return voxelsOf(bench, label.value) == 0 && !isMarkedAbsent(session, label.value);
+                return !label.derivation && voxelsOf(bench, label.value) == 0 && !isMarkedAbsent(session, label.value);
             });
             unannotated->setText(session.study() && count > 0 ? QString("%1 not annotated").arg(count) : QString());
         },

@@ -87,6 +87,11 @@ void fillLayouts(QMenu& menu, Workbench& bench) {
     addItem(menu, bench, Action::Interpolate, bench.display.smooth());
     addItem(menu, bench, Action::Invert, bench.display.inverted());
     menu.addSeparator();
+    for (const Action action :
+         {Action::Turn, Action::Straighten, Action::AddKeyImage, Action::CopyPicture, Action::SavePicture})
+        addItem(menu, bench, action);
+    menu.addSeparator();
+    addItem(menu, bench, Action::ShowMip, bench.display.mipShown());
     addItem(menu, bench, Action::ShowVolume, bench.display.volumeShown());
     for (const Action look : {Action::LookFromFront, Action::LookFromLeft, Action::LookFromAbove})
         addItem(menu, bench, look);

@@ -6,6 +6,8 @@
 namespace limn::ui {
 namespace {
 
+QString withUnits(float value, const Image& image) { return (shortNumber(value) + " " + toQt(image.units)).trimmed(); }
+
 // Under the pointer, or else at the crosshair.
 QString readout(const Workbench& bench) {
     const auto shown = bench.session.shown();
@@ -24,10 +26,13 @@ QString readout(const Workbench& bench) {
     if (contains(image.unmeasured, voxel, image.grid))
         parts << "no data";
     else
-        parts << (image.looksLikeCt() ? QString("%1 HU").arg(std::lround(value)) : shortNumber(value));
+        parts << (image.looksLikeCt() ? QString("%1 HU").arg(std::lround(value)) : withUnits(value, image));
     if (const std::optional<Fusion>& fused = bench.display.fusion())
-        parts << "fused " + shortNumber(fused->image->channel(fused->channel)[image.grid.offsetOf(voxel)]);
-    if (const Label* label = findLabel(bench.session.labels(), shown->mask().at(voxel))) parts << toQt(label->name);
+        parts << "fused " + withUnits(fused->image->channel(fused->channel)[image.grid.offsetOf(voxel)], *fused->image);
+    QStringList names;
+    for (const LabelValue held : shown->layers().labelsAt(voxel))
+        if (const Label* label = findLabel(bench.session.labels(), held)) names << toQt(label->name);
+    if (!names.isEmpty()) parts << names.join(", ");
     return parts.join("   ·   ");
 }
 

@@ -35,6 +35,9 @@ void addTools(Workbench& bench, std::initializer_list<Action> tools, bool withTe
 QWidget* makeMoreTools(Workbench& bench) {
     QToolButton* button = makeMenuButton("moreTools", "More", "unfolded", [&bench](QMenu& menu) {
         for (const Binding& tool : moreToolBindings()) addItem(menu, bench, tool.action);
+        menu.addSeparator();
+        for (const Action action : {Action::Derive, Action::UpdateDerived, Action::FindUptake})
+            addItem(menu, bench, action);
     });
     QStringList names;
     for (const Binding& tool : moreToolBindings()) names << tool.name;
@@ -100,7 +103,7 @@ QWidget* makeToolBar(Workbench& bench, const Opener& open) {
     addTools(bench, {Action::Brush, Action::Eraser, Action::Draw}, true, *row);
     row->addWidget(makeMoreTools(bench));
     divide();
-    addTools(bench, {Action::Ruler}, false, *row);
+    addTools(bench, {Action::Turn, Action::Ruler}, false, *row);
     QWidget* measure = makeToolButton(bench, Action::Measure);
     follow([&bench, measure] { measure->setEnabled(bench.isPossible(Action::Measure)); }, bench.session.caseOpened);
     row->addWidget(measure);

@@ -55,7 +55,8 @@ Comparison compare(const WindowOptions& options, const ComparedCase& compared, c
     const auto read = [&](const Path& file) { return services.readLabels(file, comparison.labels, *image); };
     const auto shown = [&](Flattened found) {
         comparison.labels = withLabels({}, found.labels);
-        return std::make_shared<render::ShownCase>(image, std::make_shared<LabelMap>(std::move(found.mask)));
+        makeLearnable(found);
+        return std::make_shared<render::ShownCase>(image, std::make_shared<LayeredMask>(std::move(found.mask)));
     };
     comparison.truth = shown(files.readTruth ? files.readTruth(*image) : read(files.truth));
     comparison.proposal =

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ui/drawing/Annotations.h"
 #include "ui/drawing/SceneWidget.h"
 #include "ui/runs/Parts.h"
 #include "ui/theme/Theme.h"
@@ -47,7 +48,7 @@ protected:
         const render::SlicePlane geometry = frame_.geometry();
         frame_.camera.resize({static_cast<double>(width()), static_cast<double>(height())});
         scene_.setImage(shown.image(), 0, geometry, frame_.slice);
-        scene_.setLabels(shown, frame_.palette, geometry, frame_.slice);
+        scene_.setLabels(shown.layers(), frame_.palette, geometry, frame_.slice);
         scene_.draw(geometry, frame_.camera, {frame_.comparison->contrast, 0.25, 1}, scene.width(), scene.height(),
                     pixelsOf(scene));
     }
@@ -58,11 +59,7 @@ protected:
         painter.setFont(theme::font(13, true));
         paintCaption(painter, within, Qt::AlignTop | Qt::AlignLeft, showsTruth_ ? "Truth" : "Proposal", theme::text);
         painter.setFont(theme::font(12));
-        const std::array<Qt::Alignment, 4> sides{Qt::AlignLeft | Qt::AlignVCenter, Qt::AlignRight | Qt::AlignVCenter,
-                                                 Qt::AlignTop | Qt::AlignHCenter, Qt::AlignBottom | Qt::AlignHCenter};
-        const auto letters = frame_.geometry().letters();
-        for (std::size_t side = 0; side < sides.size(); ++side)
-            paintCaption(painter, within, sides.at(side), toQt(letters.at(side)), theme::muted);
+        paintLetters(painter, frame_.geometry(), within, theme::muted);
     }
 
     void wheelEvent(QWheelEvent* event) override {

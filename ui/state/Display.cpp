@@ -20,6 +20,10 @@ std::span<const NamedArrangement> arrangements() {
     return all;
 }
 
+QString unitsOf(const Image& image) {
+    return image.shownUnits().empty() ? "in unknown units" : toQt(image.shownUnits());
+}
+
 QString channelName(const Image& image, int channel) {
     return channel < std::ssize(image.channelNames) ? toQt(image.channelNames[channel])
                                                     : QString("Channel %1").arg(channel + 1);
@@ -28,7 +32,10 @@ QString channelName(const Image& image, int channel) {
 Display::Display(Session& session, Preferences& preferences) : session_(session), preferences_(preferences) {
     session.caseOpened.connect([this] { adoptCase(); });
     session.fusionLoaded.connect([this](const FusionLoaded& loaded) {
-        if (loaded.caseId == session_.caseId()) fuse({loaded.image, 0, toQt(loaded.file.filename().string())});
+        if (loaded.fused)
+            fuse({loaded.fused->resampled, 0, toQt(loaded.fused->name), loaded.fused->own});
+        else if (fusion() && fusion()->own)
+            fusion.set({});
     });
 }
 
@@ -67,14 +74,24 @@ void Display::stepChannel(int by) {
     showChannel((channel() + by + channels) % channels);
 }
 
+bool Display::petIsFused() const { return fusion() && (isPet(*fusion()->image) || !isPet(session_.shown()->image())); }
+
+void Display::removeFusion() {
+    if (fusion() && fusion()->own)
+        session_.send(LoadFusion{});
+    else
+        fusion.set({});
+}
+
 void Display::fuseChannel(int index) {
     const auto shown = session_.shown();
     if (index < shown->image().channels) fuse({{shown, &shown->image()}, index, channelName(shown->image(), index)});
 }
 
 void Display::fuse(Fusion second) {
+    const Image& values = second.own ? *second.own : *second.image;
     render::FusionLook look = fusionLook();
-    look.contrast = render::presetsFor(*second.image).front().on(*second.image, second.channel);
+    look.contrast = render::presetsFor(values).front().on(values, second.channel);
     fusionLook.set(look);
     fusionShown.set(true);
     fusion.set(std::move(second));
@@ -106,6 +123,7 @@ void Display::adoptCase() {
     const bool wasChannel = before && fusion() && fusion()->image.get() == &before->image();
     const int fusedChannel = wasChannel ? fusion()->channel : 0;
     fusion.set({});
+    reformat.set({.slabMm = reformat().slabMm, .slab = reformat().slab});  // A tilt suits one patient only.
     if (channel() >= image.channels) channel.set(0);
     if (wasChannel && image.channels > 1) fuseChannel(fusedChannel);
 

@@ -9,8 +9,9 @@
 
 namespace limn::ui {
 
-/// The first three are numbered as render::Plane is. Beside is the second view of Layout::SideBySide.
-enum class View : std::uint8_t { Sagittal, Coronal, Axial, Surfaces, Beside };
+/// The first three are numbered as render::Plane is. Beside is the second view of Layout::SideBySide,
+/// and Mip takes the place of Surfaces while it is shown.
+enum class View : std::uint8_t { Sagittal, Coronal, Axial, Surfaces, Beside, Mip };
 enum class Layout : std::uint8_t { Four, OneLarge, SideBySide };
 
 struct Arrangement {
@@ -30,9 +31,12 @@ struct Fusion {
     std::shared_ptr<const Image> image;
     int channel = 0;
     QString name;
+    std::shared_ptr<const Image> own{};  ///< On its own grid. Null if it is a channel of the case's image.
     bool operator==(const Fusion&) const = default;
 };
 
+/// Never empty.
+[[nodiscard]] QString unitsOf(const Image& image);
 [[nodiscard]] QString channelName(const Image& image, int channel);
 
 /// How the images are shown. What still makes sense in the next case carries over to it.
@@ -49,6 +53,9 @@ public:
     Setting<render::FusionLook> fusionLook;
     Setting<bool> fusionShown{true};
 
+    Setting<Reformat> reformat;
+    Setting<bool> mipShown;
+
     Setting<Arrangement> arrangement;
     Setting<std::optional<View>> enlarged;
 
@@ -61,7 +68,10 @@ public:
     void showChannel(int index);
     void stepChannel(int by);
 
+    /// Whether uptake is to be read from the fused image: there is one, and the case's own is no PET or it is one too.
+    [[nodiscard]] bool petIsFused() const;
     void fuseChannel(int index);
+    void removeFusion();
     void fadeFusion(double by);
     void arrange(Arrangement chosen);
     void nextArrangement();

@@ -26,8 +26,9 @@ Session::Session(Services services) : engine_(std::move(services), [this](Event 
 void Session::pass(Event event) {
     std::shared_ptr<render::ShownCase> shown;
     if (const auto* opened = std::get_if<CaseOpened>(&event))
-        shown = freedElsewhere(std::make_shared<render::ShownCase>(opened->image, opened->mask, opened->extents.get()));
-    if (auto* fused = std::get_if<FusionLoaded>(&event)) fused->image = freedElsewhere(std::move(fused->image));
+        shown = freedElsewhere(std::make_shared<render::ShownCase>(opened->image, opened->mask));
+    if (auto* loaded = std::get_if<FusionLoaded>(&event); loaded != nullptr && loaded->fused)
+        loaded->fused->resampled = freedElsewhere(std::move(loaded->fused->resampled));
     QMetaObject::invokeMethod(
         &windowThread_, [this, shown, queued = std::move(event)] { receive(queued, shown); }, Qt::QueuedConnection);
 }
@@ -107,6 +108,12 @@ void Session::receive(const Event& event, const std::shared_ptr<render::ShownCas
                           },
                           [&](const CaseOpened& opened) { open(opened, shown); },
                           [&](const MaskChanged& mask) { maskChanged(mask.box, shown_->apply(*mask.runs)); },
+                          [&](const LabelSeparated& separated) {
+                              shown_->separate(separated.label);
+                              maskChanged(shown_->extents().box(separated.label), {});
+                          },
+                          [&](const MarkupsChanged& changed) { markups.set(changed.markups); },
+                          [&](const UptakeFound& found) { uptakeFound(found); },
                           [&](const DraftChanged& draft) {
                               if (std::exchange(draft_, draft).prompts != draft.prompts) promptsChanged();
                               progressed();
@@ -147,6 +154,7 @@ void Session::open(const CaseOpened& opened, std::shared_ptr<render::ShownCase> 
     shown_ = std::move(shown);
     seen_ = false;
     draft_ = {};
+    markups.set({});
     sourceProblem.set({});
     readyCase.set({});
     caseOpened();

@@ -61,6 +61,7 @@ public:
     Setting<std::string> sourceProblem;   ///< How the open image has changed on disk. Empty if it has not.
     Setting<std::string> readyCase;       ///< The one that is preloaded.
     Setting<std::vector<UnsurePlace>> unsurePlaces;
+    Setting<Markups> markups;
 
     Signal<> studyChanged, labelsChanged, learningChanged, promptsChanged;
     Signal<> leavingCase;  ///< The last chance to send something to the open case.
@@ -71,6 +72,7 @@ public:
     Signal<const ThumbnailReady&> thumbnailReady;
     Signal<const FusionLoaded&> fusionLoaded;
     Signal<const Measured&> measured;
+    Signal<const UptakeFound&> uptakeFound;
     Signal<const ExportProgressed&> exportProgressed;
     Signal<Clock::time_point> promptAnswered;  ///< With the time at which it was made.
     Signal<const std::string&> noticed, failed;

@@ -8,26 +8,21 @@ namespace {
 
 // The middle of the label's longest row, in the plane nearest to its middle. The middle itself may lie outside it.
 std::optional<VoxelIndex> voxelWithin(const render::ShownCase& shown, LabelValue label) {
+    const Spans voxels = shown.layers().voxelsOf(label);
+    if (voxels.empty()) return {};
     const Box box = shown.extents().box(label);
-    const Grid& grid = shown.mask().grid;
-    for (int step = 0; step <= box.extent(2); ++step) {
-        const int k = box.begin.k + box.extent(2) / 2 + (step % 2 == 0 ? step / 2 : -(step + 1) / 2);
-        if (k < box.begin.k || k >= box.end.k) continue;
-        std::vector<Span> longest;
-        for (int j = box.begin.j; j < box.end.j; ++j) {
-            forEachValue(shown.mask(), {k * grid.size[1] + j, box.begin.i, box.end.i}, [&](Span span, LabelValue held) {
-                if (held != label || (!longest.empty() && span.length() < longest[0].length())) return;
-                if (!longest.empty() && span.length() > longest[0].length()) longest.clear();
-                longest.push_back(span);
-            });
-        }
-        if (longest.empty()) continue;
-        const Span span = longest[longest.size() / 2];
-        VoxelIndex voxel = span.first(grid);
-        voxel.i += span.length() / 2;
-        return voxel;
-    }
-    return {};
+    const Grid& grid = shown.image().grid;
+    const auto rank = [&](Span span) {
+        return std::pair(std::abs(span.first(grid).k - box.begin.k - box.extent(2) / 2), -span.length());
+    };
+    Spans longest;
+    std::ranges::copy_if(
+        voxels, std::back_inserter(longest),
+        [&, best = rank(std::ranges::min(voxels, {}, rank))](Span span) { return rank(span) == best; });
+    const Span span = longest[longest.size() / 2];
+    VoxelIndex voxel = span.first(grid);
+    voxel.i += span.length() / 2;
+    return voxel;
 }
 
 }  // namespace
@@ -41,7 +36,11 @@ Workbench::Workbench(const WindowOptions& options)
     session.caseOpened.connect([this] { adoptCase(); });
     session.labelsChanged.connect([this] { adoptLabels(); });
     if (options.services.preloadsNextCase) session.learningChanged.connect([this] { proposeWithFirstModel(); });
-    display.channel.changed.connect([this] { suggestRange(); });
+    display.fusion.changed.connect([this] {
+        if (!display.fusion()) toolsReadFused.set(false);
+    });
+    follow([this] { suggestRange(); }, display.channel.changed, display.fusion.changed, toolsReadFused.changed);
+    session.maskChanged.connect([this](const auto&...) { lesionAxes.set({}); });
     follow([this] { mixPalette(); }, labelLooksChanged, solo.changed, activeLabel.changed);
     follow([this] { sendOverwriteRule(); }, overwrite.changed, overwrittenLabel.changed);
 
@@ -50,6 +49,10 @@ Workbench::Workbench(const WindowOptions& options)
     on(Action::Propose, [this] { session.send(Propose{}); });
     on(Action::NextUnsurePlace, [this] { goToNextUnsurePlace(); });
     on(Action::Alternative, [this] { session.send(Alternative{}); });
+    on(Action::UpdateDerived, [this] {
+        if (session.draft().outOfDate.empty()) return session.noticed("No derived structure is out of date.");
+        session.send(UpdateDerived{});
+    });
     on(Action::SmallerBrush, [this] { resizeBrush(1 / 1.2); });
     on(Action::LargerBrush, [this] { resizeBrush(1.2); });
     bindViewing();
@@ -67,6 +70,8 @@ void Workbench::bindViewing() {
     toggles(Action::HideCrosshair, display.crosshairShown);
     toggles(Action::HideUnsurePlaces, display.unsurePlacesShown);
     toggles(Action::ShowVolume, display.volumeShown);
+    toggles(Action::ShowMip, display.mipShown);
+    on(Action::Straighten, [this] { display.reformat.set({}); });
     toggles(Action::HideFusion, display.fusionShown);
     on(Action::LessFusion, [this] { display.fadeFusion(-0.1); });
     on(Action::MoreFusion, [this] { display.fadeFusion(0.1); });
@@ -81,6 +86,7 @@ void Workbench::bindViewing() {
 void Workbench::bindLabels() {
     on(Action::PreviousLabel, [this] { stepLabel(-1); });
     on(Action::NextLabel, [this] { stepLabel(1); });
+    on(Action::PickLabel, [this] { pickLabel(); });
     on(Action::JumpToLabel, [this] { jumpToLabel(); });
     on(Action::OutlineOnly, [this] { changeLook(activeLabel(), [](LabelLook& look) { look.filled = !look.filled; }); });
     on(Action::LessFill, [this] { fillOpacity.set(std::max(0.0, fillOpacity() - 0.125)); });
@@ -100,18 +106,29 @@ void Workbench::resizeBrush(double factor) {
     brushDiameterMm.set(std::clamp(brushDiameterMm() * factor, smallestBrushMm, largestBrushMm));
 }
 
+ReadImage Workbench::imageToRead(bool fused) const {
+    if (const std::optional<Fusion>& second = display.fusion(); fused && second)
+        return {*second->image, second->channel, second->own != nullptr};
+    return {session.shown()->image(), display.channel()};
+}
+
 IntensityRange Workbench::range() const {
     const auto [low, high] = std::minmax(rangeLow(), rangeHigh());
-    return {static_cast<float>(low), static_cast<float>(high), display.channel()};
+    return {static_cast<float>(low), static_cast<float>(high), toolImage().channel, toolImage().fused};
 }
 
 render::SlicePlane Workbench::geometryOf(render::Plane plane) const { return {plane, session.shown()->orientation()}; }
 
-LabelLook Workbench::lookOf(LabelValue label) const { return looks_.contains(label) ? looks_.at(label) : LabelLook{}; }
+// The body's fill would tint the whole scan.
+LabelLook Workbench::lookOf(LabelValue label) const {
+    if (looks_.contains(label)) return looks_.at(label);
+    const Label* known = findLabel(session.labels(), label);
+    return {.filled = known == nullptr || known->roiType != "EXTERNAL"};
+}
 
 void Workbench::changeLook(LabelValue label, const std::function<void(LabelLook&)>& change) {
     const LabelLook before = lookOf(label);
-    change(looks_[label]);
+    change(looks_[label] = before);
     if (looks_[label] != before) labelLooksChanged();
 }
 
@@ -127,23 +144,40 @@ const Label* Workbench::labelToEdit() {
     return label;
 }
 
+std::vector<LabelValue> Workbench::labelsShownAt(VoxelIndex voxel) const {
+    std::vector<LabelValue> here = session.shown()->layers().labelsAt(voxel);
+    std::erase_if(here, [this](LabelValue label) { return !palette().shows(label); });
+    return here;
+}
+
+// Again at the same place, it goes on to the next larger one.
+void Workbench::pickLabel() {
+    const std::vector<LabelValue> here = labelsShownAt(pointer().value_or(crosshair()));
+    if (here.empty()) return session.noticed("Point at a label to pick it.");
+    const auto active = std::ranges::find(here, activeLabel());
+    activeLabel.set(active == here.end() || active + 1 == here.end() ? here.front() : active[1]);
+}
+
 void Workbench::adoptCase() {
     const render::ShownCase& shown = *session.shown();
     const std::array<int, 3>& size = shown.orientation().uprightGrid().size;
     for (const std::string& warning : shown.image().warnings) session.noticed(warning);
     pointer.set({});
-    rulers.set({});
+    lesionAxes.set({});
     visitedPlaces.set({});
     crosshair.set(shown.orientation().toFile(VoxelIndex{size[0] / 2, size[1] / 2, size[2] / 2}));
     suggestRange();
 }
 
-// Bone in a CT, where the range then carries over. Otherwise the brighter half of the scan's usual window.
+// Bone in a CT, where the range then carries over, and from 2.5 in SUV. Otherwise the brighter half of the usual
+// window.
 void Workbench::suggestRange() {
-    const Image& image = session.shown()->image();
+    if (!session.shown()) return;
+    const auto [image, channel, fused] = toolImage();
     const bool ct = image.looksLikeCt();
-    if (std::exchange(rangeIsHounsfield_, ct) && ct) return;
-    rangeLow.set(ct ? 200 : render::automaticContrast(render::kindOf(image)).on(image, display.channel()).level);
+    if (channel >= image.channels || (std::exchange(rangeIsHounsfield_, ct) && ct)) return;
+    const double usual = render::automaticContrast(render::kindOf(image)).on(image, channel).level;
+    rangeLow.set(ct ? 200 : (image.units == suvUnits ? 2.5 : usual));
     rangeHigh.set(ct ? std::max(3071.0F, image.max) : image.max);
 }
 

@@ -15,14 +15,11 @@ struct LabelLook {
     bool operator==(const LabelLook&) const = default;
 };
 
-/// A line that was measured in one slice.
-struct Ruler {
-    render::Plane plane = render::Plane::Axial;
-    int slice = 0;
-    std::array<render::SlicePoint, 2> ends{};
-
-    [[nodiscard]] double lengthMm() const { return std::hypot(ends[1].x - ends[0].x, ends[1].y - ends[0].y); }
-    bool operator==(const Ruler&) const = default;
+/// An image and a channel of it, as the engine's commands name them.
+struct ReadImage {
+    const Image& image;  ///< On the case's grid.
+    int channel = 0;
+    bool fused = false;
 };
 
 /// All that views, tools and panels share. They know this, and not each other.
@@ -38,8 +35,8 @@ public:
     const DeviceDescription device;
 
     Setting<VoxelIndex> crosshair;
-    Setting<std::optional<VoxelIndex>> pointer;  ///< The voxel under the mouse.
-    Setting<std::vector<Ruler>> rulers;
+    Setting<std::optional<VoxelIndex>> pointer;       ///< The voxel under the mouse.
+    Setting<std::vector<Ruler>> lesionAxes;           ///< Of the row of the measurements that was last clicked.
     Setting<std::vector<UnsurePlace>> visitedPlaces;  ///< In this round through the unsure ones, the latest last.
 
     Setting<LabelValue> activeLabel;  ///< 0 while there are no labels.
@@ -52,8 +49,9 @@ public:
     Setting<Action> tool{Action::Click};
     Setting<double> brushDiameterMm{10};
     Setting<bool> sphereBrush;
-    Setting<double> rangeLow, rangeHigh;  ///< Intensities of the channel that is shown.
-    Setting<bool> onlyInRange;            ///< For the brush, the eraser and drawn outlines.
+    Setting<double> rangeLow, rangeHigh;  ///< Intensities of the image that the tools read.
+    Setting<bool> toolsReadFused;
+    Setting<bool> onlyInRange;  ///< For the brush, the eraser and drawn outlines.
     Setting<Overwrite> overwrite;
     Setting<LabelValue> overwrittenLabel;  ///< For Overwrite::OneLabel.
     Setting<std::optional<double>> lastClickMs;
@@ -66,14 +64,20 @@ public:
     [[nodiscard]] const Keymap& keys() const { return preferences.keys(); }
 
     void resizeBrush(double factor);
+    /// These four need an open case. `petImage` is the one that holds the uptake.
+    [[nodiscard]] ReadImage imageToRead(bool fused) const;
+    [[nodiscard]] ReadImage toolImage() const { return imageToRead(toolsReadFused()); }
+    [[nodiscard]] ReadImage petImage() const { return imageToRead(display.petIsFused()); }
     [[nodiscard]] IntensityRange range() const;
-    /// Of the open case.
+    /// The scan's own slices, whichever are shown.
     [[nodiscard]] render::SlicePlane geometryOf(render::Plane plane) const;
 
     [[nodiscard]] LabelLook lookOf(LabelValue label) const;
     void changeLook(LabelValue label, const std::function<void(LabelLook&)>& change);
     /// The active label, made visible. If there is none, asks the user for one and returns null.
     [[nodiscard]] const Label* labelToEdit();
+    /// Those that are shown there, the smallest first.
+    [[nodiscard]] std::vector<LabelValue> labelsShownAt(VoxelIndex voxel) const;
 
 private:
     void bindViewing();
@@ -85,6 +89,7 @@ private:
     void sendOverwriteRule();
     void stepLabel(int by);
     void jumpToLabel();
+    void pickLabel();
     void goToNextUnsurePlace();
     void proposeWithFirstModel();
 

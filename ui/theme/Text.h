@@ -27,4 +27,7 @@ namespace limn::ui {
     return text.isEmpty() ? text : "<span>" + text.toHtmlEscaped().replace('\n', "<br>") + "</span>";
 }
 
+inline constexpr const char* researchOnly =
+    "Limn is a research tool. It is not a certified medical device, and must not be used to diagnose or to treat.";
+
 }  // namespace limn::ui

@@ -42,10 +42,12 @@ public:
                  .radiusMm = radiusMm(),
                  .erase = erases_ || pointer.inverse,
                  .range = optionalRange(bench_)};
-        const LabelValue under = bench_.session.shown()->mask().at(pointer.frame.voxelAt(pointer.at));
-        if (next_.erase && under != label->value && bench_.palette().shows(under))
+        const std::vector<LabelValue> under = bench_.labelsShownAt(pointer.frame.voxelAt(pointer.at));
+        if (next_.erase && !under.empty() && std::ranges::count(under, label->value) == 0)
             bench_.session.noticed("Only the active label, \"" + label->name + "\", is erased.");
-        if (!bench_.sphereBrush()) next_.discAxis = pointer.frame.geometry.fileAxis();
+        // An oblique disc would leave stripes in the scan's own slices.
+        if (!bench_.sphereBrush() && !pointer.frame.geometry.isOblique())
+            next_.discAxis = pointer.frame.geometry.fileAxis();
         ++stroke_;
         painting_ = true;
         begun_ = false;

@@ -30,6 +30,10 @@ public:
 
     void press(const Pointer& pointer) override {
         const SliceFrame& frame = pointer.frame;
+        if (frame.geometry.isOblique())
+            return bench_.session.noticed(
+                "Outlines are drawn on the scan's own slices. Straighten the planes, or use the brush or the AI "
+                "lasso.");
         firstStretch_ = shape_.corners.empty();
         if (firstStretch_) {
             shape_ = {frame.plane, frame.slice, pointer.inverse, {}};
@@ -98,7 +102,7 @@ private:
     };
 
     [[nodiscard]] bool liesIn(const SliceFrame& frame) const {
-        return frame.plane == shape_.plane && frame.slice == shape_.slice;
+        return !frame.geometry.isOblique() && frame.plane == shape_.plane && frame.slice == shape_.slice;
     }
     [[nodiscard]] static bool isAt(render::SlicePoint corner, const Pointer& pointer) {
         return QLineF(pointer.frame.pixelOf(corner), pointer.at).length() <= reach;

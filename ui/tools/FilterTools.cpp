@@ -69,6 +69,21 @@ struct MarginFilter {
     Margin tool(const std::string& label, Workbench& /*bench*/) { return {label, shrinks() != 0 ? -mm() : mm()}; }
 };
 
+struct CombineFilter {
+    Setting<int> how;
+    QComboBox* others = nullptr;
+
+    QWidget* controls(Workbench& bench) {
+        others = makeChoice("combineWith");
+        others->setFixedWidth(140);
+        follow([this, &bench] { listLabels(*others, bench.session.labels()); }, bench.session.labelsChanged);
+        return makeRow({makeChoice("combineHow", how, {"Copy", "Add", "Subtract", "Intersect with"}), others});
+    }
+    Combine tool(const std::string& label, Workbench& /*bench*/) {
+        return {label, others->currentText().toStdString(), static_cast<Combine::How>(how())};
+    }
+};
+
 }  // namespace
 
 Tools makeFilterTools(Workbench& bench) {
@@ -81,6 +96,8 @@ Tools makeFilterTools(Workbench& bench) {
     tools[Action::Smooth] = std::make_unique<FilterTool<SmoothFilter>>(bench, "Rounds off the whole label", tooFine);
     tools[Action::Margin] =
         std::make_unique<FilterTool<MarginFilter>>(bench, "Moves the whole label's surface out or in", tooFine);
+    tools[Action::Combine] =
+        std::make_unique<FilterTool<CombineFilter>>(bench, "Only the active label changes", "That changes nothing.");
     return tools;
 }
 

@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "ui/drawing/SliceMarks.h"
-#include "ui/tools/Tool.h"
+#include "ui/tools/ToolParts.h"
 #include "ui/widgets/Controls.h"
 
 namespace limn::ui {
@@ -12,7 +12,9 @@ class GrowTool : public Tool {
 public:
     explicit GrowTool(Workbench& bench) : Tool(bench, "Draw inside with left, outside with right, then apply") {}
 
-    [[nodiscard]] QWidget* makeOptions() override { return makeButton(bench_, Action::Apply); }
+    [[nodiscard]] QWidget* makeOptions() override {
+        return makeRow({makeFusedSwitch(bench_), makeButton(bench_, Action::Apply)});
+    }
     [[nodiscard]] bool waitsToBeApplied() const override { return !strokes_.empty() && !applying_; }
 
     void press(const Pointer& pointer) override {
@@ -39,6 +41,7 @@ public:
         const Label* label = bench_.labelToEdit();
         if (label == nullptr) return;
         grow.label = label->name;
+        grow.fused = bench_.toolImage().fused;
         // The strokes stay until it has worked, so a failure does not cost them.
         applied_ = std::ssize(strokes_);
         applying_ = bench_.session.send(std::move(grow), [this](bool succeeded) {

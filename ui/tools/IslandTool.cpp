@@ -25,7 +25,7 @@ private:
     [[nodiscard]] IslandAction chosen() const { return static_cast<IslandAction>(action_()); }
 
     void send(VoxelIndex voxel, IslandAction action) {
-        if (!bench_.palette().shows(bench_.session.shown()->mask().at(voxel))) {
+        if (bench_.labelsShownAt(voxel).empty()) {
             bench_.session.noticed("Click on a piece of a label that is shown.");
             return;
         }

@@ -1,63 +1,69 @@
-#include <QLineF>
+#include <QPainter>
 #include <utility>
 
+#include "ui/drawing/Annotations.h"
+#include "ui/theme/Theme.h"
 #include "ui/tools/Tool.h"
 #include "ui/widgets/Controls.h"
 
 namespace limn::ui {
 namespace {
 
-/// The ruler that is being dragged is the bench's last, and its second end follows the mouse.
+/// The ruler that is being dragged is the tool's own, and its second end follows the mouse. The case keeps the others.
 class RulerTool : public Tool {
 public:
     explicit RulerTool(Workbench& bench)
         : Tool(bench, "Drag a line, or one of its ends · right click on an end removes it") {}
 
-    [[nodiscard]] bool edits() const override { return false; }
+    [[nodiscard]] bool editsActiveLabel() const override { return false; }
     [[nodiscard]] QWidget* makeOptions() override {
-        return makeButton("clearRulers", "Remove all", [this] { bench_.rulers.set({}); });
+        return makeButton("clearRulers", "Remove all",
+                          [this] { change([](std::vector<Ruler>& all) { all.clear(); }); });
     }
 
     void press(const Pointer& pointer) override {
-        const SliceFrame& frame = pointer.frame;
-        const auto grabbed = [&](render::SlicePoint end) {
-            return QLineF(frame.pixelOf(end), pointer.at).length() < 8;
-        };
-        std::vector<Ruler> rulers = bench_.rulers();
-        Ruler held{frame.plane, frame.slice, {frame.pointAt(pointer.at), frame.pointAt(pointer.at)}};
-        const auto old = std::ranges::find_if(rulers, [&](const Ruler& ruler) {
-            return ruler.plane == frame.plane && ruler.slice == frame.slice && std::ranges::any_of(ruler.ends, grabbed);
-        });
-        if (old != rulers.end()) {
-            held.ends = grabbed(old->ends[1]) ? old->ends : std::array{old->ends[1], old->ends[0]};
-            rulers.erase(old);
+        const Vector3 at = pointer.frame.inPatient(pointer.at);
+        held_ = {{at, at}};
+        grabbed_.reset();
+        for (const Ruler& ruler : bench_.session.markups().rulers) {
+            const std::optional<QLineF> line = pointer.frame.lineOf(ruler);
+            for (const int end : {0, 1})
+                if (line && QLineF(line->pointAt(end), pointer.at).length() < 8) {
+                    held_ = {{ruler.ends[1 - end], ruler.ends[end]}};
+                    grabbed_ = ruler;
+                }
         }
-        dragging_ = !pointer.inverse;
-        if (dragging_) rulers.push_back(held);
-        bench_.rulers.set(std::move(rulers));
+        if (!pointer.inverse) return;
+        held_ = Ruler{};
+        release();
     }
 
     void drag(const Pointer& pointer) override {
-        std::vector<Ruler> rulers = bench_.rulers();
-        if (!dragging_ || rulers.empty()) return;
-        rulers.back().ends[1] = pointer.frame.pointAt(pointer.at);
-        bench_.rulers.set(std::move(rulers));
+        if (held_) held_->ends[1] = pointer.frame.inPatient(pointer.at);
     }
 
+    // In one step, so that a ruler which is being moved is never lost.
     void release() override {
-        if (!bench_.rulers().empty() && bench_.rulers().back().lengthMm() == 0) drop();
-        dragging_ = false;
+        if (!held_) return;
+        change([now = *std::exchange(held_, std::nullopt), before = grabbed_](std::vector<Ruler>& all) {
+            std::erase(all, before);
+            if (now.lengthMm() > 0) all.push_back(now);
+        });
     }
 
-    bool drop() override {
-        const std::vector<Ruler>& rulers = bench_.rulers();
-        if (!std::exchange(dragging_, false) || rulers.empty()) return false;
-        bench_.rulers.set({rulers.begin(), rulers.end() - 1});
-        return true;
+    bool drop() override { return std::exchange(held_, std::nullopt).has_value(); }
+
+    void paint(QPainter& painter, const SliceFrame& frame, std::optional<QPointF> /*hover*/) const override {
+        painter.setFont(theme::font(11));
+        if (held_) paintRuler(painter, frame, *held_, bench_.session.shown()->image().hasSpacing ? " mm" : " voxels");
     }
 
 private:
-    bool dragging_ = false;
+    void change(const std::function<void(std::vector<Ruler>&)>& how) {
+        bench_.session.send(ChangeMarkups{[how](Markups& markups, const Grid& /*grid*/) { how(markups.rulers); }});
+    }
+
+    std::optional<Ruler> held_, grabbed_;
 };
 
 }  // namespace

@@ -27,7 +27,7 @@ public:
     }
     void drag(const Pointer& pointer) override { corners_ << pointer.at; }
     void release() override {
-        if (frame_) outline(frame_->projection(bench_.session.shown()->image().grid), corners_);
+        if (frame_) outline(frame_->projection(), corners_);
         drop();
     }
     bool drop() override { return std::exchange(frame_, std::nullopt).has_value(); }

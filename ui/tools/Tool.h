@@ -64,6 +64,8 @@ using Tools = std::map<Action, std::unique_ptr<Tool>>;
 [[nodiscard]] std::unique_ptr<Tool> makeNavigateTool(Workbench& bench);
 [[nodiscard]] std::unique_ptr<Tool> makePanAndZoomTool(Workbench& bench);
 [[nodiscard]] std::unique_ptr<Tool> makeContrastTool(Workbench& bench);
+[[nodiscard]] std::unique_ptr<Tool> makeTurnTool(Workbench& bench);
+[[nodiscard]] std::unique_ptr<Tool> makeLesionTool(Workbench& bench);
 [[nodiscard]] std::unique_ptr<Tool> makeRulerTool(Workbench& bench);
 [[nodiscard]] std::unique_ptr<Tool> makePromptTool(Workbench& bench, PromptKind kind);
 [[nodiscard]] std::unique_ptr<Tool> makeGrowTool(Workbench& bench);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "render/slice/Reslice.h"
 #include "ui/widgets/Controls.h"
 #include "ui/widgets/Options.h"
 
@@ -15,9 +16,9 @@ QWidget* makeRangeEnd(Workbench& bench, const char* name, const char* caption, S
     QDoubleSpinBox* number = makeNumber(name, end, -1e12, 1e12);
     number->setFixedWidth(62);
     const auto whole = [&bench] {
-        const auto shown = bench.session.shown();
-        const bool varies = shown && shown->image().max > shown->image().min;
-        return varies ? render::Contrast::between(shown->image().min, shown->image().max) : render::Contrast{};
+        const Image* image = bench.session.shown() ? &bench.toolImage().image : nullptr;
+        return image != nullptr && image->max > image->min ? render::Contrast::between(image->min, image->max)
+                                                           : render::Contrast{};
     };
     auto* slider = new ShareSlider("", "From the scan's least intensity to its greatest",
                                    [=](double share) { number->setValue(whole().black() + share * whole().width); });
@@ -28,7 +29,7 @@ QWidget* makeRangeEnd(Workbench& bench, const char* name, const char* caption, S
             fitToIntensities(*number, whole().black(), whole().white());
             number->setValue(end());
         },
-        bench.session.caseOpened);
+        bench.session.caseOpened, bench.toolsReadFused.changed, bench.display.fusion.changed);
     follow([=, &end] { slider->showShare((end() - whole().black()) / whole().width); }, end.changed,
            bench.session.caseOpened);
     return makeRow({makeLabel(caption, "muted"), number, slider});
@@ -44,8 +45,21 @@ bool sendEdit(Workbench& bench, Command edit, const char* ifNothing) {
     });
 }
 
+VoxelIndex voxelSeen(const Pointer& pointer, const ReadImage& read) {
+    const SliceFrame& frame = pointer.frame;
+    return render::voxelSeenAt(read.image, read.channel, frame.geometry, frame.pointAt(pointer.at), frame.slice);
+}
+
+QWidget* makeFusedSwitch(Workbench& bench) {
+    QToolButton* button = makeSwitch("toolsReadFused", bench.toolsReadFused, "On fused", "fuse",
+                                     "Thresholds and prompts read the fused image, in place of the scan");
+    QWidget* row = makeRow({button});
+    follow([button, &bench] { button->setVisible(bench.display.fusion().has_value()); }, bench.display.fusion.changed);
+    return row;
+}
+
 QWidget* makeRangeOptions(Workbench& bench) {
-    return makeRow({makeRangeEnd(bench, "rangeLow", "From", bench.rangeLow),
+    return makeRow({makeFusedSwitch(bench), makeRangeEnd(bench, "rangeLow", "From", bench.rangeLow),
                     makeRangeEnd(bench, "rangeHigh", "to", bench.rangeHigh)});
 }
 

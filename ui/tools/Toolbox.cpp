@@ -19,6 +19,8 @@ Toolbox::Toolbox(Workbench& bench) : bench_(bench), tools_(makeFilterTools(bench
     tools_[Action::Threshold] = makeThresholdTool(bench);
     tools_[Action::Islands] = makeIslandTool(bench);
     tools_[Action::Scissors] = makeScissorsTool(bench);
+    tools_[Action::Lesion] = makeLesionTool(bench);
+    tools_[Action::Turn] = makeTurnTool(bench);
     tools_[Action::Ruler] = makeRulerTool(bench);
 
     for (const auto& [action, tool] : tools_) {

@@ -6,6 +6,7 @@
 #include <future>
 #include <utility>
 
+#include "ui/drawing/Annotations.h"
 #include "ui/drawing/SliceMarks.h"
 
 namespace limn::ui {
@@ -19,6 +20,7 @@ SliceView::SliceView(Workbench& bench, Toolbox& toolbox, View view, QWidget* par
     session.maskChanged.connect([this](const Box& box, const auto& /*labels*/) {
         if (frame_ && frame_->geometry.cuts(box, frame_->slice)) invalidateLabels();
     });
+    display.reformat.changed.connect([this] { followReformat(); });
     bench.crosshair.changed.connect([this] { followCrosshair(); });
     follow([this] { invalidateImage(); }, display.channel.changed, display.fusion.changed, display.fusionShown.changed,
            display.arrangement.changed);
@@ -26,10 +28,11 @@ SliceView::SliceView(Workbench& bench, Toolbox& toolbox, View view, QWidget* par
     follow([this] { invalidateScene(); }, display.contrast.changed, display.inverted.changed, display.smooth.changed,
            display.fusionLook.changed, bench.fillOpacity.changed);
     follow([this] { followTool(); }, bench.tool.changed, bench.onlyInRange.changed, bench.rangeLow.changed,
-           bench.rangeHigh.changed);
+           bench.rangeHigh.changed, bench.toolsReadFused.changed);
     follow([this] { invalidateMarks(); }, session.promptsChanged, bench.activeLabel.changed,
-           bench.brushDiameterMm.changed, bench.rulers.changed, display.crosshairShown.changed, bench.solo.changed,
-           toolbox.marksChanged, session.unsurePlaces.changed, display.unsurePlacesShown.changed);
+           bench.brushDiameterMm.changed, bench.lesionAxes.changed, session.markups.changed,
+           display.crosshairShown.changed, bench.solo.changed, toolbox.marksChanged, session.unsurePlaces.changed,
+           display.unsurePlacesShown.changed);
     session.progressed.connect([this] {
         const bool changing = bench_.session.changingCase();
         if (std::exchange(dimmed_, changing) != changing) invalidateMarks();
@@ -45,10 +48,24 @@ void SliceView::adoptCase() {
     if (!bench_.session.shown()) return;
     const View shown = view_ == View::Beside ? std::min(bench_.display.arrangement().main, View::Axial) : view_;
     const auto plane = static_cast<render::Plane>(shown);
-    SliceFrame& frame = frame_.emplace(plane, bench_.geometryOf(plane));
+    SliceFrame& frame = frame_.emplace(
+        plane, render::SlicePlane(plane, bench_.session.shown()->orientation(), bench_.display.reformat()));
     frame.camera.resize(viewSize());
     frame.camera.fit(frame.geometry.sizeMm());
     frame.slice = frame.geometry.sliceOf(bench_.crosshair());
+    scrolled_.reset();
+    invalidateImage();
+}
+
+void SliceView::followReformat() {
+    const auto shown = bench_.session.shown();
+    if (!frame_ || !shown->image().grid.contains(bench_.crosshair())) return;
+    const render::SlicePlane next(frame_->plane, shown->orientation(), bench_.display.reformat());
+    const QPointF held = frame_->centreOf(bench_.crosshair());
+    frame_->camera.refit(next.sizeMm(), next.centreOf(bench_.crosshair()), {held.x(), held.y()});
+    frame_->geometry = next;
+    frame_->slice = next.sliceOf(bench_.crosshair());
+    scrolled_.reset();
     invalidateImage();
 }
 
@@ -62,7 +79,8 @@ void SliceView::followTool() {
 void SliceView::followCrosshair() {
     if (!frame_) return;
     const VoxelIndex voxel = bench_.crosshair();
-    const int slice = frame_->geometry.sliceOf(voxel);
+    const bool staysInSlice = frame_->shows(voxel) || (scrolled_ && scrolled_->second == voxel);
+    const int slice = staysInSlice ? frame_->slice : frame_->geometry.sliceOf(voxel);
     if (std::exchange(frame_->slice, slice) != slice) invalidateImage();
     invalidateMarks();
     // A view that is zoomed in goes along, unless the user is working in it.
@@ -103,6 +121,10 @@ const Fusion* SliceView::shownAlone() const {
     return view_ == View::Beside && fusion ? &*fusion : nullptr;
 }
 
+bool SliceView::fuses() const {
+    return bench_.display.fusionShown() && bench_.display.arrangement().layout != Layout::SideBySide;
+}
+
 render::SliceLook SliceView::look() const {
     const Display& display = bench_.display;
     render::SliceLook chosen{.contrast = shownAlone() != nullptr ? display.fusionLook().contrast : display.contrast(),
@@ -112,7 +134,7 @@ render::SliceLook SliceView::look() const {
                              .inverted = display.inverted(),
                              .fusion = display.fusionLook()};
     if (toolbox_.current().usesRange() && shownAlone() == nullptr)
-        chosen.highlight = {bench_.range().low, bench_.range().high, {0xff, 0x4f, 0xd8}};
+        chosen.highlight = {bench_.range().low, bench_.range().high, {0xff, 0x4f, 0xd8}, bench_.toolsReadFused()};
     return chosen;
 }
 
@@ -129,14 +151,13 @@ void SliceView::drawScene(QImage& scene) {
             scene_.setImage(alone != nullptr ? *alone->image : shown.image(),
                             alone != nullptr ? alone->channel : display.channel(), geometry, frame_->slice);
         });
-        const bool fuses = display.fusionShown() && display.arrangement().layout != Layout::SideBySide;
-        const Fusion fused = fuses ? display.fusion().value_or(Fusion{}) : Fusion{};
+        const Fusion fused = fuses() ? display.fusion().value_or(Fusion{}) : Fusion{};
         scene_.setFused(fused.image.get(), fused.channel, geometry, frame_->slice);
     }
     // With no second image, the view beside shows the first one bare.
     const bool labelled = bench_.labelsShown() && (view_ != View::Beside || alone != nullptr);
     if (std::exchange(labelsStale_, false))
-        scene_.setLabels(shown, labelled ? bench_.palette() : render::Palette(), geometry, frame_->slice);
+        scene_.setLabels(shown.layers(), labelled ? bench_.palette() : render::Palette(), geometry, frame_->slice);
     if (image.valid()) image.get();
     scene_.draw(geometry, frame_->camera, look(), scene.width(), scene.height(), pixelsOf(scene));
 }
@@ -147,6 +168,13 @@ void SliceView::paintMarks(QPainter& painter) {
     const QString channel = image.channels > 1 ? channelName(image, bench_.display.channel()) : QString();
     const QString beside = shownAlone() != nullptr ? shownAlone()->name : "Without labels";
     paintSliceMarks(painter, *frame_, bench_, view_ == View::Beside ? beside : channel, look().contrast);
+    const render::SliceLook seen = look();
+    const std::optional<Fusion>& fusion = bench_.display.fusion();
+    const QRectF within = QRectF(rect()).adjusted(8, 6, -8, -6);
+    if (const Image& grey = shownAlone() != nullptr ? *shownAlone()->image : image; fuses() && fusion)
+        paintColourBar(painter, within, seen.fusion, false, toQt(fusion->image->shownUnits()));
+    else if (isPet(grey))
+        paintColourBar(painter, within, {.contrast = seen.contrast, .hot = false}, seen.inverted, toQt(grey.units));
     paintUnsurePlaces(painter, *frame_, bench_);
     paintPrompts(painter, *frame_, bench_);
     toolbox_.current().paint(painter, *frame_, hover_);
@@ -162,8 +190,30 @@ void SliceView::nudge(int columns, int rows) {
 
 void SliceView::scroll(int slices) {
     if (!frame_ || toolbox_.dragging()) return;
-    bench_.crosshair.set(frame_->geometry.inSlice(bench_.crosshair(), frame_->slice + slices));
+    const render::SlicePlane& geometry = frame_->geometry;
+    const bool goesOn = scrolled_ && scrolled_->second == bench_.crosshair();
+    const render::SlicePoint place = goesOn ? scrolled_->first : geometry.centreOf(bench_.crosshair());
+    const int slice = std::clamp(frame_->slice + slices, 0, geometry.slices() - 1);
+    if (std::exchange(frame_->slice, slice) != slice) invalidateImage();
+    scrolled_ = {place, geometry.nearestVoxel(place, slice)};
+    bench_.crosshair.set(scrolled_->second);
     if (hover_) hoverAt(hover_);
+}
+
+KeyImage SliceView::keyImage() const {
+    const Display& display = bench_.display;
+    const auto ends = [](render::Contrast contrast) { return std::array{contrast.black(), contrast.white()}; };
+    const double fieldMm = std::min(width(), height()) / frame_->camera.pixelsPerMm();
+    const render::SlicePoint whole = frame_->geometry.sizeMm();
+    const bool isZoomed = std::min(width() / whole.x, height() / whole.y) < frame_->camera.pixelsPerMm() / 1.05;
+    return {.plane = static_cast<int>(frame_->plane),
+            .through = isZoomed ? frame_->voxelAt(QRectF(rect()).center()) : bench_.crosshair(),
+            .reformat = display.reformat(),
+            .fieldMm = isZoomed ? fieldMm : 0,
+            .channel = display.channel(),
+            .window = ends(display.contrast()),
+            .fusedWindow = display.fusion() ? std::optional(ends(display.fusionLook().contrast)) : std::nullopt,
+            .showsFused = fuses()};
 }
 
 void SliceView::removePromptUnderPointer() {

@@ -22,6 +22,8 @@ public:
     /// Moves the crosshair by whole voxels, rightwards and downwards.
     void nudge(int columns, int rows);
     void removePromptUnderPointer();
+    /// What it shows now. Needs an open case.
+    [[nodiscard]] KeyImage keyImage() const;
     /// Takes another view's zoom and pan, if it shows the same plane.
     void followCamera(const SliceView& other);
 
@@ -47,6 +49,7 @@ private:
     };
 
     void adoptCase();
+    void followReformat();
     void followTool();
     void followCrosshair();
     void invalidateImage();
@@ -59,6 +62,7 @@ private:
     [[nodiscard]] render::ViewPoint viewSize() const;
     /// The second image, if this view shows it alone.
     [[nodiscard]] const Fusion* shownAlone() const;
+    [[nodiscard]] bool fuses() const;
     [[nodiscard]] render::SliceLook look() const;
 
     Workbench& bench_;
@@ -68,6 +72,8 @@ private:
     std::optional<SliceFrame> frame_;
     bool imageStale_ = true, labelsStale_ = true, dimmed_ = false, tinted_ = false;
     render::SlicePoint crosshairPlace_;
+    /// Where scrolling began, while the crosshair is the voxel that it led to. Rounding would else make that wander.
+    std::optional<std::pair<render::SlicePoint, VoxelIndex>> scrolled_;
     std::optional<QPointF> hover_;
     std::optional<Drag> drag_;
     int wheelEighths_ = 0;  ///< Of a degree: what a touchpad has turned towards the next notch.

@@ -182,7 +182,7 @@ void SurfaceView::pickAt(QPointF at) {
     const std::optional<render::VolumeLook> scan = volume();
     const Grid& grid = shown->image().grid;
     const auto solid = [&](VoxelIndex voxel) {
-        return bench_.palette().shows(shown->mask().at(voxel)) ||
+        return !bench_.labelsShownAt(voxel).empty() ||
                (scan && shown->image().channel(scan->channel)[grid.offsetOf(voxel)] >= scan->ramp.level);
     };
     const std::optional<VoxelIndex> voxel = render::pick(grid, picture_.camera, {at.x(), at.y()}, solid);

@@ -1,10 +1,14 @@
 #include "ui/views/ViewGrid.h"
 
+#include <QClipboard>
 #include <QEvent>
 #include <QGridLayout>
+#include <QGuiApplication>
 #include <QTimer>
 #include <utility>
 
+#include "ui/dialogs/SaveDialog.h"
+#include "ui/views/MipView.h"
 #include "ui/views/SliceView.h"
 #include "ui/views/SurfaceView.h"
 #include "ui/widgets/Controls.h"
@@ -23,13 +27,15 @@ public:
                                          std::pair(View::Coronal, "coronal"), std::pair(View::Beside, "beside")})
             add(view, new SliceView(bench, toolbox, view, this), name);
         add(View::Surfaces, new SurfaceView(bench, toolbox, this), "surfaces");
+        add(View::Mip, new MipView(bench, toolbox, this), "mip");
         for (const View view : {View::Axial, View::Sagittal, View::Coronal}) {
             slices(view).cameraMoved.connect([this, view] { slices(View::Beside).followCamera(slices(view)); });
             slices(View::Beside).cameraMoved.connect([this, view] {
                 if (slices(View::Beside).isVisible()) slices(view).followCamera(slices(View::Beside));
             });
         }
-        follow([this] { arrange(); }, bench.display.arrangement.changed, bench.display.enlarged.changed);
+        follow([this] { arrange(); }, bench.display.arrangement.changed, bench.display.enlarged.changed,
+               bench.display.mipShown.changed);
 
         bench.on(Action::NextSlice, [this] { pointedSlices().scroll(1); });
         bench.on(Action::PreviousSlice, [this] { pointedSlices().scroll(-1); });
@@ -39,6 +45,12 @@ public:
         bench.on(Action::NudgeDown, [this] { pointedSlices().nudge(0, 1); });
         bench.on(Action::RemovePrompt, [this] { pointedSlices().removePromptUnderPointer(); });
         bench.on(Action::Enlarge, [this] { toggleEnlarged(last_); });
+        bench.on(Action::AddKeyImage, [this] { addKeyImage(); });
+        bench.on(Action::CopyPicture, [this] {
+            QGuiApplication::clipboard()->setImage(picture());
+            bench_.session.noticed("The view is on the clipboard.");
+        });
+        bench.on(Action::SavePicture, [this] { askToSavePicture(picture(), bench_.session, this); });
         bench.session.promptAnswered.connect([this](Session::Clock::time_point made) { clickMade_ = made; });
 
         // No one reacts to a new image this fast: input that arrives sooner was aimed at the case before.
@@ -80,7 +92,25 @@ private:
 
     void point(View view) {
         last_ = view;
-        if (view != View::Surfaces) lastSlices_ = view;
+        if (view != View::Surfaces && view != View::Mip) lastSlices_ = view;
+    }
+
+    /// Of the view that the pointer was last over, without its button.
+    [[nodiscard]] QImage picture() const {
+        SceneWidget& view = *views_.at(last_);
+        QImage drawn(view.size() * view.devicePixelRatio(), QImage::Format_RGB32);
+        drawn.setDevicePixelRatio(view.devicePixelRatio());
+        view.render(&drawn, {}, {}, QWidget::DrawWindowBackground);
+        return drawn;
+    }
+
+    void addKeyImage() {
+        const auto add = [key = pointedSlices().keyImage()](Markups& markups, const Grid& /*grid*/) {
+            markups.keyImages.push_back(key);
+        };
+        bench_.session.send(ChangeMarkups{add}, [this](bool succeeded) {
+            if (succeeded) bench_.session.noticed("The view is a key image now. Measurements lists them.");
+        });
     }
 
     /// Each view that is shown, with its cells in the grid.
@@ -102,7 +132,10 @@ private:
     }
 
     void arrange() {
-        const std::map<View, QRect> cells = places();
+        std::map<View, QRect> cells;
+        const View volume = bench_.display.mipShown() ? View::Mip : View::Surfaces;
+        for (const auto& [view, cell] : places())
+            cells[view == View::Surfaces || view == View::Mip ? volume : view] = cell;
         QRect used;
         for (const auto& [view, widget] : views_) {
             grid_->removeWidget(widget);

@@ -1,8 +1,11 @@
 #include "ui/widgets/Options.h"
 
+#include <QCompleter>
+#include <QLineEdit>
 #include <algorithm>
 #include <cmath>
 
+#include "engine/core/volume/StandardNames.h"
 #include "ui/widgets/Controls.h"
 
 namespace limn::ui {
@@ -60,6 +63,14 @@ QComboBox* makeChoice(const char* name, Setting<int>& setting, const QStringList
     return choice;
 }
 
+void listLabels(QComboBox& choice, const LabelScheme& labels, const QString& none) {
+    const QString chosen = choice.currentText();
+    choice.clear();
+    if (!none.isEmpty()) choice.addItem(none);
+    for (const Label& label : labels) choice.addItem(toQt(label.name), label.value);
+    choice.setCurrentIndex(std::max(0, choice.findText(chosen)));
+}
+
 QToolButton* makeSwitch(const char* name, Setting<bool>& setting, const QString& text, const char* icon,
                         const QString& tip) {
     QToolButton* button = makeSmallButton(name, text, icon);
@@ -68,6 +79,15 @@ QToolButton* makeSwitch(const char* name, Setting<bool>& setting, const QString&
     follow([button, &setting] { button->setChecked(setting()); }, setting.changed);
     QObject::connect(button, &QToolButton::clicked, [&setting](bool on) { setting.set(on); });
     return button;
+}
+
+void offerStandardNames(QLineEdit& field) {
+    QStringList names;
+    for (const Label& label : standardLabels()) names << toQt(label.name);
+    auto* completer = new QCompleter(names, &field);
+    completer->setCaseSensitivity(Qt::CaseInsensitive);
+    completer->setFilterMode(Qt::MatchContains);
+    field.setCompleter(completer);
 }
 
 ShareSlider::ShareSlider(const char* name, const QString& tip, const std::function<void(double)>& moved)

@@ -6,6 +6,7 @@
 #include <QToolButton>
 #include <functional>
 
+#include "engine/core/volume/Label.h"
 #include "ui/state/Signal.h"
 
 // Controls that show a setting and change it.
@@ -19,8 +20,13 @@ void fitToIntensities(QDoubleSpinBox& number, double least, double most);
 
 [[nodiscard]] QComboBox* makeChoice(const char* name);
 [[nodiscard]] QComboBox* makeChoice(const char* name, Setting<int>& setting, const QStringList& choices);
+/// Fills it with their names, after `none` if that is given. What was chosen stays so.
+void listLabels(QComboBox& choice, const LabelScheme& labels, const QString& none = {});
 [[nodiscard]] QToolButton* makeSwitch(const char* name, Setting<bool>& setting, const QString& text, const char* icon,
                                       const QString& tip);
+
+/// Has the field suggest the names of TG-263 as the user types.
+void offerStandardNames(QLineEdit& field);
 
 /// From 0 to 1.
 class ShareSlider : public QSlider {

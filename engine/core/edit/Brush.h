@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "engine/core/volume/Derivation.h"
 #include "engine/core/volume/Spans.h"
 
 namespace limn {
@@ -19,5 +20,9 @@ struct Brush {
 
 /// What the brush covers when it is put on each of the voxels. Throws Error if its radius or axis is out of range.
 [[nodiscard]] Spans swept(const Spans& voxels, const Brush& brush, const Grid& grid);
+
+/// The voxels whose centres lie within the margins of one of these. Between two directions, the margin is an ellipse.
+/// None may be negative.
+[[nodiscard]] Spans grown(const Spans& voxels, const Margins& mm, const Grid& grid);
 
 }  // namespace limn

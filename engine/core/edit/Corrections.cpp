@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "engine/core/edit/Draft.h"
+#include "engine/core/edit/Layer.h"
 
 namespace limn {
 namespace {
@@ -23,10 +23,10 @@ std::set<LabelValue> labelsOutlinedBy(Edit::Origin origin, std::span<const Edit>
     return labels;
 }
 
-}  // namespace
-
-Corrections correctionsOf(const Draft& draft) {
-    const std::span<const Edit> edits = draft.applied();
+Corrections correctionsIn(const Layer& layer) {
+    const Draft& draft = layer.draft();
+    const std::vector<Edit> own = layer.applied();
+    const std::span<const Edit> edits = own;
     const auto last = std::ranges::find(edits.rbegin(), edits.rend(), Edit::Origin::Proposal, &Edit::origin);
     if (last == edits.rend()) return {};
     const std::span<const Edit> since(last.base(), edits.end());
@@ -43,8 +43,8 @@ Corrections correctionsOf(const Draft& draft) {
         corrections[run.before].voxels += run.length;
     }
     // What was set by hand before the proposal has stayed, and is the user's work too.
-    for (const Span span : without(draft.byHand(), spansOf(runs, draft.grid())))
-        forEachValue(draft.mask(), span, [&](Span part, LabelValue label) {
+    for (const Span span : without(layer.byHand(), spansOf(runs, draft.grid())))
+        layer.forEachValue(span, [&](Span part, LabelValue label) {
             if (proposed.contains(label)) corrections[label].changed += part.length();
         });
     corrections.erase(0);
@@ -54,6 +54,17 @@ Corrections correctionsOf(const Draft& draft) {
     for (auto& [label, correction] : corrections)
         correction.accepted =
             proposed.contains(label) && !imported.contains(label) && correction.share() < Correction::independentShare;
+    return corrections;
+}
+
+}  // namespace
+
+Corrections correctionsOf(const Draft& draft) {
+    Corrections corrections;
+    if (std::ranges::count(draft.applied(), Edit::Origin::Proposal, &Edit::origin) == 0) return corrections;
+    for (const Layer& layer : layersOf(draft)) corrections.merge(correctionsIn(layer));
+    for (const Edit& edit : draft.applied())
+        for (const auto& [derived, digest] : edit.derivedFrom) corrections.erase(derived);
     return corrections;
 }
 

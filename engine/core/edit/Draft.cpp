@@ -20,32 +20,53 @@ bool fits(const Edit& edit, const Grid& grid) {
 struct ByHandChange {
     Spans added, removed;
 };
+using ByHandChanges = std::map<LayerId, ByHandChange>;
 
 // By halves. One edit after another would copy the whole set for each, and a long history would take its square.
-ByHandChange byHandChangeOf(std::span<const Edit> edits, const Grid& grid) {
+ByHandChanges byHandChangesOf(std::span<const Edit> edits, const LayeredMask& mask) {
+    ByHandChanges changes;
     if (edits.size() > 1) {
-        const ByHandChange early = byHandChangeOf(edits.first(edits.size() / 2), grid);
-        const ByHandChange late = byHandChangeOf(edits.subspan(edits.size() / 2), grid);
-        return {united(without(early.added, late.removed), late.added), united(early.removed, late.removed)};
+        changes = byHandChangesOf(edits.first(edits.size() / 2), mask);
+        for (const auto& [layer, late] : byHandChangesOf(edits.subspan(edits.size() / 2), mask)) {
+            amend(changes[layer].added, late.removed, late.added);
+            amend(changes[layer].removed, {}, late.removed);
+        }
+    } else if (!edits.empty()) {
+        for (const auto& [layer, runs] : mask.byLayer(edits.front().runs)) {
+            ByHandChange& own = changes[layer];
+            for (const Run& run : runs)
+                if (run.byHandAfter || run.byHandBefore)
+                    append(run.byHandAfter ? own.added : own.removed, spanOf(run, mask.grid()));
+        }
     }
-    ByHandChange change;
-    for (const Edit& edit : edits)
-        for (const Run& run : edit.runs)
-            if (run.byHandAfter != run.byHandBefore)
-                append(run.byHandAfter ? change.added : change.removed, spanOf(run, grid));
-    return change;
+    return changes;
 }
 
 }  // namespace
 
-Draft::Draft(LabelMap base, std::vector<Edit> edits, std::size_t applied)
-    : mask_(std::move(base)), extents_(mask_), edits_(std::move(edits)) {
+Draft::Draft(LayeredMask base, std::vector<Edit> edits, std::size_t applied)
+    : layers_(std::move(base)), edits_(std::move(edits)) {
     if (applied > edits_.size() || !std::ranges::all_of(edits_, [&](const Edit& edit) { return fits(edit, grid()); }))
         throw Error("The stored edits do not fit this image. Has the image file been replaced?");
     for (const Edit& edit : edits_)
         for (const Prompt& prompt : edit.promptsAdded) lastPromptId_ = std::max(lastPromptId_, prompt.id);
+    for (const LabelValue label : extents().values()) firstDigests_[label] = extents().digest(label);
     for (; position_ < applied; ++position_) applyToMaskAndPrompts(edits_[position_]);
-    byHand_ = byHandChangeOf(this->applied(), grid()).added;
+    findByHand();
+}
+
+std::uint64_t Draft::firstDigest(LabelValue label) const {
+    const auto found = firstDigests_.find(label);
+    return found != firstDigests_.end() ? found->second : 0;
+}
+
+const Contours* Draft::contoursOf(LabelValue label) const {
+    for (std::size_t position = position_; position-- > 0;) {
+        const auto found = edits_[position].contours.find(label);
+        if (found != edits_[position].contours.end() && found->second.digest == extents().digest(label))
+            return &found->second.contours;
+    }
+    return nullptr;
 }
 
 std::vector<Prompt> Draft::prompts() const {
@@ -53,40 +74,6 @@ std::vector<Prompt> Draft::prompts() const {
     prompts.reserve(prompts_.size());
     for (const auto& [id, standing] : prompts_) prompts.push_back(standing.prompt);
     return prompts;
-}
-
-std::vector<Seed> Draft::seeds(PromptId except) const {
-    std::vector<Seed> seeds;
-    for (const auto& [id, standing] : prompts_)
-        for (const Seed& seed : standing.seeds)
-            if (id != except && agrees(seed, mask_.at(seed.voxel))) seeds.push_back(seed);
-    return seeds;
-}
-
-std::vector<Seed> Draft::hints() const {
-    std::vector<Seed> hints;
-    for (const auto& [id, standing] : prompts_)
-        for (const Seed& hint : standing.hints)
-            if (agrees(hint, mask_.at(hint.voxel))) hints.push_back(hint);
-    return hints;
-}
-
-std::vector<Run> Draft::runsSetting(const Spans& spans, LabelValue value, bool byHand) const {
-    std::vector<Run> runs;
-    runs.reserve(spans.size());
-    const auto collect = [&](const Spans& part, bool wasByHand) {
-        for (const Span span : part)
-            forEachValue(mask_, span, [&](Span same, LabelValue held) {
-                if (held == value && wasByHand == byHand) return;
-                runs.push_back(
-                    {same.offset(grid()), static_cast<std::uint32_t>(same.length()), held, value, wasByHand, byHand});
-            });
-    };
-    collect(without(spans, byHand_), false);
-    const auto firstByHand = std::ssize(runs);
-    collect(intersected(spans, byHand_), true);
-    std::ranges::inplace_merge(runs, runs.begin() + firstByHand, {}, &Run::offset);
-    return runs;
 }
 
 std::size_t Draft::undoPosition() const {
@@ -114,20 +101,23 @@ std::vector<Run> Draft::stepTowards(std::size_t position) {
     return std::move(edit.runs);
 }
 
+void Draft::separate(LabelValue label) {
+    layers_.separate(label);
+    findByHand();
+}
+
+void Draft::findByHand() {
+    byHand_.clear();
+    for (auto& [layer, net] : byHandChangesOf(applied(), layers_)) byHand_[layer] = std::move(net.added);
+}
+
 void Draft::apply(const Edit& edit) {
     applyToMaskAndPrompts(edit);
-    const ByHandChange change = byHandChangeOf({&edit, 1}, grid());
-    if (!change.removed.empty()) byHand_ = without(byHand_, change.removed);
-    if (!change.added.empty()) byHand_ = united(byHand_, change.added);
+    for (const auto& [layer, net] : byHandChangesOf({&edit, 1}, layers_)) amend(byHand_[layer], net.removed, net.added);
 }
 
 void Draft::applyToMaskAndPrompts(const Edit& edit) {
-    for (const Run& run : edit.runs) {
-        const Span span = spanOf(run, grid());
-        // The mask's own values, in case a stored history meets a starting label that has changed on disk.
-        forEachValue(mask_, span, [&](Span same, LabelValue held) { extents_.relabel(same, held, run.after); });
-        std::fill_n(&mask_.voxels[run.offset], run.length, run.after);
-    }
+    layers_.apply(edit.runs);
     for (const Prompt& prompt : edit.promptsRemoved) prompts_.erase(prompt.id);
     for (const Prompt& prompt : edit.promptsAdded) {
         Guidance guidance = guidanceOf(prompt, grid());
@@ -136,29 +126,6 @@ void Draft::applyToMaskAndPrompts(const Edit& edit) {
         prompts_[prompt.id] = {prompt, std::move(guidance.seeds), std::move(guidance.hints)};
         lastPromptId_ = std::max(lastPromptId_, prompt.id);
     }
-}
-
-Spans spansOf(const Draft& draft, LabelValue label) {
-    return selected(draft.mask(), spansOf(draft.extents().box(label), draft.grid()),
-                    [&](LabelValue held) { return held == label; });
-}
-
-Span spanOf(const Run& run, const Grid& grid) {
-    const auto begin = static_cast<int>(run.offset % grid.size[0]);
-    return {static_cast<int>(run.offset / grid.size[0]), begin, begin + static_cast<int>(run.length)};
-}
-
-Spans spansOf(const std::vector<Run>& runs, const Grid& grid) {
-    Spans spans;
-    spans.reserve(runs.size());
-    for (const Run& run : runs) append(spans, spanOf(run, grid));
-    return spans;
-}
-
-std::size_t changedVoxels(const std::vector<Run>& runs) {
-    std::size_t count = 0;
-    for (const Run& run : runs) count += run.before != run.after ? run.length : 0;
-    return count;
 }
 
 }  // namespace limn

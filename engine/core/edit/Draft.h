@@ -3,35 +3,35 @@
 #include <cstddef>
 #include <map>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "engine/core/edit/Edit.h"
-#include "engine/core/edit/LabelExtents.h"
+#include "engine/core/edit/LayeredMask.h"
 #include "engine/core/segmenter/prompts/Guidance.h"
 
 namespace limn {
 
 /// A case's segmentation while it is worked on: the mask, what was set by hand, the prompts, and the history.
-/// The tools only read it and return an Edit, so that the edit can be stored before it is applied.
+/// The tools only read it, through a Layer, and return an Edit, so that the edit can be stored before it is applied.
 class Draft {
 public:
     /// Throws Error if the edits do not fit the mask's grid.
-    explicit Draft(LabelMap base, std::vector<Edit> edits = {}, std::size_t applied = 0);
+    explicit Draft(LayeredMask base, std::vector<Edit> edits = {}, std::size_t applied = 0);
+    /// With no label that overlaps.
+    explicit Draft(LabelMap base) : Draft(LayeredMask(std::move(base))) {}
 
-    [[nodiscard]] const LabelMap& mask() const { return mask_; }
-    [[nodiscard]] const Grid& grid() const { return mask_.grid; }
-    [[nodiscard]] const Spans& byHand() const { return byHand_; }
-    [[nodiscard]] const LabelExtents& extents() const { return extents_; }
+    [[nodiscard]] const LayeredMask& layers() const { return layers_; }
+    /// The shared layer.
+    [[nodiscard]] const LabelMap& mask() const { return layers_.shared(); }
+    [[nodiscard]] const Grid& grid() const { return layers_.grid(); }
+    [[nodiscard]] const LabelExtents& extents() const { return layers_.extents(); }
+    /// Before the first edit.
+    [[nodiscard]] std::uint64_t firstDigest(LabelValue label) const;
+    /// Null unless the label was imported as contours, and has those voxels still.
+    [[nodiscard]] const Contours* contoursOf(LabelValue label) const;
 
     [[nodiscard]] std::vector<Prompt> prompts() const;  ///< Oldest first.
     [[nodiscard]] PromptId nextPromptId() const { return lastPromptId_ + 1; }
-    /// The prompts' seeds and hints that the mask agrees with. One that the user has since contradicted is gone.
-    /// These seeds pin their voxels, so those of boxes and lassos are among the hints.
-    [[nodiscard]] std::vector<Seed> seeds(PromptId except = 0) const;
-    [[nodiscard]] std::vector<Seed> hints() const;
-
-    /// The runs that give these voxels a value and a flag, leaving out those that have both already.
-    [[nodiscard]] std::vector<Run> runsSetting(const Spans& spans, LabelValue value, bool byHand) const;
 
     /// The edits that are applied. Their count is the draft's position in its history.
     [[nodiscard]] std::span<const Edit> applied() const { return std::span(edits_).first(position_); }
@@ -46,8 +46,12 @@ public:
     void push(Edit edit);
     /// Undoes or redoes one edit on the way to another position, and returns the runs as they were written.
     std::vector<Run> stepTowards(std::size_t position);
+    /// Gives a label a layer of its own, in every step of the history.
+    void separate(LabelValue label);
 
 private:
+    friend class Layer;
+
     struct StandingPrompt {
         Prompt prompt;
         std::vector<Seed> seeds, hints;
@@ -55,20 +59,17 @@ private:
 
     void apply(const Edit& edit);
     void applyToMaskAndPrompts(const Edit& edit);
+    void findByHand();
 
-    LabelMap mask_;
-    LabelExtents extents_;
-    Spans byHand_;
+    LayeredMask layers_;
+    std::map<LabelValue, std::uint64_t> firstDigests_;
+    std::map<LayerId, Spans> byHand_;
+    mutable LabelMap painted_;  ///< The overlapping label that a model last asked for, and its voxels.
+    mutable Spans paintedVoxels_;
     std::map<PromptId, StandingPrompt> prompts_;
     PromptId lastPromptId_ = 0;
     std::vector<Edit> edits_;
     std::size_t position_ = 0;
 };
-
-[[nodiscard]] Spans spansOf(const Draft& draft, LabelValue label);
-[[nodiscard]] Span spanOf(const Run& run, const Grid& grid);
-[[nodiscard]] Spans spansOf(const std::vector<Run>& runs, const Grid& grid);
-/// How many voxels take another value.
-[[nodiscard]] std::size_t changedVoxels(const std::vector<Run>& runs);
 
 }  // namespace limn

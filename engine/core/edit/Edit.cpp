@@ -41,4 +41,22 @@ std::vector<Run> combined(std::vector<Run> first, std::vector<Run> second) {
     return runs;
 }
 
+Span spanOf(const Run& run, const Grid& grid) {
+    const auto begin = static_cast<int>(run.offset % grid.size[0]);
+    return {static_cast<int>(run.offset / grid.size[0]), begin, begin + static_cast<int>(run.length)};
+}
+
+Spans spansOf(const std::vector<Run>& runs, const Grid& grid) {
+    Spans spans;
+    spans.reserve(runs.size());
+    for (const Run& run : runs) append(spans, spanOf(run, grid));
+    return spans;
+}
+
+std::size_t changedVoxels(const std::vector<Run>& runs) {
+    std::size_t count = 0;
+    for (const Run& run : runs) count += run.before != run.after ? run.length : 0;
+    return count;
+}
+
 }  // namespace limn

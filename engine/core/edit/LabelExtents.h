@@ -19,15 +19,23 @@ public:
     /// Tight; empty if the label has no voxels.
     [[nodiscard]] Box box(LabelValue label) const;
     [[nodiscard]] std::int64_t voxelCount(LabelValue label) const;
+    /// That of its spans.
+    [[nodiscard]] std::uint64_t digest(LabelValue label) const;
     /// Of the labels that have voxels, in rising order.
     [[nodiscard]] std::vector<LabelValue> values() const;
 
 private:
     void count(Span span, LabelValue label, int sign);
 
+    struct Extent {
+        /// Voxels in each plane across j and k. Across i, the change from the plane before, as a span crosses many.
+        std::array<std::vector<int>, 3> planes;
+        std::int64_t voxels = 0;
+        std::uint64_t digest = 0;
+    };
+
     Grid grid_;
-    /// Voxels in each plane across j and k. Across i, the change from the plane before, as a span crosses many.
-    std::map<LabelValue, std::array<std::vector<int>, 3>> planes_;
+    std::map<LabelValue, Extent> extents_;
 };
 
 }  // namespace limn

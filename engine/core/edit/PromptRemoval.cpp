@@ -43,9 +43,10 @@ void forEachNetEdit(std::span<const Edit> edits, const std::function<void(const 
 }
 
 /// What the voxels that removed prompts changed last, this one included, would hold had those never been given.
-SpansByState statesWithout(const Draft& draft, const Protection& protection, PromptId id) {
+SpansByState statesWithout(const Layer& layer, const Protection& protection, PromptId id) {
+    const std::vector<Edit> edits = layer.applied();
     std::set<PromptId> removed{id};
-    for (const Edit& edit : draft.applied())
+    for (const Edit& edit : edits)
         for (const Prompt& prompt : edit.promptsRemoved)
             if (!edit.isAlternative()) removed.insert(prompt.id);
     const auto stands = [&](const Edit& edit) {
@@ -54,17 +55,17 @@ SpansByState statesWithout(const Draft& draft, const Protection& protection, Pro
     };
 
     SpansByState states;
-    forEachNetEdit(draft.applied(), [&](const Edit& edit) {
+    forEachNetEdit(edits, [&](const Edit& edit) {
         if (stands(edit)) {
             if (states.empty()) return;
-            const Spans written = spansOf(edit.runs, draft.grid());
+            const Spans written = spansOf(edit.runs, layer.grid());
             for (auto& [state, spans] : states) spans = without(spans, written);
             // A prompt has no runs for the voxels that already agreed with it.
-            for (const Prompt& prompt : edit.promptsAdded) applyForced(prompt, draft.grid(), protection, states);
+            for (const Prompt& prompt : edit.promptsAdded) applyForced(prompt, layer.grid(), protection, states);
             return;
         }
         SpansByState found;
-        for (const Run& run : edit.runs) append(found[{run.before, run.byHandBefore}], spanOf(run, draft.grid()));
+        for (const Run& run : edit.runs) append(found[{run.before, run.byHandBefore}], spanOf(run, layer.grid()));
         for (auto& [state, spans] : found) {
             for (const auto& known : states) spans = without(spans, known.second);
             states[state] = united(states[state], spans);
@@ -82,14 +83,15 @@ Plan planPromptRemoval(const Draft& draft, const LabelScheme& labels, PromptId i
     const Protection protection(labels);
     protection.requireUnlocked(prompt->label);
 
+    const Layer layer(draft, prompt->label);
     Plan plan{.edit = {.promptsRemoved = {*prompt}}};
-    for (const auto& [state, spans] : statesWithout(draft, protection, id)) {
+    for (const auto& [state, spans] : statesWithout(layer, protection, id)) {
         const LabelValue value = state.first;
         const Spans differing =
-            selected(draft.mask(), spans, [&](LabelValue held) { return held != value && !protection.locks(held); });
-        const Spans restored = unprotected(draft, differing, value, id);
+            layer.selected(spans, [&](LabelValue held) { return held != value && !protection.locks(held); });
+        const Spans restored = unprotected(layer, differing, value, id);
         if (!restored.empty()) protection.requireUnlocked(value);
-        addRuns(plan.edit, draft.runsSetting(restored, value, state.second));
+        addRuns(plan.edit, layer.runsSetting(restored, value, state.second));
     }
     return plan;
 }

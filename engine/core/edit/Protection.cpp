@@ -15,6 +15,17 @@ std::string reasonFor(const Blocked& blocked) {
     return "The overwrite rule keeps " + (blocked.label.empty() ? "the background" : '"' + blocked.label + '"');
 }
 
+/// The label that the rule keeps edits inside, if it or the layer overlaps.
+const Label* confinerOf(const Layer& layer, const LabelScheme& labels, const OverwriteRule& rule) {
+    const Label* label = rule.mode == Overwrite::OneLabel ? findLabel(labels, rule.label) : nullptr;
+    return label != nullptr && !layer.has(label->value) ? label : nullptr;
+}
+
+OverwriteRule ruleIn(const Layer& layer, const LabelScheme& labels, const OverwriteRule& rule) {
+    if (confinerOf(layer, labels, rule) != nullptr) return {Overwrite::None};
+    return layer.isShared() || rule.mode == Overwrite::OneLabel ? rule : OverwriteRule{};
+}
+
 }  // namespace
 
 Protection::Protection(const LabelScheme& labels, const OverwriteRule& rule)
@@ -31,6 +42,11 @@ Protection::Protection(const LabelScheme& labels, const OverwriteRule& rule)
         for (const std::string& name : rule.hidden) keep(name, true);
 }
 
+Protection::Protection(const Layer& layer, const LabelScheme& labels, const OverwriteRule& rule)
+    : Protection(labels, ruleIn(layer, labels, rule)) {
+    if (const Label* confiner = confinerOf(layer, labels, rule)) limit_ = layer.voxelsOf(confiner->value);
+}
+
 void Protection::requireUnlocked(LabelValue value) const {
     if (locks(value)) throw Error(reasonFor(blocked({{value, 1}})) + ". Unlock it to change its voxels.");
 }
@@ -40,10 +56,11 @@ void Protection::requireTakeable(LabelValue value) const {
     if (keeps(value)) throw Error(reasonFor(blocked({{value, 1}})) + ". Choose another rule to change its voxels.");
 }
 
-Blocked Protection::blockedIn(const LabelMap& mask, const Spans& spans, LabelValue from) const {
+Blocked Protection::blockedIn(const Layer& layer, const Spans& spans, LabelValue from) const {
     std::map<LabelValue, std::size_t> kept;
-    for (const Span span : spans)
-        forEachValue(mask, span, [&](Span part, LabelValue held) {
+    if (limit_) kept[0] = voxelCount(without(spans, *limit_));
+    for (const Span span : confined(spans))
+        layer.forEachValue(span, [&](Span part, LabelValue held) {
             if (held != from && keeps(held)) kept[held] += part.length();
         });
     return blocked(kept);
@@ -67,11 +84,11 @@ std::string noticeOf(const Blocked& blocked) {
     return blocked.voxels == 0 ? "" : reasonFor(blocked) + ", so its voxels were left as they are.";
 }
 
-Spans unprotected(const Draft& draft, const Spans& spans, LabelValue value, PromptId except) {
+Spans unprotected(const Layer& layer, const Spans& spans, LabelValue value, PromptId except) {
     std::vector<VoxelIndex> pinned;
-    for (const Seed& seed : draft.seeds(except))
+    for (const Seed& seed : layer.seeds(except))
         if (!agrees(seed, value)) pinned.push_back(seed.voxel);
-    return without(without(spans, draft.byHand()), spansOf(pinned, draft.grid()));
+    return without(without(spans, layer.byHand()), spansOf(pinned, layer.grid()));
 }
 
 void addRuns(Edit& edit, const std::vector<Run>& runs) {

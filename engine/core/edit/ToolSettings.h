@@ -11,7 +11,13 @@ namespace limn {
 struct IntensityRange {
     float low = 0, high = 0;
     int channel = 0;
+    bool fused = false;  ///< Of the fused image, in place of the case's own.
     bool operator==(const IntensityRange&) const = default;
+};
+
+/// The highest value of a lesion, and the one at which it was outlined.
+struct LesionLevels {
+    float maximum = 0, threshold = 0;
 };
 
 /// Like a VoxelIndex, but anywhere: whole numbers are the centres of voxels.
@@ -39,9 +45,10 @@ struct OverwriteRule {
 
 /// What an import does where its segments meet labels that the file does not hold.
 enum class OtherLabels : std::uint8_t {
-    Refuse,
+    Refuse,   ///< Unless those segments are new to the scheme: then they overlap.
     Replace,  ///< Unless a lock or the overwrite rule keeps them: then it refuses.
-    Keep
+    Keep,
+    Overlap
 };
 
 enum class IslandAction : std::uint8_t { Keep, Remove, Relabel };

@@ -15,8 +15,9 @@ double diceOfSpans(const Spans& a, const Spans& b) {
 
 }  // namespace
 
-Alternatives::Alternatives(std::size_t position, LabelScheme labels, OverwriteRule rule)
-    : position_(position), labels_(std::move(labels)), rule_(std::move(rule)) {}
+Alternatives::Alternatives(std::size_t position, LabelScheme labels, OverwriteRule rule,
+                           std::shared_ptr<const Image> fused)
+    : position_(position), labels_(std::move(labels)), rule_(std::move(rule)), fused_(std::move(fused)) {}
 
 // Each edit after the prompt's own has gone one answer further, so this holds through undo and redo.
 std::size_t Alternatives::indexIn(const Draft& draft) const {
@@ -32,9 +33,12 @@ std::optional<Plan> Alternatives::planNext(LoadedCase& open, Models& models, con
     const Draft& draft = open.draft();
     const Prompt prompt = draft.history()[position_].promptsAdded.front();
     if (findLabel(labels, prompt.label) == nullptr) throw Error("The label of the last prompt has been removed.");
-    if (!Protection(labels, rule).keepsSameAs(Protection(labels_, rule_)))
+    if (!Protection(labels, rule).keepsSameAs(Protection(labels_, rule_)) ||
+        !std::ranges::all_of(labels_,
+                             [&](const Label& then) { return then.overlaps != Layer(draft, then.value).isShared(); }))
         throw Error(
-            "A lock or the overwrite rule has changed since the last prompt. Undo the prompt and give it again.");
+            "A lock, an overlap or the overwrite rule has changed since the last prompt. Undo the prompt and give it "
+            "again.");
 
     if (answers_.empty()) answers_.push_back({.edit = draft.history()[position_]});
     const std::size_t shown = indexIn(draft);
@@ -52,9 +56,10 @@ std::optional<Plan> Alternatives::planNext(LoadedCase& open, Models& models, con
 void Alternatives::findAnother(const Draft& before, const Prompt& prompt, Models& models) {
     const Grid& grid = before.grid();
     const Spans forced = guidanceOf(prompt, grid).forced;
-    const int choices = models.answerCount(labels_, prompt);
+    const int choices = fused_ ? models.starterAnswerCount() : models.answerCount(labels_, prompt);
     for (const std::size_t known = answers_.size(); answers_.size() == known && nextChoice_ < choices; ++nextChoice_) {
-        Plan plan = models.planPrompt(before, labels_, prompt, rule_, nextChoice_);
+        Plan plan = fused_ ? models.planPromptOn(*fused_, before, labels_, prompt, rule_, nextChoice_)
+                           : models.planPrompt(before, labels_, prompt, rule_, nextChoice_);
         const Spans change = spansOf(plan.edit.runs, grid);
         const auto isAlike = [&](const Plan& old) {
             return diceOfSpans(change, spansOf(old.edit.runs, grid)) > sameDice;

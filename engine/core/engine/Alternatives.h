@@ -17,8 +17,9 @@ public:
     /// An answer whose change has a higher Dice with that of an earlier one is not offered.
     static constexpr double sameDice = 0.9;
 
-    /// With the draft's position, the labels and the rule as they were when the prompt was given.
-    Alternatives(std::size_t position, LabelScheme labels, OverwriteRule rule);
+    /// With the draft's position, the labels and the rule as they were when the prompt was given, and the fused image
+    /// if it was given on that.
+    Alternatives(std::size_t position, LabelScheme labels, OverwriteRule rule, std::shared_ptr<const Image> fused);
 
     [[nodiscard]] ShownAnswer shownIn(const Draft& draft) const;
     /// The edit from the answer that is shown to the next, or from the last to the first. Nothing if there is only one.
@@ -34,6 +35,7 @@ private:
     std::size_t position_;
     LabelScheme labels_;
     OverwriteRule rule_;
+    std::shared_ptr<const Image> fused_;
     std::vector<Plan> answers_;  ///< Each from the mask before the prompt. Empty until a second is wanted.
     int nextChoice_ = 1;
     bool foundAll_ = false;

@@ -7,7 +7,7 @@
 #include "engine/core/output/OutputGate.h"
 #include "engine/core/output/OutputPaths.h"
 #include "engine/core/segmenter/ClickRules.h"
-#include "engine/core/volume/Resample.h"
+#include "engine/core/tools/Deriving.h"
 #include "engine/core/volume/Scheme.h"
 
 namespace limn {
@@ -41,9 +41,11 @@ void CaseEditor::prepareToLeave(bool discardsHeldEdits) {
 }
 
 void CaseEditor::show(std::shared_ptr<LoadedCase> next, const LabelScheme& scheme) {
-    const LabelExtents& extents = next->draft().extents();
-    CaseOpened opened{next->id(), next->image(), next->copyOfMask(), std::make_shared<const LabelExtents>(extents)};
-    labels_.set(withValues(scheme, extents.values()));
+    labels_.set(withValuesOf(scheme, next->draft().layers()));
+    for (const Label& label : labels_.scheme())
+        if (label.overlaps && Layer(next->draft(), label.value).isShared()) next->separate(label.value);
+    images_.adopt(next.get());
+    CaseOpened opened{next->id(), images_.own(), next->copyOfMask()};
     storeEffort();
     case_.swap(next);  // The case that is left goes last, so that the client need not wait while its memory is freed.
     visit_ = {.imageStamp = case_->imageWatch().stamp()};
@@ -51,6 +53,8 @@ void CaseEditor::show(std::shared_ptr<LoadedCase> next, const LabelScheme& schem
     unsurePlaces_.reset(&draft());
     publish_(std::move(opened));
     publishDraft();
+    publish_(MarkupsChanged{case_->notes().markups});
+    images_.restoreFusion(*case_);
     defer_([this] {
         models_.prepare();
         unsurePlaces_.seek();
@@ -62,6 +66,7 @@ void CaseEditor::close() {
     storeEffort();
     unsurePlaces_.reset(nullptr);
     case_.reset();
+    images_.adopt(nullptr);
     models_.open(nullptr);
 }
 
@@ -79,6 +84,16 @@ void CaseEditor::watch() {
         publish_(SourceChanged{case_->id(), "The image of \"" + case_->id() +
                                                 "\" has changed on disk since it was opened. Open it again to "
                                                 "see what the file holds now."});
+}
+
+void CaseEditor::followLabels() {
+    if (!case_) return;
+    for (const Label& label : labels_.scheme()) {
+        if (!label.overlaps || !Layer(draft(), label.value).isShared()) continue;
+        case_->separate(label.value);
+        publish_(LabelSeparated{label.value});
+    }
+    if (outOfDateIn(draft(), labels_.scheme()) != visit_.outOfDate) publishDraft();
 }
 
 void CaseEditor::catchUp() {
@@ -103,9 +118,11 @@ RequestDone CaseEditor::propose(const Progress& progress) {
 
 RequestDone CaseEditor::handle(const AddPrompt& command) {
     const Prompt prompt{command.kind, labels_.valueOf(command.label), command.include, command.points};
-    Plan plan = models_.planPrompt(draft(), labels_.scheme(), prompt, labels_.rule());
+    const std::shared_ptr<const Image> fused = command.fused ? images_.requireFused().resampled : nullptr;
+    Plan plan = fused ? models_.planPromptOn(*fused, draft(), labels_.scheme(), prompt, labels_.rule())
+                      : models_.planPrompt(draft(), labels_.scheme(), prompt, labels_.rule());
     visit_.alternatives.insert_or_assign(plan.edit.promptsAdded.front().id,
-                                         Alternatives(draft().position(), labels_.scheme(), labels_.rule()));
+                                         Alternatives(draft().position(), labels_.scheme(), labels_.rule(), fused));
     return commit(std::move(plan), EditSource::Prompt);
 }
 
@@ -141,8 +158,56 @@ RequestDone CaseEditor::handle(const RemovePrompt& command) {
 }
 
 RequestDone CaseEditor::handle(const Grow& command) {
-    return commit(planGrowth(draft(), image(), labels_.scheme(), labels_.valueOf(command.label), command.inside,
-                             command.outside, services_.growFromSeeds, labels_.rule()));
+    return commit(planGrowth(draft(), command.fused ? *images_.requireFused().resampled : image(), labels_.scheme(),
+                             labels_.valueOf(command.label), command.inside, command.outside, services_.growFromSeeds,
+                             labels_.rule()));
+}
+
+ToolContext CaseEditor::toolContext() const {
+    return {draft(), *images_.own(), labels_.scheme(), labels_.rule(), images_.fused() ? &*images_.fused() : nullptr};
+}
+
+Plan CaseEditor::planUnder(LabelScheme scheme, const std::function<Plan()>& planner) {
+    Plan plan = planner();
+    std::vector<LabelValue> news = plan.mustOverlap;
+    std::erase_if(news, [&](LabelValue value) { return findLabel(labels_.scheme(), value) == nullptr; });
+    scheme = withOverlapping(std::move(scheme), plan.mustOverlap);
+    if (scheme != labels_.scheme()) labels_.set(std::move(scheme));
+    if (plan.mustOverlap.empty()) return plan;
+    followLabels();
+    if (!news.empty())
+        publish_(Notice{"From now on " + quotedNames(news, labels_.scheme()) +
+                        " may overlap other labels, so that each stays whole."});
+    return planner();
+}
+
+RequestDone CaseEditor::handle(const ApplyTool& command) {
+    return commit(planUnder(labels_.scheme(), [&] { return command.planOn(toolContext()); }));
+}
+
+RequestDone CaseEditor::handle(const Derive& command) {
+    const auto valuesOf = [this](const std::vector<std::string>& names) {
+        std::vector<LabelValue> values(names.size());
+        std::ranges::transform(names, values.begin(),
+                               [this](const std::string& name) { return labels_.valueOf(name); });
+        return values;
+    };
+    LabelScheme scheme = labels_.scheme();
+    if (findLabel(scheme, command.label) == nullptr) scheme = labels_.withAdded(std::move(scheme), {command.label});
+    Label& label = scheme[findLabel(scheme, command.label) - scheme.data()];
+    label.derivation = {valuesOf(command.sources), command.marginsMm, command.ringGapMm, valuesOf(command.inside),
+                        valuesOf(command.outside)};
+    requireSoundRule(label, scheme);
+    return commit(planUnder(scheme, [&] { return planDerivation(draft(), scheme, {label.value}, HandEdits::Drop); }));
+}
+
+RequestDone CaseEditor::handle(const UpdateDerived& command) {
+    const LabelScheme& scheme = labels_.scheme();
+    if (!command.label.empty() && !requireLabel(scheme, command.label).derivation)
+        throw Error("\"" + command.label + "\" is not derived from other labels.");
+    const std::vector<LabelValue> derived =
+        command.label.empty() ? outOfDateIn(draft(), scheme) : std::vector{labels_.valueOf(command.label)};
+    return commit(planDerivation(draft(), scheme, derived, HandEdits::Keep));
 }
 
 RequestDone CaseEditor::handle(const Stroke& command) {
@@ -156,13 +221,12 @@ RequestDone CaseEditor::handle(const Stroke& command) {
 }
 
 RequestDone CaseEditor::handle(const ImportSegmentation& command) {
-    Flattened imported = services_.importSegmentation(command.file, labels_.scheme(), image(), open().imageFile(),
-                                                      command.overlap.value_or(Overlap::Smaller));
-    if (imported.overlappingVoxels > 0 && !command.overlap) return {.overlappingVoxels = imported.overlappingVoxels};
-    LabelScheme scheme = withLabels(labels_.scheme(), imported.labels);
-    Plan plan = planImport(draft(), scheme, imported, labels_.rule(), command.others);
-    labels_.set(std::move(scheme));
-    RequestDone done = commit(std::move(plan));
+    Flattened imported =
+        services_.importSegmentation(command.file, labels_.scheme(), image(), open().imageFile(), command.overlap);
+    const LabelScheme known = labels_.scheme();
+    RequestDone done = commit(planUnder(withLabels(known, imported.labels), [&] {
+        return planImport(draft(), known, imported, labels_.rule(), command.others);
+    }));
     done.overlappingVoxels = imported.overlappingVoxels;
     for (std::string& note : imported.notes) publish_(Notice{std::move(note)});
     return done;
@@ -170,7 +234,10 @@ RequestDone CaseEditor::handle(const ImportSegmentation& command) {
 
 RequestDone CaseEditor::commit(Plan plan, EditSource source) {
     Edit& edit = plan.edit;
-    RequestDone done{.changedVoxels = changedVoxels(edit.runs), .blocked = plan.blocked, .marginMm = plan.marginMm};
+    RequestDone done{.changedVoxels = changedVoxels(edit.runs),
+                     .blocked = plan.blocked,
+                     .marginMm = plan.marginMm,
+                     .lesion = plan.lesion};
     if (source == EditSource::Prompt) done.prompt = edit.promptsAdded.front().id;
     // A slip that changes nothing must not cost the steps that could be redone.
     const bool skips = edit.joinsPrevious
@@ -199,7 +266,7 @@ RequestDone CaseEditor::moveTo(std::size_t position) {
 
 void CaseEditor::finishEdit(EditSource source) {
     visit_.inStroke = false;
-    labels_.nameValues(draft().extents().values());
+    labels_.nameValuesOf(draft().layers());
     publishDraft();
     edited_(source);
 }
@@ -220,57 +287,58 @@ void CaseEditor::markAbsent(LabelValue label, bool absent) {
     publishDraft();
 }
 
-void CaseEditor::handle(const Measure& command) {
-    Measured measured{open().id(), {}};
-    for (const LabelValue label : draft().extents().values()) {
-        auto& known = visit_.measures[label];
-        if (!known.contains(command.channel))
-            known.emplace(command.channel,
-                          measure(image(), command.channel, draft().mask(), label, draft().extents().box(label)));
-        measured.labels.push_back(known[command.channel]);
-    }
-    publish_(std::move(measured));
-}
-
-void CaseEditor::handle(const LoadFusion& command) {
-    const Grid& grid = image().grid;
-    Image fused = services_.readImage(command.file);
-    try {
-        fused = resampled(std::move(fused), grid);
-    } catch (const Error& error) {
-        throw Error(command.file, error.what());
-    }
-    for (const std::string& warning : fused.warnings) publish_(Notice{command.file.string() + ": " + warning});
-    publish_(FusionLoaded{case_->id(), command.file, std::make_shared<const Image>(std::move(fused))});
+void CaseEditor::handle(const EnterSuv& command) {
+    images_.enter(open(), command);
+    show(case_, labels_.scheme());
 }
 
 void CaseEditor::handle(const ExportSegmentation& command) {
     writeMask(command.file, command.replace, [&] {
-        services_.exportSegmentation(command.file, draft().mask(), labels_.scheme(), image(), case_->imageFile());
+        Segmentation all = segmentsOf(draft().mask(), labels_.scheme(), draft().layers().overlapping());
+        for (Segment& segment : all.segments)
+            if (const Contours* own = draft().contoursOf(segment.value)) segment.contours = *own;
+        for (std::string& note : services_.exportSegmentation(command.file, std::move(all), labels_.scheme(), image(),
+                                                              case_->imageFile(), command.overlap))
+            publish_(Notice{std::move(note)});
     });
 }
 
 void CaseEditor::handle(const Save& command) {
     writeMask(command.file, command.replace,
-              [&] { services_.writeLabels(command.file, draft().mask(), labels_.scheme(), image()); });
+              [&] { services_.writeLabels(command.file, draft().layers(), labels_.scheme(), image()); });
     case_->markSaved();
     publishDraft();
 }
 
 void CaseEditor::writeMask(const std::filesystem::path& file, Replace replace,
-                           const std::function<void()>& write) const {
+                           const std::function<void()>& writer) const {
+    // Edits are held only for a person, and what a person has saved is no batch script's own output.
+    write(file, replace, services_.holdsUnstoredEdits ? "save --interactive" : "save", writer);
+    warnOfOutOfDate();
+}
+
+void CaseEditor::warnOfOutOfDate() const {
+    if (!visit_.outOfDate.empty())
+        publish_(Notice{"Out of date, since what they are derived from has changed: " +
+                        quotedNames(visit_.outOfDate, labels_.scheme()) + "."});
+}
+
+void CaseEditor::write(const std::filesystem::path& file, Replace replace, const std::string& purpose,
+                       const std::function<void()>& writer) const {
     std::error_code missing;
-    if (std::filesystem::equivalent(realPath(file), open().imageFile(), missing))
-        throw Error(file, "this is the image itself. Save under another name.");
+    for (const std::filesystem::path& image : {open().imageFile(), open().notes().fusedFile})
+        if (std::filesystem::equivalent(realPath(file), image, missing))
+            throw Error(file, "this is the image itself. Save under another name.");
     try {
         if (case_->study() != nullptr && replace != Replace::Anything) case_->study()->refuseToOverwrite(file);
     } catch (const Error& refusal) {
         throw Overridable(refusal.what());
     }
-    // Edits are held only for a person, and what a person has saved is no batch script's own output.
-    OutputGate gate(services_.holdsUnstoredEdits ? "save --interactive" : "save", replace);
-    Output output = gate.admit(file, case_->imageFile(), OutputKind::Annotation);
-    output.write(write);
+    OutputGate gate(purpose, replace);
+    Output output =
+        gate.admit(file, case_->imageFile(), file.has_filename() ? OutputKind::Annotation : OutputKind::Folder);
+    if (!file.has_filename()) return writer();
+    output.write(writer);
     if (!output.notice().empty()) publish_(Notice{output.notice()});
 }
 
@@ -278,23 +346,21 @@ void CaseEditor::publishRuns(std::vector<Run> runs) {
     std::erase_if(runs, [](const Run& run) { return run.before == run.after; });
     if (runs.empty()) return;
     const Box box = boxOf(spansOf(runs, draft().grid()), draft().grid());
-    for (const Run& run : runs) {
-        visit_.measures.erase(run.before);
-        visit_.measures.erase(run.after);
-    }
     publish_(MaskChanged{std::make_shared<const std::vector<Run>>(std::move(runs)), box});
 }
 
 void CaseEditor::publishDraft() {
     std::vector<Prompt> prompts = draft().prompts();
     std::erase_if(prompts, [&](const Prompt& prompt) { return findLabel(labels_.scheme(), prompt.label) == nullptr; });
+    visit_.outOfDate = outOfDateIn(draft(), labels_.scheme());
     publish_(DraftChanged{.prompts = std::move(prompts),
                           .canUndo = draft().undoPosition() != draft().position(),
                           .canRedo = draft().redoPosition() != draft().position(),
                           .stored = (case_->study() != nullptr && case_->storageProblem().empty()) || case_->isSaved(),
                           .drawn = draft().extents().values(),
                           .absentIfEmpty = case_->absentIfEmpty(),
-                          .answer = shownAnswer()});
+                          .answer = shownAnswer(),
+                          .outOfDate = visit_.outOfDate});
     unsurePlaces_.update();
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "engine/core/engine/Alternatives.h"
+#include "engine/core/engine/CaseImages.h"
 #include "engine/core/engine/LabelEditor.h"
 #include "engine/core/engine/UnsurePlaces.h"
 #include "engine/core/study/EffortMeter.h"
@@ -32,6 +33,7 @@ public:
     [[nodiscard]] const std::shared_ptr<LoadedCase>& current() const { return case_; }
     /// Throws Error if there is none.
     [[nodiscard]] LoadedCase& open() const;
+    [[nodiscard]] const CaseImages& images() const { return images_; }
     /// Throws Error if leaving the case would lose edits, unless the user has given them up.
     void prepareToLeave(bool discardsHeldEdits = false);
     /// Throws Error, and changes nothing, if the labels cannot be stored.
@@ -41,6 +43,8 @@ public:
     void prepareModels();
     /// Tries again to store what could not be, and looks whether the image has changed on disk.
     void watch();
+    /// Gives each label that overlaps its own layer, and looks again at what is out of date, if the scheme has changed.
+    void followLabels();
 
     void noteEffort(bool isPrompt) { visit_.effort.note(EffortMeter::Clock::now(), isPrompt); }
     void storeEffort() noexcept;
@@ -50,6 +54,11 @@ public:
     void markAbsent(LabelValue label, bool absent);
     /// Throws Error, which ends with `advice`, if the label has voxels.
     void requireEmpty(const std::string& label, const std::string& advice) const;
+    /// Lets `writer` write a file about the open case, if that destroys nothing. `purpose` is for the OutputGate.
+    void write(const std::filesystem::path& file, Replace replace, const std::string& purpose,
+               const std::function<void()>& writer) const;
+    /// Says so, if any derived label is out of date.
+    void warnOfOutOfDate() const;
 
     RequestDone handle(const Propose& /*command*/) { return propose({}); }
     void handle(const FindUnsurePlaces& /*command*/) { unsurePlaces_.find(); }
@@ -57,7 +66,9 @@ public:
     RequestDone handle(const Alternative& command);
     RequestDone handle(const RemovePrompt& command);
     RequestDone handle(const Grow& command);
-    RequestDone handle(const ApplyTool& command) { return commit(command.planOn(toolContext())); }
+    RequestDone handle(const Derive& command);
+    RequestDone handle(const UpdateDerived& command);
+    RequestDone handle(const ApplyTool& command);
     RequestDone handle(const Stroke& command);
     RequestDone handle(const Undo& /*command*/) { return moveTo(draft().undoPosition()); }
     RequestDone handle(const Redo& /*command*/) { return moveTo(draft().redoPosition()); }
@@ -65,8 +76,8 @@ public:
     void handle(const ExportSegmentation& command);
     void handle(const Save& command);
     void handle(const RemoveLabel& command);
-    void handle(const Measure& command);
-    void handle(const LoadFusion& command);
+    void handle(const LoadFusion& command) { images_.fuse(open(), command.file); }
+    void handle(const EnterSuv& command);
 
 private:
     /// What starts afresh whenever a case is shown.
@@ -74,13 +85,15 @@ private:
         std::string imageStamp{};  ///< Of the image's file, as the client last heard of it.
         EffortMeter effort{EffortMeter::Clock::now()};
         bool inStroke = false;
-        std::map<LabelValue, std::map<int, LabelMeasures>> measures{};  ///< By channel, until the label changes.
+        std::vector<LabelValue> outOfDate{};  ///< As the client knows them.
         std::map<PromptId, Alternatives> alternatives{};
     };
 
     [[nodiscard]] const Draft& draft() const { return open().draft(); }
     [[nodiscard]] const Image& image() const { return *open().image(); }
-    [[nodiscard]] ToolContext toolContext() const { return {draft(), image(), labels_.scheme(), labels_.rule()}; }
+    [[nodiscard]] ToolContext toolContext() const;
+    /// Makes `scheme` the labels once `planner` has succeeded, and asks it again if some of them must overlap first.
+    [[nodiscard]] Plan planUnder(LabelScheme scheme, const std::function<Plan()>& planner);
 
     /// The one that the last edit answers, or else 0.
     [[nodiscard]] PromptId lastPrompt() const;
@@ -89,7 +102,7 @@ private:
     RequestDone moveTo(std::size_t position);
     void finishEdit(EditSource source);
     void catchUp();
-    void writeMask(const std::filesystem::path& file, Replace replace, const std::function<void()>& write) const;
+    void writeMask(const std::filesystem::path& file, Replace replace, const std::function<void()>& writer) const;
     void publishRuns(std::vector<Run> runs);
     void publishDraft();
 
@@ -101,6 +114,7 @@ private:
     std::function<void(EditSource)> edited_;
 
     std::shared_ptr<LoadedCase> case_;
+    CaseImages images_{services_, publish_};
     Visit visit_;
     UnsurePlaces unsurePlaces_{models_, labels_, publish_, defer_};
 };

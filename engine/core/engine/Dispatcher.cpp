@@ -3,6 +3,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "engine/core/volume/Nesting.h"
 #include "engine/core/volume/Scheme.h"
 
 namespace limn {
@@ -51,6 +52,8 @@ RequestDone Dispatcher::route(const Kind& command) {
         return replyOf(labels_, command);
     else if constexpr (Handles<CaseEditor, Kind>)
         return replyOf(editor_, command);
+    else if constexpr (Handles<CaseMeasurer, Kind>)
+        return replyOf(measurer_, command);
     else if constexpr (Handles<Worklist, Kind>)
         return replyOf(study().worklist(), command);
     else if constexpr (Handles<Thumbnailer, Kind>)
@@ -94,6 +97,7 @@ void Dispatcher::watch() {
 }
 
 void Dispatcher::update() {
+    editor_.followLabels();
     publishProblems();
     static const LearningChanged withoutStudy;
     LearningChanged learning = study_ ? study_->learningStatus() : withoutStudy;
@@ -126,7 +130,8 @@ void Dispatcher::handle(const OpenStudy& command) {
 void Dispatcher::handle(const OpenImage& command) {
     editor_.prepareToLeave(command.discardsHeldEdits);
     const bool modelNamesLabels = command.labels.empty() && models_.hasChosen();
-    const LabelScheme given = withLabels({}, modelNamesLabels ? models_.own()->info().labels : command.labels);
+    const LabelScheme given =
+        withLabels({}, modelNamesLabels ? nestedOverlapping(models_.own()->info().labels) : command.labels);
     StoredCase stored{
         .image = {}, .base = {}, .edits = {}, .imageFile = command.image, .imageWatch = FileWatch({command.image})};
     const LoadedCase* open = editor_.current().get();
@@ -135,8 +140,9 @@ void Dispatcher::handle(const OpenImage& command) {
     Flattened start = command.mask.empty() ? Flattened{LabelMap(image->grid), given}
                                            : services_.readLabels(command.mask, given, *image);
     stored.base = std::move(start.mask);
+    stored.overlapping = std::move(start.overlapping);
     auto loaded = std::make_shared<LoadedCase>(command.image.filename().string(), std::move(stored), nullptr, image);
-    const LabelScheme scheme = withValues(start.labels, loaded->draft().extents().values());
+    const LabelScheme scheme = withValuesOf(start.labels, loaded->draft().layers());
 
     close();
     labels_.open(nullptr, command.image, scheme);

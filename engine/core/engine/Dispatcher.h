@@ -4,6 +4,7 @@
 #include <stop_token>
 #include <string>
 
+#include "engine/core/engine/CaseMeasurer.h"
 #include "engine/core/engine/StudySession.h"
 #include "engine/core/worklist/MeasureExport.h"
 
@@ -44,6 +45,7 @@ private:
     Models models_;
     LabelEditor labels_;
     CaseEditor editor_;
+    CaseMeasurer measurer_{services_, editor_, labels_, publish_};
     StudyThreads threads_;
     MeasureExport export_;
     std::unique_ptr<StudySession> study_;

@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "engine/core/Error.h"
+#include "engine/core/Text.h"
 #include "engine/core/output/OutputGate.h"
 #include "engine/core/volume/Scheme.h"
+#include "engine/core/volume/StandardNames.h"
 
 namespace limn {
 namespace {
@@ -16,6 +18,12 @@ LabelScheme without(LabelScheme scheme, LabelValue value) {
 }
 
 }  // namespace
+
+LabelScheme withValuesOf(const LabelScheme& scheme, const LayeredMask& mask) {
+    LabelScheme named = withValues(scheme, mask.extents().values());
+    for (Label& label : named) label.overlaps |= mask.layerOf(label.value) != sharedLayer;
+    return named;
+}
 
 LabelEditor::LabelEditor(const Services& services, Models& models, Publish publish, std::function<void()> redefined)
     : services_(services), models_(models), publish_(std::move(publish)), redefined_(std::move(redefined)) {}
@@ -40,6 +48,8 @@ void LabelEditor::set(LabelScheme scheme) {
     if (study_) {
         // The study takes in the names that label files bring, also on other threads.
         LabelScheme arrived = study_->labels();
+        for (Label& label : scheme)
+            if (const Label* stored = findLabel(arrived, label.value)) label.overlaps |= stored->overlaps;
         std::erase_if(arrived, [&](const Label& label) { return findLabel(scheme_, label.value) != nullptr; });
         scheme = withLabels(std::move(scheme), arrived);
         if (scheme != scheme_) study_->setLabels(scheme);
@@ -50,12 +60,19 @@ void LabelEditor::set(LabelScheme scheme) {
 }
 
 void LabelEditor::remove(LabelValue value) {
-    set(without(scheme_, value));
+    LabelScheme scheme = without(scheme_, value);
+    for (Label& label : scheme) {
+        std::erase(label.within, value);
+        if (label.derivation && std::ranges::count(label.derivation->inputs(), value) > 0)
+            throw Error(quotedNames({label.value}, scheme_) + " is derived from " + quotedNames({value}, scheme_) +
+                        ". Change or forget that rule first.");
+    }
+    set(std::move(scheme));
     highestRemoved_ = std::max(highestRemoved_, value);
 }
 
-void LabelEditor::nameValues(const std::vector<LabelValue>& values) {
-    const LabelScheme named = withValues(scheme_, values);
+void LabelEditor::nameValuesOf(const LayeredMask& mask) {
+    const LabelScheme named = withValuesOf(scheme_, mask);
     try {
         if (named != scheme_) set(named);
     } catch (const Error&) {
@@ -70,14 +87,49 @@ void LabelEditor::edit(const std::string& label, const std::function<void(Label&
     set(std::move(scheme));
 }
 
-void LabelEditor::handle(const AddLabel& command) {
+LabelScheme LabelEditor::withAdded(LabelScheme scheme, const Label& label) const {
     requireOpen();
     // Taking the value of a label that was removed would give the new one whatever voxels that has left anywhere.
     const LabelValue highest = std::max(highestRemoved_, study_ ? study_->highestLabelValue() : LabelValue{0});
-    LabelScheme scheme = scheme_, taken = scheme_;
+    LabelScheme taken = scheme;
     taken.push_back({.name = "", .value = highest, .colour = {1, 1, 1}});
-    scheme.push_back(withNewLabel(taken, command.name).back());
+    Label added = withNewLabel(taken, label.name).back();
+    takeWhatIsMissing(added, label);
+    added.group = label.group;
+    if (const Label* standard = findLabel(standardLabels(), added.name)) {
+        takeWhatIsMissing(added, {.name = {}, .terminology = standard->terminology, .roiType = standard->roiType});
+        if (standard->colour != Label().colour && std::ranges::count(scheme, standard->colour, &Label::colour) == 0)
+            added.colour = standard->colour;
+    }
+    scheme.push_back(std::move(added));
+    return scheme;
+}
+
+void LabelEditor::handle(const AddLabel& command) {
+    set(withAdded(scheme_, {.name = command.name, .overlaps = command.overlaps}));
+}
+
+void LabelEditor::handle(const ApplyTemplate& command) {
+    LabelScheme scheme = scheme_;
+    for (const Label& label : labelsOfTemplate(command.name))
+        if (findLabel(scheme, label.name) == nullptr) scheme = withAdded(std::move(scheme), label);
     set(std::move(scheme));
+}
+
+void LabelEditor::handle(const DescribeLabel& command) {
+    const std::string type = command.roiType.value_or(""), code = command.codedAs.value_or("");
+    if (type.size() > 16 || type.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != std::string::npos)
+        throw Error("An ROI type is up to 16 capitals, digits and underscores, such as GTV or ORGAN.");
+    const Label* standard = findLabel(standardLabels(), code);
+    if (!code.empty() && standard == nullptr)
+        throw Error("\"" + code + "\" is none of the standard names that Limn knows.");
+    edit(command.label, [&](Label& label) {
+        if (command.group) label.group = trimmed(*command.group);
+        if (command.codedAs) label.terminology = standard != nullptr ? standard->terminology : "";
+        if (command.roiType) label.roiType = type;
+        if (command.forgetsRule) label.derivation.reset();
+        label.overlaps |= command.overlaps;
+    });
 }
 
 void LabelEditor::handle(const RenameLabel& command) {

@@ -17,6 +17,9 @@ struct NothingOpen : Error {
     NothingOpen() : Error("Nothing is open. Open an image or a study first.") {}
 };
 
+/// With "label N" for each of the mask's values that has no name. Those with layers of their own overlap.
+[[nodiscard]] LabelScheme withValuesOf(const LabelScheme& scheme, const LayeredMask& mask);
+
 /// The label scheme of the open study or lone volume, and the rule for which labels may be overwritten.
 class LabelEditor {
 public:
@@ -35,9 +38,14 @@ public:
     void set(LabelScheme scheme);
     void remove(LabelValue value);
     /// Names those of a mask's values that have no label, as when an undo brings back one that was removed.
-    void nameValues(const std::vector<LabelValue>& values);
+    void nameValuesOf(const LayeredMask& mask);
+
+    /// The scheme with one more label, under a value that none has ever had. Nothing is stored.
+    [[nodiscard]] LabelScheme withAdded(LabelScheme scheme, const Label& label) const;
 
     void handle(const AddLabel& command);
+    void handle(const ApplyTemplate& command);
+    void handle(const DescribeLabel& command);
     void handle(const RenameLabel& command);
     void handle(const RecolourLabel& command);
     void handle(const ImportLabels& command);

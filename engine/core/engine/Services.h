@@ -9,10 +9,11 @@
 #include <vector>
 
 #include "engine/core/learning/TrainerSettings.h"
+#include "engine/core/measure/CaseReport.h"
 #include "engine/core/segmenter/FoundModel.h"
 #include "engine/core/segmenter/Segmenter.h"
-#include "engine/core/volume/Flattened.h"
 #include "engine/core/volume/Label.h"
+#include "engine/core/volume/Segments.h"
 
 namespace limn {
 
@@ -27,12 +28,16 @@ struct Services {
     /// A file that names its labels is matched by those names. It must lie on the image's grid.
     std::function<Flattened(const Path&, const LabelScheme&, const Image&)> readLabels;
     /// Only in a format that keeps every voxel.
-    std::function<void(const Path&, const LabelMap&, const LabelScheme&, const Image&)> writeLabels;
+    std::function<void(const Path&, const LayeredMask&, const LabelScheme&, const Image&)> writeLabels;
     std::function<LabelScheme(const Path&)> readLabelTable;
     std::function<void(const Path&, const LabelScheme&)> writeLabelTable;
     /// The second path is that of the image.
     std::function<Flattened(const Path&, const LabelScheme&, const Image&, const Path&, Overlap)> importSegmentation;
-    std::function<void(const Path&, const LabelMap&, const LabelScheme&, const Image&, const Path&)> exportSegmentation;
+    /// Returns sentences on what the format has left out.
+    std::function<std::vector<std::string>(const Path&, Segmentation, const LabelScheme&, const Image&, const Path&,
+                                           Overlap)>
+        exportSegmentation;
+    std::function<void(const Path&, const CaseReport&)> writeReport;
     std::function<std::unique_ptr<Study>(const Path&)> openStudy;
 
     std::function<std::unique_ptr<Segmenter>(const Path&)> loadModel;

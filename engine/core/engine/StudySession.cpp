@@ -4,6 +4,7 @@
 #include <chrono>
 #include <utility>
 
+#include "engine/core/volume/Nesting.h"
 #include "engine/core/volume/Scheme.h"
 
 namespace limn {
@@ -28,7 +29,7 @@ StudySession::StudySession(std::shared_ptr<Study> study, const Services& service
 void StudySession::start(const OpenStudy& command, const std::function<void()>& leaveOther) {
     LabelScheme scheme = withLabels(study_->labels(), command.labels);
     Preloader::Preloaded first = readFirst(worklist_.toStartWith(command));
-    scheme = withValues(scheme, first.loaded->draft().extents().values());
+    scheme = withValuesOf(scheme, first.loaded->draft().layers());
     if (scheme != study_->labels()) study_->setLabels(scheme);
 
     leaveOther();
@@ -123,6 +124,8 @@ RequestDone StudySession::handle(const Submit& command) {
     const Submission submission{services_.annotator, now.time_since_epoch().count(), proposerOfOpenCase(),
                                 correctionsOf(submitted->draft())};
     submitter_.promise(*submitted, submission);
+    editor_.warnOfOutOfDate();
+    noteNesting(submitted->draft().layers());
     RequestDone done{.changedShare = changedShareOf(submission.corrections)};
     editor_.storeEffort();
     const bool behind = command.openNext && services_.preloadsNextCase && folderProblem_.empty();
@@ -149,6 +152,16 @@ std::string StudySession::proposerOfOpenCase() const {
     const bool isProposed = std::ranges::count(open.draft().applied(), Edit::Origin::Proposal, &Edit::origin) > 0;
     const std::string proposer = isProposed ? study_->proposerOf(open.id()) : "";
     return proposer.empty() ? learning_.liveModelName() : proposer;
+}
+
+void StudySession::noteNesting(const LayeredMask& submitted) try {
+    if (submitted.isAllShared()) return;
+    const LabelScheme& scheme = labels_.scheme();
+    LabelScheme nested =
+        withNestingOf(scheme, segmentsOf(submitted.shared(), scheme, submitted.overlapping()).segments);
+    if (nested != scheme) labels_.set(std::move(nested));
+} catch (const Error&) {
+    return;  // The next case will show it again.
 }
 
 void StudySession::noteProposer(const std::string& model) try {

@@ -66,6 +66,7 @@ private:
     void show(Preloader::Preloaded next, const LabelScheme& scheme, bool proposes);
     /// Or else the model that is at hand.
     [[nodiscard]] std::string proposerOfOpenCase() const;
+    void noteNesting(const LayeredMask& submitted);
     void noteProposer(const std::string& model);
     void writeLabel(const LoadedCase& promised);
     void takeInNewCases();

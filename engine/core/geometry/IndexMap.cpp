@@ -53,6 +53,17 @@ std::array<Position, 2> IndexMap::reachOf(const Box& box) const {
     return {low, high};
 }
 
+Box IndexMap::boxReachedBy(const Box& box) const {
+    const auto [low, high] = reachOf(box);
+    Box reached;
+    for (int axis = 0; axis < 3 && !box.empty(); ++axis) {
+        const auto within = [&](double index) { return index > 0 ? std::min<double>(index, toSize_[axis]) : 0; };
+        reached.begin[axis] = static_cast<int>(within(std::floor(low[axis])));
+        reached.end[axis] = static_cast<int>(within(std::ceil(high[axis]) + 1));
+    }
+    return reached;
+}
+
 bool IndexMap::movesWholeVoxels() const {
     constexpr double rounding = 0.02;
     Position drift{};

@@ -35,6 +35,8 @@ public:
     }
     /// The lowest and the highest indices that a box reaches, to its voxels' faces.
     [[nodiscard]] std::array<Position, 2> reachOf(const Box& box) const;
+    /// The other grid's voxels around that.
+    [[nodiscard]] Box boxReachedBy(const Box& box) const;
     /// Whether each voxel is one of the other grid's, or would be if that were larger.
     [[nodiscard]] bool movesWholeVoxels() const;
 

@@ -19,7 +19,7 @@ constexpr std::size_t smallestFalseAlarm = 20;  // Voxels.
 constexpr std::size_t mostKeptVoxels = 100'000'000;  // 400 MB. Further images are read again for each version.
 
 Spans judgedSpans(const Draft& draft, LabelValue label, const Spans& unjudged) {
-    return without(spansOf(draft, label), unjudged);
+    return without(draft.layers().voxelsOf(label), unjudged);
 }
 
 double diceBetween(const Spans& truth, const Spans& mask) {

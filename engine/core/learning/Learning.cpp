@@ -6,6 +6,7 @@
 
 #include "engine/core/OutOfMemory.h"
 #include "engine/core/learning/Promotion.h"
+#include "engine/core/volume/Nesting.h"
 #include "engine/core/volume/Scheme.h"
 
 namespace limn {
@@ -18,10 +19,10 @@ LabelScheme withLabelsOf(const ModelInfo& model, const ImportModel& command, Lab
         if (known == nullptr) throw Error(command.source, std::format("has no label \"{}\".", name));
         gained.push_back(*known);
     }
-    for (const Label& label : gained)
+    for (const Label& label : nestedOverlapping(gained))
         if (findLabel(command.only.empty() ? namedAsIn(labels, model.labels) : labels, label.name) == nullptr)
-            labels = findLabel(labels, label.value) == nullptr ? withLabels(labels, {label})
-                                                               : withNewLabel(labels, label.name);
+            labels =
+                findLabel(labels, label.value) == nullptr ? withLabels(labels, {label}) : withNames(labels, {label});
     return labels;
 }
 

@@ -1,25 +1,15 @@
 #include "engine/core/learning/TrainerProtocol.h"
 
 #include "engine/core/Error.h"
-#include "engine/core/json/Json.h"
+#include "engine/core/json/Optional.h"
 #include "engine/core/training/TrainingJson.h"
-
-// Version 3.12.0 of the library writes an optional, but does not read one.
-template <class Value>
-struct nlohmann::adl_serializer<std::optional<Value>> {
-    static void to_json(ordered_json& json, const std::optional<Value>& value) {
-        json = value ? ordered_json(*value) : ordered_json();
-    }
-    static std::optional<Value> from_json(const ordered_json& json) {
-        return json.is_null() ? std::nullopt : std::optional(json.get<Value>());
-    }
-};
 
 namespace limn {
 
 // NOLINTBEGIN: the library's own macro.
 #define LIMN_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
-LIMN_FIELDS(Label, name, value, colour)
+LIMN_FIELDS(Derivation, sources)
+LIMN_FIELDS(Label, name, value, colour, overlaps, within, derivation)
 LIMN_FIELDS(NamedMask, name, file)
 LIMN_FIELDS(LabelAlias, name, stored, value)
 LIMN_FIELDS(LabelLegend, masks, aliases, removed)

@@ -15,7 +15,7 @@ struct MeasureTable {
 };
 
 /// `progress` is told how many cases are done before each, and may throw to stop the work.
-[[nodiscard]] MeasureTable measureAll(const SubmittedWork& work, int channel,
+[[nodiscard]] MeasureTable measureAll(const SubmittedWork& work, int channel, bool fused,
                                       const std::function<void(std::size_t)>& progress);
 
 /// Throws Error unless the name ends in .csv, so that a table never takes a volume's place.

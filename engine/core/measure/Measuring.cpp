@@ -4,11 +4,17 @@
 #include <cmath>
 #include <format>
 #include <limits>
+#include <map>
 #include <numeric>
 #include <string>
 
 #include "engine/core/Error.h"
+#include "engine/core/geometry/IndexMap.h"
 #include "engine/core/geometry/Orientation.h"
+#include "engine/core/geometry/Vectors.h"
+#include "engine/core/pet/FusedImage.h"
+#include "engine/core/pet/Suv.h"
+#include "engine/core/pet/Uptake.h"
 #include "engine/core/volume/Pieces.h"
 #include "engine/core/volume/Slicing.h"
 
@@ -23,7 +29,7 @@ void measureIntensities(const Spans& voxels, std::span<const float> channel, con
         return;
     }
     std::vector<float> values;
-    values.reserve(into.voxels);
+    values.reserve(voxelCount(voxels));
     for (const Span span : voxels) {
         const auto row = channel.subspan(span.offset(grid), span.length());
         values.insert(values.end(), row.begin(), row.end());
@@ -78,33 +84,113 @@ void measureDiameter(std::span<const Span> slice, const Slicing& slicing, const 
         }
 }
 
-void measureLesions(const Spans& voxels, const Grid& grid, LabelMeasures& into) {
-    into.diameterEnds.fill(voxels.front().first(grid));
-    const Slicing axial(grid, Orientation(grid).fileAxis(2));
-    const auto sliceOf = [&](Span span) { return span.row / axial.grid().size[1]; };
-    for (const Spans& lesion : piecesOf(axial.toSlices(voxels), axial.grid(), Touch::Corner)) {
-        ++into.lesions;
-        for (auto first = lesion.begin(), end = first; first != lesion.end(); first = end) {
-            end = std::ranges::upper_bound(first, lesion.end(), sliceOf(*first), {}, sliceOf);
-            measureDiameter({first, end}, axial, grid, into);
+/// The slice's voxels are sorted into strips across the long axis, each a voxel wide, and the longest strip is taken.
+void measureShortAxis(std::span<const Span> slice, const Slicing& slicing, const Grid& grid, LabelMeasures& into) {
+    const auto mmOf = [&](VoxelIndex voxel) {
+        const WorldPoint point = grid.pointAt(voxel);
+        return Vector3{point.x, point.y, point.z};
+    };
+    into.shortEnds = {into.diameterEnds[0], into.diameterEnds[0]};
+    if (into.longestDiameterMm == 0) return;
+    const Vector3 start = mmOf(into.diameterEnds[0]), along = unit(plus(mmOf(into.diameterEnds[1]), start, -1));
+    const auto stepAlong = [&](VoxelIndex step) { return plus(mmOf(slicing.swapped(step)), mmOf({}), -1); };
+    const Vector3 across = unit(cross(cross(stepAlong({1, 0, 0}), stepAlong({0, 1, 0})), along));
+    const double stripMm =
+        std::max(std::abs(dot(along, stepAlong({1, 0, 0}))), std::abs(dot(along, stepAlong({0, 1, 0}))));
+    using End = std::pair<double, VoxelIndex>;
+    std::map<long, std::array<End, 2>> strips;
+    for (const Span span : slice)
+        for (VoxelIndex at = span.first(slicing.grid()); at.i < span.end; ++at.i) {
+            const Vector3 offset = plus(mmOf(slicing.swapped(at)), start, -1);
+            const End end{dot(offset, across), slicing.swapped(at)};
+            auto& [low, high] =
+                strips.try_emplace(std::lround(dot(offset, along) / stripMm), std::array{end, end}).first->second;
+            if (end.first < low.first) low = end;
+            if (end.first > high.first) high = end;
         }
+    for (const auto& [strip, ends] : strips)
+        if (const double mm = ends[1].first - ends[0].first; mm > into.shortDiameterMm) {
+            into.shortDiameterMm = mm;
+            into.shortEnds = {ends[0].second, ends[1].second};
+        }
+}
+
+/// `lesion` lies on the slicing's grid.
+LabelMeasures diametersOf(const Spans& lesion, const Slicing& axial, const Grid& grid) {
+    LabelMeasures measures{.voxels = static_cast<std::int64_t>(voxelCount(lesion)), .lesions = 1};
+    measures.diameterEnds.fill(axial.swapped(lesion.front().first(axial.grid())));
+    const auto sliceOf = [&](Span span) { return span.row / axial.grid().size[1]; };
+    std::span<const Span> widest;
+    for (auto first = lesion.begin(), end = first; first != lesion.end(); first = end) {
+        end = std::ranges::upper_bound(first, lesion.end(), sliceOf(*first), {}, sliceOf);
+        const double before = measures.longestDiameterMm;
+        measureDiameter({first, end}, axial, grid, measures);
+        if (measures.longestDiameterMm > before) widest = {first, end};
     }
+    measureShortAxis(widest, axial, grid, measures);
+    return measures;
+}
+
+/// The image's own voxels for a structure, and how many of the structure's have none.
+std::pair<Spans, std::size_t> voxelsToMeasure(const Spans& voxels, const Grid& grid, const Image& image) {
+    if (grid.matches(image.grid)) {
+        Spans scanned = without(voxels, image.unmeasured);
+        const std::size_t missing = voxelCount(voxels) - voxelCount(scanned);
+        return {std::move(scanned), missing};
+    }
+    Spans own = without(centresInside(voxels, grid, image.grid), image.unmeasured);
+    const bool liesBetweenCentres = own.empty();
+    const IndexMap map(grid, image.grid);
+    std::vector<VoxelIndex> nearest;
+    std::size_t missing = 0;
+    for (const Span span : voxels)
+        for (VoxelIndex voxel = span.first(grid); voxel.i < span.end; ++voxel.i)
+            if (const auto at = map.nearest(voxel); !at || contains(image.unmeasured, *at, image.grid))
+                ++missing;
+            else if (liesBetweenCentres)
+                nearest.push_back(*at);
+    return {liesBetweenCentres ? spansOf(nearest, image.grid) : std::move(own), missing};
+}
+
+/// All but the diameters.
+void measureVoxels(const Image& scan, const Spans& voxels, MeasuredImage on, LabelMeasures& into) {
+    into.voxels = static_cast<std::int64_t>(voxelCount(voxels));
+    into.volumeMl = static_cast<double>(into.voxels) * scan.grid.voxelVolumeMm3() / 1000;
+    if (!scan.hasSpacing) into.volumeMl = into.longestDiameterMm = into.shortDiameterMm = unknown;
+    const auto [scanned, missing] = voxelsToMeasure(voxels, scan.grid, on.image);
+    into.unmeasuredVoxels = static_cast<std::int64_t>(missing);
+    measureIntensities(scanned, on.image.channel(on.channel), on.image.grid, into);
+    into.peak =
+        isPet(on.image) && on.image.hasSpacing && !scanned.empty() ? peakOf(on.image, on.channel, scanned) : unknown;
+    into.glycolysis = on.image.units == suvUnits ? into.mean * into.volumeMl : unknown;
 }
 
 }  // namespace
 
-LabelMeasures measure(const Image& image, int channel, const LabelMap& mask, LabelValue label, const Box& box) {
-    if (channel < 0 || channel >= image.channels)
-        throw Error("The image has no channel " + std::to_string(channel) + ". The first is 0.");
-    const Spans voxels = selected(mask, spansOf(box, mask.grid), [&](LabelValue held) { return held == label; });
-    LabelMeasures measures{.label = label, .voxels = static_cast<std::int64_t>(voxelCount(voxels))};
-    measures.volumeMl = static_cast<double>(measures.voxels) * mask.grid.voxelVolumeMm3() / 1000;
-    const Spans scanned = without(voxels, image.unmeasured);
-    measures.unmeasuredVoxels = measures.voxels - static_cast<std::int64_t>(voxelCount(scanned));
-    measureIntensities(scanned, image.channel(channel), mask.grid, measures);
-    measureLesions(voxels, mask.grid, measures);
-    if (!image.hasSpacing) measures.volumeMl = measures.longestDiameterMm = unknown;
-    return measures;
+LabelMeasures measure(const Image& scan, LabelValue label, const Spans& voxels, MeasuredImage on) {
+    if (on.channel < 0 || on.channel >= on.image.channels)
+        throw Error("The image has no channel " + std::to_string(on.channel) + ". The first is 0.");
+    const Slicing axial(scan.grid, Orientation(scan.grid).fileAxis(2));
+    std::vector<std::pair<LabelMeasures, Spans>> lesions;
+    for (Spans& lesion : piecesOf(axial.toSlices(voxels), axial.grid(), Touch::Corner)) {
+        LabelMeasures diameters = diametersOf(lesion, axial, scan.grid);
+        diameters.label = label;
+        lesions.emplace_back(std::move(diameters), std::move(lesion));
+    }
+    LabelMeasures whole =
+        std::ranges::max_element(lesions, {}, [](const auto& one) { return one.first.longestDiameterMm; })->first;
+    whole.lesions = static_cast<int>(lesions.size());
+    measureVoxels(scan, voxels, on, whole);
+    if (lesions.size() == 1) {
+        whole.ofLesions = {whole};
+        return whole;
+    }
+    std::ranges::stable_sort(lesions, std::greater(), [](const auto& one) { return one.first.voxels; });
+    for (auto& [measures, spans] : std::span(lesions).first(std::min(lesions.size(), mostLesionsListed))) {
+        measureVoxels(scan, axial.toFile(spans), on, measures);
+        whole.ofLesions.push_back(std::move(measures));
+    }
+    return whole;
 }
 
 std::string caveatOf(const LabelMeasures& measures) {

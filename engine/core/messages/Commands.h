@@ -12,6 +12,7 @@
 
 #include "engine/core/output/Replace.h"
 #include "engine/core/segmenter/prompts/Prompt.h"
+#include "engine/core/study/CaseNotes.h"
 #include "engine/core/tools/HandTools.h"
 #include "engine/core/volume/Flattened.h"
 #include "engine/core/volume/Label.h"
@@ -97,15 +98,41 @@ struct StoreView {
     static constexpr Traits traits{Role::Hint};
     std::string view;
 };
-/// Reads a second image to show over the open case. Answered by a FusionLoaded event.
+/// Gives the open case a second image, which it keeps. Answered by a FusionLoaded event.
 struct LoadFusion {
     static constexpr Traits traits{Role::Use, "Opening"};
-    std::filesystem::path file;
+    std::filesystem::path file;  ///< If empty, the case has none.
+};
+/// Turns the open case's image, or its fused one, into SUV from now on. The case is shown anew.
+struct EnterSuv {
+    static constexpr Traits traits{Role::Use, "Working"};
+    std::optional<SuvEntry> entry;  ///< With none, it is as its file has it.
+    bool fused = false;
+};
+/// Changes the open case's rulers or key images. Answered by a MarkupsChanged event.
+struct ChangeMarkups {
+    static constexpr Traits traits{Role::Use};
+    std::function<void(Markups&, const Grid&)> change;
 };
 
+/// A standard name brings its codes and its ROI type.
 struct AddLabel {
     static constexpr Traits traits{Role::General};
     std::string name;
+    bool overlaps = false;
+};
+/// Adds those of a template's labels that the scheme lacks.
+struct ApplyTemplate {
+    static constexpr Traits traits{Role::General};
+    std::string name;
+};
+/// Changes what is given.
+struct DescribeLabel {
+    static constexpr Traits traits{Role::General};
+    std::string label;
+    std::optional<std::string> group{}, roiType{};
+    std::optional<std::string> codedAs{};  ///< The standard name whose codes it takes. If empty, it has none.
+    bool overlaps = false, forgetsRule = false;
 };
 struct RenameLabel {
     static constexpr Traits traits{Role::General};
@@ -163,6 +190,7 @@ struct AddPrompt {
     PromptKind kind = PromptKind::Click;
     std::vector<VoxelIndex> points{};
     bool include = true;
+    bool fused = false;  ///< The model looks at the fused image.
 };
 /// Replaces the answer to the last prompt by the next that differs, or the last of them by the first, as one undo step.
 /// The last edit must be that prompt or an alternative, given since the case was opened and under the same locks.
@@ -179,6 +207,21 @@ struct Grow {
     static constexpr Traits traits{Role::Prompt, "Outlining"};
     std::string label;
     std::vector<std::vector<VoxelIndex>> inside, outside;  ///< Paths.
+    bool fused = false;
+};
+/// Gives a label, which is added if need be, a rule, and makes it by that in the open case. See Derivation.
+struct Derive {
+    static constexpr Traits traits{Role::Edit, "Working"};
+    std::string label;
+    std::vector<std::string> sources;
+    Margins marginsMm{};
+    std::optional<double> ringGapMm{};
+    std::vector<std::string> inside{}, outside{};
+};
+/// Makes derived labels anew, as one undo step. What was drawn or erased in them by hand stays.
+struct UpdateDerived {
+    static constexpr Traits traits{Role::Edit, "Working"};
+    std::string label{};  ///< If empty, all that are out of date.
 };
 /// Any HandTool converts to this, so no list of them is needed.
 struct ApplyTool {
@@ -205,6 +248,22 @@ struct Redo {
 struct Measure {
     static constexpr Traits traits{Role::Use};
     int channel = 0;
+    bool fused = false;
+};
+/// Lists what is at or above a value, and changes nothing. Answered by an UptakeFound event.
+struct FindUptake {
+    static constexpr Traits traits{Role::Use, "Working"};
+    float threshold = 0;
+    double leastMl = 0;
+    int channel = 0;
+    bool fused = false;
+};
+/// A PDF, or a DICOM structured report, by the file's ending.
+struct ExportReport {
+    static constexpr Traits traits{Role::Use, "Saving"};
+    std::filesystem::path file;
+    int channel = 0;
+    Replace replace = Replace::OwnOutput;
 };
 /// Writes a CSV of the measures of every submitted case. The reply comes at once, and ExportProgressed events follow.
 struct ExportMeasures {
@@ -212,6 +271,7 @@ struct ExportMeasures {
     std::filesystem::path file;
     int channel = 0;
     Replace replace = Replace::OwnOutput;
+    bool fused = false;
 };
 
 struct Save {
@@ -224,15 +284,16 @@ struct Save {
 struct ImportSegmentation {
     static constexpr Traits traits{Role::Edit, "Importing"};
     std::filesystem::path file;
-    /// Without one, a file whose segments overlap changes nothing. The reply counts those voxels in either case.
-    std::optional<Overlap> overlap = Overlap::Smaller;
+    Overlap overlap = Overlap::Keep;
     OtherLabels others = OtherLabels::Refuse;
 };
-/// In any format, by the file's ending. Some keep only part of the work, so it does not count as a Save.
+/// In any format, by the file's ending, or as a new folder of masks if it ends in a slash. Some keep only part of the
+/// work, so it does not count as a Save.
 struct ExportSegmentation {
     static constexpr Traits traits{Role::Use, "Saving"};
     std::filesystem::path file;
     Replace replace = Replace::OwnOutput;
+    Overlap overlap = Overlap::Refuse;  ///< For a label map.
 };
 struct Submit {
     static constexpr Traits traits{Role::Advance, "Submitting"};
@@ -266,11 +327,12 @@ struct QueryStatus {
 };
 
 using Command = std::variant<OpenStudy, OpenCase, OpenImage, OpenNextCase, RescanStudy, AddVolumes, SetFlag, SetComment,
-                             RequestThumbnails, StoreView, LoadFusion, AddLabel, RenameLabel, RecolourLabel,
-                             RemoveLabel, ImportLabels, ExportLabels, SetLock, SetOverwrite, MarkAbsent, Propose,
-                             FindUnsurePlaces, AddPrompt, Alternative, RemovePrompt, Grow, ApplyTool, Stroke, Undo,
-                             Redo, Measure, ExportMeasures, Save, ImportSegmentation, ExportSegmentation, Submit,
-                             SetLearning, UseVersion, ImportModel, SetCaseOrder, QueryStatus>;
+                             RequestThumbnails, StoreView, LoadFusion, EnterSuv, ChangeMarkups, AddLabel, ApplyTemplate,
+                             DescribeLabel, RenameLabel, RecolourLabel, RemoveLabel, ImportLabels, ExportLabels,
+                             SetLock, SetOverwrite, MarkAbsent, Propose, FindUnsurePlaces, AddPrompt, Alternative,
+                             RemovePrompt, Grow, Derive, UpdateDerived, ApplyTool, Stroke, Undo, Redo, Measure,
+                             FindUptake, ExportReport, ExportMeasures, Save, ImportSegmentation, ExportSegmentation,
+                             Submit, SetLearning, UseVersion, ImportModel, SetCaseOrder, QueryStatus>;
 
 [[nodiscard]] inline Traits traitsOf(const Command& command) {
     return std::visit([](const auto& one) { return one.traits; }, command);

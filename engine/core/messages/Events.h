@@ -12,8 +12,7 @@
 #include <variant>
 #include <vector>
 
-#include "engine/core/edit/Edit.h"
-#include "engine/core/edit/LabelExtents.h"
+#include "engine/core/edit/LayeredMask.h"
 #include "engine/core/measure/Measuring.h"
 #include "engine/core/messages/Commands.h"
 #include "engine/core/segmenter/Evidence.h"
@@ -50,13 +49,16 @@ struct LabelsChanged {
 struct CaseOpened {
     std::string caseId;
     std::shared_ptr<const Image> image;
-    std::shared_ptr<LabelMap> mask;                 ///< The client's own copy, which MaskChanged keeps current.
-    std::shared_ptr<const LabelExtents> extents{};  ///< Of `mask` as it comes. Copy them, and spare a pass over it.
+    std::shared_ptr<LayeredMask> mask;  ///< The client's own copy, which the next two keep current.
 };
 /// Never skipped: each applies to the mask that the one before it left.
 struct MaskChanged {
-    std::shared_ptr<const std::vector<Run>> runs;  ///< Write each run's `after`.
-    Box box;                                       ///< Around the runs.
+    std::shared_ptr<const std::vector<Run>> runs;
+    Box box;  ///< Around the runs.
+};
+/// The label now has a layer of its own.
+struct LabelSeparated {
+    LabelValue label = 0;
 };
 /// Which of the answers to a prompt the mask holds.
 struct ShownAnswer {
@@ -72,6 +74,7 @@ struct DraftChanged {
     std::vector<LabelValue> drawn{};          ///< The labels that have voxels.
     std::vector<LabelValue> absentIfEmpty{};  ///< Any other label without voxels is not annotated.
     std::optional<ShownAnswer> answer{};      ///< If the last edit answers a prompt given since the case was opened.
+    std::vector<LabelValue> outOfDate{};      ///< Of the derived labels.
 };
 /// Where the model is unsure of the open case, the most telling first, less the places that the user has worked in.
 /// They come some time after the case has opened, and are empty again before another opens.
@@ -91,13 +94,24 @@ struct SourceChanged {
 };
 struct FusionLoaded {
     std::string caseId;
-    std::filesystem::path file;
-    std::shared_ptr<const Image>
-        image;  ///< On the open case's grid. Where the file does not reach, it holds its `min`.
+    std::optional<FusedImage> fused;
+};
+/// Follows CaseOpened too.
+struct MarkupsChanged {
+    Markups markups;
 };
 struct Measured {
     std::string caseId;
     std::vector<LabelMeasures> labels;  ///< Those that have voxels, by rising value.
+    std::string units{};
+};
+struct UptakeFound {
+    struct Piece {
+        VoxelIndex hottest;  ///< On the case's grid.
+        double maximum = 0, volumeMl = 0;
+    };
+    std::string caseId;
+    std::vector<Piece> pieces;  ///< The hottest first.
 };
 struct ExportProgressed {
     std::filesystem::path file;
@@ -146,7 +160,8 @@ struct RequestDone {
     Blocked blocked{};                  ///< A Notice has said so too, unless it was only the model's advice.
     std::size_t overlappingVoxels = 0;  ///< That several of an imported file's segments hold.
     std::optional<std::array<double, 3>> marginMm{};  ///< What a Margin came to, along each of the file's axes.
-    std::optional<ShownAnswer> answer{};              ///< The one that an Alternative has come to.
+    std::optional<LesionLevels> lesion{};
+    std::optional<ShownAnswer> answer{};   ///< The one that an Alternative has come to.
     std::optional<double> changedShare{};  ///< Of the proposal of the case that it submitted. See Corrections.
 };
 struct RequestFailed {
@@ -155,10 +170,10 @@ struct RequestFailed {
     bool overridable = false;  ///< It would have destroyed work. The client may ask the user, and insist.
 };
 
-using Event =
-    std::variant<StudyChanged, CaseChanged, ThumbnailReady, NextCaseReady, LabelsChanged, CaseOpened, MaskChanged,
-                 DraftChanged, UnsurePlacesChanged, StorageChanged, SourceChanged, FusionLoaded, Measured,
-                 ExportProgressed, LearningChanged, EpochFinished, Notice, RequestDone, RequestFailed>;
+using Event = std::variant<StudyChanged, CaseChanged, ThumbnailReady, NextCaseReady, LabelsChanged, CaseOpened,
+                           MaskChanged, LabelSeparated, DraftChanged, UnsurePlacesChanged, StorageChanged,
+                           SourceChanged, FusionLoaded, MarkupsChanged, Measured, UptakeFound, ExportProgressed,
+                           LearningChanged, EpochFinished, Notice, RequestDone, RequestFailed>;
 
 /// Sends an event to the client. Only the engine thread calls it.
 using Publish = std::function<void(Event)>;

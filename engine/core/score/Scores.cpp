@@ -8,7 +8,9 @@
 #include <set>
 
 #include "engine/core/volume/DistanceTransform.h"
+#include "engine/core/volume/Nesting.h"
 #include "engine/core/volume/Pieces.h"
+#include "engine/core/volume/Scheme.h"
 #include "engine/core/volume/Spans.h"
 
 namespace limn {
@@ -115,7 +117,7 @@ std::vector<LabelScore> scoreMask(const LabelMap& truth, const LabelMap& mask, c
 std::vector<Structure> structuresOf(const LabelScheme& labels) {
     std::vector<Structure> structures;
     structures.reserve(labels.size());
-    for (const Label& label : labels) structures.push_back({label.name, {label.value}});
+    for (const Label& label : learnedAmong(labels)) structures.push_back({label.name, partsOf(label.value, labels)});
     return structures;
 }
 

@@ -19,22 +19,23 @@ Spans adviceWithin(const Region& advice, const Box& limit, const Grid& grid) {
     return spansOf(advice, grid, limit);
 }
 
-Spans alteredOf(const Spans& spans, const Draft& draft, const Protection& protection, Change change) {
-    return selected(draft.mask(), spans, [&](LabelValue held) { return change.alters(held, protection); });
+Spans alteredOf(const Spans& spans, const Layer& layer, const Protection& protection, Change change) {
+    return layer.selected(change.include ? protection.confined(spans) : spans,
+                          [&](LabelValue held) { return change.alters(held, protection); });
 }
 
 /// Rules 1 to 4. `roots` are where the change must hang together.
-Plan obey(const Draft& draft, const Protection& protection, Change change, const Spans& advice, const Spans& forced,
+Plan obey(const Layer& layer, const Protection& protection, Change change, const Spans& advice, const Spans& forced,
           const Spans& roots) {
-    const Spans wanted = united(unprotected(draft, advice, change.result()), forced);
-    const Spans altered = alteredOf(wanted, draft, protection, change);
-    const Spans piece = intersected(connectedTo(altered, roots, draft.grid()), altered);
-    Plan plan{.edit = {.runs = draft.runsSetting(piece, change.result(), false)}};
-    if (!change.include || protection.blockedIn(draft.mask(), wanted, change.label).voxels == 0) return plan;
-    const Spans gained = selected(draft.mask(), wanted, [&](LabelValue held) { return held != change.label; });
-    plan.blocked = protection.blockedIn(draft.mask(), connectedTo(gained, roots, draft.grid()), change.label);
+    const Spans wanted = united(unprotected(layer, advice, change.result()), forced);
+    const Spans altered = alteredOf(wanted, layer, protection, change);
+    const Spans piece = intersected(connectedTo(altered, roots, layer.grid()), altered);
+    Plan plan{.edit = {.runs = layer.runsSetting(piece, change.result(), false)}};
+    if (!change.include || protection.blockedIn(layer, wanted, change.label).voxels == 0) return plan;
+    const Spans gained = layer.selected(wanted, [&](LabelValue held) { return held != change.label; });
+    plan.blocked = protection.blockedIn(layer, connectedTo(gained, roots, layer.grid()), change.label);
     // That advice ends at a kept neighbour is what keeping it is for, and no news.
-    plan.notice = noticeOf(protection.blockedIn(draft.mask(), forced, change.label));
+    plan.notice = noticeOf(protection.blockedIn(layer, forced, change.label));
     return plan;
 }
 
@@ -56,54 +57,56 @@ VoxelIndex nearestIn(const Spans& spans, VoxelIndex centre, const Grid& grid) {
 }
 
 /// The label's 26-connected piece that is nearest to a voxel.
-Spans nearestPiece(const Draft& draft, LabelValue label, VoxelIndex voxel) {
-    const Grid& grid = draft.grid();
-    const Spans all = spansOf(draft, label);
+Spans nearestPiece(const Layer& layer, LabelValue label, VoxelIndex voxel) {
+    const Grid& grid = layer.grid();
+    const Spans all = layer.voxelsOf(label);
     return all.empty() ? all : connectedTo(all, {Span::of(nearestIn(all, voxel, grid), grid)}, grid);
 }
 
 /// Another label in the middle of a box or a lasso is a neighbour or an inclusion, and the structure lies beside it.
 /// But if that label fills most of the shape, the structure is to be taken out of it.
-VoxelIndex anchorInside(const Draft& draft, const Protection& protection, LabelValue label, const Spans& enclosed,
+VoxelIndex anchorInside(const Layer& layer, const Protection& protection, LabelValue label, const Spans& enclosed,
                         VoxelIndex middle) {
     const auto isFree = [&](LabelValue held) {
         return held == label || (!protection.keeps(held) && (held == 0 || protection.keeps(0)));
     };
-    const LabelValue other = draft.mask().at(middle);
+    const LabelValue other = layer.at(middle);
     if (isFree(other)) return middle;
-    const Spans taken = selected(draft.mask(), enclosed, [&](LabelValue held) { return held == other; });
+    const Spans taken = layer.selected(enclosed, [&](LabelValue held) { return held == other; });
     if (!protection.keeps(other) && 2 * voxelCount(taken) > voxelCount(enclosed)) return middle;
-    const Spans free = selected(draft.mask(), enclosed, isFree);
-    return nearestIn(free.empty() ? alteredOf(enclosed, draft, protection, {label, true}) : free, middle, draft.grid());
+    const Spans free = layer.selected(enclosed, isFree);
+    return nearestIn(free.empty() ? alteredOf(enclosed, layer, protection, {label, true}) : free, middle, layer.grid());
 }
 
 /// A voxel of the prompt where there is something to change, if it has one.
-VoxelIndex chooseAnchor(const Draft& draft, const Protection& protection, const Prompt& prompt,
+VoxelIndex chooseAnchor(const Layer& layer, const Protection& protection, const Prompt& prompt,
                         const Guidance& guidance) {
     const Change change{prompt.label, prompt.include};
     VoxelIndex anchor =
         std::ranges::min(guidance.seeds, {}, [&](const Seed& seed) {
-            const LabelValue held = draft.mask().at(seed.voxel);
+            const LabelValue held = layer.at(seed.voxel);
             return std::pair(!change.alters(held, protection), held != prompt.label && protection.keeps(held));
         }).voxel;
     if (prompt.encloses() && prompt.include) {
-        anchor = anchorInside(draft, protection, prompt.label, guidance.enclosed, guidance.seeds.front().voxel);
+        anchor = anchorInside(layer, protection, prompt.label, guidance.enclosed, guidance.seeds.front().voxel);
     } else {
         const Spans& marked = prompt.encloses() ? guidance.enclosed : guidance.forced;
-        anchor = nearestIn(alteredOf(marked, draft, protection, change), anchor, draft.grid());
+        anchor = nearestIn(alteredOf(marked, layer, protection, change), anchor, layer.grid());
     }
-    if (const LabelValue held = draft.mask().at(anchor); prompt.include && held != prompt.label)
+    if (const LabelValue held = layer.at(anchor); prompt.include && held != prompt.label)
         protection.requireTakeable(held);
+    if (prompt.include && protection.confined({Span::of(anchor, layer.grid())}).empty())
+        throw Error("The overwrite rule keeps edits inside one label, and that point lies outside it.");
     return anchor;
 }
 
 /// The label's pieces that a box or a lasso is drawn around, and so asks for the rest of: the one at its anchor, and
 /// those that lie mostly inside it, as far as its slice shows. One that only reaches into it is a neighbour.
-Spans enclosedAgain(const Draft& draft, LabelValue label, const Guidance& guidance, VoxelIndex anchor) {
-    const Grid& grid = draft.grid();
-    const Spans slice = spansOf(guidance.slice, grid);
+Spans enclosedAgain(const Layer& layer, LabelValue label, const Guidance& guidance, VoxelIndex anchor) {
+    const Grid& grid = layer.grid();
+    const Spans slice = guidance.drawnIn(grid);
     Spans again;
-    for (const Spans& piece : piecesOf(spansOf(draft, label), grid, Touch::Corner)) {
+    for (const Spans& piece : piecesOf(layer.voxelsOf(label), grid, Touch::Corner)) {
         const std::size_t shown = voxelCount(slice.empty() ? piece : intersected(piece, slice));
         if (2 * voxelCount(intersected(piece, guidance.enclosed)) > shown || contains(piece, anchor, grid))
             again.insert(again.end(), piece.begin(), piece.end());
@@ -127,20 +130,20 @@ Spans fullestPiece(const Spans& spans, const Spans& enclosed, VoxelIndex anchor,
 }
 
 /// Rules 1 to 4 for a box or a lasso.
-Plan obeyWithin(const Draft& draft, const Protection& protection, const Prompt& prompt, const Guidance& guidance,
+Plan obeyWithin(const Layer& layer, const Protection& protection, const Prompt& prompt, const Guidance& guidance,
                 VoxelIndex anchor, const Spans& advice) {
     const Change change{prompt.label, prompt.include};
-    Spans offered = alteredOf(unprotected(draft, advice, change.result()), draft, protection, change);
-    if (prompt.include) offered = united(offered, enclosedAgain(draft, prompt.label, guidance, anchor));
+    Spans offered = alteredOf(unprotected(layer, advice, change.result()), layer, protection, change);
+    if (prompt.include) offered = united(offered, enclosedAgain(layer, prompt.label, guidance, anchor));
     Plan plan =
-        obey(draft, protection, change, advice, {}, fullestPiece(offered, guidance.enclosed, anchor, draft.grid()));
+        obey(layer, protection, change, advice, {}, fullestPiece(offered, guidance.enclosed, anchor, layer.grid()));
     if (!plan.edit.runs.empty()) return plan;
 
     const Spans inside = intersected(advice, guidance.enclosed);
-    if (prompt.include) plan.blocked = protection.blockedIn(draft.mask(), inside, prompt.label);
+    if (prompt.include) plan.blocked = protection.blockedIn(layer, inside, prompt.label);
     if (plan.blocked.voxels > 0)
         plan.notice = noticeOf(plan.blocked);
-    else if (!alteredOf(intersected(inside, draft.byHand()), draft, protection, change).empty())
+    else if (!alteredOf(intersected(inside, layer.byHand()), layer, protection, change).empty())
         plan.notice = "The model leaves what was drawn or erased by hand. Use a hand tool to change it.";
     else
         plan.notice = std::string("The model found nothing to ") + (prompt.include ? "add" : "remove") + " in this " +
@@ -160,19 +163,20 @@ Plan planPrompt(const Draft& draft, const LabelScheme& labels, Prompt prompt, In
                 const OverwriteRule& rule, int choice, const LogOdds& logOdds) {
     const Grid& grid = draft.grid();
     const Guidance guidance = guidanceOf(prompt, grid);
-    const Protection protection(labels, rule);
+    const Layer layer(draft, prompt.label);
+    const Protection protection(layer, labels, rule);
     protection.requireUnlocked(prompt.label);
     const Change change{prompt.label, prompt.include};
-    const VoxelIndex anchor = chooseAnchor(draft, protection, prompt, guidance);
-    const Box labelBox = boxOf(nearestPiece(draft, prompt.label, anchor), grid);
+    const VoxelIndex anchor = chooseAnchor(layer, protection, prompt, guidance);
+    const Box labelBox = boxOf(nearestPiece(layer, prompt.label, anchor), grid);
 
-    const Spans pointedAt = alteredOf(guidance.forced, draft, protection, change);
-    const Region answer = model.answer({draft, labels, prompt, anchor, pointedAt, labelBox, choice, logOdds});
-    const Spans besideShape = without(spansOf(guidance.slice, grid), guidance.enclosed);
+    const Spans pointedAt = alteredOf(guidance.forced, layer, protection, change);
+    const Region answer = model.answer({layer, labels, prompt, anchor, pointedAt, labelBox, choice, logOdds});
+    const Spans besideShape = without(guidance.drawnIn(grid), guidance.enclosed);
     const Spans advice = without(adviceWithin(answer, guidance.limit, grid), besideShape);
 
-    Plan plan = prompt.encloses() ? obeyWithin(draft, protection, prompt, guidance, anchor, advice)
-                                  : obey(draft, protection, change, advice, guidance.forced, guidance.forced);
+    Plan plan = prompt.encloses() ? obeyWithin(layer, protection, prompt, guidance, anchor, advice)
+                                  : obey(layer, protection, change, advice, guidance.forced, guidance.forced);
     prompt.id = draft.nextPromptId();
     plan.edit.promptsAdded.push_back(std::move(prompt));
     return plan;
@@ -183,11 +187,12 @@ Plan planGrowth(const Draft& draft, const Image& image, const LabelScheme& label
     const Grid& grid = draft.grid();
     if (inside.empty()) throw Error("Growing needs at least one scribble inside the structure.");
     const std::vector<VoxelIndex> insideVoxels = traceAll(inside, grid), outsideVoxels = traceAll(outside, grid);
-    const Protection protection(labels, rule);
+    const Layer layer(draft, label);
+    const Protection protection(layer, labels, rule);
     protection.requireUnlocked(label);
     const Spans grown = adviceWithin(grow(image, insideVoxels, outsideVoxels), grid.bounds(), grid);
     const Spans forced = spansOf(insideVoxels, grid);
-    return obey(draft, protection, {label, true}, without(grown, spansOf(outsideVoxels, grid)), forced, forced);
+    return obey(layer, protection, {label, true}, without(grown, spansOf(outsideVoxels, grid)), forced, forced);
 }
 
 }  // namespace limn

@@ -132,6 +132,22 @@ Plan Models::planPrompt(const Draft& draft, const LabelScheme& labels, const Pro
     return plan;
 }
 
+Plan Models::planPromptOn(const Image& other, const Draft& draft, const LabelScheme& labels, const Prompt& prompt,
+                          const OverwriteRule& rule, int choice) {
+    Plan plan;
+    stop_.request_stop();
+    compute([&] {
+        plan = limn::planPrompt(draft, labels, prompt, *starter().segmenter->prepare(other, {}), rule, choice);
+    });
+    return plan;
+}
+
+int Models::starterAnswerCount() {
+    int count = 0;
+    compute([&] { count = starter().segmenter->capabilities().answers; });
+    return count;
+}
+
 int Models::answerCount(const LabelScheme& labels, const Prompt& prompt) {
     int count = 0;
     withAnswerers(labels, prompt, [&](const Answerers& answerers) {
@@ -251,8 +267,8 @@ FirstProposal planFirstProposal(Segmenter& model, const Image& scan, const Label
                                 const Progress& progress) {
     requireProposer(&model, objectionOf(model.capabilities(), scan), labels);
     const std::unique_ptr<InferenceSession> session = model.prepare(scan, {});
-    Plan plan = planProposal(Draft(LabelMap(scan.grid)), labels, proposalFor(labels, model.info(), *session, progress),
-                             model.info().labels);
+    Plan plan = planProposal(Draft(LayeredMask(LabelMap(scan.grid), emptyLayersOf(labels))), labels,
+                             proposalFor(labels, model.info(), *session, progress), model.info().labels);
     return {std::move(plan), session->evidence(progress)};
 }
 

@@ -52,6 +52,10 @@ public:
     /// These need a scan. They throw Error, with the reason, if no model can do it.
     [[nodiscard]] Plan planPrompt(const Draft& draft, const LabelScheme& labels, const Prompt& prompt,
                                   const OverwriteRule& rule = {}, int choice = 0);
+    /// The same on another image of the scan's grid. Only the starter answers, as no other has learned such an image.
+    [[nodiscard]] Plan planPromptOn(const Image& other, const Draft& draft, const LabelScheme& labels,
+                                    const Prompt& prompt, const OverwriteRule& rule, int choice = 0);
+    [[nodiscard]] int starterAnswerCount();
     /// How many choices `planPrompt` has: those of the model that answers, and then those of the other.
     [[nodiscard]] int answerCount(const LabelScheme& labels, const Prompt& prompt);
     [[nodiscard]] Plan planProposal(const Draft& draft, const LabelScheme& labels, const OverwriteRule& rule = {},

@@ -6,7 +6,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/Progress.h"
-#include "engine/core/edit/Draft.h"
+#include "engine/core/edit/Layer.h"
 #include "engine/core/segmenter/Capabilities.h"
 #include "engine/core/segmenter/Evidence.h"
 #include "engine/core/segmenter/Probabilities.h"
@@ -20,7 +20,7 @@ using LogOdds = std::function<std::vector<float>(const Lattice&)>;
 
 /// One prompt, with what a model may know about the case. Voxels and values are the case's own.
 struct PromptRequest {
-    const Draft& draft;  ///< The mask before this prompt, and the earlier prompts.
+    Layer layer;  ///< That of the prompt's label, before this prompt, with the earlier prompts.
     const LabelScheme& labels;
     Prompt prompt;      ///< As the user drew it.
     VoxelIndex anchor;  ///< On a click or a scribble. Deep inside a box or a lasso, where the structure may not be.

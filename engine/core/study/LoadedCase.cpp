@@ -16,15 +16,26 @@ LoadedCase::LoadedCase(std::string id, StoredCase stored, std::shared_ptr<Study>
       labelWatch_(std::move(stored.labelWatch)),
       origin_(std::move(stored.origin)),
       image_(image ? std::move(image) : std::make_shared<const Image>(std::move(stored.image))),
-      draft_(std::move(stored.base), std::move(stored.edits), stored.applied) {
+      draft_(LayeredMask(std::move(stored.base), stored.overlapping), std::move(stored.edits), stored.applied),
+      notes_(std::move(stored.notes)) {
     if (study_)
         absentIfEmpty_ = study_->absentIfEmpty(id_);
     else
         markSaved();
 }
 
-std::shared_ptr<LabelMap> LoadedCase::copyOfMask() {
-    return firstCopy_ ? std::exchange(firstCopy_, {}) : std::make_shared<LabelMap>(draft_.mask());
+std::shared_ptr<LayeredMask> LoadedCase::copyOfMask() {
+    return firstCopy_ ? std::exchange(firstCopy_, {}) : std::make_shared<LayeredMask>(draft_.layers());
+}
+
+void LoadedCase::separate(LabelValue label) {
+    draft_.separate(label);
+    if (firstCopy_) firstCopy_->separate(label);
+}
+
+void LoadedCase::setNotes(CaseNotes notes) {
+    if (study_ && notes != notes_) study_->setNotes(id_, notes);
+    notes_ = std::move(notes);
 }
 
 bool LoadedCase::isWorthKeeping() const {

@@ -22,12 +22,15 @@ public:
 
     [[nodiscard]] const std::string& id() const { return id_; }
     [[nodiscard]] Study* study() const { return study_.get(); }
+    /// As its file has it, and as models are given it.
     [[nodiscard]] const std::shared_ptr<const Image>& image() const { return image_; }
     [[nodiscard]] const std::filesystem::path& imageFile() const { return imageFile_; }
     [[nodiscard]] const FileWatch& imageWatch() const { return imageWatch_; }
     [[nodiscard]] const Draft& draft() const { return draft_; }
     /// The first is made with the case, so that showing one that was preloaded takes no time.
-    [[nodiscard]] std::shared_ptr<LabelMap> copyOfMask();
+    [[nodiscard]] std::shared_ptr<LayeredMask> copyOfMask();
+    /// Gives the label a layer of its own. Nothing is stored, as the scheme says which labels have one.
+    void separate(LabelValue label);
 
     [[nodiscard]] bool changedOnDisk() const { return imageWatch_.changed() || labelWatch_.changed(); }
     /// Whether to use it again when it is opened again: a large scan would else be in memory twice.
@@ -56,6 +59,10 @@ public:
     /// Only in a study.
     void markAbsent(LabelValue label, bool absent);
 
+    [[nodiscard]] const CaseNotes& notes() const { return notes_; }
+    /// Throws Error if the study cannot store them.
+    void setNotes(CaseNotes notes);
+
 private:
     /// `write` changes the stored history from the edit at `position` on.
     void store(std::size_t position, bool mayHold, const std::function<void()>& write);
@@ -67,7 +74,8 @@ private:
     std::shared_ptr<void> origin_;
     std::shared_ptr<const Image> image_;
     Draft draft_;
-    std::shared_ptr<LabelMap> firstCopy_ = std::make_shared<LabelMap>(draft_.mask());
+    std::shared_ptr<LayeredMask> firstCopy_ = std::make_shared<LayeredMask>(draft_.layers());
+    CaseNotes notes_;
     std::vector<LabelValue> absentIfEmpty_;
     std::optional<std::size_t> savedPosition_;  ///< Of what a file holds, while the history still has that state.
     std::string storageProblem_;

@@ -12,8 +12,9 @@
 #include <utility>
 #include <vector>
 
-#include "engine/core/edit/Edit.h"
+#include "engine/core/edit/LayeredMask.h"
 #include "engine/core/platform/FileWatch.h"
+#include "engine/core/study/CaseNotes.h"
 #include "engine/core/study/CaseSummary.h"
 #include "engine/core/training/Training.h"
 #include "engine/core/training/Versions.h"
@@ -34,12 +35,15 @@ struct StoredCase {
     bool promised = false;                 ///< See Study::promiseSubmit.
     /// While this lives, the study remembers the very image and label that the case was loaded from.
     std::shared_ptr<void> origin{};
+    SpansByLabel overlapping{};  ///< The rest of `base`, with an entry for every label that has ever overlapped.
+    CaseNotes notes{};
 };
 
 struct SubmittedCase {
     CaseSummary summary;
     std::vector<LabelValue> absentIfEmpty;
     std::function<std::pair<Image, Flattened>()> read;  ///< From any thread. Throws Error.
+    std::function<Image()> readFused{};                 ///< Likewise. Empty if it has no fused image.
 };
 
 /// What there is to measure in a study.
@@ -91,7 +95,7 @@ public:
     virtual void withdrawPromise(const std::string& caseId) = 0;
     [[nodiscard]] virtual std::vector<std::string> promised() const = 0;
     /// Writes the final label and marks the case done. It stays editable, with its history.
-    virtual TrainingCase submit(const std::string& caseId, const LabelMap& mask, const Image& image) = 0;
+    virtual TrainingCase submit(const std::string& caseId, const LayeredMask& mask, const Image& image) = 0;
     /// Throws Error if their patients cannot be told apart.
     [[nodiscard]] virtual std::vector<TrainingCase> submitted() const = 0;
     /// Nothing if it has no label.
@@ -102,6 +106,8 @@ public:
     /// See TrainingCase::absentIfEmpty.
     [[nodiscard]] virtual std::vector<LabelValue> absentIfEmpty(const std::string& caseId) const = 0;
     virtual void markAbsent(const std::string& caseId, LabelValue label, bool absent) = 0;
+    /// They belong to the image that the case was loaded with.
+    virtual void setNotes(const std::string& caseId, const CaseNotes& notes) = 0;
     virtual void addEffort(const std::string& caseId, Effort more) = 0;
     /// The model whose proposal the case last got, as a Submission names it. Empty if none is known.
     [[nodiscard]] virtual std::string proposerOf(const std::string& caseId) const = 0;

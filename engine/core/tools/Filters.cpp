@@ -133,6 +133,12 @@ Spans shrunk(const Spans& voxels, const Grid& grid, double mm) {
     return without(voxels, swept(shell, {mm}, grid));
 }
 
+Spans shrunk(const Spans& voxels, const Grid& grid, Margins mm) {
+    // What lies to the right of the structure must grow towards the left.
+    for (std::size_t side = 0; side < mm.size(); side += 2) std::swap(mm[side], mm[side + 1]);
+    return without(voxels, grown(without(spansOf(boxAround(voxels, grid), grid), voxels), mm, grid));
+}
+
 Spans smoothed(const Spans& voxels, const Grid& grid, double sigmaMm) {
     if (voxels.empty()) return {};
     const Box box = boxAround(voxels, grid);

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "engine/core/edit/ToolSettings.h"
+#include "engine/core/volume/Derivation.h"
 #include "engine/core/volume/Image.h"
 #include "engine/core/volume/Spans.h"
 
@@ -16,6 +17,9 @@ namespace limn {
 
 /// Those that lie further than `mm` from every other voxel. The volume's edge does not count as outside.
 [[nodiscard]] Spans shrunk(const Spans& voxels, const Grid& grid, double mm);
+
+/// The same with a distance, none of them negative, for each side.
+[[nodiscard]] Spans shrunk(const Spans& voxels, const Grid& grid, Margins mm);
 
 /// Where a Gaussian blur, cut off at four deviations, is above a half. The volume's edge is carried on outwards.
 [[nodiscard]] Spans smoothed(const Spans& voxels, const Grid& grid, double sigmaMm);

@@ -6,8 +6,10 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/edit/Brush.h"
+#include "engine/core/geometry/IndexMap.h"
 #include "engine/core/geometry/Orientation.h"
 #include "engine/core/geometry/Path.h"
+#include "engine/core/pet/Uptake.h"
 #include "engine/core/tools/BetweenSlices.h"
 #include "engine/core/tools/Filters.h"
 #include "engine/core/tools/Outlines.h"
@@ -21,22 +23,29 @@ enum class Setting : std::uint8_t { ByHand, ByFilter };
 /// An unlocked label that a tool works on.
 class Target {
 public:
-    Target(const ToolContext& on, LabelValue value) : draft_(on.draft), protection_(on.labels, on.rule), value_(value) {
+    Target(const ToolContext& on, LabelValue value)
+        : layer_(on.draft, value), protection_(layer_, on.labels, on.rule), value_(value) {
         protection_.requireUnlocked(value);
     }
     Target(const ToolContext& on, const std::string& name) : Target(on, requireLabel(on.labels, name).value) {}
 
-    [[nodiscard]] Spans voxels() const { return spansOf(draft_, value_); }
+    [[nodiscard]] const Layer& layer() const { return layer_; }
+    [[nodiscard]] Spans voxels() const { return layer_.voxelsOf(value_); }
+    /// The part of them that other labels of its layer hold.
+    [[nodiscard]] Spans ofOthers(const Spans& spans) const {
+        return layer_.selected(spans, [&](LabelValue held) { return held != 0 && held != value_; });
+    }
+    [[nodiscard]] Plan overlapFirst() const { return {.mustOverlap = {value_}}; }
 
     [[nodiscard]] Plan change(const Spans& spans, bool include, Setting setting) const {
         const Change change{value_, include};
         const bool byHand = setting == Setting::ByHand;
         // Drawing over the label's own voxels confirms them, so they too become set by hand.
-        const Spans taken = selected(draft_.mask(), spans, [&](LabelValue held) {
+        const Spans taken = layer_.selected(include ? protection_.confined(spans) : spans, [&](LabelValue held) {
             return (byHand && held == value_) || change.alters(held, protection_);
         });
-        const Blocked blocked = include ? protection_.blockedIn(draft_.mask(), spans, value_) : Blocked{};
-        return {{.runs = draft_.runsSetting(taken, change.result(), byHand)}, noticeOf(blocked), blocked};
+        const Blocked blocked = include ? protection_.blockedIn(layer_, spans, value_) : Blocked{};
+        return {{.runs = layer_.runsSetting(taken, change.result(), byHand)}, noticeOf(blocked), blocked};
     }
     /// Gives the label exactly these voxels, in place of those that it has.
     [[nodiscard]] Plan replace(const Spans& has, const Spans& wanted) const {
@@ -46,18 +55,38 @@ public:
     }
 
 private:
-    const Draft& draft_;
+    Layer layer_;
     Protection protection_;
     LabelValue value_;
 };
 
+Spans inRangeOn(const ToolContext& on, const Spans& voxels, const IntensityRange& range) {
+    return inRange(voxels, range.fused ? *on.fusedImage().resampled : on.image, range);
+}
+
+LabelValue labelOfIsland(const ToolContext& on, const EditIsland& tool) {
+    std::vector<LabelValue> here = on.draft.layers().labelsAt(tool.voxel);
+    if (here.empty()) throw Error("There is no label at that voxel. Point at an island.");
+    const LabelValue named = tool.label.empty() ? 0 : requireLabel(on.labels, tool.label).value;
+    return std::ranges::min(here, {}, [&](LabelValue value) {
+        const Label* label = findLabel(on.labels, value);
+        return std::pair((value == named) == (tool.action == IslandAction::Relabel),
+                         label != nullptr && std::ranges::count(on.rule.hidden, label->name) > 0);
+    });
+}
+
 template <class Tool>
 Plan planDrawing(const ToolContext& on, const Tool& tool, const Spans& drawn) {
     return Target(on, tool.label)
-        .change(tool.range ? inRange(drawn, on.image, *tool.range) : drawn, !tool.erase, Setting::ByHand);
+        .change(tool.range ? inRangeOn(on, drawn, *tool.range) : drawn, !tool.erase, Setting::ByHand);
 }
 
 }  // namespace
+
+const FusedImage& ToolContext::fusedImage() const {
+    if (fused == nullptr) throw Error("This case has no fused image.");
+    return *fused;
+}
 
 Plan Paint::plan(const ToolContext& on) const {
     const Grid& grid = on.draft.grid();
@@ -82,14 +111,20 @@ Plan FillBetweenSlices::plan(const ToolContext& on) const {
 Plan EditIsland::plan(const ToolContext& on) const {
     const Grid& grid = on.draft.grid();
     requireInside(voxel, grid);
-    const LabelValue held = on.draft.mask().at(voxel);
-    if (held == 0) throw Error("There is no label at that voxel. Point at an island.");
+    const LabelValue held = labelOfIsland(on, *this);
     const Target source(on, held);
     if (action != IslandAction::Relabel && (label.empty() || requireLabel(on.labels, label).value != held))
         Protection(on.labels, on.rule).requireTakeable(held);
     const Spans all = source.voxels(), island = connectedTo(all, {Span::of(voxel, grid)}, grid);
-    if (action == IslandAction::Relabel) return Target(on, label).change(island, true, Setting::ByHand);
-    return source.change(action == IslandAction::Keep ? without(all, island) : island, false, Setting::ByHand);
+    if (action != IslandAction::Relabel)
+        return source.change(action == IslandAction::Keep ? without(all, island) : island, false, Setting::ByHand);
+    const Target target(on, label);
+    Plan moved = target.change(island, true, Setting::ByHand);
+    if (!target.layer().has(held)) {
+        const Spans arrived = united(spansOf(moved.edit.runs, grid), intersected(island, target.voxels()));
+        addRuns(moved.edit, source.change(arrived, false, Setting::ByHand).edit.runs);
+    }
+    return moved;
 }
 
 Plan Scissors::plan(const ToolContext& on) const {
@@ -104,24 +139,61 @@ Plan Scissors::plan(const ToolContext& on) const {
         protection.requireUnlocked(value);
         cuts[value] = true;
     }
-    Box box;
-    for (const Label& each : on.labels)
-        if (cuts[each.value]) box = box.united(on.draft.extents().box(each.value));
+    Plan result;
+    for (const Layer& layer : layersOf(on.draft)) {
+        Box box;
+        for (const Label& each : on.labels)
+            if (cuts[each.value] && layer.has(each.value)) box = box.united(on.draft.extents().box(each.value));
+        const Spans all = layer.selected(spansOf(box, layer.grid()), [&](LabelValue held) { return cuts[held]; });
+        const Spans seen = seenInside(all, layer.grid(), projection, outline);
+        const Spans cut = inside ? seen : without(all, seen);
+        const Spans erased = layer.selected(cut, [&](LabelValue held) { return !protection.keeps(held); });
+        addRuns(result.edit, layer.runsSetting(erased, 0, true));
+        const Blocked blocked = protection.blockedIn(layer, without(cut, erased), 0);
+        const std::size_t total = result.blocked.voxels + blocked.voxels;
+        if (blocked.voxels > result.blocked.voxels) result.blocked = blocked;
+        result.blocked.voxels = total;
+    }
+    result.notice = noticeOf(result.blocked);
+    return result;
+}
 
-    const LabelMap& mask = on.draft.mask();
-    const Spans all = selected(mask, spansOf(box, mask.grid), [&](LabelValue held) { return cuts[held]; });
-    const Spans seen = seenInside(all, mask.grid, projection, outline);
-    const Spans cut = inside ? seen : without(all, seen);
-    const Spans erased = selected(mask, cut, [&](LabelValue held) { return !protection.keeps(held); });
-    const Blocked blocked = protection.blockedIn(mask, without(cut, erased), 0);
-    return {{.runs = on.draft.runsSetting(erased, 0, true)}, noticeOf(blocked), blocked};
+Plan OutlineLesion::plan(const ToolContext& on) const {
+    if (isPercent && !(level > 0 && level < 100)) throw Error("A share of the maximum lies between 0 and 100%.");
+    const Target target(on, label);
+    const Image &own = fused ? *on.fusedImage().own : on.image, &shown = fused ? *on.fusedImage().resampled : on.image;
+    Spans outlined;
+    std::optional<LesionLevels> levels;
+    for (const VoxelIndex voxel : voxels) {
+        requireInside(voxel, shown.grid);
+        const std::optional<VoxelIndex> at = IndexMap(shown.grid, own.grid).nearest(voxel);
+        if (!at) throw Error("The fused image does not reach that point.");
+        const Uptake uptake = isPercent ? uptakeAtShare(own, channel, *at, level / 100)
+                                        : uptakeAtValue(own, channel, *at, static_cast<float>(level));
+        outlined = united(outlined, uptakeOn(shown, own, channel, uptake));
+        levels = uptake.levels;
+    }
+    Plan result = target.change(outlined, !erase, Setting::ByFilter);
+    result.lesion = levels;
+    return result;
+}
+
+Plan Combine::plan(const ToolContext& on) const {
+    const Target target(on, label);
+    const Label& second = requireLabel(on.labels, with);
+    if (&second == &requireLabel(on.labels, label)) throw Error("Choose another label to combine it with.");
+    const Spans has = target.voxels(), other = on.draft.layers().voxelsOf(second.value);
+    if (how == How::Subtract) return target.replace(has, without(has, other));
+    if (how == How::Intersect) return target.replace(has, intersected(has, other));
+    if (!target.ofOthers(other).empty()) return target.overlapFirst();
+    return target.replace(has, how == How::Add ? united(has, other) : other);
 }
 
 Plan Threshold::plan(const ToolContext& on) const {
     const Grid& grid = on.draft.grid();
     const Target target(on, label);
     const Spans box = spansOf(within.value_or(grid.bounds()), grid);
-    Spans matching = inRange(erase ? intersected(target.voxels(), box) : box, on.image, range);
+    Spans matching = inRangeOn(on, erase ? intersected(target.voxels(), box) : box, range);
     if (joined) {
         requireInside(*joined, grid);
         if (!contains(matching, *joined, grid))
@@ -135,7 +207,7 @@ Plan Threshold::plan(const ToolContext& on) const {
 Plan FillHoles::plan(const ToolContext& on) const {
     const Target target(on, label);
     const Spans holes = holesOf(target.voxels(), on.draft.grid(), axis);
-    return target.change(selected(on.draft.mask(), holes, [](LabelValue held) { return held == 0; }), true,
+    return target.change(target.layer().selected(holes, [](LabelValue held) { return held == 0; }), true,
                          Setting::ByFilter);
 }
 
@@ -158,7 +230,13 @@ Plan Margin::plan(const ToolContext& on) const {
     const Grid& grid = on.draft.grid();
     const Target target(on, label);
     const Spans voxels = target.voxels();
-    Plan result = target.replace(voxels, mm < 0 ? shrunk(voxels, grid, -mm) : swept(voxels, {mm}, grid));
+    const Spans wanted = mm < 0 ? shrunk(voxels, grid, -mm) : swept(voxels, {mm}, grid);
+    Plan result = target.replace(voxels, wanted);
+    if (const Spans met = target.ofOthers(wanted); !met.empty() && !takesFromOthers && on.rule.mode == Overwrite::All) {
+        const bool cutsOthers = std::ranges::any_of(result.edit.runs, [](const Run& run) { return run.before != 0; });
+        if (cutsOthers || !intersected(holesOf(without(wanted, met), grid, {}), met).empty())
+            return target.overlapFirst();
+    }
     std::array<double, 3> achieved = reachMm({std::abs(mm)}, grid);
     if (std::ranges::max(achieved) == 0 && mm != 0)
         result.notice = "The margin is thinner than a voxel, so it changes nothing.";

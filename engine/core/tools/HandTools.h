@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/core/edit/Protection.h"
+#include "engine/core/pet/FusedImage.h"
 #include "engine/core/volume/Image.h"
 
 // The hand tools. Each is one undo step, and obeys the locks and the overwrite rule. The label that a tool names may
@@ -18,6 +19,10 @@ struct ToolContext {
     const Image& image;
     const LabelScheme& labels;
     const OverwriteRule& rule;
+    const FusedImage* fused = nullptr;
+
+    /// Throws Error if there is none.
+    [[nodiscard]] const FusedImage& fusedImage() const;
 };
 
 /// A tool's settings, which can be sent to the engine as they are. `plan` throws Error on bad input, and if the tool's
@@ -61,7 +66,18 @@ struct Threshold {
     bool erase = false;
     [[nodiscard]] Plan plan(const ToolContext& on) const;
 };
-/// Acts on the 26-connected piece of whichever label the voxel holds. Keep erases that label's other pieces.
+/// Outlines the uptake at each of some voxels, as Uptake.h finds it.
+struct OutlineLesion {
+    std::string label;
+    std::vector<VoxelIndex> voxels;
+    double level = 40;
+    bool isPercent = true;  ///< Of each lesion's maximum. Otherwise the level is a value of the image.
+    int channel = 0;
+    bool fused = false, erase = false;
+    [[nodiscard]] Plan plan(const ToolContext& on) const;
+};
+/// Acts on the 26-connected piece of a label at the voxel. Keep erases that label's other pieces. Of several labels it
+/// takes the one that Keep or Remove names, or else the smallest that is not hidden.
 struct EditIsland {
     VoxelIndex voxel;
     IslandAction action = IslandAction::Keep;
@@ -80,10 +96,19 @@ struct Smooth {
     double sigmaMm = 1;
     [[nodiscard]] Plan plan(const ToolContext& on) const;
 };
-/// Grows the label by a distance, or shrinks it by a negative one.
+/// Changes the label by another's voxels. If it would take some from any other label, it overlaps from then on.
+struct Combine {
+    enum class How : std::uint8_t { Copy, Add, Subtract, Intersect };
+    std::string label, with;
+    How how = How::Copy;
+    [[nodiscard]] Plan plan(const ToolContext& on) const;
+};
+/// Grows the label by a distance, or shrinks it by a negative one. Where Overwrite::All would let it cut into another
+/// label, or a lock would leave a hole in it, it overlaps from then on.
 struct Margin {
     std::string label;
     double mm = 1;
+    bool takesFromOthers = false;  ///< In place of that.
     [[nodiscard]] Plan plan(const ToolContext& on) const;
 };
 /// What a margin comes to in whole voxels: "2.34 mm left–right, 2.34 mm front–back, 0 mm head–foot".

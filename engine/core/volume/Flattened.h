@@ -1,11 +1,14 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "engine/core/volume/Label.h"
+#include "engine/core/volume/Spans.h"
 
 namespace limn {
 
@@ -14,16 +17,26 @@ enum class Overlap : std::uint8_t {
     Smaller,  ///< So a lesion stays whole inside its organ.
     First,
     Last,
-    Refuse
+    Refuse,
+    Keep  ///< All of them. As few labels as will do get layers of their own.
 };
 
-/// A segmentation as Limn edits it: one label a voxel.
+/// A structure's outlines as a file drew them, in LPS millimetres.
+struct Contours {
+    std::vector<std::vector<std::array<double, 3>>> polygons{};
+    bool byParity = false;  ///< They are to be combined by XOR.
+    bool operator==(const Contours&) const = default;
+};
+
+/// A segmentation in a scheme's values.
 struct Flattened {
     LabelMap mask;
     LabelScheme labels;  ///< The scheme that was given, and after it the labels that it lacked.
     std::vector<std::string> notes{};
-    std::size_t overlappingVoxels = 0;   ///< That several labels held. If there are any, the user may want to choose.
+    std::size_t overlappingVoxels = 0;   ///< That several labels held.
     std::vector<LabelValue> outlined{};  ///< The labels whose segments had voxels, even if others have taken them all.
+    SpansByLabel overlapping{};          ///< The labels that are not in the mask. Only with Overlap::Keep.
+    std::map<LabelValue, Contours> contours{};
 };
 
 }  // namespace limn

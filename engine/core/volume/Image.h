@@ -20,6 +20,16 @@ struct AcquiredSlice {
     int first = 0, last = 0;  ///< The slices that it is nearest to.
 };
 
+/// What a PET's header gives of the figures that turn activity into SUV.
+struct Injection {
+    std::optional<double> weightKg{}, doseBq{}, halfLifeSeconds{};
+    std::optional<double> secondsBeforeScan{};  ///< Before the time that the values are decay-corrected to.
+    bool operator==(const Injection&) const = default;
+};
+
+inline constexpr const char* suvUnits = "SUVbw";
+inline constexpr const char* activityUnits = "Bq/ml";
+
 /// A scan, in the file's own units and axis order. Every value is finite.
 struct Image {
     Grid grid;
@@ -45,6 +55,8 @@ struct Image {
     std::filesystem::path file{};  ///< Where it, or its first channel, was read from.
     FileWatch
         sources{};  ///< Of all that went into that: its data, its slices, and the files beside it that describe it.
+    std::string units{};    ///< Of a PET, where they are known: one of the two above, or such as "counts".
+    Injection injection{};  ///< Empty unless its values are activity, or were worked out from it.
 
     [[nodiscard]] std::span<const float> channel(int index) const {
         return std::span(voxels).subspan(index * grid.voxelCount(), grid.voxelCount());
@@ -52,6 +64,8 @@ struct Image {
     /// Whether its values are Hounsfield units. Where the file names no modality, a good share of them must lie below
     /// fat's, which a few stray voxels of an MR do not.
     [[nodiscard]] bool looksLikeCt() const;
+    /// For people to read. Empty if they are not known.
+    [[nodiscard]] std::string shownUnits() const { return units.empty() && looksLikeCt() ? "HU" : units; }
 };
 
 }  // namespace limn

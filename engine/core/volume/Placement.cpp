@@ -13,20 +13,9 @@ struct Losses {
     std::size_t labelled = 0, outside = 0, changed = 0;
 };
 
-Box boxReachedBy(const Box& box, const IndexMap& map, const Grid& onto) {
-    const auto [low, high] = map.reachOf(box);
-    Box reached;
-    for (int axis = 0; axis < 3 && !box.empty(); ++axis) {
-        const auto within = [&](double index) { return index > 0 ? std::min<double>(index, onto.size[axis]) : 0; };
-        reached.begin[axis] = static_cast<int>(within(std::floor(low[axis])));
-        reached.end[axis] = static_cast<int>(within(std::ceil(high[axis]) + 1));
-    }
-    return reached;
-}
-
 LabelMap resampled(const LabelMap& source, const Box& labelled, const Grid& onto) {
     const IndexMap back(onto, source.grid);
-    const Box box = boxReachedBy(labelled, IndexMap(source.grid, onto), onto);
+    const Box box = IndexMap(source.grid, onto).boxReachedBy(labelled);
     LabelMap target(onto);
     for (int k = box.begin.k; k < box.end.k; ++k)
         for (int j = box.begin.j; j < box.end.j; ++j)
@@ -62,6 +51,7 @@ void placeLayer(Segmentation& all, const std::vector<std::size_t>& layer, const 
                                             lost.name.empty() ? std::format("label {}", lost.value) : lost.name));
         }
         voxels = std::move(placed.segments[n].voxels);
+        all.segments[layer[n]].contours = {};
     }
 }
 

@@ -68,17 +68,20 @@ void add(LabelScheme& scheme, const Label& label) {
         if (namesake->value != label.value)
             throw Error("The label " + inQuotes(namesake->name) + " has the value " + std::to_string(namesake->value) +
                         ", and cannot also have " + std::to_string(label.value) + ".");
-        if (namesake->terminology.empty()) scheme[namesake - scheme.data()].terminology = label.terminology;
+        takeWhatIsMissing(scheme[namesake - scheme.data()], label);
         return;
     }
     const auto holder = std::ranges::find(scheme, label.value, &Label::value);
-    if (holder == scheme.end())
+    if (holder == scheme.end()) {
         scheme.push_back(label);
-    else if (isUnnamed(*holder))
-        *holder = {label.name, label.value, label.colour, holder->locked, label.terminology};
-    else
+    } else if (isUnnamed(*holder)) {
+        holder->name = label.name;
+        holder->colour = label.colour;
+        takeWhatIsMissing(*holder, label);
+    } else {
         throw Error("The labels " + inQuotes(holder->name) + " and " + inQuotes(label.name) +
                     " cannot share the value " + std::to_string(label.value) + ".");
+    }
     if (scheme.size() > mostLabels) throw Error("There can be at most " + std::to_string(mostLabels) + " labels.");
 }
 
@@ -87,6 +90,32 @@ void add(LabelScheme& scheme, const Label& label) {
 std::string placeholderName(LabelValue value) { return "label " + std::to_string(value); }
 
 bool isUnnamed(const Label& label) { return label.name == placeholderName(label.value); }
+
+void takeWhatIsMissing(Label& label, const Label& from) {
+    if (label.terminology.empty()) label.terminology = from.terminology;
+    if (label.roiType.empty()) label.roiType = from.roiType;
+    label.overlaps |= from.overlaps;
+}
+
+LabelScheme withOverlapping(LabelScheme scheme, const std::vector<LabelValue>& values) {
+    for (Label& label : scheme) label.overlaps |= std::ranges::count(values, label.value) > 0;
+    return scheme;
+}
+
+LabelScheme learnedAmong(LabelScheme scheme) {
+    std::erase_if(scheme, [](const Label& label) { return label.derivation.has_value(); });
+    return scheme;
+}
+
+std::string quotedNames(const std::vector<LabelValue>& values, const LabelScheme& scheme) {
+    std::string names;
+    for (const LabelValue& value : values) {
+        const Label* label = findLabel(scheme, value);
+        if (!names.empty()) names += &value == &values.back() ? " and " : ", ";
+        names += inQuotes(label != nullptr ? label->name : placeholderName(value));
+    }
+    return names;
+}
 
 LabelScheme withLabels(LabelScheme scheme, const LabelScheme& table) {
     for (Label label : table) {
@@ -142,7 +171,7 @@ std::string noticeOfMatchesByValue(const LabelScheme& labels, const LabelScheme&
 }
 
 bool sameForTraining(const LabelScheme& a, const LabelScheme& b) {
-    return std::ranges::equal(a, b,
+    return std::ranges::equal(learnedAmong(a), learnedAmong(b),
                               [](const Label& x, const Label& y) { return x.name == y.name && x.value == y.value; });
 }
 

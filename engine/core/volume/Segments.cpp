@@ -4,6 +4,9 @@
 #include <format>
 #include <functional>
 #include <map>
+#include <set>
+#include <tuple>
+#include <utility>
 
 #include "engine/core/Error.h"
 #include "engine/core/Text.h"
@@ -41,13 +44,57 @@ struct Merged {
     std::size_t size = 0;
 };
 
-std::string firstOverlapAmong(const std::vector<Merged>& merged, const LabelScheme& labels) {
-    for (auto one = merged.begin(); one != merged.end(); ++one)
-        for (auto other = one + 1; other != merged.end(); ++other)
-            if (!intersected(one->voxels, other->voxels).empty())
-                return std::format(R"("{}" and "{}")", findLabel(labels, one->value)->name,
-                                   findLabel(labels, other->value)->name);
-    return {};
+/// For each label, those that it shares a voxel with.
+using Conflicts = std::map<LabelValue, std::set<LabelValue>>;
+
+Conflicts conflictsAmong(const std::vector<Merged>& merged) {
+    std::vector<std::pair<Span, LabelValue>> all, open;
+    for (const Merged& label : merged)
+        for (const Span span : label.voxels) all.emplace_back(span, label.value);
+    std::ranges::sort(all);
+    Conflicts conflicts;
+    for (const auto& next : all) {
+        std::erase_if(open, [&](const auto& one) {
+            return one.first.row != next.first.row || one.first.end <= next.first.begin;
+        });
+        for (const auto& one : open)
+            if (conflicts[one.second].insert(next.second).second) conflicts[next.second].insert(one.second);
+        open.push_back(next);
+    }
+    return conflicts;
+}
+
+/// Takes the label that is in the way of most others, again and again. That leaves the organs in the shared layer, and
+/// of equals a lesion leaves before its organ.
+std::vector<LabelValue> labelsToSeparate(const std::vector<Merged>& merged, const LabelScheme& labels,
+                                         const LabelScheme& known) {
+    Conflicts conflicts = conflictsAmong(merged);
+    const auto takeOut = [&](LabelValue value) {
+        for (const LabelValue other : std::exchange(conflicts[value], {})) conflicts[other].erase(value);
+    };
+    for (const Label& label : labels)
+        if (label.overlaps) takeOut(label.value);
+    const auto rank = [&](const Merged& label) {
+        const std::size_t count = conflicts[label.value].size();
+        return std::tuple(count > 0, findLabel(known, label.value) == nullptr, count, ~label.size);
+    };
+    std::vector<LabelValue> separate;
+    while (true) {
+        const LabelValue worst = std::ranges::max_element(merged, {}, rank)->value;
+        if (conflicts[worst].empty()) return separate;
+        takeOut(separate.emplace_back(worst));
+    }
+}
+
+std::string noteOfOverlap(std::size_t voxels, Overlap overlap) {
+    return std::format("{} voxels are in more than one segment. Each goes to the {} of those that overlap there.",
+                       voxels,
+                       overlap == Overlap::Smaller ? "smallest" : (overlap == Overlap::First ? "first" : "last"));
+}
+
+void paintSmallestLast(std::vector<Merged>& merged, LabelMap& mask) {
+    std::ranges::stable_sort(merged, std::greater(), &Merged::size);
+    for (const Merged& label : merged) paint(mask, label.voxels, label.value);
 }
 
 /// One for each label, in the order of the file.
@@ -62,10 +109,13 @@ std::vector<Merged> mergedByLabel(const std::vector<Segment>& segments, const La
             continue;
         }
         auto same = std::ranges::find(merged, label->value, &Merged::value);
-        if (same == merged.end())
+        if (same == merged.end()) {
             same = merged.insert(same, {.value = label->value});
-        else
+            if (!segments[n].contours.polygons.empty()) result.contours[label->value] = segments[n].contours;
+        } else {
             result.notes.push_back(std::format(R"(Two segments are called "{}", and become one label.)", label->name));
+            result.contours.erase(label->value);
+        }
         same->voxels = united(same->voxels, segments[n].voxels);
         same->size = voxelCount(same->voxels);
     }
@@ -81,7 +131,7 @@ LabelScheme labelsOf(const std::vector<Segment>& segments, const LabelScheme& sc
         const Label* byValue = noneIsNamed ? findLabel(scheme, segment.value) : nullptr;
         std::string name = byValue != nullptr ? byValue->name : trimmed(segment.name);
         if (name.empty()) name = std::format("label {}", segment.value != 0 ? segment.value : labels.size() + 1);
-        labels.push_back({name, segment.value, segment.colour, false, segment.terminology});
+        labels.push_back({name, segment.value, segment.colour, false, segment.terminology, segment.roiType});
     }
     return labels;
 }
@@ -106,14 +156,13 @@ LabelScheme withNames(LabelScheme scheme, const LabelScheme& labels) {
         if (label.colour != Label().colour) scheme.back().colour = label.colour;
     }
     for (const Label& label : labels)
-        if (const Label* own = label.terminology.empty() ? nullptr : findLabel(scheme, label.name);
-            own != nullptr && own->terminology.empty())
-            scheme[own - scheme.data()].terminology = label.terminology;
+        if (const Label* own = findLabel(scheme, label.name)) takeWhatIsMissing(scheme[own - scheme.data()], label);
     return withLabels(std::move(scheme), {});
 }
 
-Segmentation segmentsOf(const LabelMap& mask, const LabelScheme& scheme) {
-    std::map<LabelValue, Spans> byValue;
+Segmentation segmentsOf(const LabelMap& mask, const LabelScheme& scheme, const SpansByLabel& overlapping) {
+    SpansByLabel byValue = overlapping;
+    std::erase_if(byValue, [](const auto& entry) { return entry.second.empty(); });
     for (int row = 0; row < mask.grid.size[1] * mask.grid.size[2]; ++row)
         forEachValue(mask, {row, 0, mask.grid.size[0]}, [&](Span span, LabelValue value) {
             if (value != 0) byValue[value].push_back(span);
@@ -121,8 +170,8 @@ Segmentation segmentsOf(const LabelMap& mask, const LabelScheme& scheme) {
     Segmentation result{.grid = mask.grid};
     for (const Label& label : scheme) {
         auto found = byValue.extract(label.value);
-        result.segments.push_back(
-            {label.name, label.value, label.colour, found ? std::move(found.mapped()) : Spans(), label.terminology});
+        result.segments.push_back({label.name, label.value, label.colour, found ? std::move(found.mapped()) : Spans(),
+                                   label.terminology, label.roiType});
     }
     for (auto& [value, voxels] : byValue) result.segments.push_back({.value = value, .voxels = std::move(voxels)});
     return result;
@@ -133,25 +182,49 @@ Flattened flatten(const Segmentation& segmentation, const LabelScheme& scheme, O
     Flattened result{.mask = {}, .labels = withNames(scheme, labels), .notes = segmentation.notes};
     std::vector<Merged> merged = mergedByLabel(segmentation.segments, labels, result);
     result.overlappingVoxels = heldTwice(allOf(merged, &Merged::voxels));
-    if (result.overlappingVoxels > 0) {
-        const std::string count = std::format("{} voxels are in more than one segment", result.overlappingVoxels);
-        if (overlap == Overlap::Refuse)
-            throw Error(
-                std::format("{}, but a label map has one label a voxel: {} overlap. Say with the option "
-                            R"("overlap" which keeps such a voxel: smaller, first or last.)",
-                            count, firstOverlapAmong(merged, result.labels)));
-        const char* keeper = overlap == Overlap::Smaller ? "smallest" : (overlap == Overlap::First ? "first" : "last");
-        result.notes.push_back(std::format("{}. Each goes to the {} of those that overlap there.", count, keeper));
+    if (result.overlappingVoxels > 0 && overlap == Overlap::Keep) {
+        result.labels = withOverlapping(result.labels, labelsToSeparate(merged, result.labels, scheme));
+    } else if (result.overlappingVoxels > 0) {
+        if (overlap == Overlap::Refuse) {
+            const auto [one, others] = *conflictsAmong(merged).begin();
+            throw Error(std::format(
+                R"({} voxels are in more than one segment, but a label map has one label a voxel: {} overlap. A .seg.nrrd, DICOM or a )"
+                R"(folder of masks keeps them whole. Or say with the option "overlap" which keeps )"
+                "such a voxel: smaller, first or last.",
+                result.overlappingVoxels, quotedNames({one, *others.begin()}, result.labels)));
+        }
+        result.notes.push_back(noteOfOverlap(result.overlappingVoxels, overlap));
     }
 
-    if (overlap == Overlap::First) std::ranges::reverse(merged);
-    if (overlap == Overlap::Smaller) std::ranges::stable_sort(merged, std::greater(), &Merged::size);
     result.mask = LabelMap(segmentation.grid);
-    for (const Merged& label : merged) {
-        paint(result.mask, label.voxels, label.value);
-        result.outlined.push_back(label.value);
+    for (const Merged& label : merged) result.outlined.push_back(label.value);
+    if (overlap == Overlap::Smaller) {
+        paintSmallestLast(merged, result.mask);
+        return result;
     }
+    if (overlap == Overlap::First) std::ranges::reverse(merged);
+    for (Merged& label : merged)
+        if (overlap == Overlap::Keep && findLabel(result.labels, label.value)->overlaps)
+            result.overlapping[label.value] = std::move(label.voxels);
+        else
+            paint(result.mask, label.voxels, label.value);
     return result;
+}
+
+void makeLearnable(Flattened& labels) {
+    for (const Label& label : labels.labels)
+        if (label.derivation && labels.overlapping.erase(label.value) == 0)
+            std::ranges::replace(labels.mask.voxels, label.value, LabelValue{0});
+    labels.overlappingVoxels = 0;
+    if (labels.overlapping.empty()) return;
+    std::vector<Merged> merged;
+    for (Segment& segment : segmentsOf(labels.mask, {}, std::exchange(labels.overlapping, {})).segments) {
+        const std::size_t size = voxelCount(segment.voxels);
+        merged.push_back({segment.value, std::move(segment.voxels), size});
+    }
+    labels.overlappingVoxels = heldTwice(allOf(merged, &Merged::voxels));
+    if (labels.overlappingVoxels > 0) labels.notes.push_back(noteOfOverlap(labels.overlappingVoxels, Overlap::Smaller));
+    paintSmallestLast(merged, labels.mask);
 }
 
 bool overlaps(const Segmentation& segmentation) {

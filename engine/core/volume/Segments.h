@@ -19,7 +19,8 @@ struct Segment {
     LabelValue value = 0;                  ///< Its number in the file, or 0. Values may repeat, and names too.
     std::array<std::uint8_t, 3> colour{};  ///< RGB. Black if the file gives none.
     Spans voxels{};                        ///< In rising order, as `append` and `united` keep them. May be empty.
-    std::string terminology{};             ///< As in Label.
+    std::string terminology{}, roiType{};  ///< As in Label.
+    Contours contours{};                   ///< If it was drawn as such, and its voxels have not changed since.
 };
 
 struct Segmentation {
@@ -29,7 +30,8 @@ struct Segmentation {
 };
 
 /// A segment for each label of the scheme, empty or not, and then an unnamed one for each other value of the mask.
-[[nodiscard]] Segmentation segmentsOf(const LabelMap& mask, const LabelScheme& scheme);
+[[nodiscard]] Segmentation segmentsOf(const LabelMap& mask, const LabelScheme& scheme,
+                                      const SpansByLabel& overlapping = {});
 
 /// The same segments on another grid. Flips, axis swaps, crops and padding move whole voxels and lose nothing; any
 /// other grid is resampled to the nearest voxel. A note counts the labelled voxels that are dropped or would not come
@@ -40,6 +42,9 @@ struct Segmentation {
 /// free. A note says how many voxels overlapped; with Overlap::Refuse an Error, without a file's name, says so.
 [[nodiscard]] Flattened flatten(const Segmentation& segmentation, const LabelScheme& scheme,
                                 Overlap overlap = Overlap::Smaller);
+
+/// Leaves one label a voxel, for learning and scoring. Derived labels go, and of the others the smallest keeps a voxel.
+void makeLearnable(Flattened& labels);
 
 /// Whether any voxel is in two segments.
 [[nodiscard]] bool overlaps(const Segmentation& segmentation);

@@ -89,6 +89,38 @@ Spans intersected(const Spans& a, const Spans& b) {
     return result;
 }
 
+std::span<const Span> inRows(const Spans& spans, int first, int end) {
+    const auto from = std::ranges::lower_bound(spans, first, {}, &Span::row);
+    return {from, std::ranges::lower_bound(from, spans.end(), end, {}, &Span::row)};
+}
+
+void amend(Spans& spans, const Spans& removed, const Spans& added) {
+    if (removed.empty() && added.empty()) return;
+    const Spans &one = removed.empty() ? added : removed, &other = added.empty() ? removed : added;
+    const std::span<const Span> touched =
+        inRows(spans, std::min(one.front().row, other.front().row), std::max(one.back().row, other.back().row) + 1);
+    const Spans now = united(without({touched.begin(), touched.end()}, removed), added);
+    const auto first = spans.begin() + (touched.data() - spans.data());
+    const auto kept = std::min(std::ssize(touched), std::ssize(now));
+    std::copy_n(now.begin(), kept, first);
+    spans.insert(spans.erase(first + kept, first + std::ssize(touched)), now.begin() + kept, now.end());
+}
+
+std::uint64_t digestOf(Span span) {
+    const auto mixed = [row = static_cast<std::uint64_t>(span.row)](int i) {
+        std::uint64_t bits = (row << 32U | static_cast<std::uint32_t>(i)) + 1;
+        for (int round = 0; round < 3; ++round) bits = (bits ^ bits >> 31U) * 0x9e3779b97f4a7c15U;
+        return bits;
+    };
+    return mixed(span.end) - mixed(span.begin);
+}
+
+std::uint64_t digestOf(const Spans& spans) {
+    std::uint64_t sum = 0;
+    for (const Span span : spans) sum += digestOf(span);
+    return sum;
+}
+
 Spans connectedTo(const Spans& spans, const Spans& roots, const Grid& grid) {
     Spans all = united(spans, roots);
     const std::vector<std::size_t> numbers = pieceNumbers(all, grid, Touch::Corner);

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <map>
+#include <span>
 #include <vector>
 
 #include "engine/core/volume/LabelMap.h"
@@ -31,6 +33,9 @@ struct Span {
 /// In rising order. No two overlap or touch within a row.
 using Spans = std::vector<Span>;
 
+/// The voxels of each label.
+using SpansByLabel = std::map<LabelValue, Spans>;
+
 /// Adds a span that begins no earlier than the last one.
 inline void append(Spans& spans, Span span) {
     if (!spans.empty() && spans.back().row == span.row && spans.back().end >= span.begin)
@@ -47,12 +52,19 @@ inline void append(Spans& spans, Span span) {
 [[nodiscard]] Spans united(const Spans& a, const Spans& b);
 [[nodiscard]] Spans without(const Spans& a, const Spans& b);
 [[nodiscard]] Spans intersected(const Spans& a, const Spans& b);
+/// Removes and then adds. It looks only at the rows that change, so a small change to a large set is quick.
+void amend(Spans& spans, const Spans& removed, const Spans& added);
+/// Those from the row `first` up to, but without, `end`.
+[[nodiscard]] std::span<const Span> inRows(const Spans& spans, int first, int end);
 /// The 26-connected pieces of `spans` and `roots` together that hold a root.
 [[nodiscard]] Spans connectedTo(const Spans& spans, const Spans& roots, const Grid& grid);
 
 [[nodiscard]] bool contains(const Spans& spans, VoxelIndex voxel, const Grid& grid);
 [[nodiscard]] std::size_t voxelCount(const Spans& spans);
 [[nodiscard]] Box boxOf(const Spans& spans, const Grid& grid);
+/// Tells sets of voxels apart. That of a set is the sum of those of its parts, however it is cut up.
+[[nodiscard]] std::uint64_t digestOf(Span span);
+[[nodiscard]] std::uint64_t digestOf(const Spans& spans);
 /// `box` must hold all the spans, and may reach outside the grid.
 [[nodiscard]] Region regionOf(const Spans& spans, const Grid& grid, const Box& box);
 

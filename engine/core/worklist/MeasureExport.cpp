@@ -10,16 +10,14 @@ void MeasureExport::start(const ExportMeasures& command, SubmittedWork work, con
     requireCsvName(command.file);
     Output output = OutputGate("measure", command.replace).admit(command.file, folder);
     if (work.cases.empty()) throw Error("No case is submitted yet, so there is nothing to measure.");
-    thread_.post([this, channel = command.channel, to = std::move(output), queued = std::move(work)] {
-        write(queued, channel, to);
-    });
+    thread_.post([this, command, to = std::move(output), queued = std::move(work)] { write(queued, command, to); });
 }
 
-void MeasureExport::write(const SubmittedWork& work, int channel, Output output) const {
+void MeasureExport::write(const SubmittedWork& work, const ExportMeasures& command, Output output) const {
     const std::filesystem::path& file = output.file();
     const std::size_t cases = work.cases.size();
     try {
-        const MeasureTable table = measureAll(work, channel, [&](std::size_t done) {
+        const MeasureTable table = measureAll(work, command.channel, command.fused, [&](std::size_t done) {
             if (cancelled_) throw Error("The export was stopped.");
             pass(ExportProgressed{file, done, cases});
         });

@@ -22,7 +22,7 @@ public:
     void start(const ExportMeasures& command, SubmittedWork work, const std::filesystem::path& folder);
 
 private:
-    void write(const SubmittedWork& work, int channel, Output output) const;
+    void write(const SubmittedWork& work, const ExportMeasures& command, Output output) const;
     void pass(Event event) const;
 
     Publish publish_;

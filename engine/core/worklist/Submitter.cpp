@@ -8,7 +8,7 @@ namespace limn {
 namespace {
 
 TrainingCase writeLabel(const LoadedCase& promised) {
-    return promised.study()->submit(promised.id(), promised.draft().mask(), *promised.image());
+    return promised.study()->submit(promised.id(), promised.draft().layers(), *promised.image());
 }
 
 // One that cannot be withdrawn is kept when the study next opens.
@@ -79,8 +79,9 @@ void keepPromises(Study& study, const Publish& publish) {
     for (const std::string& caseId : study.promised()) try {
             StoredCase stored = study.load(caseId);
             if (!stored.promised) throw Error("Its image has changed since, or its stored edits are damaged.");
-            const Draft draft(std::move(stored.base), std::move(stored.edits), stored.applied);
-            study.submit(caseId, draft.mask(), stored.image);
+            const Draft draft(LayeredMask(std::move(stored.base), stored.overlapping), std::move(stored.edits),
+                              stored.applied);
+            study.submit(caseId, draft.layers(), stored.image);
         } catch (const Error& error) {
             withdrawIfPossible(study, caseId);
             publish(Notice{"The submit of \"" + caseId + "\" was cut short, and cannot be finished. Open it, " +

@@ -77,7 +77,7 @@ std::vector<fs::path> Conversion::otherInputs() const {
 
 bool Conversion::isOfSegmentation() const {
     if (isLabelTable(out)) return !isLabelTable(input);
-    const bool isAskedFor = !like.empty() || !names.empty() || !values.empty() || !only.empty();
+    const bool isAskedFor = !out.has_filename() || !like.empty() || !names.empty() || !values.empty() || !only.empty();
     return isAskedFor || holdsSegments(input) || takesSegments(out) || namesItsLabels(input);
 }
 

@@ -15,7 +15,7 @@ struct Conversion {
     std::filesystem::path input{}, out{}, like{}, names{}, values{};
     std::vector<std::string> only{};
     std::optional<int> series{};
-    Overlap overlap = Overlap::Smaller;
+    Overlap overlap = Overlap::Refuse;
     bool unshear = false;
     bool replacesOtherScan = false;  ///< Whether `out` may hold another image than this gives.
 

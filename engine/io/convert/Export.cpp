@@ -35,9 +35,10 @@ std::vector<int> bratsOrderOf(const Dataset& dataset) {
 
 class Exporter {
 public:
-    Exporter(const Dataset& dataset, Layout layout) : dataset_(dataset), layout_(layout) {
+    Exporter(const Dataset& dataset, Layout layout, bool flattens) : dataset_(dataset), layout_(layout) {
         if (layout == Layout::Brats) order_ = bratsOrderOf(dataset);
         index_ = indexOfLabels(dataset, layout, result_.notes);
+        index_.flattens = flattens;
     }
 
     Exported writeInto(const fs::path& folder, const std::function<void(double)>& progress) {
@@ -142,7 +143,9 @@ private:
                                                   .unmeasured = image.unmeasured,
                                                   .acquiredSlices = image.acquiredSlices,
                                                   .hasSpacing = image.hasSpacing,
-                                                  .seriesDigest = image.seriesDigest});
+                                                  .seriesDigest = image.seriesDigest,
+                                                  .units = image.units,
+                                                  .injection = image.injection});
     }
 
     void add(const DatasetCase& item, const Loaded& loaded) {
@@ -190,10 +193,10 @@ private:
 }  // namespace
 
 Exported exportDataset(const Dataset& dataset, Layout layout, const fs::path& folder,
-                       const std::function<void(double)>& progress) {
+                       const std::function<void(double)>& progress, bool flattens) {
     if (isVolumeFile(folder) || takesSegments(folder) || isLabelTable(folder))
         throw Error(folder, "has a file's ending, but a dataset is written as a folder. Name one without it.");
-    Exporter exporter(dataset, layout);
+    Exporter exporter(dataset, layout, flattens);
     std::error_code absent;
     fs::path target = fs::absolute(folder).lexically_normal();
     if (!target.has_filename()) target = target.parent_path();

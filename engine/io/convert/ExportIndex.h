@@ -18,8 +18,9 @@ struct ExportIndex {
     LabelScheme labels{};                                                  ///< With their new values.
     std::vector<LabelValue> newValues = std::vector<LabelValue>(1 << 16);  ///< By the dataset's own. 0 if dropped.
     LabelValue ignoredAs = 0;
-    bool ignores = false;  ///< Whether the export has that label.
-    std::string stamp{};   ///< See exportStampKey.
+    bool ignores = false;   ///< Whether the export has that label.
+    bool flattens = false;  ///< Whether the smallest label may take the voxels that several hold.
+    std::string stamp{};    ///< See exportStampKey.
     std::vector<std::string> channels{};
     std::vector<Case> cases{};
 

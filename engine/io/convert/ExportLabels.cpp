@@ -34,7 +34,9 @@ LabelScheme labelsNeverAnnotated(const Dataset& dataset) {
     for (const DatasetCase* item : labelled) strike(item->absentIfEmpty);
     for (const DatasetCase* item : labelled) try {
             if (never.empty()) break;
-            strike(valuesIn(readCaseLabels(item->forTraining(false), readGeometry(item->image), dataset.labels).mask));
+            const Flattened read = readCaseLabels(item->forTraining(false), readGeometry(item->image), dataset.labels);
+            strike(valuesIn(read.mask));
+            strike(read.outlined);
         } catch (const Error&) {
             continue;  // It is reported when its turn comes.
         }
@@ -54,6 +56,10 @@ ExportIndex indexOfLabels(const Dataset& dataset, Layout layout, std::vector<std
     for (Label label : labels) {
         const LabelValue before = label.value;
         if (ownIgnore != nullptr && before == ownIgnore->value) continue;
+        if (label.derivation) {
+            notes.push_back(std::format(R"("{}" is derived from other labels, and is left out.)", label.name));
+            continue;
+        }
         if (findLabel(never, before) != nullptr) {
             notes.push_back(std::format(R"("{}" is annotated in no case, and is left out.)", label.name));
             continue;
@@ -81,6 +87,11 @@ ExportIndex indexOfLabels(const Dataset& dataset, Layout layout, std::vector<std
 ExportedLabel labelToExport(const TrainingCase& item, const Image& image, const Dataset& dataset,
                             const ExportIndex& index, std::vector<std::string>& notes) {
     Flattened read = readTruth(item, image, dataset.labels);
+    if (read.overlappingVoxels > 0 && !index.flattens)
+        throw Error(item.label,
+                    std::format("has {} voxels in more than one label, and this layout has one label a voxel. With "
+                                "--overlap smaller, the smallest label keeps each.",
+                                read.overlappingVoxels));
     for (const std::string& note : read.notes) notes.push_back(item.label.string() + ": " + note);
     std::vector<LabelValue> newValues = index.newValues;
     if (item.ignored) newValues[*item.ignored] = index.ignoredAs;

@@ -4,6 +4,7 @@
 #include <format>
 
 #include "engine/core/Error.h"
+#include "engine/core/volume/Nesting.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/core/volume/Segments.h"
 #include "engine/io/dataset/Dataset.h"
@@ -92,7 +93,7 @@ CaseLabel translated(Segmentation segmentation, const Translation& translation, 
         }
         if (label != nullptr) segment.name = label->name;
     }
-    Flattened flat = namingFile(file, [&] { return flatten(segmentation, translation.known()); });
+    Flattened flat = namingFile(file, [&] { return flatten(segmentation, translation.known(), Overlap::Keep); });
     flat.labels.erase(flat.labels.begin() + std::ssize(scheme), flat.labels.begin() + std::ssize(translation.known()));
     std::vector<LabelValue> held = flat.outlined;
     return {std::move(flat), std::move(held), std::move(unnamed)};
@@ -109,8 +110,14 @@ CaseLabel readCaseLabel(const TrainingCase& item, const Image& on, const LabelSc
     const auto read = [&](const fs::path& volume) { return readLabels(volume, on); };
     if (hasMasks(item) && item.legend.masks.size() > 1)
         return translated(readMasks(item.legend.masks, &on.grid, read), {item, scheme, {}}, scheme, file.parent_path());
-    if (holdsSegments(file))
-        return translated(readCaseSegments(file, on), {item, scheme, ownNamesOf(file)}, scheme, file);
+    if (holdsSegments(file)) {
+        const Translation translation(item, scheme, ownNamesOf(file));
+        Segmentation segmentation = readCaseSegments(file, on);
+        // The study may have renamed them since.
+        for (std::size_t n = 0; n < translation.own().size() && wasSubmitted(file); ++n)
+            segmentation.segments.at(n).name = translation.own()[n].name;
+        return translated(std::move(segmentation), translation, scheme, file);
+    }
 
     LabelMap mask = read(file);
     const std::vector<LabelValue> values = valuesIn(mask);
@@ -144,15 +151,44 @@ Flattened readCaseLabels(const TrainingCase& item, const Image& on, const LabelS
     return std::move(found.flat);
 }
 
-Flattened readTruth(const TrainingCase& item, const Image& on, const LabelScheme& scheme) {
+Flattened readWholeTruth(const TrainingCase& item, const Image& on, const LabelScheme& scheme) {
     CaseLabel found = explainingFailures(item.label, [&] { return readCaseLabel(item, on, scheme); });
     if (!found.unnamed.empty())
         throw UnnamedValue(item.label,
                            faultOfUnnamed(found.unnamed) + " Name each in the dataset's table, or correct the file.");
     for (const LabelValue value : found.held)
-        if (findLabel(scheme, value) == nullptr && std::ranges::count(item.legend.removed, value) > 0)
+        if (findLabel(scheme, value) == nullptr && std::ranges::count(item.legend.removed, value) > 0 &&
+            found.flat.overlapping.erase(value) == 0)
             std::ranges::replace(found.flat.mask.voxels, value, LabelValue{0});
     return std::move(found.flat);
+}
+
+Flattened readTruth(const TrainingCase& item, const Image& on, const LabelScheme& scheme) {
+    Flattened truth = readWholeTruth(item, on, scheme);
+    makeLearnable(truth);
+    return truth;
+}
+
+LabelScheme withNestingIn(LabelScheme scheme, const std::vector<TrainingCase>& cases) {
+    int looksLeft = 8;
+    for (const TrainingCase& item : cases) try {
+            if (!(hasMasks(item) && item.legend.masks.size() > 1) && !holdsSegments(item.label)) continue;
+            if (looksLeft-- == 0) break;
+            const Flattened truth = readWholeTruth(item, readGeometry(item.image), scheme);
+            if (truth.overlapping.empty()) continue;
+            for (const auto& [label, voxels] : truth.overlapping) scheme = withOverlapping(std::move(scheme), {label});
+            scheme = withNestingOf(scheme, segmentsOf(truth.mask, scheme, truth.overlapping).segments);
+        } catch (const Error&) {
+            continue;  // Whoever reads this case reports it.
+        }
+    return scheme;
+}
+
+LabelScheme withNestingIn(const Dataset& dataset) {
+    std::vector<TrainingCase> labelled;
+    for (const DatasetCase& item : dataset.cases)
+        if (!item.label.empty()) labelled.push_back(item.forTraining(false));
+    return withNestingIn(dataset.labels, labelled);
 }
 
 bool keepsItsValues(const TrainingCase& item, const LabelScheme& scheme) try {

@@ -32,7 +32,7 @@ Source sourceFor(const fs::path& file, const ImageAndPath& like) {
 
 }  // namespace
 
-Export::Export(fs::path file, const Segmentation& segmentation, const ImageAndPath& like)
+Export::Export(fs::path file, const Segmentation& segmentation, const ImageAndPath& like, bool needsSegment)
     : file_(std::move(file)), source_(sourceFor(file_, like)) {
     startToolkit();
     if (!like.image.grid.matches(segmentation.grid))
@@ -44,11 +44,12 @@ Export::Export(fs::path file, const Segmentation& segmentation, const ImageAndPa
                                  segment.name.empty() ? nameOf(segment) : segment.name);
         else
             segments_.push_back(segment);
-    if (segments_.empty()) throw Error(file_, "was not written: no label has a voxel, and DICOM needs at least one.");
+    if (segments_.empty() && needsSegment)
+        throw Error(file_, "was not written: no label has a voxel, and DICOM needs at least one.");
     if (!empty.empty()) notes_.push_back(std::format("Labels with no voxels are left out: {}.", empty));
 }
 
-const SourceImage* Export::imageAt(int k) const {
+const SourceImage* Export::imageAt(double k) const {
     const SourceImage* image = source_.imageAt(k);
     return image == nullptr || image->sopInstance.empty() || source_.seriesUid.empty() ? nullptr : image;
 }
@@ -99,11 +100,12 @@ DcmItem& Export::addReference(DcmItem& item, const DcmTagKey& sequence, const So
     return added;
 }
 
-void Export::save(DcmFileFormat& format, E_TransferSyntax syntax) const {
+void Export::save(DcmFileFormat& format, E_TransferSyntax syntax, const char* series) const {
     DcmItem& data = *format.getDataset();
     for (const auto& [keyword, value] : source_.attributes)
         if (DcmTag tag; DcmTag::findTagFromName(keyword.c_str(), tag).good() &&
-                        (data.tagExists(DCM_PixelData) || !keyword.starts_with("LossyImage")))
+                        (data.tagExists(DCM_PixelData) || !keyword.starts_with("LossyImage")) &&
+                        (text(data, DCM_Modality) != "SR" || tag.getGroup() != 0x0020 || keyword.starts_with("Study")))
             put(data, {{tag, value}});
     OFString date, time;
     check(DcmDate::getCurrentDate(date));
@@ -112,7 +114,7 @@ void Export::save(DcmFileFormat& format, E_TransferSyntax syntax) const {
                {DCM_SOPInstanceUID, newUid()},
                {DCM_SeriesInstanceUID, newUid()},
                {DCM_SeriesNumber, "900"},
-               {DCM_SeriesDescription, "Limn segmentation"},
+               {DCM_SeriesDescription, series},
                {DCM_SeriesDate, date.c_str()},
                {DCM_SeriesTime, time.c_str()},
                {DCM_InstanceNumber, "1"},
@@ -133,8 +135,11 @@ std::string newUid() {
 
 std::string decimals(std::span<const double> values) {
     std::string all;
-    for (const double value : values)
-        all += std::format("{}{:.10g}", all.empty() ? "" : "\\", std::abs(value) < 1e-9 ? 0 : value);
+    for (const double value : values) {
+        constexpr std::size_t longest = 16;
+        const std::string exact = std::format("{}", std::abs(value) < 1e-9 ? 0 : value);
+        all += (all.empty() ? "" : "\\") + (exact.size() <= longest ? exact : std::format("{:.10g}", value));
+    }
     return all;
 }
 

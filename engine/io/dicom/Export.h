@@ -13,19 +13,22 @@
 namespace limn::io::dicom {
 
 inline constexpr const char* manufacturer = "Limn";
+/// Describes an ROI whose contours are not Limn's, and so are filled as any other program's are.
+inline constexpr const char* keptContours = "Imported contours, unchanged";
 inline constexpr std::string_view unnamedPrefix = "label ";
 
 /// One file on its way out. Each function throws Error, naming it.
 class Export {
 public:
-    Export(std::filesystem::path file, const Segmentation& segmentation, const ImageAndPath& like);
+    Export(std::filesystem::path file, const Segmentation& segmentation, const ImageAndPath& like,
+           bool needsSegment = true);
 
     /// Those that have voxels. An empty one would say that its structure is absent, though nobody may have looked.
     [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
     [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
     [[nodiscard]] const Source& source() const { return source_; }
     /// The slice that the image has at k, if it was acquired there and has a UID.
-    [[nodiscard]] const SourceImage* imageAt(int k) const;
+    [[nodiscard]] const SourceImage* imageAt(double k) const;
     /// One for each file that has a UID.
     [[nodiscard]] std::vector<SourceImage> files() const;
     [[nodiscard]] std::string nameOf(const Segment& segment) const;
@@ -37,7 +40,7 @@ public:
     DcmItem& addReference(DcmItem& item, const DcmTagKey& sequence, const SourceImage& image) const;
 
     /// Adds the patient, the study and a new series, and writes the file.
-    void save(DcmFileFormat& format, E_TransferSyntax syntax) const;
+    void save(DcmFileFormat& format, E_TransferSyntax syntax, const char* series = "Limn segmentation") const;
 
 private:
     std::filesystem::path file_;

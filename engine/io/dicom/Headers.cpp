@@ -65,14 +65,9 @@ void noteMeaningOfValues(File& file, const Frame* mapped, Instance& instance) {
     if (text(data, DCM_PhotometricInterpretation) == "MONOCHROME1")
         instance.warnings.emplace_back(
             "It is MONOCHROME1, which is meant to be shown inverted. Its values are kept, so high ones are bright.");
-    if (mapped != nullptr) {
+    if (mapped != nullptr && !instance.pet)
         instance.warnings.push_back(std::format("Its values are those of its real-world value mapping, in {}.",
                                                 realWorldUnitsOf(file, *mapped)));
-        return;
-    }
-    if (const std::string units = text(data, DCM_Units); instance.modality == "PT" && !units.empty() && units != "GML")
-        instance.warnings.push_back(std::format("Its values are in {}, as stored, and are not SUV.",
-                                                units == "BQML" ? "Bq/ml" : (units == "CNTS" ? "counts" : units)));
 }
 
 std::string firstOf(const Frame& frame, DcmItem& data, const DcmTagKey& group, const DcmTagKey& enhanced,
@@ -179,6 +174,7 @@ std::vector<Slice> slicesOf(File& file, Instance& instance) {
         anyPlaced = anyPlaced || (position && frame.describedAlone());
     }
     const auto mapped = std::ranges::find_if(slices, &Slice::mapped);
+    if (instance.modality == "PT") instance.pet = petHeaderOf(file, frames.front());
     noteMeaningOfValues(file, mapped == slices.end() ? nullptr : &frames[mapped->frame], instance);
     instance.hasSpacing = slices.front().plane.hasSpacing;
     const bool tomographic = std::ranges::count(std::array{"CT", "MR", "PT", "RTDOSE"}, instance.modality) > 0 ||

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/io/dicom/PetHeader.h"
 #include "engine/io/dicom/Stack.h"
 
 // What sorting and decoding need from each file.
@@ -21,6 +22,7 @@ struct Instance {
     bool concatenated = false, lossy = false, hasSpacing = true, hasOrientation = true;
     std::string setAside{};  ///< Why it can be in no volume, if it cannot.
     std::vector<std::string> warnings{};
+    std::optional<PetHeader> pet{};
 };
 
 /// What can tell two slices at one position apart, in the order in which it is tried.
@@ -49,6 +51,7 @@ struct Slice {
     std::optional<std::array<float, 2>> window{};
     std::array<std::string, traits.size()> traitValues{};
     std::string time{};
+    double petFactor = 1;  ///< After either of those. It takes the whole series to work out.
 };
 
 struct Header {

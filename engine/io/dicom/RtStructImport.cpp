@@ -8,6 +8,7 @@
 
 #include "engine/io/dicom/Contours.h"
 #include "engine/io/dicom/Import.h"
+#include "engine/io/dicom/Terminology.h"
 #include "engine/io/file/Limits.h"
 
 namespace limn::io::dicom {
@@ -20,6 +21,7 @@ struct Roi {
     std::vector<Contour> contours{};
     int others = 0;         ///< Points and open lines.
     bool byParity = false;  ///< Its contours are to be combined by XOR.
+    bool byLimn = false;    ///< As Target has it, unless Limn has only passed the contours on.
 };
 
 void readContours(File& file, DcmItem& item, Roi& roi) {
@@ -41,7 +43,7 @@ void readContours(File& file, DcmItem& item, Roi& roi) {
     }
 }
 
-std::vector<Roi> roisOf(File& file) {
+std::vector<Roi> roisOf(File& file, const Target& target) {
     std::vector<Roi> rois;
     std::map<int, std::size_t> byNumber;
     for (DcmItem* item : items(file.data(), DCM_StructureSetROISequence)) {
@@ -49,6 +51,7 @@ std::vector<Roi> roisOf(File& file) {
         if (!byNumber.emplace(number, rois.size()).second)
             throw Error(file.path(), std::format("is damaged: it has two structures of number {}.", number));
         rois.push_back({segmentCalled(file.words(*item, DCM_ROIName), number)});
+        rois.back().byLimn = target.byLimn && text(*item, DCM_ROIGenerationDescription) != keptContours;
     }
     checkLabelCount(file.path(), rois.size());
     if (rois.empty() || !file.data().tagExists(DCM_ROIContourSequence))
@@ -59,6 +62,12 @@ std::vector<Roi> roisOf(File& file) {
             throw Error(file.path(), "is damaged: it has contours that belong to none of its structures.");
         readContours(file, *item, rois[found->second]);
     }
+    for (DcmItem* item : items(file.data(), DCM_RTROIObservationsSequence))
+        if (const auto found = byNumber.find(wholeNumber(*item, DCM_ReferencedROINumber)); found != byNumber.end()) {
+            Segment& segment = rois[found->second].segment;
+            segment.roiType = file.words(*item, DCM_RTROIInterpretedType);
+            segment.terminology = terminologyOf(file, *item, DCM_RTROIIdentificationCodeSequence);
+        }
     return rois;
 }
 
@@ -230,10 +239,49 @@ Spans fillAcross(File& file, const Roi& roi, const Grid& onto) {
     }
 }
 
+/// For the structures that Limn has outlined, or for the others. It adds to the result's notes.
+Slabs slabsOf(const std::vector<Roi>& rois, const std::vector<std::optional<Planes>>& planes, bool byLimn,
+              const Target& target, Segmentation& result) {
+    const Grid& grid = result.grid;
+    double closest = HUGE_VAL;
+    bool onSource = target.source && !byLimn, filledIn = false;
+    for (std::size_t n = 0; n < rois.size(); ++n) {
+        if (!planes[n] || rois[n].byLimn != byLimn) continue;
+        closest = std::min(closest, closestOf(*planes[n]));
+        for (const auto& [k, polygons] : *planes[n]) {
+            const SourceImage* image = onSource ? target.source->imageAt(k) : nullptr;
+            onSource = image != nullptr;
+            filledIn = filledIn || (onSource && image->last > image->first);
+        }
+    }
+    const bool ownSlices = (byLimn && closest > 0.95 && std::abs(closest - std::round(closest)) < 0.01) ||
+                           (closest > 1.5 && closest * grid.spacingMm[2] > thickestSliceMm) ||
+                           std::abs(closest - 1) < 0.05;
+    onSource = onSource && (target.isReferenced || ownSlices);
+    Slabs slabs{.thickness = ownSlices ? 1 : closest, .source = onSource ? &*target.source : nullptr};
+    if (target.mayBeResampled) slabs.thickSteps = thickStepsOf(planes, grid);
+    if ((onSource && filledIn) || !slabs.thickSteps.empty()) result.notes.emplace_back(filledInNote);
+    if (!onSource && !ownSlices)
+        result.notes.push_back(
+            std::format("Its contours are {:.4g} mm apart, and the image's slices {:.4g} mm. Each slice takes the "
+                        "nearest contours.",
+                        closest * grid.spacingMm[2], grid.spacingMm[2]));
+    return slabs;
+}
+
+Contours asDrawn(const Roi& roi) {
+    Contours kept{.byParity = roi.byParity};
+    for (const Contour& contour : roi.contours) {
+        auto& polygon = kept.polygons.emplace_back();
+        for (const Vector point : contour) polygon.push_back({point.x, point.y, point.z});
+    }
+    return kept;
+}
+
 }  // namespace
 
 Segmentation readRtStruct(File& file, const Target& target) {
-    std::vector<Roi> rois = roisOf(file);
+    std::vector<Roi> rois = roisOf(file, target);
     Segmentation result;
     if (target.grid) {
         result.grid = *target.grid;
@@ -247,29 +295,11 @@ Segmentation readRtStruct(File& file, const Target& target) {
     const Grid& grid = result.grid;
 
     std::vector<std::optional<Planes>> planes;
-    double closest = HUGE_VAL;
-    bool onSource = target.source && !target.byLimn, filledIn = false;
-    for (const Roi& roi : rois) {
-        if (!planes.emplace_back(planesOf(roi.contours, grid))) continue;
-        closest = std::min(closest, closestOf(*planes.back()));
-        for (const auto& [k, polygons] : *planes.back()) {
-            const SourceImage* image = onSource ? target.source->imageAt(k) : nullptr;
-            onSource = image != nullptr;
-            filledIn = filledIn || (onSource && image->last > image->first);
-        }
-    }
-    const bool ownSlices = (target.byLimn && closest > 0.95 && std::abs(closest - std::round(closest)) < 0.01) ||
-                           (closest > 1.5 && closest * grid.spacingMm[2] > thickestSliceMm) ||
-                           std::abs(closest - 1) < 0.05;
-    onSource = onSource && (target.isReferenced || ownSlices);
-    Slabs slabs{.thickness = ownSlices ? 1 : closest, .source = onSource ? &*target.source : nullptr};
-    if (target.mayBeResampled) slabs.thickSteps = thickStepsOf(planes, grid);
-    if ((onSource && filledIn) || !slabs.thickSteps.empty()) result.notes.emplace_back(filledInNote);
-    if (!onSource && !ownSlices)
-        result.notes.push_back(
-            std::format("Its contours are {:.4g} mm apart, and the image's slices {:.4g} mm. Each slice takes the "
-                        "nearest contours.",
-                        closest * grid.spacingMm[2], grid.spacingMm[2]));
+    planes.reserve(rois.size());
+    for (const Roi& roi : rois) planes.push_back(planesOf(roi.contours, grid));
+    std::map<bool, Slabs> slabs;
+    for (const Roi& roi : rois)
+        if (!slabs.contains(roi.byLimn)) slabs[roi.byLimn] = slabsOf(rois, planes, roi.byLimn, target, result);
 
     bool outside = false, anyVoxel = false;
     for (std::size_t n = 0; n < rois.size(); ++n) {
@@ -281,8 +311,13 @@ Segmentation readRtStruct(File& file, const Target& target) {
             note(std::format("has {} point(s) or open line(s), which enclose nothing and are left out.", roi.others));
         if (roi.others > 0 && roi.contours.empty()) continue;
         if (!planes[n]) note("was drawn on slices at an angle to the image's, and was resampled.");
-        roi.segment.voxels =
-            planes[n] ? fill(*planes[n], roi.byParity || target.byLimn, grid, slabs) : fillAcross(file, roi, grid);
+        roi.segment.voxels = planes[n] ? fill(*planes[n], roi.byParity || roi.byLimn, grid, slabs[roi.byLimn])
+                                       : fillAcross(file, roi, grid);
+        // Contours between the image's slices would mean nothing to a program that reads them with this image.
+        const auto isOnSlice = [&](const auto& plane) {
+            return target.source && target.source->imageAt(plane.first) != nullptr;
+        };
+        if (planes[n] && !roi.byLimn && std::ranges::all_of(*planes[n], isOnSlice)) roi.segment.contours = asDrawn(roi);
         if (target.grid && reachesOutside(roi.contours, grid)) {
             note(roi.segment.voxels.empty() ? "lies outside the image."
                                             : "reaches outside the image, where it is cut off.");

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/io/dicom/Dicom.h"
+#include "engine/io/dicom/PetCalibration.h"
 #include "engine/io/dicom/Source.h"
 #include "engine/io/dicom/Toolkit.h"
 #include "engine/io/dicom/Volume.h"
@@ -44,6 +45,28 @@ std::vector<fs::path> filesIn(const fs::path& top, bool deep, const ScanProgress
     return files;
 }
 
+/// The time points of a dynamic scan are calibrated together, as they share one start.
+void calibratePet(std::vector<Group>& groups) {
+    std::map<int, std::vector<Group*>> families;
+    for (Group& group : groups)
+        if (group.setAside.empty() &&
+            std::ranges::all_of(group.slices, [](const Slice& slice) { return slice.instance->pet.has_value(); }))
+            families[group.family].push_back(&group);
+    for (const auto& [family, members] : families) {
+        std::vector<const PetHeader*> headers;
+        for (const Group* group : members)
+            for (const Slice& slice : group->slices) headers.push_back(&*slice.instance->pet);
+        const PetCalibration calibration = calibrationOf(headers);
+        auto factor = calibration.factors.begin();
+        for (Group* group : members) {
+            for (Slice& slice : group->slices) slice.petFactor = *factor++;
+            group->units = calibration.units;
+            group->injection = calibration.injection;
+            std::ranges::copy(calibration.warnings, std::back_inserter(group->stack.warnings));
+        }
+    }
+}
+
 std::string listed(const std::vector<std::string>& lines) {
     constexpr std::size_t mostLines = 40;
     std::string all;
@@ -68,6 +91,7 @@ struct DicomScan::Found {
             scanAround(progress);
         }
         std::ranges::stable_partition(groups, [](const Group& group) { return group.setAside.empty(); });
+        calibratePet(groups);
         std::map<std::string, int> patients;
         for (const Group& group : groups) {
             const auto [patient, added] = patients.emplace(group.instance().patient, patients.size() + 1);

@@ -138,6 +138,8 @@ void writeSeg(const Segmentation& segmentation, const Grid& grid, const Export& 
     for (std::size_t n = 0; n < described.size(); ++n) {  // dcmseg itself takes no text beyond ASCII.
         out.put(*described[n], {{DCM_SegmentLabel, out.nameOf(out.segments()[n])}});
         putTerminology(*described[n], out.segments()[n].terminology, out);
+        if (const std::string& type = out.segments()[n].roiType; !type.empty())
+            out.put(*described[n], {{DCM_SegmentDescription, std::string(roiTypePrefix) + type}});
     }
     referToSource(data, sliceOfFrame, out);
     out.save(format, EXS_LittleEndianExplicit);

@@ -189,6 +189,8 @@ Segmentation readSeg(File& file, const Target& target) {
         Segment segment = segmentCalled(nameOf(file, *item), number);
         segment.colour = colourOf(*item);
         segment.terminology = terminologyOf(file, *item);
+        if (const std::string about = file.words(*item, DCM_SegmentDescription); about.starts_with(roiTypePrefix))
+            segment.roiType = about.substr(roiTypePrefix.size());
         if (!byNumber.emplace(number, segment).second)
             throw Error(file.path(), std::format("is damaged: it has two segments of number {}.", number));
     }

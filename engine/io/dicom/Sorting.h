@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/volume/Image.h"
 #include "engine/io/dicom/Headers.h"
 
 namespace limn::io::dicom {
@@ -14,6 +15,8 @@ struct Group {
     std::string part{};
     Stack stack{};
     std::string setAside{};
+    std::string units{};  ///< These two as in Image.
+    Injection injection{};
 
     [[nodiscard]] const Instance& instance() const { return *slices.front().instance; }
 };

@@ -234,9 +234,9 @@ std::string addCase(const Image& image, const fs::path& study) {
                        {"warnings", image.warnings},
                        {"content", content},
                        {"source", source}};
+    if (fs::exists(volume)) return id;
     // The sidecar comes first, so that no case is ever without one.
     writeAtomically(sidecarOf(volume), dumpJson(sidecar) + '\n');
-    if (fs::exists(volume)) return id;
     try {
         writeImage(volume, image);
     } catch (const Error&) {
@@ -267,6 +267,7 @@ void applyDicomSidecar(Image& image, const std::filesystem::path& file) {
         image.unmeasured = united(image.unmeasured, dicom::gapsOf(sidecar->source, image.grid));
         for (const std::string& warning : sidecar->warnings) {
             if (warning.ends_with("spacing, so 1 mm is assumed.")) image.hasSpacing = false;
+            if (warning == "Its values are in Bq/ml, as stored, and are not SUV.") image.units = activityUnits;
             if (warning.ends_with("left and right may be swapped.")) image.hasOrientation = false;
         }
         if (const auto& window = sidecar->window;

@@ -48,11 +48,11 @@ DcmItem* putCode(DcmItem* item, const DcmTagKey& sequence, const std::string& co
 
 }  // namespace
 
-std::string terminologyOf(File& file, DcmItem& segment) {
+std::string terminologyOf(File& file, DcmItem& segment, const DcmTagKey& typeTag) {
     const auto at = [&](std::initializer_list<DcmTagKey> sequences) { return codeAt(file, segment, sequences); };
-    const std::string category = at({DCM_SegmentedPropertyCategoryCodeSequence}),
-                      type = at({DCM_SegmentedPropertyTypeCodeSequence}), region = at({DCM_AnatomicRegionSequence}),
-                      side = at({DCM_SegmentedPropertyTypeCodeSequence, DCM_SegmentedPropertyTypeModifierCodeSequence});
+    const std::string category = at({DCM_SegmentedPropertyCategoryCodeSequence}), type = at({typeTag}),
+                      region = at({DCM_AnatomicRegionSequence}),
+                      side = at({typeTag, DCM_SegmentedPropertyTypeModifierCodeSequence});
     if (type == noCode || (category == tissueCode && type == tissueCode && side == noCode && region == noCode))
         return {};
     return std::format(
@@ -60,11 +60,15 @@ std::string terminologyOf(File& file, DcmItem& segment) {
         category, type, side, region, at({DCM_AnatomicRegionSequence, DCM_AnatomicRegionModifierSequence}));
 }
 
-void putTerminology(DcmItem& segment, const std::string& terminology, const Export& out) {
+std::array<std::string, 3> typeCodeOf(const std::string& terminology) {
+    const std::vector<std::string> parts = partsOf(partsOf(terminology, '~', 7)[2], '^', 3);
+    return {parts[0], parts[1], parts[2]};
+}
+
+void putTerminology(DcmItem& segment, const std::string& terminology, const Export& out, const DcmTagKey& typeTag) {
     const std::vector<std::string> codes = partsOf(terminology, '~', 7);
     putCode(&segment, DCM_SegmentedPropertyCategoryCodeSequence, codes[1], out);
-    putCode(putCode(&segment, DCM_SegmentedPropertyTypeCodeSequence, codes[2], out),
-            DCM_SegmentedPropertyTypeModifierCodeSequence, codes[3], out);
+    putCode(putCode(&segment, typeTag, codes[2], out), DCM_SegmentedPropertyTypeModifierCodeSequence, codes[3], out);
     putCode(putCode(&segment, DCM_AnatomicRegionSequence, codes[5], out), DCM_AnatomicRegionModifierSequence, codes[6],
             out);
 }

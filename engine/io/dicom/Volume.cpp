@@ -195,6 +195,10 @@ private:
             const Values values = task.shift == nullptr ? task.to : Values(unshifted);
             if (const auto value = reader.read(*task.slice, values))
                 padding = std::min(*value, padding.value_or(*value));
+            if (const double factor = task.slice->petFactor; factor != 1) {
+                for (float& value : values) value = static_cast<float>(value * factor);
+                padding.reset();
+            }
             range.add(values);
             if (task.shift != nullptr) shift(values, size, *task.shift, task.to, image_.grid.size[0]);
         }
@@ -241,9 +245,11 @@ Image readVolume(std::span<const Group* const> groups) {
     Image image{.grid = group.stack.grid,
                 .channels = static_cast<int>(groups.size()),
                 .modality = group.instance().modality,
-                .storedWindow = middle.window,
+                .storedWindow = middle.petFactor == 1 ? middle.window : std::nullopt,
                 .hasSpacing = group.instance().hasSpacing,
-                .hasOrientation = group.instance().hasOrientation};
+                .hasOrientation = group.instance().hasOrientation,
+                .units = group.units,
+                .injection = group.injection};
     const std::size_t count = image.grid.voxelCount() * groups.size();
     const std::filesystem::path& file = middle.instance->file;
     checkVolumeSize(file, image.grid.size, image.channels);

@@ -27,6 +27,8 @@ void addChannels(Image& image, const fs::path& file) {
     image.channels += more.channels;
     image.unmeasured = united(image.unmeasured, movedTo(more.unmeasured, more.grid, image.grid));
     if (more.modality != image.modality) image.modality.clear();
+    if (more.units != image.units) image.units.clear();
+    image.injection = {};
     image.hasOrientation &= more.hasOrientation;
     image.min = std::min(image.min, more.min);
     image.max = std::max(image.max, more.max);

@@ -63,6 +63,7 @@ void surveyLabel(CaseSurvey& found, const LabelScheme& scheme) {
             if (found.image) found.image->warnings.push_back(file.filename().string() + ": " + note);
     } catch (const UnnamedValue& fault) {
         labels = readCaseLabels(found.item.forTraining(false), geometry, scheme);
+        makeLearnable(labels);
         found.faults.emplace_back(fault.what());
     }
     found.voxels = voxelsByValue(labels.mask);

@@ -177,7 +177,10 @@ void writeLabelTable(const fs::path& file, const LabelScheme& labels) {
         throw Error(file, "is no table that Limn writes. Use .txt or .label for ITK-SNAP, or .ctbl for Slicer.");
     std::string text = forSlicer ? "# Color table file\n0 Background 0 0 0 0\n"
                                  : "####\n# ITK-SnAP Label Description File\n0 0 0 0 0 0 0 \"Clear Label\"\n";
-    for (auto [name, value, colour, locked, terminology] : withLabels(labels, {})) {
+    for (const Label& label : withLabels(labels, {})) {
+        std::string name = label.name;
+        const LabelValue value = label.value;
+        const auto& colour = label.colour;
         // Neither format can escape a character.
         std::ranges::replace_if(name, [](unsigned char letter) { return letter <= ' '; }, forSlicer ? '_' : ' ');
         std::ranges::replace(name, '"', '\'');

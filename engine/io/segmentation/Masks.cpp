@@ -1,11 +1,14 @@
 #include "engine/io/segmentation/Masks.h"
 
 #include <algorithm>
+#include <cstring>
 #include <format>
 #include <set>
 #include <span>
 #include <vector>
 
+#include "engine/core/Text.h"
+#include "engine/core/platform/AtomicFile.h"
 #include "engine/io/file/Failures.h"
 #include "engine/io/file/Limits.h"
 #include "engine/io/segmentation/LabelMaps.h"
@@ -139,6 +142,30 @@ Segmentation readMasks(const std::vector<NamedMask>& masks, const Grid* onto,
             all.segments.push_back({.name = one.name, .voxels = std::move(segment.voxels)});
     }
     return all;
+}
+
+void writeMasks(const fs::path& folder, const Segmentation& segmentation, const Image& like) {
+    std::error_code absent;
+    if (fs::exists(folder, absent) && !(fs::is_directory(folder, absent) && fs::remove(folder, absent)))
+        throw Error(folder, "exists and is no empty folder. Name a new one.");
+    writeAtomically(folder, [&](const fs::path& temporary) {
+        LabelMap mask(segmentation.grid);
+        std::set<std::string> taken;
+        for (const Segment& segment : segmentation.segments) {
+            if (segment.voxels.empty()) continue;
+            std::string name = segment.name;
+            std::ranges::replace_if(
+                name,
+                [](unsigned char letter) { return letter < ' ' || std::strchr(R"(/\:*?"<>|)", letter) != nullptr; },
+                '_');
+            if (name.starts_with('.') || name.starts_with('-')) name.insert(0, "_");
+            while (!taken.insert(lowerCase(name)).second) name += '+';
+            paint(mask, segment.voxels, 1);
+            writeLabelMap(temporary / (name + ".nii.gz"), mask, {{segment.name, 1, segment.colour}}, like);
+            paint(mask, segment.voxels, 0);
+        }
+        if (taken.empty()) throw Error(folder, "was not written: no label has a voxel.");
+    });
 }
 
 bool saysLabel(const std::string& word) {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/core/volume/Image.h"
 #include "engine/core/volume/LabelLegend.h"
 #include "engine/core/volume/Segments.h"
 
@@ -22,6 +23,9 @@ namespace limn::io {
 /// Throws Error at a file that holds several values.
 [[nodiscard]] Segmentation readMasks(const std::vector<NamedMask>& masks, const Grid* onto,
                                      const std::function<LabelMap(const std::filesystem::path&)>& read);
+
+/// Makes a folder with a mask for each segment that has voxels. Throws Error if it exists and is not empty.
+void writeMasks(const std::filesystem::path& folder, const Segmentation& segmentation, const Image& like);
 
 // What the name of a mask's file says about the structure in it.
 

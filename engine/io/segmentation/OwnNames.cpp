@@ -198,9 +198,9 @@ LabelScheme namesInStudy(const fs::path& label, LabelScheme names) {
 LabelScheme ownNamesOf(const fs::path& label) {
     LabelScheme names;
     for (const Segment& segment : slicerSegmentsIn(label))
-        names.push_back({segment.name, segment.value, segment.colour, false, segment.terminology});
-    if (!names.empty()) return names;
+        names.push_back({segment.name, segment.value, segment.colour, false, segment.terminology, segment.roiType});
     const fs::path file = fs::absolute(label).lexically_normal();
+    if (!names.empty()) return wasSubmitted(file) ? namesInStudy(file, names) : names;
     names = namesInHeader(label);
     if (wasSubmitted(file)) return names.empty() ? names : namesInStudy(file, names);
     if (const auto beside = labelTableIn(file.parent_path(), caseIdOf(file))) {

@@ -5,6 +5,7 @@
 
 #include "engine/core/Text.h"
 #include "engine/core/geometry/IndexMap.h"
+#include "engine/core/volume/Nesting.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/dicom/Dicom.h"
 #include "engine/io/file/Failures.h"
@@ -103,6 +104,11 @@ void refuseOtherNames(const fs::path& file, const LabelScheme& scheme) {
                                     table->filename().string(), own->name, listed.name));
 }
 
+void writeNamedMap(const fs::path& file, const LabelMap& mask, const LabelScheme& scheme, const Image& image) {
+    refuseOtherNames(file, scheme);
+    writeLabelMap(file, mask, scheme, image);
+}
+
 Written writeFlattened(const fs::path& file, const Segmentation& segmentation, const Image& like,
                        const ExportOptions& options) {
     Flattened flat = namingFile(file, [&] { return flatten(segmentation, options.values, options.overlap); });
@@ -126,6 +132,7 @@ LabelScheme nameAfterLabels(Segmentation& segmentation, const LabelScheme& given
             if (segment.name.empty()) segment.name = label->name;
             if (segment.colour == Label().colour) segment.colour = label->colour;
             if (segment.terminology.empty()) segment.terminology = label->terminology;
+            if (segment.roiType.empty()) segment.roiType = label->roiType;
             segment.value = label->value;
         }
     return labels;
@@ -189,7 +196,7 @@ Segmentation readCaseSegments(const fs::path& file, const Image& on) {
 
 Flattened readCaseLabels(const fs::path& file, const Image& on, const LabelScheme& scheme) {
     const auto flattened = [&](const Segmentation& segmentation) {
-        return namingFile(file, [&] { return flatten(segmentation, scheme); });
+        return namingFile(file, [&] { return flatten(segmentation, scheme, Overlap::Keep); });
     };
     const auto read = [&](const fs::path& volume) { return readLabels(volume, on); };
     return explainingFailures(file, [&]() -> Flattened {
@@ -205,26 +212,30 @@ Flattened readCaseLabels(const fs::path& file, const Image& on, const LabelSchem
 
 Written writeSegmentation(const fs::path& file, Segmentation segmentation, const Image& like,
                           const ExportOptions& options) {
-    requireSegmentationEnding(file);
     const SegmentFormat* format = formatToWrite(file);
-    if (format == nullptr) return writeFlattened(file, segmentation, like, options);
+    if (file.has_filename()) requireSegmentationEnding(file);
+    if (file.has_filename() && format == nullptr) return writeFlattened(file, segmentation, like, options);
     const LabelScheme labels = namingFile(file, [&] { return nameAfterLabels(segmentation, options.values); });
     std::vector<std::string> notes;
-    format->write(file, {segmentation, labels, like, options.imageFile, options.description, notes});
+    if (format == nullptr)
+        writeMasks(file.parent_path(), segmentation, like);
+    else
+        format->write(file, {segmentation, labels, like, options.imageFile, options.description, notes});
     std::ranges::move(notes, std::back_inserter(segmentation.notes));
     return {segmentation.notes};
 }
 
-void saveLabels(const fs::path& file, const LabelMap& mask, const LabelScheme& scheme, const Image& image) {
-    if (hasSlicerEnding(file)) return exportSegmentation(file, mask, scheme, image);
-    refuseOtherNames(file, scheme);
-    writeLabelMap(file, mask, scheme, image);
+void saveLabels(const fs::path& file, const LayeredMask& mask, const LabelScheme& scheme, const Image& image) {
+    if (!hasSlicerEnding(file) && (mask.isAllShared() || takesSegments(file) || !isWritableVolume(file)))
+        return writeNamedMap(file, mask.shared(), scheme, image);
+    writeSegmentation(file, segmentsOf(mask.shared(), scheme, mask.overlapping()), image,
+                      {.values = scheme, .description = std::string(limnsOwnLabels)});
 }
 
 void exportSegmentation(const fs::path& file, const LabelMap& mask, const LabelScheme& scheme, const Image& image,
                         const fs::path& imageFile) {
-    if (!takesSegments(file) && isWritableVolume(file)) return saveLabels(file, mask, scheme, image);
-    writeSegmentation(file, segmentsOf(mask, scheme), image,
+    if (!takesSegments(file) && isWritableVolume(file)) return writeNamedMap(file, mask, scheme, image);
+    writeSegmentation(file, nestedSegmentsOf(mask, scheme), image,
                       {.values = scheme, .imageFile = imageFile, .description = std::string(limnsOwnLabels)});
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/edit/LayeredMask.h"
 #include "engine/core/volume/Image.h"
 #include "engine/core/volume/Segments.h"
 #include "engine/io/segmentation/ImpliedNames.h"
@@ -23,18 +24,20 @@ struct ImportOptions {
 [[nodiscard]] Flattened importSegmentation(const std::filesystem::path& file, const Image& on,
                                            const LabelScheme& scheme, const ImportOptions& options = {});
 
-/// A .seg.nrrd or a label map, with its names. It refuses one that a table beside it would give other names.
-void saveLabels(const std::filesystem::path& file, const LabelMap& mask, const LabelScheme& scheme, const Image& image);
+/// A .seg.nrrd or a label map, with its names. It refuses a label map if labels share voxels, or if a table beside
+/// it would give other names.
+void saveLabels(const std::filesystem::path& file, const LayeredMask& mask, const LabelScheme& scheme,
+                const Image& image);
 
-/// By the ending: a label map, .seg.nrrd, .dcm (SEG), .rtstruct.dcm, .stl, or a label table. Only DICOM needs
-/// `imageFile`.
+/// A model's proposal, with nested labels whole where the format allows. By the ending: a label map, .seg.nrrd, .dcm
+/// (SEG), .rtstruct.dcm, .stl, or a label table. Only DICOM needs `imageFile`.
 void exportSegmentation(const std::filesystem::path& file, const LabelMap& mask, const LabelScheme& scheme,
                         const Image& image, const std::filesystem::path& imageFile = {});
 
 /// Like importSegmentation for a label that came with its image, where another grid is a fault and not a thing to
 /// resample. A case of a dataset is read by dataset/CaseLabels.h.
 [[nodiscard]] Flattened readCaseLabels(const std::filesystem::path& file, const Image& on, const LabelScheme& scheme);
-/// The same, unflattened, for a file that `holdsSegments`.
+/// The same, as segments, for a file that `holdsSegments`.
 [[nodiscard]] Segmentation readCaseSegments(const std::filesystem::path& file, const Image& on);
 
 /// A segment for each value that the mask holds. Throws Error if they are too many.
@@ -54,8 +57,8 @@ void requireSegmentationEnding(const std::filesystem::path& file);
                                             const ImportOptions& options = {}, const Destination& destination = {});
 
 struct ExportOptions {
-    Overlap overlap = Overlap::Smaller;  ///< For a label map. The other formats keep overlaps.
-    LabelScheme values{};                ///< The values, by name, that segments get in place of their own.
+    Overlap overlap = Overlap::Refuse;  ///< For a label map. The other formats keep overlaps.
+    LabelScheme values{};               ///< The values, by name, that segments get in place of their own.
     std::filesystem::path imageFile{};
     std::string description{};
 };
@@ -64,7 +67,7 @@ struct Written {
     LabelScheme labels{};              ///< What the values stand for, in a label map.
     std::size_t overlappingVoxels = 0;
 };
-/// The segments must be on the image's grid.
+/// The segments must be on the image's grid. A path that ends in a slash is a new folder with a mask for each.
 Written writeSegmentation(const std::filesystem::path& file, Segmentation segmentation, const Image& like,
                           const ExportOptions& options = {});
 

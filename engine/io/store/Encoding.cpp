@@ -4,6 +4,7 @@
 #include <bit>
 #include <limits>
 #include <span>
+#include <utility>
 
 #include "engine/io/file/Fingerprint.h"
 
@@ -71,11 +72,39 @@ std::vector<Prompt> takePrompts(Numbers& numbers) {
     return prompts;
 }
 
+void putContours(Blob& bytes, const ImportedContours& imported) {
+    put(bytes, imported.digest);
+    put(bytes, imported.contours.byParity ? 1 : 0);
+    put(bytes, imported.contours.polygons.size());
+    for (const auto& polygon : imported.contours.polygons) {
+        put(bytes, polygon.size());
+        for (const auto& point : polygon)
+            for (const double mm : point) put(bytes, std::bit_cast<std::uint64_t>(mm));
+    }
+}
+
+ImportedContours takeContours(Numbers& numbers) {
+    ImportedContours imported{.digest = numbers.take()};
+    imported.contours.byParity = numbers.take<bool>();
+    imported.contours.polygons.resize(numbers.takeCount());
+    for (auto& polygon : imported.contours.polygons) {
+        polygon.resize(numbers.takeCount());
+        for (auto& point : polygon)
+            for (double& mm : point) mm = std::bit_cast<double>(numbers.take());
+    }
+    return imported;
+}
+
+/// In an edit's first number: each run's offset counts from the start of the one before, and not from its end.
+constexpr unsigned runsOverlap = 8;
+
 }  // namespace
 
 Blob encodeEdit(const Edit& edit) {
     Blob bytes;
-    put(bytes, static_cast<unsigned>(edit.origin) * 2U + (edit.joinsPrevious ? 1 : 0));
+    const auto overlap = [](const Run& a, const Run& b) { return b.offset < a.offset + a.length; };
+    const bool overlaps = std::ranges::adjacent_find(edit.runs, overlap) != edit.runs.end();
+    put(bytes, (overlaps ? runsOverlap : 0) + static_cast<unsigned>(edit.origin) * 2U + (edit.joinsPrevious ? 1 : 0));
     put(bytes, edit.runs.size());
     std::uint64_t end = 0;
     for (const Run& run : edit.runs) {
@@ -83,18 +112,29 @@ Blob encodeEdit(const Edit& edit) {
         put(bytes, run.length);
         put(bytes, run.before * 2U + (run.byHandBefore ? 1 : 0));
         put(bytes, run.after * 2U + (run.byHandAfter ? 1 : 0));
-        end = run.offset + run.length;
+        end = run.offset + (overlaps ? 0 : run.length);
     }
     putPrompts(bytes, edit.promptsAdded);
     putPrompts(bytes, edit.promptsRemoved);
+    if (edit.derivedFrom.empty() && edit.contours.empty()) return bytes;
+    put(bytes, edit.derivedFrom.size());
+    for (const auto& [label, digest] : edit.derivedFrom) {
+        put(bytes, label);
+        put(bytes, digest);
+    }
+    for (const auto& [label, imported] : edit.contours) {
+        put(bytes, label);
+        putContours(bytes, imported);
+    }
     return bytes;
 }
 
 std::optional<Edit> decodeEdit(const Blob& bytes, const Grid& grid) {
     Numbers numbers(bytes);
     Edit edit;
-    const std::uint64_t kind = numbers.take(static_cast<unsigned>(Edit::Origin::Import) * 2U + 1);
-    edit.origin = static_cast<Edit::Origin>(kind / 2);
+    const std::uint64_t kind = numbers.take(runsOverlap + static_cast<unsigned>(Edit::Origin::Import) * 2U + 1);
+    if (kind % runsOverlap / 2 > static_cast<unsigned>(Edit::Origin::Import)) return std::nullopt;
+    edit.origin = static_cast<Edit::Origin>(kind % runsOverlap / 2);
     edit.joinsPrevious = kind % 2 == 1;
     edit.runs.resize(numbers.takeCount());
     const std::uint64_t voxels = grid.voxelCount();
@@ -107,15 +147,23 @@ std::optional<Edit> decodeEdit(const Blob& bytes, const Grid& grid) {
         run.after = static_cast<LabelValue>(after / 2);
         run.byHandBefore = before % 2 == 1;
         run.byHandAfter = after % 2 == 1;
-        end = run.offset + run.length;
+        end = run.offset + (kind >= runsOverlap ? 0 : run.length);
     }
     edit.promptsAdded = takePrompts(numbers);
     edit.promptsRemoved = takePrompts(numbers);
+    for (std::size_t left = numbers.more() ? numbers.takeCount() : 0; left > 0; --left) {
+        const auto label = numbers.take<LabelValue>();
+        edit.derivedFrom[label] = numbers.take();
+    }
+    while (numbers.more()) {
+        const auto label = numbers.take<LabelValue>();
+        edit.contours[label] = takeContours(numbers);
+    }
     if (!numbers.endedCleanly()) return std::nullopt;
     return edit;
 }
 
-Blob encodeMask(const LabelMap& mask) {
+Blob encodeMask(const LabelMap& mask, const SpansByLabel& overlapping) {
     Blob bytes;
     for (auto first = mask.voxels.begin(); first != mask.voxels.end();) {
         const auto end = std::find_if(first, mask.voxels.end(), [value = *first](LabelValue v) { return v != value; });
@@ -123,26 +171,45 @@ Blob encodeMask(const LabelMap& mask) {
         put(bytes, end - first);
         first = end;
     }
+    for (const auto& [label, spans] : overlapping) {
+        if (spans.empty()) continue;
+        for (const std::size_t number : {std::size_t{label}, std::size_t{0}, spans.size()}) put(bytes, number);
+        for (int row = 0; const Span span : spans)
+            for (const int number : {span.row - std::exchange(row, span.row), span.begin, span.length()})
+                put(bytes, number);
+    }
     return bytes;
 }
 
-std::optional<LabelMap> decodeMask(const Blob& bytes, const Grid& grid) {
+std::optional<Flattened> decodeMask(const Blob& bytes, const Grid& grid) {
     Numbers numbers(bytes);
-    LabelMap mask(grid);
+    Flattened layers{LabelMap(grid), {}};
+    std::vector<LabelValue>& voxels = layers.mask.voxels;
     std::size_t at = 0;
     while (numbers.more()) {
         const auto value = numbers.take<LabelValue>();
-        const std::size_t count = numbers.take(mask.voxels.size() - at);
-        if (value != 0) std::fill_n(mask.voxels.data() + at, count, value);  // Untouched zeros cost no memory.
+        const std::size_t count = numbers.take(voxels.size() - at);
+        if (value != 0) std::fill_n(voxels.data() + at, count, value);  // Untouched zeros cost no memory.
         at += count;
+        if (count > 0 || value == 0) continue;
+        Span span;
+        for (std::size_t left = numbers.takeCount(); left > 0; --left) {
+            span.row += numbers.take<int>(grid.size[1] * grid.size[2] - 1 - span.row);
+            span.begin = numbers.take<int>(grid.size[0]);
+            span.end = span.begin + numbers.take<int>(grid.size[0] - span.begin);
+            append(layers.overlapping[value], span);
+        }
     }
-    if (!numbers.endedCleanly() || at != mask.voxels.size()) return std::nullopt;
-    return mask;
+    if (!numbers.endedCleanly() || at != voxels.size()) return std::nullopt;
+    return layers;
 }
 
 std::size_t voxelsInMask(const Blob& bytes) {
-    std::size_t count = 0;
-    for (Numbers numbers(bytes); numbers.more(); count += numbers.take()) numbers.take();
+    std::size_t count = 0, run = 1;
+    for (Numbers numbers(bytes); numbers.more() && run > 0; count += run) {
+        numbers.take();
+        run = numbers.take();
+    }
     return count;
 }
 

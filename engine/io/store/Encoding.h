@@ -12,10 +12,11 @@
 namespace limn::io {
 
 [[nodiscard]] Blob encodeEdit(const Edit& edit);
-[[nodiscard]] Blob encodeMask(const LabelMap& mask);
+/// After the runs of the map, each overlapping label follows as a run of no length, and then its spans.
+[[nodiscard]] Blob encodeMask(const LabelMap& mask, const SpansByLabel& overlapping = {});
 /// Nothing if the bytes are damaged or do not fit the grid.
 [[nodiscard]] std::optional<Edit> decodeEdit(const Blob& bytes, const Grid& grid);
-[[nodiscard]] std::optional<LabelMap> decodeMask(const Blob& bytes, const Grid& grid);
+[[nodiscard]] std::optional<Flattened> decodeMask(const Blob& bytes, const Grid& grid);
 [[nodiscard]] std::size_t voxelsInMask(const Blob& bytes);
 
 [[nodiscard]] Blob encodeCorrections(const Corrections& corrections);

@@ -13,7 +13,7 @@ std::map<std::string, KnownImage> KnownImages::all() const {
     for (auto rows = database_.query("SELECT case_id, label, image FROM drawn_on"); rows.next();)
         known[rows.text(0)].drawnOn[rows.text(1)] = rows.text(2);
     for (auto rows = database_.query("SELECT case_id FROM drafts UNION SELECT case_id FROM splits "
-                                     "UNION SELECT case_id FROM promises "
+                                     "UNION SELECT case_id FROM promises UNION SELECT case_id FROM notes "
                                      "UNION SELECT case_id FROM marks WHERE case_id != '' "
                                      "UNION SELECT id FROM cases WHERE flagged OR comment != ''");
          rows.next();)
@@ -74,7 +74,7 @@ void KnownImages::rename(const std::map<std::string, std::string>& newIds) {
 
 void KnownImages::move(const std::string& from, const std::string& to) {
     database_.run("UPDATE cases SET id = ?, image = '' WHERE id = ?", to, from);
-    for (const char* table : {"promises", "proposals", "marks", "marked_on", "splits", "drafts", "images"})
+    for (const char* table : {"promises", "proposals", "marks", "marked_on", "splits", "drafts", "images", "notes"})
         database_.run(std::format("UPDATE OR REPLACE {} SET case_id = ? WHERE case_id = ?", table).c_str(), to, from);
     for (const char* column : {"last_case", "view_case"})
         database_.run(std::format("UPDATE study SET {0} = ? WHERE {0} = ?", column).c_str(), to, from);

@@ -55,7 +55,9 @@ constexpr std::string_view tablesOfFormat2 = R"(
     INSERT INTO former_names SELECT label, 'label ' || label FROM marks
                              WHERE case_id = '' AND label NOT IN (SELECT value FROM labels);
     CREATE {0} TABLE listed_labels (name TEXT NOT NULL, value INTEGER NOT NULL);
-    CREATE {0} TABLE terminology (value INTEGER PRIMARY KEY, entry TEXT NOT NULL);
+    CREATE {0} TABLE label_details (value INTEGER PRIMARY KEY, details TEXT NOT NULL);
+    CREATE {0} TABLE overlapping (value INTEGER PRIMARY KEY);
+    CREATE {0} TABLE notes (case_id TEXT NOT NULL, image TEXT NOT NULL, notes TEXT NOT NULL, PRIMARY KEY (case_id, image));
     CREATE {0} TABLE proposals (case_id TEXT PRIMARY KEY, model TEXT, promised_corrections BLOB, corrections BLOB);
     CREATE {0} TABLE first_format AS SELECT {1} AS format;
 )";

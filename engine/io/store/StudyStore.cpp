@@ -7,6 +7,7 @@
 #include "engine/core/Error.h"
 #include "engine/core/training/TrainingJson.h"
 #include "engine/core/volume/Scheme.h"
+#include "engine/io/store/Documents.h"
 #include "engine/io/store/Encoding.h"
 #include "engine/io/store/Schema.h"
 
@@ -102,28 +103,35 @@ LabelValue StudyStore::highestLabelValue() const {
 
 LabelScheme StudyStore::labels() const {
     LabelScheme scheme;
-    for (auto rows = database_.query(
-             "SELECT name, value, colour, locked, entry FROM labels LEFT JOIN terminology USING (value) "
-             "ORDER BY position");
+    for (auto rows = database_.query("SELECT name, value, colour, locked, details, value IN overlapping FROM labels "
+                                     "LEFT JOIN label_details USING (value) ORDER BY position");
          rows.next();) {
         const auto channel = [&](int shift) { return static_cast<std::uint8_t>(rows.integer(2) >> shift); };
         scheme.push_back({rows.text(0),
                           static_cast<LabelValue>(rows.integer(1)),
                           {channel(16), channel(8), channel(0)},
-                          rows.integer(3) != 0,
-                          rows.text(4)});
+                          rows.integer(3) != 0});
+        scheme.back().overlaps = rows.integer(5) != 0;
+        decodeDetails(rows.text(4), scheme.back());
     }
     return scheme;
 }
 
+std::vector<LabelValue> StudyStore::overlappingLabels() const {
+    std::vector<LabelValue> values;
+    for (auto rows = database_.query("SELECT value FROM overlapping"); rows.next();)
+        values.push_back(static_cast<LabelValue>(rows.integer(0)));
+    return values;
+}
+
 void StudyStore::setLabels(const LabelScheme& labels) {
     transaction([&] {
-        database_.runScript("DELETE FROM labels; DELETE FROM terminology");
+        database_.runScript("DELETE FROM labels; DELETE FROM label_details");
         for (const Label& label : labels) {
             database_.run("INSERT INTO labels (name, value, colour, locked) VALUES (?, ?, ?, ?)", label.name,
                           label.value, label.colour[0] << 16 | label.colour[1] << 8 | label.colour[2], label.locked);
-            if (!label.terminology.empty())
-                database_.run("INSERT INTO terminology VALUES (?, ?)", label.value, label.terminology);
+            database_.run("INSERT INTO label_details VALUES (?, ?)", label.value, encodeDetails(label));
+            if (label.overlaps) database_.run("INSERT OR IGNORE INTO overlapping VALUES (?)", label.value);
         }
         database_.run(
             "UPDATE study SET highest_label = max(highest_label, (SELECT ifnull(max(value), 0) FROM labels))");
@@ -199,6 +207,16 @@ void StudyStore::setFlag(const std::string& caseId, bool on) {
 
 void StudyStore::setComment(const std::string& caseId, const std::string& text) {
     database_.run("UPDATE cases SET comment = ? WHERE id = ?", text, caseId);
+}
+
+CaseNotes StudyStore::notesOf(const std::string& caseId, const std::string& scan, const fs::path& study) const {
+    auto rows = database_.query("SELECT notes FROM notes WHERE case_id = ? AND image = ?", caseId, scan);
+    return decodeNotes(rows.next() ? rows.text(0) : "", study);
+}
+
+void StudyStore::setNotes(const std::string& caseId, const std::string& scan, const CaseNotes& notes,
+                          const fs::path& study) {
+    database_.run("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", caseId, scan, encodeNotes(notes, study));
 }
 
 void StudyStore::addEffort(const std::string& caseId, Effort more) {

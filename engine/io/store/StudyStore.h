@@ -68,6 +68,8 @@ public:
     [[nodiscard]] LabelScheme labels() const;
     [[nodiscard]] LabelValue highestLabelValue() const;
     void setLabels(const LabelScheme& labels);
+    /// Also those that were removed, whose edits still need layers of their own.
+    [[nodiscard]] std::vector<LabelValue> overlappingLabels() const;
     /// Each name that a label had before the user renamed or removed it. Label files may still hold it.
     [[nodiscard]] LabelScheme formerNames() const { return namesIn("former_names"); }
     void addFormerName(const Label& label);
@@ -90,6 +92,11 @@ public:
     [[nodiscard]] CaseProgress progressOf(const std::string& caseId) const;
     void setFlag(const std::string& caseId, bool on);
     void setComment(const std::string& caseId, const std::string& text);
+    /// `scan` is the exact fingerprint of the case's image, and `study` the folder of the images.
+    [[nodiscard]] CaseNotes notesOf(const std::string& caseId, const std::string& scan,
+                                    const std::filesystem::path& study) const;
+    void setNotes(const std::string& caseId, const std::string& scan, const CaseNotes& notes,
+                  const std::filesystem::path& study);
     void addEffort(const std::string& caseId, Effort more);
     [[nodiscard]] std::string proposerOf(const std::string& caseId) const;
     void setProposer(const std::string& caseId, const std::string& model);

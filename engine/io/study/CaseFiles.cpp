@@ -63,7 +63,7 @@ Flattened readLabelOf(const DatasetCase& item, Image& image, const LabelScheme& 
 Flattened readTruthOf(const DatasetCase& item, Image& image, const LabelScheme& scheme) {
     const TrainingCase files = item.forTraining(false);
     try {
-        Flattened found = asShown(readTruth(files, image, scheme), files, image);
+        Flattened found = asShown(readWholeTruth(files, image, scheme), files, image);
         found.notes.clear();
         return found;
     } catch (const UnnamedValue& fault) {

@@ -94,7 +94,7 @@ public:
     void withdrawPromise(const std::string& caseId) override { store()->withdrawPromise(caseId); }
     [[nodiscard]] std::vector<std::string> promised() const override { return store()->promised(); }
 
-    TrainingCase submit(const std::string& caseId, const LabelMap& mask, const Image& image) override {
+    TrainingCase submit(const std::string& caseId, const LayeredMask& mask, const Image& image) override {
         return loaded_.submit(caseId, mask, image);
     }
 
@@ -130,6 +130,11 @@ public:
     }
     void markAbsent(const std::string& caseId, LabelValue label, bool absent) override {
         listing()->markAbsent(caseId, label, absent);
+    }
+    void setNotes(const std::string& caseId, const CaseNotes& notes) override {
+        const auto origin = loaded_.originOf(caseId);
+        listing()->storeWork(caseId,
+                             [&] { store_->setNotes(caseId, origin->image, notes, listing_.dataset().folder); });
     }
     void addEffort(const std::string& caseId, Effort more) override { store()->addEffort(caseId, more); }
     [[nodiscard]] std::string proposerOf(const std::string& caseId) const override {

@@ -19,7 +19,7 @@ public:
 
     /// See Study.
     [[nodiscard]] StoredCase load(const std::string& caseId);
-    TrainingCase submit(const std::string& caseId, const LabelMap& mask, const Image& image);
+    TrainingCase submit(const std::string& caseId, const LayeredMask& mask, const Image& image);
     /// What a first edit starts from. It may load the case, so the caller must not hold the lock.
     [[nodiscard]] std::shared_ptr<const StoredDraft> originOf(const std::string& caseId);
     [[nodiscard]] std::vector<std::string> ids() const;
@@ -32,7 +32,7 @@ private:
 
     [[nodiscard]] std::unique_lock<std::recursive_mutex> hold() const { return std::unique_lock(mutex_); }
     Slot& slotOf(const std::string& caseId);
-    LabelMap readLabel(const DatasetCase& item, Image& image);
+    Flattened readLabel(const DatasetCase& item, Image& image);
 
     std::recursive_mutex& mutex_;
     StudyStore& store_;

@@ -101,6 +101,12 @@ StudyListing::StudyListing(fs::path source, Dataset dataset, StudyStore& store)
     removeUnfinishedWrites(finalLabels_);
 }
 
+fs::path StudyListing::finalLabelOf(const DatasetCase& item) const {
+    const auto [map, layered] = finalLabelsOf(item);
+    std::error_code absent;
+    return !fs::exists(map, absent) && fs::exists(layered, absent) ? layered : map;
+}
+
 void StudyListing::rescan(const std::vector<std::string>& loaded) { adopt(readDataset(source_), loaded); }
 
 std::vector<std::string> StudyListing::addVolumes(const std::vector<fs::path>& files,

@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "engine/io/dataset/Dataset.h"
@@ -22,11 +23,14 @@ public:
     [[nodiscard]] const Dataset& dataset() const { return dataset_; }
     /// Throws Error if there is no such case.
     [[nodiscard]] const DatasetCase& find(const std::string& caseId) const { return dataset_.cases[indexOf(caseId)]; }
-    /// Where labels are submitted. Any thread may call these two.
+    /// Where labels are submitted. Any thread may call these three.
     [[nodiscard]] const std::filesystem::path& finalLabels() const { return finalLabels_; }
-    [[nodiscard]] std::filesystem::path finalLabelOf(const DatasetCase& item) const {
-        return finalLabels_ / finalLabelName(item);
+    /// For a label map, and for labels that share voxels.
+    [[nodiscard]] std::pair<std::filesystem::path, std::filesystem::path> finalLabelsOf(const DatasetCase& item) const {
+        return {finalLabels_ / finalLabelName(item), finalLabels_ / (item.id + ".seg.nrrd")};
     }
+    /// The one of those that exists, or else the first.
+    [[nodiscard]] std::filesystem::path finalLabelOf(const DatasetCase& item) const;
 
     /// The `loaded` cases stay, even if their images have gone.
     void rescan(const std::vector<std::string>& loaded);

@@ -1,6 +1,7 @@
 #include "engine/io/study/SubmittedWork.h"
 
 #include "engine/io/dataset/ImageTracking.h"
+#include "engine/io/image/ImageFiles.h"
 #include "engine/io/study/CaseFiles.h"
 
 namespace limn::io {
@@ -32,14 +33,23 @@ SubmittedWork submittedWorkOf(const Dataset& dataset, const StudyStore* store) {
     const auto scheme = std::make_shared<const LabelScheme>(dataset.labels);
     for (const DatasetCase& item : dataset.cases) {
         if (item.label.empty() && item.staleLabel.empty()) continue;
-        const auto read = [item, scheme] {
+        const CaseNotes notes =
+            store != nullptr ? store->notesOf(item.storedId, item.identity.exact, dataset.folder) : CaseNotes();
+        const auto entered = [](Image image, const std::optional<SuvEntry>& entry) {
+            return entry ? inSuv(std::move(image), *entry) : std::move(image);
+        };
+        const auto read = [item, scheme, entered, suv = notes.suv] {
             if (item.label.empty() || labelHasGoneStale(item))
                 throw faultOfStaleLabel(item.label.empty() ? item.staleLabel : item.label, item.image);
             Image image = readImageOf(item);
             Flattened found = readTruthOf(item, image, *scheme);
-            return std::pair(std::move(image), std::move(found));
+            return std::pair(entered(std::move(image), suv), std::move(found));
         };
         work.cases.push_back({summaryOf(item, progress[item.storedId]), item.absentIfEmpty, read});
+        if (!notes.fusedFile.empty())
+            work.cases.back().readFused = [notes, entered] {
+                return entered(readImage(notes.fusedFile), notes.fusedSuv);
+            };
     }
     return work;
 }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "engine/core/Error.h"
+#include "engine/core/json/Optional.h"
 #include "engine/core/volume/Segments.h"
 #include "engine/io/file/ByteStream.h"
 #include "engine/io/file/Limits.h"
@@ -144,14 +145,23 @@ HeaderFields provenanceOf(const Image& image) {
     if (!slices.empty()) fields["acquired"] = slices.dump();
     if (!fields.empty()) fields["grid"] = packedGrid(image.grid);
     if (!image.modality.empty()) fields["modality"] = image.modality;
+    if (!image.units.empty()) fields["units"] = image.units;
+    const auto& [kg, bq, halfLife, delay] = image.injection;
+    if (image.injection != Injection{}) fields["injection"] = Json{kg, bq, halfLife, delay}.dump();
     if (!image.seriesDigest.empty()) fields["scan"] = image.seriesDigest;
     return fields;
 }
 
 void applyProvenance(Image& image, const HeaderFields& fields, const fs::path& file) {
     if (fields.contains("modality")) image.modality = fields.at("modality");
-    if (!fields.contains("grid")) return;
+    if (fields.contains("units")) image.units = fields.at("units");
     try {
+        if (fields.contains("injection")) {
+            const Json figures = Json::parse(fields.at("injection"));
+            const auto at = [&](std::size_t place) { return figures.at(place).get<std::optional<double>>(); };
+            image.injection = {at(0), at(1), at(2), at(3)};
+        }
+        if (!fields.contains("grid")) return;
         const Grid grid = unpackedGrid(fields.at("grid"), file), stored = image.formerGrid.value_or(image.grid);
         // Another voxel size is one that somebody has set since.
         if (fields.contains("spacing") && std::abs(grid.voxelVolumeMm3() / image.grid.voxelVolumeMm3() - 1) < 1e-4)

@@ -6,8 +6,8 @@
 #include "engine/core/volume/Image.h"
 #include "engine/io/volume/HeaderFields.h"
 
-// What a converted scan must not forget: its modality, its study, and which of its voxels, slices, sizes and axes were
-// measured.
+// What a converted scan must not forget: its modality and units, its study, and which of its voxels, slices, sizes and
+// axes were measured.
 namespace limn::io {
 
 /// Empty if there is nothing to remember. It names no patient.

@@ -63,6 +63,7 @@ Model resumed(const TrainingJob& job) {
     Model model = readModel(job.resumeFrom, job.parts);
     if (!model.learnsAnyLabel() && !sameForTraining(model.info.labels, job.labels))
         throw Error(job.resumeFrom, "is a checkpoint of other labels. Start again without --resume.");
+    if (!model.learnsAnyLabel()) model.info.labels = job.labels;  // Their nesting may be news.
     addTermsOf(job.teacher, model.info);
     return model;
 }

@@ -8,6 +8,7 @@
 #include "engine/core/Error.h"
 #include "engine/core/geometry/Orientation.h"
 #include "engine/core/geometry/Path.h"
+#include "engine/core/segmenter/prompts/ObliqueLasso.h"
 #include "engine/core/volume/DistanceTransform.h"
 
 namespace limn {
@@ -24,6 +25,7 @@ constexpr std::size_t scribbleSeeds = 24, lassoSeeds = 8, lassoHints = 12;
 struct Shape {
     Voxels seeds{}, hints{}, forced{};
     Box limit{}, slice{};
+    Voxels enclosed{};  ///< Only of an oblique lasso.
 };
 
 /// The first candidate, and then again and again the one farthest from all those taken.
@@ -152,6 +154,30 @@ Shape lassoShape(const Voxels& points, const Box& span, const Grid& grid) {
     return shape;
 }
 
+Shape obliqueLassoShape(const Prompt& prompt, const Grid& grid) {
+    const ObliqueLasso lasso(prompt.points, grid);
+    const double marginMm = std::max(hintMarginMm, 2 * std::ranges::min(grid.spacingMm));
+    const Box near = prompt.bounds().grown({2 * hintMargin(grid, 0), 2 * hintMargin(grid, 1), 2 * hintMargin(grid, 2)});
+    std::vector<std::pair<double, VoxelIndex>> inside;
+    Voxels ring;
+    forEachVoxel(near.intersected(grid.bounds()), [&](VoxelIndex voxel) {
+        if (!lasso.cuts(voxel)) return;
+        const double depth = lasso.depthMm(voxel);
+        if (depth > -1e-6) inside.emplace_back(depth, voxel);
+        if (depth < -0.9 * marginMm && depth > -1.6 * marginMm) ring.push_back(voxel);
+    });
+    if (inside.empty()) throw Error("The lasso encloses no voxel.");
+    std::ranges::stable_sort(inside, std::greater(), [](const auto& one) { return one.first; });
+    Shape shape{.hints = spreadOut(ring, lassoHints, grid), .limit = grid.bounds()};
+    Voxels wellInside{inside.front().second};
+    for (const auto& [depth, voxel] : inside) {
+        shape.enclosed.push_back(voxel);
+        if (depth >= lassoSeedDepth * inside.front().first) wellInside.push_back(voxel);
+    }
+    shape.seeds = spreadOut(wellInside, lassoSeeds, grid);
+    return shape;
+}
+
 Shape shapeOf(const Prompt& prompt, const Grid& grid) {
     switch (prompt.kind) {
         case PromptKind::Click:
@@ -161,7 +187,8 @@ Shape shapeOf(const Prompt& prompt, const Grid& grid) {
         case PromptKind::Box:
             return boxShape(prompt.points, prompt.bounds(), grid);
         case PromptKind::Lasso:
-            return lassoShape(prompt.points, prompt.bounds(), grid);
+            return prompt.isObliqueLasso() ? obliqueLassoShape(prompt, grid)
+                                           : lassoShape(prompt.points, prompt.bounds(), grid);
     }
     throw Error("This kind of prompt is unknown.");
 }
@@ -205,10 +232,16 @@ Guidance guidanceOf(const Prompt& prompt, const Grid& grid) {
         guidance.seeds.push_back({orientation.toFile(seed), prompt.label, prompt.include});
     for (const VoxelIndex hint : shape.hints)
         if (upright.contains(hint)) guidance.hints.push_back({orientation.toFile(hint), prompt.label, !prompt.include});
-    for (VoxelIndex& voxel : shape.forced) voxel = orientation.toFile(voxel);
+    for (Voxels* voxels : {&shape.forced, &shape.enclosed})
+        for (VoxelIndex& voxel : *voxels) voxel = orientation.toFile(voxel);
     guidance.forced = spansOf(shape.forced, grid);
     if (prompt.kind == PromptKind::Box) guidance.enclosed = spansOf(prompt.bounds(), grid);
-    if (prompt.kind == PromptKind::Lasso) guidance.enclosed = spansOf(enclosedBy(prompt, grid), grid, grid.bounds());
+    if (prompt.isObliqueLasso()) {
+        guidance.enclosed = spansOf(shape.enclosed, grid);
+        guidance.plane = ObliqueLasso(prompt.points, grid).plane();
+    } else if (prompt.kind == PromptKind::Lasso) {
+        guidance.enclosed = spansOf(enclosedBy(prompt, grid), grid, grid.bounds());
+    }
     guidance.limit = orientation.toFile(shape.limit);
     if (!shape.slice.empty()) guidance.slice = orientation.toFile(shape.slice);
     return guidance;

@@ -22,13 +22,16 @@ struct Guidance {
     Spans enclosed;           ///< What a box or a lasso is around.
     Box limit;                ///< Nothing changes outside it. Only a 3D box has less than the whole grid.
     Box slice;                ///< That of a flat box or a lasso, in which only enclosed voxels change. Else empty.
+    Spans plane;              ///< Likewise, the voxels that an oblique lasso's plane passes through.
+
+    [[nodiscard]] Spans drawnIn(const Grid& grid) const { return plane.empty() ? spansOf(slice, grid) : plane; }
 };
 
 /// Throws Error if the points do not suit the prompt's kind or the grid.
 [[nodiscard]] Guidance guidanceOf(const Prompt& prompt, const Grid& grid);
 
-/// The voxels inside a box, or inside and on a lasso, over `prompt.bounds()`. A click or a scribble encloses none.
-/// The same in the patient whatever the file's axis order. Throws Error as guidanceOf does.
+/// The voxels inside a box, or inside and on a lasso in a slice, over `prompt.bounds()`. A click or a scribble encloses
+/// none. The same in the patient whatever the file's axis order. Throws Error as guidanceOf does.
 [[nodiscard]] Region enclosedBy(const Prompt& prompt, const Grid& grid);
 
 /// Whether a voxel that holds this value is as the seed says.

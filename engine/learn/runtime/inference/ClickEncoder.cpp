@@ -15,7 +15,7 @@ ClickEncoder::ClickEncoder(const PromptRequest& request, const LabelScheme& mode
     target_ = classOf_[label];
     if (target_ == 0) throw Error("The model has not learned this label.");
 
-    const Orientation orientation(request.draft.grid());
+    const Orientation orientation(request.layer.grid());
     for (const Seed& seed : seedsOf(request)) {
         // A voxel that is excluded from another label may well belong to this one.
         if (!seed.include && seed.label != label) continue;

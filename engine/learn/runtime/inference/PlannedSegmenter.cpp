@@ -79,7 +79,7 @@ private:
     PredictedChange look(Predictor& predictor, const PromptRequest& request, const ClickEncoder& clicks,
                          const SamplingGrid& grid) const {
         const Device& device = predictor.device();
-        std::vector<std::uint8_t> mask = sampleClasses(request.draft.mask(), clicks.classOf(), grid, 1, device.threads);
+        std::vector<std::uint8_t> mask = sampleClasses(request.layer.mask(), clicks.classOf(), grid, 1, device.threads);
         const DeviceArray<std::int16_t> image(device, scan_.quantised(grid));
         const std::uint8_t target = clicks.target();
         std::vector<std::uint8_t> shown = mask;

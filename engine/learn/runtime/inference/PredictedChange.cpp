@@ -113,12 +113,11 @@ void takeCrumbs(std::vector<Size3>& piece, std::vector<float>& score, Points lef
 
 bool completes(const PromptRequest& request) {
     const Prompt& prompt = request.prompt;
-    return prompt.include && prompt.bounds().voxelCount() > 1 &&
-           request.draft.mask().at(request.anchor) == prompt.label;
+    return prompt.include && prompt.bounds().voxelCount() > 1 && request.layer.at(request.anchor) == prompt.label;
 }
 
 Aim aimOf(const PromptRequest& request, const SamplingGrid& grid) {
-    const Orientation orientation(request.draft.grid());
+    const Orientation orientation(request.layer.grid());
     Aim aim{orientation.uprightGrid().size, request.prompt.include, completes(request)};
     if (!request.prompt.encloses()) {
         aim.anchor = grid.nearest(orientation.toUpright(request.anchor));

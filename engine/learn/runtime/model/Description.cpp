@@ -87,7 +87,9 @@ ModelInfo infoFrom(const Json& description) {
                    .ancestry = description.at("ancestry"),
                    .trainedOn = description.value("trained_on", std::set<std::string>())};
     for (const Json& label : description.at("labels"))
-        info.labels.push_back({label.at("name"), within<LabelValue>(label.at("value"), 1, 65535)});
+        info.labels.push_back({.name = label.at("name"),
+                               .value = within<LabelValue>(label.at("value"), 1, 65535),
+                               .within = label.value("within", std::vector<LabelValue>())});
     description.value("keeps_largest", Json::array()).get_to(info.keepsLargest);
     if (description.contains("inputs")) info.inputs = inputsFrom(description["inputs"], info.imageChannels);
     if (info.labels.size() >= outsideScan) throw Error("it has too many labels");
@@ -221,7 +223,10 @@ std::vector<InputChannel> inputsFrom(const Json& list, int channels) {
 Json describe(const Model& model) {
     const auto& [info, plan] = std::tie(model.info, model.plan);
     Json labels = Json::array();
-    for (const Label& label : info.labels) labels.push_back({{"name", label.name}, {"value", label.value}});
+    for (const Label& label : info.labels) {
+        labels.push_back({{"name", label.name}, {"value", label.value}});
+        if (!label.within.empty()) labels.back()["within"] = label.within;
+    }
     for (const auto& [target, most] : model.members.empty() ? plan.mostPieces : std::map<int, int>())
         labels[target - 1]["most_pieces"] = most;
     Json preprocessing{{"patch", {plan.patch.x, plan.patch.y, plan.patch.z}},

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "engine/core/Error.h"
+#include "engine/core/pet/Suv.h"
 #include "engine/core/segmenter/InputCheck.h"
 #include "engine/core/segmenter/InputProfile.h"
 #include "engine/learn/runtime/data/LabelPieces.h"
@@ -47,7 +48,13 @@ Moments nonzeroMoments(std::span<const float> values, Fences fences) {
 }
 
 Moments scaleOf(const Image& image, int channel, const Plan& plan, int threads) {
-    if (plan.intensity == Intensity::Fixed || plan.intensity == Intensity::Window) return {plan.centre, plan.spread};
+    if (plan.intensity == Intensity::Fixed || plan.intensity == Intensity::Window) {
+        // No SUV is this high, so such a model has learned from the same PET in Bq/ml.
+        const bool tookActivity =
+            plan.centre > 100 && image.units == suvUnits && obstacleToSuv(image.injection).empty();
+        const double factor = tookActivity ? suvFactorOf(image.injection) : 1;
+        return {plan.centre * factor, plan.spread * factor};
+    }
     std::vector<float> spread = spreadOf(image, channel, threads);
     if (plan.intensity == Intensity::Nonzero)
         return nonzeroMoments(image.channel(channel), plan.robust ? fencesOf(std::move(spread)) : noFences);

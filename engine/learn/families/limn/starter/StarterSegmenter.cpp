@@ -27,7 +27,18 @@ std::vector<Size3> shapesOnGpu(Size3 window) {
             scaled(6, 6, 14), scaled(5, 10, 10), scaled(10, 5, 10), scaled(10, 10, 5)};
 }
 
+// The starter has learned no oblique outline, so it is given points: those around the lasso, and then its middle.
+void addAsPoints(Query& query, const Prompt& lasso) {
+    const Orientation orientation(query.mask.grid);
+    for (const Seed& hint : guidanceOf(lasso, query.mask.grid).hints)
+        if (lasso.include) query.strokes.push_back({{orientation.toUpright(hint.voxel)}, false});
+    query.strokes.push_back({{query.anchor}, lasso.include});
+    query.encloses = false;
+    query.bounds = Box::around(query.anchor);
+}
+
 void addAsDrawn(Query& query, Prompt prompt, bool isEarlier) {
+    if (prompt.isObliqueLasso()) return isEarlier ? void() : addAsPoints(query, prompt);
     const Orientation orientation(query.mask.grid);
     const Grid upright{.size = orientation.uprightGrid().size, .spacingMm = orientation.uprightGrid().spacingMm};
     for (VoxelIndex& point : prompt.points) point = orientation.toUpright(point);
@@ -61,7 +72,7 @@ Query queryOf(const PromptRequest& request, const Image& scan, Units units, cons
     const Prompt& prompt = request.prompt;
     Query query{.scan = scan,
                 .units = units,
-                .mask = request.draft.mask(),
+                .mask = request.layer.mask(),
                 .label = prompt.label,
                 .labelBox = orientation.toUpright(request.labelBox),
                 .include = prompt.include,
@@ -77,7 +88,7 @@ Query queryOf(const PromptRequest& request, const Image& scan, Units units, cons
                     {{orientation.toUpright(seed.voxel)}, seed.include && seed.label == prompt.label});
         return query;
     }
-    for (const Prompt& earlier : request.draft.prompts())
+    for (const Prompt& earlier : request.layer.prompts())
         if (earlier.label == prompt.label) addAsDrawn(query, earlier, true);
     addAsDrawn(query, prompt, false);
     return query;

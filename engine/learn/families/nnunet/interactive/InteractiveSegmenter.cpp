@@ -20,7 +20,7 @@ public:
     }
 
     [[nodiscard]] Region answer(const PromptRequest& request) override {
-        const Region mask = turnedRegion(spansOf(request.draft, request.prompt.label), order_);
+        const Region mask = turnedRegion(request.layer.voxelsOf(request.prompt.label), order_);
         const Size3 patch = model_.plan().patch;
         const Redrawn redrawn = model_.compute([&](Predictor& predictor) {
             const Views views{

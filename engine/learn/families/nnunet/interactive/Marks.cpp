@@ -60,12 +60,11 @@ Region turnedRegion(const Spans& spans, const Grid& order) {
 }
 
 std::vector<Mark> marksOf(const PromptRequest& request, const Grid& order, const Pipeline& pipeline) {
-    std::vector<Prompt> prompts = request.draft.prompts();
+    std::vector<Prompt> prompts = request.layer.prompts();
     // A click that the user has since contradicted would only mislead.
     std::erase_if(prompts, [&](const Prompt& prompt) {
         const VoxelIndex at = prompt.points.front();
-        const bool stands =
-            at != request.anchor && agrees({at, prompt.label, prompt.include}, request.draft.mask().at(at));
+        const bool stands = at != request.anchor && agrees({at, prompt.label, prompt.include}, request.layer.at(at));
         return prompt.label != request.prompt.label || (prompt.kind == PromptKind::Click && !stands);
     });
     prompts.push_back(request.prompt);
@@ -73,7 +72,7 @@ std::vector<Mark> marksOf(const PromptRequest& request, const Grid& order, const
     for (const Prompt& prompt : prompts) {
         for (Mark& earlier : marks)
             for (float& value : earlier.values) value *= static_cast<float>(pipeline.decay);
-        marks.push_back(includingMark(prompt, order, request.draft.grid(), pipeline));
+        marks.push_back(includingMark(prompt, order, request.layer.grid(), pipeline));
         marks.back().channel += prompt.include ? 0 : 1;
     }
     return marks;
