@@ -114,6 +114,13 @@ def write(folder, slices):
     return folder
 
 
+def study_of(limn, folder, *all_series, options=()):
+    """Imports them into `folder / "study"`, and returns the cases' names."""
+    for slices in all_series:
+        write(folder / "dicom", slices)
+    return limn("import", folder / "dicom", "--into", folder / "study", *options).stdout.splitlines()
+
+
 @dataclass
 class Volume:
     """What Limn wrote as NIfTI, as nibabel reads it."""

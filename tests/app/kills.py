@@ -1,5 +1,6 @@
 """Kills `limn script` at random moments, and checks what is left. A benchmark uses it too."""
 
+import gzip
 import json
 import subprocess
 import threading
@@ -16,8 +17,20 @@ SHAPE, CASES = (64, 64, 48), 3
 Request = dict[str, Any]
 
 
+LABELS, OVERLAPPING = ("1", "2", "3", "4"), ("3", "4")
+
+
 def read(file: Path) -> np.ndarray:
-    return np.asarray(nib.load(file, mmap=False).dataobj)
+    """A bit for each label, from a label map or from a .seg.nrrd as Limn writes it."""
+    if not file.name.endswith(".seg.nrrd"):
+        return (1 << np.asarray(nib.load(file, mmap=False).dataobj).astype(np.uint8)) & ~np.uint8(1)
+    head, data = file.read_bytes().split(b"\n\n", 1)
+    fields = dict(line.split(":=", 1) for line in head.decode().splitlines() if ":=" in line)
+    layers = np.frombuffer(gzip.decompress(data), np.uint8).reshape((-1, *SHAPE), order="F")
+    bits = np.zeros(SHAPE, np.uint8)
+    for key in [key.removesuffix("Name") for key in fields if key.endswith("_Name")]:
+        bits[layers[int(fields[key + "Layer"])] == int(fields[key + "LabelValue"])] |= 1 << int(fields[key + "Name"])
+    return bits
 
 
 class Record:
@@ -57,7 +70,10 @@ def painted(strokes: Sequence[Request]) -> np.ndarray:
     mask = np.zeros(SHAPE, np.uint8)
     for stroke in strokes:
         offsets = [axis - at for axis, at in zip(np.indices(SHAPE, sparse=True), stroke["voxel"], strict=True)]
-        mask[sum(offset**2 for offset in offsets) <= stroke["radius_mm"] ** 2] = int(stroke["label"])
+        ball = sum(offset**2 for offset in offsets) <= stroke["radius_mm"] ** 2
+        if stroke["label"] not in OVERLAPPING:
+            mask[ball] &= sum(1 << int(label) for label in OVERLAPPING)
+        mask[ball] |= 1 << int(stroke["label"])
     return mask
 
 
@@ -69,7 +85,7 @@ def some_requests(random: np.random.Generator) -> Iterator[Request]:
         elif chance < 0.3:
             yield {"do": "undo"}
         else:
-            voxel, label = random.integers(SHAPE).tolist(), str(random.integers(1, 4))
+            voxel, label = random.integers(SHAPE).tolist(), str(random.choice(LABELS))
             yield {"do": "paint", "label": label, "voxel": voxel, "radius_mm": int(random.integers(2, 12))}
 
 
@@ -96,11 +112,13 @@ class Victim:
     def look(self, study: Path) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
         drafts = {}
         for case in Record().strokes:
-            reply = self.ask({"do": "open", "study": study, "case": case, "labels": {"1": 1, "2": 2, "3": 3}})
+            reply = self.ask({"do": "open", "study": study, "case": case, "labels": {n: int(n) for n in LABELS}})
             assert "notices" not in reply, reply
-            self.ask({"do": "save", "path": study.parent / "draft.nii", "force": True})
-            drafts[case] = read(study.parent / "draft.nii")
-        return drafts, {file.name.split(".")[0]: read(file) for file in study.glob("labels/final/*")}
+            self.ask({"do": "save", "path": study.parent / "draft.seg.nrrd", "force": True})
+            drafts[case] = read(study.parent / "draft.seg.nrrd")
+        labels = {file.name.split(".")[0]: read(file) for file in study.glob("labels/final/*")}
+        assert len(labels) == len(list(study.glob("labels/final/*")))
+        return drafts, labels
 
 
 def kill_repeatedly(
@@ -118,6 +136,8 @@ def kill_repeatedly(
                 for case in record.strokes:
                     nib.save(nib.Nifti1Image(np.zeros(SHAPE, np.int16), np.eye(4)), study / f"{case}.nii.gz")
                 victim.look(study)
+                for label in OVERLAPPING:
+                    victim.ask({"do": "describe_label", "label": label, "overlaps": True})
             record.case = victim.ask({"do": "open", "study": study})["case"]
             threading.Timer(random.uniform(0, 0.12), victim.process.kill).start()
             answered = []  # Worked out afterwards, so that the kill finds Limn busy.
@@ -131,9 +151,7 @@ def kill_repeatedly(
             counts[request["do"]] += 1
             for file in study.glob("labels/final/c*"):
                 assert read(file).shape == SHAPE
-            counts["labels owed"] += sum(
-                not (study / f"labels/final/{case}.nii.gz").exists() for case in record.submitted
-            )
+            counts["labels owed"] += sum(not any(study.glob(f"labels/final/{case}.*")) for case in record.submitted)
 
             victim = Victim(command, env)
             found = victim.look(study)

@@ -93,7 +93,9 @@ def downgrade(study):
             "marked_on",
             "former_names",
             "listed_labels",
-            "terminology",
+            "label_details",
+            "overlapping",
+            "notes",
             "proposals",
             "first_format",
         ):

@@ -1,7 +1,8 @@
 """Whether 200 kills at random moments lose an acknowledged edit, or leave a broken file.
 
-`limn script --interactive` gets SIGKILL within 120 ms of a stream of dabs, undos and submits. Every label file must
-then open in nibabel, and after a restart every draft and label must equal what NumPy makes of the acknowledged
+`limn script --interactive` gets SIGKILL within 120 ms of a stream of dabs, undos and submits. Two of the four labels
+overlap, so a case's label file changes between NIfTI and .seg.nrrd. Every label file must then be readable,
+and after a restart every draft and label must equal what NumPy makes of the acknowledged
 requests, with or without the one that was cut short. A label is owed if a submit had its reply, but no file yet.
 """
 

@@ -28,11 +28,11 @@ std::vector<phantom::Storage> allStorages() {
 /// The organ is label 1, and the lump label 2.
 std::shared_ptr<ShownCase> labelledPhantom(const phantom::Storage& storage = {}) {
     const auto image = std::make_shared<Image>(phantom::make(storage));
-    const auto mask = std::make_shared<LabelMap>(image->grid);
-    std::ranges::transform(image->voxels, mask->voxels.begin(), [](float value) -> LabelValue {
+    LabelMap mask(image->grid);
+    std::ranges::transform(image->voxels, mask.voxels.begin(), [](float value) -> LabelValue {
         return value == phantom::organValue ? 1 : (value == phantom::lumpValue ? 2 : 0);
     });
-    return std::make_shared<ShownCase>(image, mask);
+    return std::make_shared<ShownCase>(image, std::make_shared<LayeredMask>(std::move(mask)));
 }
 
 class RenderTest : public QObject {
@@ -57,7 +57,7 @@ private slots:
                 const SlicePlane plane(view.plane, Orientation(image.grid));
                 QCOMPARE(plane.letters(), view.letters);
                 std::vector<float> pixels(static_cast<std::size_t>(plane.columns()) * plane.rows());
-                plane.extract(image.voxels.data(), view.slice, pixels.data(), std::identity{});
+                plane.extract(image.voxels.data(), view.slice, pixels.data());
                 for (int pixel = 0; pixel < std::ssize(pixels); ++pixel) {
                     const auto [row, column] = std::div(pixel, plane.columns());
                     QCOMPARE(pixels[pixel], phantom::valueAt(view.place(column, row)));
@@ -75,6 +75,68 @@ private slots:
         const Grid grid{.size = {4, 4, 4}, .direction = {1, 0, 0, 0, cosine, -sine, 0, sine, cosine}};
         QCOMPARE(SlicePlane(Plane::Axial, Orientation(grid)).letters(), (Letters{"R", "L", "AI", "PS"}));
         QCOMPARE(SlicePlane(Plane::Coronal, Orientation(grid)).letters(), (Letters{"R", "L", "SA", "IP"}));
+    }
+
+    // Linear interpolation is exact on a ramp, so each pixel's value tells where it was taken.
+    void obliqueSlicesShowWhatLiesAtTheirPoints() {
+        const auto ramp = [](const Vector3& at) { return at[0] + 3 * at[1] - 2 * at[2]; };
+        Reformat reformat;
+        reformat.turn(0, 0.4);
+        reformat.turn(2, -0.7);
+        for (const phantom::Storage& storage : allStorages()) {
+            Image image = phantom::make(storage);
+            for (std::size_t at = 0; at < image.voxels.size(); ++at) {
+                const auto [x, y, z] = image.grid.pointAt(image.grid.voxelOf(at));
+                image.voxels[at] = static_cast<float>(ramp({x, y, z}));
+            }
+            for (const Plane view : {Plane::Sagittal, Plane::Coronal, Plane::Axial}) {
+                const SlicePlane plane(view, Orientation(image.grid), reformat);
+                const int slice = plane.slices() / 2;
+                std::vector<float> pixels;
+                reslice(image, 0, plane, slice, pixels);
+                const Vector3 corner = plane.inPatient({}, slice);
+                for (int step = -8; step <= 8; ++step) {
+                    const int column = plane.columns() / 2 + step, row = plane.rows() / 2 - step / 2;
+                    const Vector3 at =
+                        plane.inPatient({(column + 0.5) * plane.voxelMm().x, (row + 0.5) * plane.voxelMm().y}, slice);
+                    QCOMPARE_LT(std::abs(pixels[row * plane.columns() + column] - ramp(at)), 0.01);
+                    QCOMPARE_LT(std::abs(dot(plus(at, corner, -1), reformat.axes[static_cast<int>(view)])), 1e-6);
+                }
+            }
+        }
+    }
+
+    void aSlabCombinesTheSlicesAroundItsMiddle() {
+        const Image image = phantom::make({{2, 0, 1}, 5});
+        using enum Reformat::Slab;
+        // Of the five slices from 12 to 16, the organ is in the last two.
+        for (const auto& [slab, wanted] : {std::pair{Maximum, 140.0F}, {Minimum, -60.0F}, {Mean, 20.0F}}) {
+            const SlicePlane plane(Plane::Axial, Orientation(image.grid), {.slabMm = 12.5, .slab = slab});
+            std::vector<float> pixels;
+            reslice(image, 0, plane, 14, pixels);
+            QCOMPARE(pixels[10 * 64 + 45], wanted);
+            const VoxelIndex seen = voxelSeenAt(image, 0, plane, {45.5, 10.5 * 1.25}, 14);
+            QCOMPARE(phantom::organ.contains(phantom::placeOf(image.grid, seen)), slab == Maximum);
+        }
+    }
+
+    void aClickOnTheMipFindsTheHottestVoxelFromEverySide() {
+        const VoxelIndex place{50, 8, 20};
+        for (const phantom::Storage& storage : {phantom::Storage{}, {{2, 0, 1}, 5}, {{1, 2, 0}, 2}}) {
+            Image image = phantom::make(storage);
+            for (std::size_t at = 0; at < image.voxels.size(); ++at)
+                image.voxels[at] = phantom::placeOf(image.grid, image.grid.voxelOf(at)) == place ? 100 : 0;
+            const Mip mip(image, 0);
+            const Vector3 hot{50, 10, 50};
+            const SlicePoint fromTheFront = mip.pointOf(0, hot);
+            QVERIFY(fromTheFront.x > mip.sizeMm().x / 2 && fromTheFront.y < mip.sizeMm().y / 2);
+            for (int step = 0; step < 12; ++step) {
+                const double angle = step * std::numbers::pi / 6;
+                const Vector3 off = plus(mip.pick(angle, mip.pointOf(angle, hot)).value(), hot, -1);
+                QCOMPARE_LT(dot(off, off), 1e-6);
+                QCOMPARE_LT(std::ranges::min(mip.picture(angle, Contrast::between(0, 100))), 200);
+            }
+        }
     }
 
     void percentilesIgnoreOutliersAndNeverGiveAnEmptyWindow() {
@@ -159,3 +221,5 @@ private slots:
 
 LIMN_SUITE(limn::render::render_test, RenderTest)
 #include "RenderTest.moc"
+#include "render/mip/Mip.h"
+#include "render/slice/Reslice.h"

@@ -63,7 +63,10 @@ private slots:
         QFETCH(QString, written);
         Rig rig;
         Rig::Path exported;
-        rig.options.services.exportSegmentation = [&](const Rig::Path& file, const auto&...) { exported = file; };
+        rig.options.services.exportSegmentation = [&](const Rig::Path& file, const auto&...) {
+            exported = file;
+            return std::vector<std::string>();
+        };
         rig.showStudy();
         rig.choose("file", "Export the segmentation…");
         pickFormat(format);

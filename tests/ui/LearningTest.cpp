@@ -315,7 +315,7 @@ private slots:
         {  // Submitted, but not annotated here.
             const auto study = io::openStudy(rig.folder());
             const StoredCase stored = study->load("z");
-            study->submit("z", stored.base, stored.image);
+            study->submit("z", LayeredMask(stored.base), stored.image);
         }
         rig.showStudy();
         rig.clickRow("cases", 2);

@@ -14,6 +14,7 @@
 #include "engine/io/study/FolderStudy.h"
 #include "engine/io/volume/VolumeFiles.h"
 #include "tests/engine/core/Scenes.h"
+#include "ui/report/PdfReport.h"
 #include "ui/views/SurfaceView.h"
 
 namespace limn::ui {
@@ -45,7 +46,7 @@ std::unique_ptr<test::StubModel> standIn(std::mutex& gate, LabelScheme labels) {
     model->advise = [&gate, &stub = *model](const PromptRequest& request) {
         const std::scoped_lock wait(gate);
         const Region whole = alike(*stub.lastScan, request.anchor);
-        return request.choice == 0 ? whole : inSliceOf(request.anchor, whole, request.draft.grid());
+        return request.choice == 0 ? whole : inSliceOf(request.anchor, whole, request.layer.grid());
     };
     return model;
 }
@@ -69,7 +70,11 @@ Rig::Rig() {
                                      Overlap overlap) {
         return io::importSegmentation(file, image, labels, {.overlap = overlap});
     };
-    services.exportSegmentation = io::exportSegmentation;
+    services.exportSegmentation = [](const Path& file, Segmentation segments, const LabelScheme& labels,
+                                     const Image& image, const Path& imageFile, Overlap overlap) {
+        return io::writeSegmentation(file, std::move(segments), image, {overlap, labels, imageFile}).notes;
+    };
+    services.writeReport = writePdfReport;
     options.volumeEndings = io::volumeEndings();
     services.writeLabels = io::saveLabels;
     services.readLabelTable = io::readLabelTable;

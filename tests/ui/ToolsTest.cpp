@@ -491,13 +491,16 @@ private slots:
         Rig rig;
         rig.showStudy();
         rig.press("Ruler");
-        const std::vector<Ruler>& rulers = rig.bench().rulers();
+        const std::vector<Ruler>& rulers = rig.bench().session.markups().rulers;
         rig.drag("coronal", {{10, 20, 4}, {40, 20, 20}});  // 30 mm across and 40 mm up.
+        rig.settle();
         QCOMPARE_LT(std::abs(rulers.at(0).lengthMm() - 50), 0.4);
         QTRY_COMPARE_GT(rig.count("coronal", near(Qt::white, 25)), 100);
         rig.drag("coronal", {{40, 20, 20}, {10, 20, 20}});
+        rig.settle();
         QVERIFY(rulers.size() == 1 && std::abs(rulers[0].lengthMm() - 40) < 0.4);
         rig.click("coronal", {10, 20, 4}, Qt::RightButton);
+        rig.settle();
         QVERIFY(rulers.empty());
 
         // 480 voxels of 60 HU and 576 of 140. The organ's diagonal is 11 mm by 8.75 mm.
@@ -509,7 +512,7 @@ private slots:
         for (int column = 0; column < table.columnCount(); ++column) cells << table.topLevelItem(0)->text(column);
         QCOMPARE(cells.join(' '), "organ 3.3 104 39.9 60 140 140 2 14.1");
         QTest::mouseClick(table.viewport(), Qt::LeftButton, {}, {20, 10});
-        QCOMPARE(rulers.at(0).lengthMm(), std::hypot(11, 8.75));
+        QCOMPARE(rig.bench().lesionAxes().at(0).lengthMm(), std::hypot(11, 8.75));
         QVERIFY(organ.contains(rig.bench().crosshair()));
 
         rig.press("Submit & next");

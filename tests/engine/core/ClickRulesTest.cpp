@@ -97,8 +97,9 @@ std::vector<LabelMap> allowedMasks(const Draft& before, const Drawn& drawn, cons
 
     LabelMap joins(grid);
     for (const VoxelIndex at : voxelsOf(grid.bounds()))
-        joins.at(at) = advice.contains(at) && alters(at) && drawn.allows(at) && !contains(before.byHand(), at, grid);
-    for (const Seed& pin : before.seeds())
+        joins.at(at) =
+            advice.contains(at) && alters(at) && drawn.allows(at) && !contains(Layer(before).byHand(), at, grid);
+    for (const Seed& pin : Layer(before).seeds())
         if (!agrees(pin, result)) joins.at(pin.voxel) = 0;
     for (const VoxelIndex at : drawn.path) joins.at(at) = 1;
     if (drawn.path.empty() && prompt.include)
@@ -269,7 +270,7 @@ private:
             QCOMPARE(draft.undoPosition() + 1, draft.position());
             draft.stepTowards(0);
         }
-        QVERIFY(draft.mask().voxels == before.mask().voxels && draft.byHand() == before.byHand());
+        QVERIFY(draft.mask().voxels == before.mask().voxels && Layer(draft).byHand() == Layer(before).byHand());
         QVERIFY(draft.prompts() == before.prompts());
     }
 };

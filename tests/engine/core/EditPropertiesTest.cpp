@@ -87,7 +87,9 @@ private slots:
             Desk desk(base);
             desk.labels[2].locked = true;
             desk.model.advise = [&](const PromptRequest&) { return hostileAdvice(chance, uneven); };
-            const auto state = [](const Draft& of) { return std::tuple(of.mask().voxels, of.byHand(), of.prompts()); };
+            const auto state = [](const Draft& of) {
+                return std::tuple(of.mask().voxels, Layer(of).byHand(), of.prompts());
+            };
             std::vector states{state(desk.draft)};
             for (int step = 0; step < 20; ++step) {
                 const Change change{static_cast<LabelValue>(1 + chance.below(2)), chance.below(3) != 0};
@@ -108,7 +110,7 @@ private slots:
             for (auto position = std::ssize(states) - 2; position >= 0; --position) {
                 desk.moveTo(desk.draft.undoPosition());
                 QVERIFY(state(desk.draft) == states[position]);
-                QVERIFY(state(Draft(base, edits, position)) == states[position]);
+                QVERIFY(state(Draft(LayeredMask(base), edits, position)) == states[position]);
             }
             for (std::size_t position = 1; position < states.size(); ++position) {
                 desk.moveTo(desk.draft.redoPosition());
@@ -124,13 +126,13 @@ private slots:
             Desk desk(storage.stored(base));
             // Balls whose size follows each seed's place in the list, so that a seed that moves shows in the mask.
             desk.model.advise = [](const PromptRequest& asked) {
-                Region region(asked.draft.grid().bounds());
+                Region region(asked.layer.grid().bounds());
                 int place = 0;
                 for (const Seed& seed : seedsOf(asked)) {
                     const double reach = seed.include == asked.prompt.include ? 9.1 + 4 * (++place % 5) : 2.1;
                     for (const VoxelIndex at :
                          voxelsOf(Box::around(seed.voxel).grown({6, 6, 6}).intersected(region.box)))
-                        if (squaredMm(at, seed.voxel, asked.draft.grid()) < reach)
+                        if (squaredMm(at, seed.voxel, asked.layer.grid()) < reach)
                             region.inside[region.box.offsetOf(at)] = seed.include == asked.prompt.include ? 1 : 0;
                 }
                 return region;

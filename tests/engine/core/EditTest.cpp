@@ -74,7 +74,7 @@ private slots:
                 desk.prompt(kind, 1, include, points);
                 for (const VoxelIndex at : voxelsOf(cubic.bounds()))
                     QCOMPARE(desk.at(at), include ? ring.at(at) : advised.at(at) - ring.at(at));
-                QVERIFY(desk.draft.seeds().empty());
+                QVERIFY(Layer(desk.draft).seeds().empty());
             }
     }
 

@@ -65,10 +65,11 @@ public:
     void promiseSubmit(const std::string& id, const Submission& made) override { entry(id).submission = made; }
     void withdrawPromise(const std::string& id) override { entry(id).submission.reset(); }
     [[nodiscard]] std::vector<std::string> promised() const override { return {}; }
-    TrainingCase submit(const std::string& id, const LabelMap& /*mask*/, const Image& /*image*/) override {
+    TrainingCase submit(const std::string& id, const LayeredMask& /*mask*/, const Image& /*image*/) override {
         entry(id).state = CaseState::Done;
         return {id, id, id};
     }
+    void setNotes(const std::string& /*id*/, const CaseNotes& /*notes*/) override { std::ignore = writable(); }
     [[nodiscard]] std::vector<TrainingCase> submitted() const override { return casesThatAre(true); }
     [[nodiscard]] std::optional<TrainingCase> trainingCase(const std::string& id) const override {
         if (summary(id).state != CaseState::Done) return std::nullopt;
@@ -221,9 +222,12 @@ private:
                        [&](const StorageChanged& news) { storageProblem = news.problem; },
                        [&](const NextCaseReady& news) { readyCase = news.caseId; },
                        [&](const UnsurePlacesChanged& news) { unsurePlaces = news.places; },
-                       [&](const FusionLoaded& news) { fusion = news.image; },
+                       [&](const FusionLoaded& news) { fusion = news.fused ? news.fused->resampled : nullptr; },
                        [&](const LabelsChanged& news) { labels = news.labels; },
-                       [&](const CaseOpened& news) { std::tie(caseId, mask) = std::tie(news.caseId, news.mask); },
+                       [&](const CaseOpened& news) {
+                           caseId = news.caseId;
+                           mask = std::make_shared<LabelMap>(news.mask->shared());
+                       },
                        [&](const MaskChanged& news) {
                            for (const Run& run : *news.runs)
                                for (std::size_t at = run.offset; at < run.offset + run.length; ++at)

@@ -21,7 +21,7 @@ Stroke dab(VoxelIndex at, bool continues = false) { return {{.label = "liver", .
 /// A hand tool that the engine has never heard of.
 struct FillFirstRow {
     [[nodiscard]] Plan plan(const ToolContext& on) const {
-        return {{.runs = on.draft.runsSetting({{0, 0, length}}, on.labels.front().value, true)}};
+        return {{.runs = Layer(on.draft).runsSetting({{0, 0, length}}, on.labels.front().value, true)}};
     }
     int length = 0;
 };

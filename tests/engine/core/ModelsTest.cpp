@@ -282,7 +282,7 @@ private slots:
         const Prompt lasso{PromptKind::Lasso, 1, true, {{1, 1, 7}, {9, 2, 7}, {8, 9, 7}, {2, 7, 7}}};
         std::vector<Prompt> seen;
         bench.live->advise = [&](const PromptRequest& request) {
-            seen = request.draft.prompts();
+            seen = request.layer.prompts();
             seen.push_back(request.prompt);
             return Region();
         };

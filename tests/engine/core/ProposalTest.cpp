@@ -182,7 +182,7 @@ private slots:
             return mask;
         };
         Draft drawn{LabelMap(scanGrid)};
-        drawn.push({drawn.runsSetting({{0, 0, 9}}, 5, true)});
+        drawn.push({Layer(drawn).runsSetting({{0, 0, 9}}, 5, true)});
         drawn.push(planProposal(drawn, labels, row(10), labels).edit);
         QVERIFY((correctionsOf(drawn) == Corrections{{5, {9, 10, false}}}));
 

@@ -147,7 +147,7 @@ struct StubModel : Segmenter {
 
     ModelInfo about;
     std::function<Region(const PromptRequest&)> advise = [](const PromptRequest& asked) {
-        return filled(asked.draft.grid().bounds());
+        return filled(asked.layer.grid().bounds());
     };
     std::function<LabelMap(const Image&)> proposal;
     std::function<StubEvidence(const Image&)> evidence;

@@ -50,7 +50,7 @@ Image turned(const Image& image) {
     return result;
 }
 
-void submit(Study& study, const std::string& id) { study.submit(id, someLabels(), study.load(id).image); }
+void submit(Study& study, const std::string& id) { study.submit(id, LayeredMask(someLabels()), study.load(id).image); }
 
 class SplitTest : public QObject {
     Q_OBJECT

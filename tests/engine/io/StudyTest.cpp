@@ -87,6 +87,16 @@ private slots:
         QCOMPARE(encodeMask(LabelMap({.size = {100, 100, 100}})), (Blob{0, 0xc0, 0x84, 0x3d}));
     }
 
+    void encodesLayersAndWhatAnEditDerives() {
+        const SpansByLabel overlapping{{4, {{0, 1, 3}, {5, 0, 7}}}, {300, {{5, 2, 4}}}};
+        const Flattened decoded = decodeMask(encodeMask(someLabels(), overlapping), someGrid()).value();
+        QVERIFY(decoded.mask.voxels == someLabels().voxels && decoded.overlapping == overlapping);
+        const Edit edit{.runs = {{2, 4, 0, 4}, {3, 2, 300, 0}},
+                        .derivedFrom = {{4, ~std::uint64_t{7}}},
+                        .contours = {{300, {{{{{0.1, -2, 3e5}, {4, 5, 6}}}, true}, 99}}}};
+        QVERIFY(decodeEdit(encodeEdit(edit), someGrid()) == edit);
+    }
+
     void keepsCorrectionsAndNewScores() {
         const Folder folder;
         const Corrections corrections{{1, {3, 1000, true}}, {300, {500, 1000, false}}};
@@ -96,7 +106,7 @@ private slots:
             const StoredCase loaded = study->load("a");
             study->setProposer("a", "version 2");
             study->promiseSubmit("a", {"me", 1, "version 2", corrections});
-            QCOMPARE(study->submit("a", loaded.base, loaded.image).accepted, std::vector<LabelValue>{1});
+            QCOMPARE(study->submit("a", LayeredMask(loaded.base), loaded.image).accepted, std::vector<LabelValue>{1});
             study->promiseSubmit("a", {"me", 2, "version 2"});
             study->withdrawPromise("a");
             study->putVersions({{.id = 2, .file = "v2", .rescored = {score}}});
@@ -168,7 +178,7 @@ private slots:
         const Image image = study->load("a").image;
         study->record("a", 0, someEdit(0));
         QVERIFY(edited());
-        study->submit("a", someLabels(2), image);
+        study->submit("a", LayeredMask(someLabels(2)), image);
         QVERIFY(!edited());
         QVERIFY(readLabels(folder.label("a"), image).voxels == someLabels(2).voxels);
         const StoredCase loaded = folder.open()->load("a");
@@ -193,7 +203,7 @@ private slots:
         StoredCase loaded = study->load("a");
         QVERIFY(loaded.base.voxels == someLabels(1).voxels);
         VERIFY_HAS(loaded.image.warnings.at(0), "unsubmitted draft");
-        study->submit("a", someLabels(3), image);
+        study->submit("a", LayeredMask(someLabels(3)), image);
         QVERIFY(readLabels(volumesIn(folder / ".limn/replaced").at(0), image).voxels == someLabels(2).voxels);
 
         folder.putLabel("a", 4);
@@ -221,7 +231,7 @@ private slots:
         QVERIFY(!study->load("d").promised && study->summary("d").state == CaseState::New);
         const StoredCase loaded = study->load("a");
         QVERIFY(loaded.promised && loaded.image.warnings.empty() && loaded.applied == 1);
-        study->submit("a", someLabels(2), loaded.image);
+        study->submit("a", LayeredMask(someLabels(2)), loaded.image);
         QVERIFY(study->promised().empty() && study->summary("a").submission == made);
     }
 
@@ -240,7 +250,7 @@ private slots:
         QCOMPARE(statusOf(inAnotherProcess([&] {
                      if (!giveUpRoot()) return false;
                      const auto study = folder.open();
-                     study->submit("a", someLabels(), someImage());
+                     study->submit("a", LayeredMask(someLabels()), someImage());
                      return std::ranges::all_of(
                          std::array{".limn", ".limn/study.sqlite", "labels/final"}, [&](auto name) {
                              study->requireWritable();
@@ -275,10 +285,11 @@ private slots:
     void fixesTheSplitForGood() {
         const Folder folder(14);
         for (const char* id : {"k", "l", "m", "n"}) folder.putLabel(id, 1);
-        for (char id = 'a'; id <= 'j'; ++id) folder.open()->submit({id}, someLabels(), someImage(1 + 10 * (id - 'a')));
+        for (char id = 'a'; id <= 'j'; ++id)
+            folder.open()->submit({id}, LayeredMask(someLabels()), someImage(1 + 10 * (id - 'a')));
         fs::remove(folder.label("k"));
         const auto study = folder.open();
-        QVERIFY(study->submit("n", someLabels(), study->load("n").image).validation);
+        QVERIFY(study->submit("n", LayeredMask(someLabels()), study->load("n").image).validation);
         std::string heldOut;
         for (const TrainingCase& item : study->submitted()) heldOut += item.validation ? item.id : "";
         QCOMPARE(heldOut, "ejn"s);
@@ -292,7 +303,7 @@ private slots:
         const auto study = openStudy(folder.path());
         QVERIFY(study->cases()[0].state == CaseState::Done);
         QVERIFY(study->load("a").base.voxels == someLabels(1).voxels);
-        study->submit("a", someLabels(2), someImage());
+        study->submit("a", LayeredMask(someLabels(2)), someImage());
         QVERIFY(snapshotOf(folder / "labelsTr") == before);
         QCOMPARE(readDataset(folder.path()).cases[0].label, folder / "labels/final/a.mha");
         QVERIFY(openStudy(folder.path())->load("a").base.voxels == someLabels(2).voxels);
@@ -317,7 +328,7 @@ private slots:
             writeLabels(folder / name, someLabels(), someImage());
         fs::create_directory_symlink(folder / "imagesTs", folder / "link");
         const auto study = openStudy(folder.path());
-        study->submit("b", someLabels(), study->load("b").image);
+        study->submit("b", LayeredMask(someLabels()), study->load("b").image);
         for (const char* name : {"imagesTr/a.nii", "imagesTs/b.nii", "link/b.nii", "labelsTr/a.nii",
                                  "labels/final/a.nii", "labels/final/b.nii"})
             VERIFY_ERROR(study->refuseToOverwrite(folder / name), "of the case");
@@ -327,9 +338,9 @@ private slots:
 
     void keepsACasesIdWhenANamesakeArrives() {
         const Folder folder(1);
-        folder.open()->submit("a", someLabels(1), someImage());
+        folder.open()->submit("a", LayeredMask(someLabels(1)), someImage());
         writeImage(folder / "a.mha", someImage(2));
-        folder.open()->submit("a.mha", someLabels(2), someImage(2));
+        folder.open()->submit("a.mha", LayeredMask(someLabels(2)), someImage(2));
         const auto study = folder.open();
         QVERIFY(study->load("a").image.voxels == someImage(1).voxels);
         QVERIFY(study->load("a").base.voxels == someLabels(1).voxels);
@@ -385,7 +396,7 @@ private slots:
         mask.grid = loaded.image.grid;
         study->setLabels({{"liver", 1}, {"spleen", 2}});
         study->record(id, 0, someEdit(1));
-        study->submit(id, mask, loaded.image);
+        study->submit(id, LayeredMask(mask), loaded.image);
         // Read straight from DICOM, an image has the name with it.
         const Image direct = readImage(series.path());
         writeImage(folder / "image.nii", direct);
@@ -439,7 +450,7 @@ private slots:
                 for (auto n = static_cast<unsigned>(study->load("a").applied);; ++n) {
                     study->record("a", n, someEdit(n));
                     if (write(acknowledgements[1], &n, sizeof n) < 0) return false;
-                    if (n % 3 == 0) study->submit("a", someLabels(n), someImage());
+                    if (n % 3 == 0) study->submit("a", LayeredMask(someLabels(n)), someImage());
                 }
             });
             close(acknowledgements[1]);
@@ -476,7 +487,7 @@ private slots:
             if (!giveUpRoot()) return false;
             setenv("XDG_DATA_HOME", data.path().c_str(), 1);
             folder.open()->record("a", 1, someEdit(1));
-            folder.open()->submit("a", someLabels(), someImage());
+            folder.open()->submit("a", LayeredMask(someLabels()), someImage());
             return folder.open()->load("a").edits == std::vector{someEdit(0), someEdit(1)} &&
                    readDataset(folder.path()).cases[0].label.string().starts_with(data.path().string());
         }));
