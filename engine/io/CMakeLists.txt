@@ -1,5 +1,5 @@
 set(itk_readers ITKIOBioRad ITKIOGIPL ITKIOHDF5 ITKIOMeta ITKIOMINC ITKIOMRC ITKIONRRD ITKIOTIFF ITKIOVTK)
-find_package(ITK REQUIRED COMPONENTS ${itk_readers} ITKNIFTI)
+find_package(ITK REQUIRED COMPONENTS ${itk_readers} ITKNIFTI ITKImageCompare ITKMetricsv4 ITKSmoothing)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(pugixml CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
@@ -23,3 +23,7 @@ find_package(OpenJPEG CONFIG REQUIRED)
 target_link_libraries(limn_io PRIVATE DCMTK::dcmjpeg DCMTK::dcmjpls DCMTK::dcmseg $<LINK_ONLY:openjp2>)
 set_property(SOURCE dicom/Codestream.cpp PROPERTY INCLUDE_DIRECTORIES ${OPENJPEG_INCLUDE_DIRS})
 set_property(SOURCE dicom/Export.cpp dicom/SegExport.cpp PROPERTY COMPILE_DEFINITIONS LIMN_VERSION="${PROJECT_VERSION}")
+
+# ITK's templates are slow to compile, so the one file with its metric stays out of its folder's unit.
+target_link_libraries(limn_io PRIVATE ITKOptimizersv4 ITKSmoothing ITKTransform)
+set_source_files_properties(registration/MutualInformation.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
