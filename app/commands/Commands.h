@@ -16,6 +16,7 @@ namespace limn::app {
 [[nodiscard]] CommandSpec measureCommand();
 [[nodiscard]] CommandSpec modelCommand();
 [[nodiscard]] CommandSpec recipeCommand();
+[[nodiscard]] CommandSpec registerCommand();
 [[nodiscard]] CommandSpec runsCommand();
 [[nodiscard]] CommandSpec scriptCommand();
 [[nodiscard]] CommandSpec segmentCommand();
@@ -24,9 +25,9 @@ namespace limn::app {
 
 /// In the order of the help.
 [[nodiscard]] inline std::vector<CommandSpec> allCommands() {
-    return {completionCommand(), convertCommand(), demoCommand(),    doctorCommand(), evaluateCommand(),
-            infoCommand(),       measureCommand(), modelCommand(),   windowCommand(), recipeCommand(),
-            runsCommand(),       scriptCommand(),  segmentCommand(), trainCommand(),  trainerCommand()};
+    return {completionCommand(), convertCommand(), demoCommand(),   doctorCommand(), evaluateCommand(), infoCommand(),
+            measureCommand(),    modelCommand(),   windowCommand(), recipeCommand(), registerCommand(), runsCommand(),
+            scriptCommand(),     segmentCommand(), trainCommand(),  trainerCommand()};
 }
 
 }  // namespace limn::app
