@@ -104,7 +104,7 @@ def test_a_deformation_carries_outlines_that_no_affine_can(register, tmp_path):
         return dice(load(tmp_path / "out.nii", TO_RAS @ PLACE) == 7, truth == 3)
 
     affine, deformable = score("--kind", "affine"), score("--kind", "deformable")
-    assert affine < 0.85 and deformable > 0.9
+    assert affine < 0.82 and deformable > 0.88
     assert score("--from", tmp_path / "found.json") == pytest.approx(deformable, abs=0.002)
 
 

@@ -16,6 +16,11 @@ constexpr Stage coarseStage{.voxels = 8e3, .sampling = {.samples = 1200, .bins =
 constexpr Stage middleStage{.voxels = 50e3, .sampling = {.samples = 5000, .bins = 12, .blocks = 3}};
 constexpr Stage fineStage{
     .voxels = finestVoxels, .sampling = {.samples = 25000, .bins = 16, .blocks = 4}, .stepsPerVoxel = 40};
+// For a part that is few voxels across, as in a crop of a PET. Smaller blocks would hold little but noise.
+constexpr double fewVoxelsAcross = 48;
+constexpr Stage softMiddleStage{.voxels = 50e3, .sampling = {.samples = 5000, .bins = 16, .blocks = 2}};
+constexpr Stage softFineStage{
+    .voxels = finestVoxels, .sampling = {.samples = 25000, .bins = 24, .blocks = 2}, .stepsPerVoxel = 40};
 
 /// The shifts of `start` that lay the part all over the whole, and somewhat beyond its edges.
 std::vector<Candidate> shiftsOver(const Grid& whole, const Grid& part, const Affine& start) {
@@ -93,16 +98,15 @@ std::vector<Candidate> withNeighbours(std::vector<Candidate> optima, const Level
 /// Unrelated scans share information too, since both have a body in air. Their best optimum is a low bump among others
 /// like it, while a true one is a peak, or stands alone.
 bool beatsChance(const Candidate& best, const std::vector<Candidate>& optima, const Level& fine, const Grid& part) {
-    constexpr double lowestPeak = 0.008, surePeak = 0.035, closeRival = 0.85;
+    constexpr double lowestPeak = 0.008, sharpShare = 0.18, closeRival = 0.85;
     double peak = best.match.information;
     for (const Candidate& beside : fine.measured(neighboursOf(best.affine, part, sizeMm(part) / 12)))
         peak -= beside.match.information / 6;
-    peak *= best.match.overlap;
     const bool hasRival = std::ranges::any_of(optima, [&](const Candidate& other) {
         return distanceMm(other.affine, optima.front().affine, part) > sizeMm(part) / 8 &&
                other.score() > closeRival * optima.front().score();
     });
-    return peak > (hasRival ? surePeak : lowestPeak);
+    return peak > lowestPeak && (!hasRival || peak > sharpShare * best.match.information);
 }
 
 bool isPlausible(const Affine& change) {
@@ -115,14 +119,15 @@ bool isPlausible(const Affine& change) {
 
 }  // namespace
 
-Affine align(const Image& part, const Image& whole, const Affine& start, bool rigid, const Progress& progress,
-             const std::stop_token& stop) {
+Affine align(const Image& part, const Image& whole, double voxelMm, const Affine& start, bool rigid,
+             const Progress& progress, const std::stop_token& stop) {
     std::vector<Candidate> optima = coarseOptima(part, whole, start, stop);
     progress(0.3);
-    const Level middle(part, whole, middleStage, stop);
+    const bool isSoft = sizeMm(part.grid) < fewVoxelsAcross * voxelMm;
+    const Level middle(part, whole, isSoft ? softMiddleStage : middleStage, stop);
     optima = withNeighbours(middle.refined(optima), middle, part.grid);
     progress(0.7);
-    const Level fine(part, whole, fineStage, stop);
+    const Level fine(part, whole, isSoft ? softFineStage : fineStage, stop);
     const Candidate best = fine.optimumNear(
         rigid ? optima.front().affine : middle.optimumNear(optima.front().affine, false).affine, rigid);
 

@@ -49,11 +49,12 @@ Registration registerImages(const Image& fixed, const Image& moving, Registratio
             if (progress) progress(std::lerp(from, to, share));
         };
     };
+    const double voxelMm = std::cbrt(std::max(fixed.grid.voxelVolumeMm3(), moving.grid.voxelVolumeMm3()));
     const bool rigid = kind == RegistrationKind::Rigid;
     Registration result{
-        fixedIsSmaller
-            ? align(fixedCopy, movingCopy, start.affine, rigid, between(0, aligned), stop)
-            : align(movingCopy, fixedCopy, start.affine.inverse(), rigid, between(0, aligned), stop).inverse()};
+        fixedIsSmaller ? align(fixedCopy, movingCopy, voxelMm, start.affine, rigid, between(0, aligned), stop)
+                       : align(movingCopy, fixedCopy, voxelMm, start.affine.inverse(), rigid, between(0, aligned), stop)
+                             .inverse()};
     if (kind == RegistrationKind::Deformable) {
         result.field = deform(fixedCopy, movingCopy, result.affine, between(aligned, 1), stop);
         if (!(result.leastJacobian() / result.affine.determinant() > 0))
