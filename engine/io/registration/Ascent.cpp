@@ -10,7 +10,8 @@ namespace limn::io::registration {
 namespace {
 
 double dot(const Parameters& a, const Parameters& b) {
-    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus(), std::multiplies<double>());
+    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus(),
+                              [](double x, double y) { return x * y; });
 }
 
 void addTo(Parameters& sum, const Parameters& values, double times) {
