@@ -23,6 +23,8 @@ limn_add_bench_program(TimePatches limn_learn limn_io)
 
 limn_add_bench_program(TimeFiles limn_io)
 
+limn_add_bench_program(TimeRegistration limn_io)
+
 # The real window and services, for the programs below.
 add_library(limn_bench_window OBJECT EXCLUDE_FROM_ALL programs/Window.cpp ${PROJECT_SOURCE_DIR}/app/wiring/Wiring.cpp
             ${PROJECT_SOURCE_DIR}/app/cli/LabelOption.cpp)
