@@ -26,20 +26,18 @@ from dataclasses import dataclass
 
 import numpy as np
 import SimpleITK
-from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from tests.bench.harness.bench import Bench, output_of
 from tests.bench.harness.report import Figure, Target, print_table
 
-type Matrix = NDArray[np.float64]
 BETWEEN = [("CT", "PET"), ("CT", "MR_T1"), ("MR_T1", "PET")]
 ITSELF = [("CT", "CT"), ("MR_T1", "MR_T1"), ("PET", "PET")]
 
 
 @dataclass
 class Answer:
-    matrix: Matrix | None
+    matrix: np.ndarray | None
     """From the fixed scan to the moving one. None if the program said that it failed."""
     seconds: float
 
@@ -50,12 +48,12 @@ class Outcome:
     seconds: float
 
 
-def points_of(image: SimpleITK.Image, shares: Matrix) -> Matrix:
+def points_of(image: SimpleITK.Image, shares: np.ndarray) -> np.ndarray:
     indices = shares * (np.array(image.GetSize()) - 1)
     return np.array([[*image.TransformContinuousIndexToPhysicalPoint(index.tolist()), 1] for index in indices]).T
 
 
-def random_move(random: np.random.Generator, centre: Matrix) -> Matrix:
+def random_move(random: np.random.Generator, centre: np.ndarray) -> np.ndarray:
     """Evenly from the ball of all such moves, so most are near the limits."""
     shift, turn = (v / np.linalg.norm(v) * random.uniform() ** (1 / 3) for v in random.normal(size=(2, 3)))
     move = np.eye(4)
@@ -64,7 +62,7 @@ def random_move(random: np.random.Generator, centre: Matrix) -> Matrix:
     return move
 
 
-def moved(image: SimpleITK.Image, move: Matrix, *, resample: bool) -> SimpleITK.Image:
+def moved(image: SimpleITK.Image, move: np.ndarray, *, resample: bool) -> SimpleITK.Image:
     result = SimpleITK.Image(image)
     result.SetOrigin((move @ [*image.GetOrigin(), 1])[:3].tolist())
     result.SetDirection((move[:3, :3] @ np.reshape(image.GetDirection(), (3, 3))).ravel().tolist())
@@ -119,7 +117,7 @@ def try_pair(bench: Bench, patient: str, pair: tuple[str, str], tries: int) -> t
     points, centre = points_of(smaller, random.uniform(size=(500, 3))), points_of(moving, np.full((1, 3), 0.5))[:3, 0]
     voxel_mm = max(*fixed.GetSpacing(), *moving.GetSpacing())
 
-    def apart(a: Matrix | None, b: Matrix | None) -> float | None:
+    def apart(a: np.ndarray | None, b: np.ndarray | None) -> float | None:
         return None if a is None or b is None else float(np.sqrt((((a - b) @ points) ** 2).sum(axis=0).mean()))
 
     programs = (by_limn, by_simpleitk)
