@@ -84,7 +84,10 @@ void addOption(CLI::App& parser, const Option& option) {
                         target->push_back(parseValue<std::filesystem::path>(word, option));
                     return true;
                 };
-                return parser.add_option(option.name, store, option.help)->type_name(option.valueName)->take_all();
+                return parser.add_option(option.name, store, option.help)
+                    ->type_name(option.valueName)
+                    ->allow_extra_args(!option.name.starts_with('-'))
+                    ->take_all();
             } else {
                 const auto store = [target, option](const CLI::results_t& words) {
                     *target = parseValue<T>(words.back(), option);

@@ -15,6 +15,7 @@ namespace limn::app {
 [[nodiscard]] CommandSpec infoCommand();
 [[nodiscard]] CommandSpec measureCommand();
 [[nodiscard]] CommandSpec modelCommand();
+[[nodiscard]] CommandSpec pacsCommand();
 [[nodiscard]] CommandSpec recipeCommand();
 [[nodiscard]] CommandSpec runsCommand();
 [[nodiscard]] CommandSpec scriptCommand();
@@ -24,9 +25,9 @@ namespace limn::app {
 
 /// In the order of the help.
 [[nodiscard]] inline std::vector<CommandSpec> allCommands() {
-    return {completionCommand(), convertCommand(), demoCommand(),    doctorCommand(), evaluateCommand(),
-            infoCommand(),       measureCommand(), modelCommand(),   windowCommand(), recipeCommand(),
-            runsCommand(),       scriptCommand(),  segmentCommand(), trainCommand(),  trainerCommand()};
+    return {completionCommand(), convertCommand(), demoCommand(),   doctorCommand(), evaluateCommand(), infoCommand(),
+            measureCommand(),    modelCommand(),   windowCommand(), pacsCommand(),   recipeCommand(),   runsCommand(),
+            scriptCommand(),     segmentCommand(), trainCommand(),  trainerCommand()};
 }
 
 }  // namespace limn::app

@@ -6,6 +6,7 @@
 #include "app/wiring/Wiring.h"
 #include "engine/core/platform/Process.h"
 #include "engine/io/dataset/CaseLabels.h"
+#include "engine/io/pacs/Pacs.h"
 #include "engine/io/study/SeriesImport.h"
 #include "engine/io/volume/VolumeFiles.h"
 #include "ui/Application.h"
@@ -40,6 +41,7 @@ int openWindow(const std::filesystem::path& path, const ComputeOptions& compute,
                           .program = executablePath(),
                           .findCase = io::findCase,
                           .scanSeries = io::scanSeries,
+                          .archives = io::archiveServices(),
                           .volumeEndings = io::volumeEndings()});
 }
 

@@ -23,3 +23,8 @@ find_package(OpenJPEG CONFIG REQUIRED)
 target_link_libraries(limn_io PRIVATE DCMTK::dcmjpeg DCMTK::dcmjpls DCMTK::dcmseg $<LINK_ONLY:openjp2>)
 set_property(SOURCE dicom/Codestream.cpp PROPERTY INCLUDE_DIRECTORIES ${OPENJPEG_INCLUDE_DIRS})
 set_property(SOURCE dicom/Export.cpp dicom/SegExport.cpp PROPERTY COMPILE_DEFINITIONS LIMN_VERSION="${PROJECT_VERSION}")
+
+# Archives: DIMSE with TLS, and DICOMweb.
+find_package(CURL REQUIRED)
+find_package(OpenSSL REQUIRED)
+target_link_libraries(limn_io PRIVATE DCMTK::dcmnet DCMTK::dcmtls CURL::libcurl OpenSSL::SSL)
