@@ -2,6 +2,8 @@
 
 #include <QInputDialog>
 
+#include "ui/archive/PullDialog.h"
+#include "ui/archive/SendDialog.h"
 #include "ui/dialogs/SaveDialog.h"
 #include "ui/import/SeriesPicker.h"
 #include "ui/widgets/Controls.h"
@@ -36,6 +38,7 @@ FileFlow::FileFlow(Workbench& bench, QWidget* window, const WindowOptions& optio
     bench.on(Action::OpenFolder,
              [this] { askForFolder("Open a folder of volumes", [this](const Path& folder) { open(folder); }); });
     offerImports(bench);
+    offerArchives(bench, options.archives);
     bench.on(Action::OpenFile, [this] {
         askForFile("Open a volume", filterFor("Volumes", dicomEndings), [this](const Path& file) { open(file); });
     });
@@ -251,12 +254,27 @@ void FileFlow::offerImports(Workbench& bench) {
 
 void FileFlow::importDicom(const Path& folder, const Path& study) {
     auto* picker = new SeriesPicker(window_, scanSeries_, folder, study);
-    picker->added.connect([this, study](const std::vector<std::string>& caseIds) {
-        if (!session_.study() || session_.study()->folder != study) return open(study);
-        session_.send(RescanStudy{});
-        session_.send(OpenCase{caseIds.front()});
-    });
+    picker->added.connect(std::bind_front(&FileFlow::openAdded, this, study));
     picker->open();
+}
+
+void FileFlow::openAdded(const Path& study, const std::vector<std::string>& caseIds) {
+    if (!session_.study() || session_.study()->folder != study) return open(study);
+    session_.send(RescanStudy{});
+    session_.send(OpenCase{caseIds.front()});
+}
+
+void FileFlow::offerArchives(Workbench& bench, const ArchiveServices& archives) {
+    const Chosen pullInto = [this, archives](const Path& study) {
+        auto* dialog = new PullDialog(window_, preferences_, archives, study);
+        dialog->added.connect(std::bind_front(&FileFlow::openAdded, this, study));
+        dialog->open();
+    };
+    bench.on(Action::GetFromArchive, [this, pullInto] {
+        if (session_.study()) return pullInto(session_.study()->folder);
+        askForFolder("Choose a folder for the new study", pullInto);
+    });
+    bench.on(Action::SendToArchive, [this, archives] { new SendDialog(window_, session_, preferences_, archives); });
 }
 
 void FileFlow::importSegmentation(const ImportSegmentation& command) {

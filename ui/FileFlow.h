@@ -51,6 +51,8 @@ private:
     /// What comes from other programs, and goes to them.
     void offerImports(Workbench& bench);
     void importDicom(const std::filesystem::path& folder, const std::filesystem::path& study);
+    void offerArchives(Workbench& bench, const ArchiveServices& archives);
+    void openAdded(const std::filesystem::path& study, const std::vector<std::string>& caseIds);
     void importSegmentation(const ImportSegmentation& command);
     void askAboutOverlap(const ImportSegmentation& command, std::size_t voxels);
     void askAboutOtherLabels(const ImportSegmentation& command, const std::string& cause);

@@ -19,7 +19,8 @@ enum class Action : std::uint8_t {
     AutomaticContrast, Preset1, Preset2, Preset3, Preset4, Preset5, Preset6, Invert, EditPresets,
     PreviousLabel, NextLabel, AddLabel, HideLabels, Solo, OutlineOnly, JumpToLabel, LessFill, MoreFill,
     Submit, Skip, Flag, FindCase, Save, Measure,
-    OpenFolder, OpenFile, AddVolumes, ImportDicom, SaveAs, ImportSegmentation, ImportMasks, ExportSegmentation,
+    OpenFolder, OpenFile, AddVolumes, ImportDicom, GetFromArchive, SendToArchive,
+    SaveAs, ImportSegmentation, ImportMasks, ExportSegmentation,
     ImportModel, ChooseModel, ImportLabels, ExportLabels, ExportMeasures, Runs, OpenReport,
     EditKeys, About, Help,
     // clang-format on

@@ -125,6 +125,8 @@ constexpr auto file = std::to_array<Binding>({
     {OpenFile, "open-file", "Open file…", "Ctrl+Shift+O", "file", Once, Needs::Nothing},
     {AddVolumes, "add-volumes", "Add volumes to the study…", "", "", Once, Needs::Study},
     {ImportDicom, "import-dicom", "Import DICOM…", "", "", Once, Needs::Nothing},
+    {GetFromArchive, "get-from-archive", "Get from an archive…", "", "", Once, Needs::Nothing},
+    {SendToArchive, "send-to-archive", "Send to an archive…"},
     {SaveAs, "save-as", "Save as…", "Ctrl+Shift+S", "save"},
     {ImportSegmentation, "import-segmentation", "Import a segmentation…"},
     {ImportMasks, "import-masks", "Import a folder of masks…"},

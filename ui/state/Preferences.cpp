@@ -44,6 +44,7 @@ Preferences::Preferences(std::filesystem::path folder) : keys(Keymap()), folder_
     if (folder_.empty()) return;
     keys.changed.connect([this] { storeKeys(); });
     recent.changed.connect([this] { store("recent", recent()); });
+    archives.changed.connect([this] { store("archives", archives()); });
     presets.changed.connect([this] {
         for (const auto& [kind, key] : kinds) store(key, encode(presets().at(kind)));
     });
@@ -53,6 +54,7 @@ void Preferences::readSettings() {
     const QSettings settings(folder_.empty() ? QString() : toQt((folder_ / settingsName).string()),
                              QSettings::IniFormat);
     recent.set(settings.value("recent").toStringList());
+    archives.set(settings.value("archives").toStringList());
     std::map<ScanKind, render::ContrastPresets> all;
     for (const auto& [kind, key] : kinds) {
         const QJsonDocument stored = QJsonDocument::fromJson(settings.value(key).toString().toUtf8());

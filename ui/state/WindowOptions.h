@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/archive/ArchiveServices.h"
 #include "engine/core/engine/Services.h"
 #include "engine/core/runs/CaseFiles.h"
 #include "engine/core/study/Series.h"
@@ -28,6 +29,7 @@ struct WindowOptions {
     std::filesystem::path program{};  ///< `limn` itself, which carries out the runs.
     std::function<CaseFiles(const std::filesystem::path& dataset, const std::string& id)> findCase{};
     ScanSeries scanSeries{};
+    ArchiveServices archives{};
     std::vector<std::string> volumeEndings{};  ///< Of the files that `services` reads, DICOM aside.
 };
 
