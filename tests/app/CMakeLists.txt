@@ -29,3 +29,7 @@ foreach(suite ${suites})
     add_test(NAME ${name} COMMAND ${limn_cache}/envs/peers/bin/python -m pytest ${suite})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "LIMN=$<TARGET_FILE:limn>;OMP_NUM_THREADS=1;PYTHONPATH=${PROJECT_SOURCE_DIR}")
 endforeach()
+
+add_library(BindToLoopback MODULE BindToLoopback.cpp)
+limn_defaults(BindToLoopback)
+set_target_properties(BindToLoopback PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -2,7 +2,7 @@ find_package(Qt6 REQUIRED COMPONENTS Widgets)
 
 # What `./run bench` builds. Its programs are no part of the default build.
 add_custom_target(limn_benchmarks)
-add_dependencies(limn_benchmarks limn)
+add_dependencies(limn_benchmarks limn BindToLoopback)
 
 # Makes bench/NAME from NAME.cpp below programs/, linked to the given libraries.
 function(limn_add_bench_program name)
