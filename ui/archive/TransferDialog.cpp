@@ -60,7 +60,7 @@ void TransferDialog::start(const QString& doing, const Request& request) {
 }
 
 TransferMonitor TransferDialog::makeMonitor() {
-    const auto later = [this](auto show) { QMetaObject::invokeMethod(this, show, Qt::QueuedConnection); };
+    const auto later = [this](const auto& show) { QMetaObject::invokeMethod(this, show, Qt::QueuedConnection); };
     const auto progress = [=, this](double share, const std::string& detail) {
         later([=, this] {
             constexpr int steps = 1000;

@@ -63,7 +63,7 @@ bool waitForInput(std::span<const int> sockets, std::chrono::milliseconds longes
 }
 
 std::filesystem::path systemCertificates() {
-    if (const std::string chosen = environmentVariable("SSL_CERT_FILE"); !chosen.empty()) return chosen;
+    if (std::string chosen = environmentVariable("SSL_CERT_FILE"); !chosen.empty()) return chosen;
     std::error_code unreadable;
     for (const char* file :
          {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"})

@@ -19,7 +19,7 @@ std::string causeOf(const OFCondition& outcome) {
 }
 
 const char* whyRejected(T_ASC_Parameters* parameters) {
-    T_ASC_RejectParameters rejection{};
+    T_ASC_RejectParameters rejection{ASC_RESULT_REJECTEDPERMANENT, ASC_SOURCE_SERVICEUSER, ASC_REASON_SU_NOREASON};
     ASC_getRejectParameters(parameters, &rejection);
     if (rejection.reason == ASC_REASON_SU_CALLEDAETITLENOTRECOGNIZED) return "that is not its AE title";
     if (rejection.reason == ASC_REASON_SU_CALLINGAETITLENOTRECOGNIZED)
@@ -169,7 +169,7 @@ void Association::store(const Command& command, Inbox& inbox) {
         if (outcome.module() == OFM_dcmnet && outcome.code() == DIMSEC_OUTOFRESOURCES) inbox.failToWrite();
         check(outcome);
     }
-    T_DIMSE_C_StoreRSP response{};
+    T_DIMSE_C_StoreRSP response{};  // NOLINT(bugprone-invalid-enum-default-initialization): DCMTK fills it in.
     response.DimseStatus = inbox.admit() ? STATUS_Success : STATUS_STORE_Error_CannotUnderstand;
     check(DIMSE_sendStoreResponse(handle(), command.context, &request, &response, nullptr));
 }

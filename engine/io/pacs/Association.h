@@ -19,6 +19,7 @@ class Association {
 public:
     struct Command {
         T_ASC_PresentationContextID context = 0;
+        // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): a union, filled in for each command.
         T_DIMSE_Message message{};  ///< DIMSE_NOTHING if the other side has released the association.
     };
 

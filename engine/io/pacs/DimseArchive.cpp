@@ -128,7 +128,8 @@ public:
 private:
     void get(DcmDataset& identifier, const std::string& modality, Inbox& inbox) const {
         std::vector<Context> contexts = contextsToReceive(modality);
-        contexts.insert(contexts.begin(), uncompressedContext(getClass));
+        // Some archives accept a retrieval only beside C-FIND.
+        contexts.insert(contexts.begin(), {uncompressedContext(getClass), uncompressedContext(findClass)});
         Association association(endpoint_, contexts);
         Association::Command command{association.contextFor(getClass, "C-GET. Pull by C-MOVE instead")};
         command.message.CommandField = DIMSE_C_GET_RQ;
@@ -144,7 +145,7 @@ private:
     }
 
     void move(DcmDataset& identifier, Inbox& inbox) const {
-        Association association(endpoint_, {uncompressedContext(moveClass)});
+        Association association(endpoint_, {uncompressedContext(moveClass), uncompressedContext(findClass)});
         Association::Command command{association.contextFor(moveClass, "C-MOVE")};
         command.message.CommandField = DIMSE_C_MOVE_RQ;
         T_DIMSE_C_MoveRQ& request = command.message.msg.CMoveRQ;
@@ -152,7 +153,7 @@ private:
         OFStandard::strlcpy(request.MoveDestination, endpoint_.access.ownTitle.c_str(), sizeof(DIC_AE));
         MovePort port(endpoint_, association);
         association.send(command, &identifier);
-        T_DIMSE_C_MoveRSP response{};
+        T_DIMSE_C_MoveRSP response;
         do {
             port.serveUntilAnswer(inbox);
             response = association.receive(DIMSE_C_MOVE_RSP).msg.CMoveRSP;

@@ -110,6 +110,7 @@ std::vector<ArchivedSeries> seriesToPull(const ArchiveAccess& access, const Pull
                                          const TransferMonitor& monitor) {
     const pacs::Endpoint endpoint(access, monitor);
     std::vector<ArchivedSeries> all;
+    all.reserve(request.seriesUids.size());
     for (const std::string& uid : request.seriesUids)
         all.push_back(pacs::namedSeries(endpoint, request.examinationUid, uid));
     if (!all.empty()) return all;

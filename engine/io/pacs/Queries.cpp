@@ -10,7 +10,7 @@ namespace {
 
 /// "Doe, Jane" finds Doe^Jane^M, and so does "Doe J".
 std::string namePattern(const std::string& typed) {
-    const std::string name = trimmed(typed);
+    std::string name = trimmed(typed);
     if (name.empty() || name.find_first_of("*?") != std::string::npos) return name;
     return std::regex_replace(name, std::regex("[ ,]+"), "*") + '*';
 }
