@@ -15,6 +15,7 @@ namespace limn::app {
 [[nodiscard]] CommandSpec infoCommand();
 [[nodiscard]] CommandSpec measureCommand();
 [[nodiscard]] CommandSpec modelCommand();
+[[nodiscard]] CommandSpec pacsCommand();
 [[nodiscard]] CommandSpec recipeCommand();
 [[nodiscard]] CommandSpec registerCommand();
 [[nodiscard]] CommandSpec runsCommand();
@@ -25,9 +26,10 @@ namespace limn::app {
 
 /// In the order of the help.
 [[nodiscard]] inline std::vector<CommandSpec> allCommands() {
-    return {completionCommand(), convertCommand(), demoCommand(),   doctorCommand(), evaluateCommand(), infoCommand(),
-            measureCommand(),    modelCommand(),   windowCommand(), recipeCommand(), registerCommand(), runsCommand(),
-            scriptCommand(),     segmentCommand(), trainCommand(),  trainerCommand()};
+    return {completionCommand(), convertCommand(),  demoCommand(),  doctorCommand(), evaluateCommand(),
+            infoCommand(),       measureCommand(),  modelCommand(), windowCommand(), pacsCommand(),
+            recipeCommand(),     registerCommand(), runsCommand(),  scriptCommand(), segmentCommand(),
+            trainCommand(),      trainerCommand()};
 }
 
 }  // namespace limn::app

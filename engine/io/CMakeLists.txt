@@ -27,3 +27,8 @@ set_property(SOURCE dicom/Export.cpp dicom/SegExport.cpp PROPERTY COMPILE_DEFINI
 # ITK's templates are slow to compile, so the one file with its metric stays out of its folder's unit.
 target_link_libraries(limn_io PRIVATE ITKOptimizersv4 ITKSmoothing ITKTransform)
 set_source_files_properties(registration/MutualInformation.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# Archives: DIMSE with TLS, and DICOMweb.
+find_package(CURL REQUIRED)
+find_package(OpenSSL REQUIRED)
+target_link_libraries(limn_io PRIVATE DCMTK::dcmnet DCMTK::dcmtls CURL::libcurl OpenSSL::SSL)
