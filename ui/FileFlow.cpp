@@ -38,6 +38,8 @@ FileFlow::FileFlow(Workbench& bench, QWidget* window, const WindowOptions& optio
     bench.on(Action::OpenFolder,
              [this] { askForFolder("Open a folder of volumes", [this](const Path& folder) { open(folder); }); });
     offerImports(bench);
+    offerPatientFiles(bench);
+    bench.on(Action::ChooseReader, [this] { chooseReader(); });
     offerArchives(bench, options.archives);
     bench.on(Action::OpenFile, [this] {
         askForFile("Open a volume", filterFor("Volumes", dicomEndings), [this](const Path& file) { open(file); });
@@ -92,14 +94,16 @@ FileFlow::FileFlow(Workbench& bench, QWidget* window, const WindowOptions& optio
 void FileFlow::open(const Path& path, const std::function<void()>& opened) {
     protectEdits([this, path, opened] {
         const bool discards = wouldLoseEdits();  // Then the user has just given them up.
-        session_.send(isFolder(path) ? Command(OpenStudy{.folder = path, .resume = true, .discardsHeldEdits = discards})
-                                     : Command(OpenImage{.image = path, .discardsHeldEdits = discards}),
-                      [=, this](bool succeeded) {
-                          if (!succeeded) return;
-                          folder_ = path.parent_path();
-                          preferences_.noteOpened(path);
-                          if (opened) opened();
-                      });
+        session_.send(
+            isFolder(path)
+                ? Command(OpenStudy{.folder = path, .resume = true, .discardsHeldEdits = discards, .reader = reader_})
+                : Command(OpenImage{.image = path, .discardsHeldEdits = discards}),
+            [=, this](bool succeeded) {
+                if (!succeeded) return;
+                folder_ = path.parent_path();
+                preferences_.noteOpened(path);
+                if (opened) opened();
+            });
     });
 }
 
@@ -268,6 +272,43 @@ void FileFlow::offerImports(Workbench& bench) {
         askForFile("Import a model; for a bundle, choose its models/model.pt", models,
                    [this](const Path& file) { importModel(file); });
     });
+}
+
+void FileFlow::offerPatientFiles(Workbench& bench) {
+    bench.on(Action::ImportRegistration, [this] {
+        askForFile("Choose a DICOM registration object", "All files (*)",
+                   [this](const Path& file) { session_.send(AlignFused{file}); });
+    });
+    bench.on(Action::ExportChannels, [this] {
+        askForFolder("Choose the study that gets this case, with the fused image as a channel",
+                     [this](const Path& study) {
+                         write([study](Replace replace) { return ExportChannels{study, {}, replace}; },
+                               Replace::Nothing, [this, study] { sayItIsSaved(study); });
+                     });
+    });
+    bench.on(Action::ExportHistory, [this] {
+        askWhereToSave("Export the history of this case", {{"CSV", {".csv"}}}, nameFor("_history"),
+                       [this](const Path& file) {
+                           write([file](Replace replace) { return ExportHistory{file, replace}; }, Replace::Nothing,
+                                 [this, file] { sayItIsSaved(file); });
+                       });
+    });
+}
+
+void FileFlow::chooseReader() {
+    auto* question = new QInputDialog(window_);
+    question->setObjectName("readerName");
+    question->setAttribute(Qt::WA_DeleteOnClose);
+    question->setWindowTitle("Work as another reader");
+    question->setLabelText(
+        "Your name. Each reader has their own labels, and does not see the others'.\nLeave it empty to work as the "
+        "study's first reader.");
+    question->setTextValue(session_.study() ? toQt(session_.study()->reader) : "");
+    QObject::connect(question, &QInputDialog::textValueSelected, [this](const QString& name) {
+        reader_ = name.trimmed().toStdString();
+        if (session_.study()) open(session_.study()->folder);
+    });
+    question->open();
 }
 
 void FileFlow::importDicom(const Path& folder, const Path& study) {

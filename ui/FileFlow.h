@@ -50,6 +50,8 @@ private:
 
     /// What comes from other programs, and goes to them.
     void offerImports(Workbench& bench);
+    void offerPatientFiles(Workbench& bench);
+    void chooseReader();
     void importDicom(const std::filesystem::path& folder, const std::filesystem::path& study);
     void offerArchives(Workbench& bench, const ArchiveServices& archives);
     void openAdded(const std::filesystem::path& study, const std::vector<std::string>& caseIds);
@@ -68,9 +70,10 @@ private:
     QWidget* window_;
     ScanSeries scanSeries_;
     QStringList volumeEndings_;
-    std::filesystem::path folder_;     ///< Where the dialogs start.
-    std::filesystem::path savedFile_;  ///< Where the open case was last saved.
-    bool copyIsCurrent_ = false;       ///< That file has every edit.
+    std::filesystem::path folder_;       ///< Where the dialogs start.
+    std::filesystem::path savedFile_;    ///< Where the open case was last saved.
+    bool copyIsCurrent_ = false;         ///< That file has every edit.
+    std::optional<std::string> reader_;  ///< Once the user has chosen one.
 };
 
 }  // namespace limn::ui

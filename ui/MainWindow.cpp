@@ -9,6 +9,8 @@
 #include "ui/dialogs/Dialogs.h"
 #include "ui/import/ModelPicker.h"
 #include "ui/panels/Panels.h"
+#include "ui/patient/PatientWindows.h"
+#include "ui/review/ReviewWindows.h"
 #include "ui/runs/ReportWindow.h"
 #include "ui/runs/RunsWindow.h"
 #include "ui/views/ViewGrid.h"
@@ -29,7 +31,7 @@ MainWindow::MainWindow(WindowOptions options)
     QWidget *toolBar = makeToolBar(bench_, open), *middle = makeMiddle(open), *training = makeTrainingRow(bench_);
     layColumn(body_.get(), {toolBar, toolOptions, {middle, 1}, training, makeStatusBar(bench_)});
     addMeasurements(bench_, body_.get());
-    addUptakeList(bench_, body_.get());
+    for (const auto add : {addUptakeList, addSeriesList, addFollowUp, addReview, addHistory}) add(bench_, body_.get());
     setAcceptDrops(true);
     setFocusPolicy(Qt::StrongFocus);
     setFocus();
@@ -101,6 +103,7 @@ void MainWindow::showTitle() {
     QStringList parts;
     if (session.shown()) parts << toQt(session.caseId());
     if (const auto& study = session.study()) parts << toQt(study->name) + (study->synthetic ? " (synthetic)" : "");
+    if (const auto& study = session.study(); study && !study->isFirstReader) parts << "read by " + toQt(study->reader);
     parts << "Limn";
     setWindowTitle(parts.join(" – ").replace("[*]", "[*][*]"));  // Qt would take it for its own placeholder.
 }

@@ -7,11 +7,13 @@
 
 namespace limn::app {
 
+[[nodiscard]] CommandSpec agreementCommand();
 [[nodiscard]] CommandSpec completionCommand();
 [[nodiscard]] CommandSpec convertCommand();
 [[nodiscard]] CommandSpec demoCommand();
 [[nodiscard]] CommandSpec doctorCommand();
 [[nodiscard]] CommandSpec evaluateCommand();
+[[nodiscard]] CommandSpec importCommand();
 [[nodiscard]] CommandSpec infoCommand();
 [[nodiscard]] CommandSpec measureCommand();
 [[nodiscard]] CommandSpec modelCommand();
@@ -26,10 +28,10 @@ namespace limn::app {
 
 /// In the order of the help.
 [[nodiscard]] inline std::vector<CommandSpec> allCommands() {
-    return {completionCommand(), convertCommand(),  demoCommand(),  doctorCommand(), evaluateCommand(),
-            infoCommand(),       measureCommand(),  modelCommand(), windowCommand(), pacsCommand(),
-            recipeCommand(),     registerCommand(), runsCommand(),  scriptCommand(), segmentCommand(),
-            trainCommand(),      trainerCommand()};
+    return {agreementCommand(), completionCommand(), convertCommand(), demoCommand(),     doctorCommand(),
+            evaluateCommand(),  importCommand(),     infoCommand(),    measureCommand(),  modelCommand(),
+            windowCommand(),    pacsCommand(),       recipeCommand(),  registerCommand(), runsCommand(),
+            scriptCommand(),    segmentCommand(),    trainCommand(),   trainerCommand()};
 }
 
 }  // namespace limn::app

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 
+#include "app/cli/NamesOption.h"
 #include "app/cli/ProgressBar.h"
 #include "app/commands/Commands.h"
 #include "engine/core/json/Json.h"
@@ -16,6 +17,7 @@ struct PacsArguments {
     ArchiveAccess access;
     ArchiveQuery query;
     io::PullRequest pull;
+    std::string names;
     std::optional<int> movePort;
     std::filesystem::path study;
     std::vector<std::filesystem::path> files;
@@ -82,8 +84,8 @@ int runPull(const PacsArguments& given) {
         throw UsageError("--series and --patient cannot be given together.");
     ProgressBar bar("Pulling");
     const TransferMonitor monitor = monitorOn(bar);
-    const PullResult result =
-        io::pullSeries(given.access, io::seriesToPull(given.access, given.pull, monitor), given.study, monitor);
+    const PullResult result = io::pullSeries(given.access, io::seriesToPull(given.access, given.pull, monitor),
+                                             given.study, caseNamesOf(given.names), monitor);
     bar.clear();
     for (const std::string& id : result.cases) std::cout << id << '\n';
     for (const std::string& failure : result.failures) std::cerr << "limn: " << failure << '\n';
@@ -165,6 +167,7 @@ CommandSpec pacsCommand() {
                            .summary = "Add series from an archive to a study",
                            .example = "limn pacs pull dicom://PACS@pacs.example.org:104 --patient 0815 --into my-study",
                            .options = {{"--series", &given->pull.seriesUids, "These series", "UID,UID"},
+                                       namesOption(given->names),
                                        {"--examination", &given->pull.examinationUid,
                                         "A whole examination, or the one of --series", "UID"},
                                        {.name = "--patient",

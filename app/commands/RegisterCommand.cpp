@@ -22,9 +22,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::map<std::string, io::RegistrationKind> registrationKinds{{"rigid", io::RegistrationKind::Rigid},
-                                                                    {"affine", io::RegistrationKind::Affine},
-                                                                    {"deformable", io::RegistrationKind::Deformable}};
+const std::map<std::string, RegistrationKind> registrationKinds{{"rigid", RegistrationKind::Rigid},
+                                                                {"affine", RegistrationKind::Affine},
+                                                                {"deformable", RegistrationKind::Deformable}};
 
 struct RegisterArguments {
     fs::path fixed, moving, out, from, carry;

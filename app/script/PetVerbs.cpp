@@ -35,11 +35,6 @@ Command toUptake(ScriptFields& in) {
 
 }  // namespace
 
-std::vector<Verb> petVerbs() {
-    return {{"fuse", [](ScriptFields& in) { return LoadFusion{in.textIfAny("path")}; }},
-            {"suv", toSuv},
-            {"lesion", toLesion},
-            {"uptake", toUptake}};
-}
+std::vector<Verb> petVerbs() { return {{"suv", toSuv}, {"lesion", toLesion}, {"uptake", toUptake}}; }
 
 }  // namespace limn::app

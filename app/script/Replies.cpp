@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "app/evaluation/AgreementTables.h"
+
 namespace limn::app {
 namespace {
 
@@ -24,6 +26,10 @@ Json describeCase(const CaseSummary& item) {
             {"clicks", item.effort.clicks},
             {"seconds", item.effort.seconds},
             {"proposal_changed", orNull(item.changedShare())},
+            {"readings", item.standing.readings},
+            {"awaits_review", item.standing.awaitsReview},
+            {"agreed", item.standing.isAgreed},
+            {"sent_back", item.standing.sentBack.empty() ? Json() : Json(item.standing.sentBack)},
             {"doubt", item.uncertainty ? Json(item.uncertainty->value) : Json()}};
 }
 
@@ -129,6 +135,52 @@ Json describe(const Markups& markups) {
     for (const Ruler& ruler : markups.rulers) json["rulers_mm"].push_back(ruler.lengthMm());
     for (const KeyImage& key : markups.keyImages) json["key_images"].push_back(key.caption);
     return json;
+}
+
+Json describe(const std::vector<PatientSeries>& series) {
+    Json all = Json::array();
+    for (const PatientSeries& one : series)
+        all.push_back({{"case", one.caseId},
+                       {"date", one.date},
+                       {"modality", one.modality},
+                       {"description", one.description},
+                       {"same_frame", one.sharesFrame}});
+    return {{"series", all}};
+}
+
+Json describe(const FollowedUp& followed) {
+    Json json = describe(followed.series);
+    json["courses"] = Json::array();
+    for (const LesionCourse& course : followed.courses) {
+        Json measures = Json::array();
+        for (const std::optional<LabelMeasures>& one : course.measures)
+            measures.push_back(one ? describe(*one) : Json());
+        json["courses"].push_back({{"label", course.label}, {"lesion", course.lesion}, {"measures", measures}});
+    }
+    return json;
+}
+
+Json describe(const History& history) {
+    Json events = Json::array();
+    for (const CaseEvent& event : history)
+        events.push_back({{"event", events.size() + 1},
+                          {"time", timeOf(event)},
+                          {"action", nameOf(event.action)},
+                          {"reader", event.reader},
+                          {"account", event.account},
+                          {"model", event.model},
+                          {"to", event.to},
+                          {"detail", event.detail}});
+    return {{"history", events}};
+}
+
+Json describe(const Reviewed& reviewed) {
+    Json readers = Json::array(), places = Json::array();
+    for (const Reviewed::Shown& reading : reviewed.readings) readers.push_back(reading.event.reader);
+    for (const auto& [label, drawnBy, voxel, volumeMl] : reviewed.disagreements)
+        places.push_back(
+            {{"label", label}, {"drawn_by", drawnBy}, {"voxel", jsonOfVoxel(voxel)}, {"volume_ml", volumeMl}});
+    return {{"readers", readers}, {"pairs", jsonOfAgreement(reviewed.pairs)["cases"]}, {"disagreements", places}};
 }
 
 Json describe(const RequestDone& done) {

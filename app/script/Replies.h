@@ -23,6 +23,7 @@ struct EngineState {
     // Since the present request was sent.
     std::map<std::string, Thumbnail> thumbnails;
     ExportProgressed exported;
+    RegistrationProgressed registered;
 };
 
 /// Also notes the status as reported.
@@ -33,6 +34,10 @@ struct EngineState {
 [[nodiscard]] Json describe(const LabelMeasures& is);
 [[nodiscard]] Json describe(const UptakeFound& found);
 [[nodiscard]] Json describe(const Markups& markups);
+[[nodiscard]] Json describe(const std::vector<PatientSeries>& series);
+[[nodiscard]] Json describe(const FollowedUp& followed);
+[[nodiscard]] Json describe(const History& history);
+[[nodiscard]] Json describe(const Reviewed& reviewed);
 [[nodiscard]] Json describe(const RequestDone& done);
 
 }  // namespace limn::app

@@ -6,6 +6,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/Overloaded.h"
+#include "engine/core/patient/OtherImage.h"
 
 namespace limn::app {
 
@@ -28,6 +29,7 @@ Json ScriptClient::carryOut(ScriptRequest request) {
     for (const std::string& key : request.unusedKeys) notice("This request does not use \"" + key + "\".");
     state_.thumbnails.clear();
     state_.exported = {};
+    state_.registered = {};
     const std::filesystem::path study = state_.study;
     Json reply;
     try {
@@ -89,18 +91,25 @@ void ScriptClient::receive(const Event& event) {
                    },
                    [&](const DraftChanged& draft) { state_.outOfDate = draft.outOfDate; },
                    [&](const UptakeFound& found) { details_.update(describe(found)); },
+                   [&](const SeriesListed& listed) { details_.update(describe(listed.series)); },
+                   [&](const FollowedUp& followed) { details_.update(describe(followed)); },
+                   [&](const RegistrationProgressed& progress) { state_.registered = progress; },
+                   [&](const HistoryListed& listed) { details_.update(describe(listed.history)); },
+                   [&](const Reviewed& reviewed) { details_.update(describe(reviewed)); },
                    [&](const MarkupsChanged& changed) { details_.update(describe(changed.markups)); },
                    [&](const FusionLoaded& loaded) {
                        if (loaded.fused)
                            details_["fused"] = {{"name", loaded.fused->name},
-                                                {"units", loaded.fused->own->shownUnits()}};
+                                                {"units", loaded.fused->own->shownUnits()},
+                                                {"alignment", limn::describe(loaded.fused->alignment)}};
                    },
                    [&](const ExportProgressed& progress) { state_.exported = progress; },
                    [&](const LearningChanged& status) {
                        if (!status.failure.empty() && state_.learning.failure.empty()) notice(status.failure);
                        state_.learning = status;
                    },
-                   [&](const Notice& news) { notice(news.message); }, [](const auto&) {}},
+                   [&](const Notice& news) { notice(news.message); },
+                   [](const auto&) {}},
         event);
 }
 

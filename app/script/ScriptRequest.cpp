@@ -229,7 +229,8 @@ const std::vector<Verb> general{
 ScriptRequest parseScriptRequest(std::string_view line) {
     static const std::vector<Verb> verbs = [] {
         std::vector<Verb> all = general;
-        for (const std::vector<Verb>& more : {structureVerbs(), petVerbs(), reportVerbs()})
+        for (const std::vector<Verb>& more :
+             {structureVerbs(), petVerbs(), reportVerbs(), readerVerbs(), patientVerbs()})
             all.insert(all.end(), more.begin(), more.end());
         return all;
     }();

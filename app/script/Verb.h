@@ -23,5 +23,7 @@ struct Verb {
 [[nodiscard]] std::vector<Verb> structureVerbs();
 [[nodiscard]] std::vector<Verb> petVerbs();
 [[nodiscard]] std::vector<Verb> reportVerbs();
+[[nodiscard]] std::vector<Verb> readerVerbs();
+[[nodiscard]] std::vector<Verb> patientVerbs();
 
 }  // namespace limn::app

@@ -14,8 +14,11 @@
 #include "engine/core/platform/UserFolders.h"
 #include "engine/io/dataset/Dataset.h"
 #include "engine/io/dicom/MeasurementReport.h"
+#include "engine/io/dicom/SpatialRegistration.h"
 #include "engine/io/file/TextFile.h"
 #include "engine/io/image/ImageFiles.h"
+#include "engine/io/registration/Register.h"
+#include "engine/io/registration/Staple.h"
 #include "engine/io/segmentation/LabelTable.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/study/FolderStudy.h"
@@ -135,6 +138,13 @@ Services makeServices(const learn::Device& device, const std::filesystem::path& 
     services.importModel = importModel;
     services.findModels = [](const Path& folder) { return learn::findModels(folder, io::readTextFile); };
     services.openStudy = io::openStudy;
+    services.staple = io::staple;
+    services.writeImage = [](const Path& file, const Image& image) { io::writeImage(file, image); };
+    services.registerImages = io::registerImages;
+    services.readRegistration = [](const Path& file, const Image& fixed, const Image& moving) {
+        return io::SpatialRegistration(file).between(io::ImageAndPath{fixed, fixed.file},
+                                                     io::ImageAndPath{moving, moving.file});
+    };
     learn::provideServices(device, services);
     services.starterModel = starterModelPath();
     services.chosenModel = chosenModel;

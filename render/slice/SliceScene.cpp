@@ -94,7 +94,8 @@ private:
     std::uint32_t redBlue_ = 0, green_ = 0, rest_ = 256;
 };
 
-std::array<Ink, 256> inksOf(const FusionLook& look) {
+std::array<Ink, 256> inksOf(FusionLook look) {
+    if (look.check != FusionLook::Check::Off) look = {.opacity = 1, .hot = false};
     std::array<Ink, 256> inks;
     for (int shade = 0; shade < 256; ++shade)
         inks[shade] = {look.colourOf(shade), look.opacity * (look.hot ? std::min(1.0, shade / 64.0) : 1)};
@@ -215,7 +216,12 @@ void SliceScene::draw(const SlicePlane& plane, const SliceCamera& camera, const 
     for (const Tap& row : down.taps) {
         std::uint32_t* out = &pixels[y++ * width + across.first];
         greys.along(row, across.taps, [out](std::size_t x, std::uint32_t grey) { out[x] = opaque | grey * 0x10101U; });
-        if (!fused_.empty())
+        if (!fused_.empty() && look.fusion.check == FusionLook::Check::Checkerboard)
+            fused.along(row, across.taps,
+                        [&, side = static_cast<std::size_t>(48 * density)](std::size_t x, std::uint32_t shade) {
+                            if ((x / side + y / side) % 2 == 0) out[x] = inks[shade].over(out[x]);
+                        });
+        else if (!fused_.empty())
             fused.along(row, across.taps,
                         [&](std::size_t x, std::uint32_t shade) { out[x] = inks[shade].over(out[x]); });
         if (const std::optional<Highlight>& range = look.highlight; range && !tinted.empty()) {

@@ -18,6 +18,9 @@ struct FusionLook {
     Contrast contrast{};
     double opacity = 0.5;
     bool hot = true;  ///< From clear through red and yellow to white, in place of greys.
+    /// To check an alignment, it is shown in opaque greys: in every other square, or all over.
+    enum class Check : std::uint8_t { Off, Checkerboard, Alone };
+    Check check = Check::Off;
     /// For a shade from 0 to 255.
     [[nodiscard]] Rgb colourOf(int shade) const;
     bool operator==(const FusionLook&) const = default;

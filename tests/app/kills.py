@@ -6,6 +6,7 @@ import subprocess
 import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -161,4 +162,79 @@ def kill_repeatedly(
             record = fitting[0] if fitting else record
     finally:
         victim.end()
+    return counts
+
+
+class Reader:
+    """One of several, who paints and submits. What they have submitted is read from the history."""
+
+    def __init__(self, command: Sequence[str], study: Path, seed: int, env: Mapping[str, str] | None) -> None:
+        self.name, self.study, self.random = f"reader{seed}", study, np.random.default_rng(seed)
+        self.command, self.env, self.counts = [*command, "--reader", self.name], env, Counter[str]()
+
+    def draft(self, victim: Victim) -> np.ndarray:
+        file = self.study.parent / f"{self.name}.seg.nrrd"
+        victim.ask({"do": "save", "path": file, "force": True})
+        return read(file)
+
+    def look(self, victim: Victim) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+        drafts, labels = {}, {}
+        for case in Record().strokes:
+            victim.ask({"do": "open", "study": self.study, "case": case, "labels": {n: int(n) for n in LABELS}})
+            for label in OVERLAPPING:
+                victim.ask({"do": "describe_label", "label": label, "overlaps": True})
+            drafts[case] = self.draft(victim)
+            if any(event["reader"] == self.name for event in victim.ask({"do": "history"})["history"]):
+                changed = victim.ask({"do": "take", "reader": self.name})["changed"]
+                labels[case] = self.draft(victim)
+                if changed:
+                    victim.ask({"do": "undo"})
+        return drafts, labels
+
+    def work(self, kills: int) -> Counter[str]:
+        requests = (request for request in some_requests(self.random) if request["do"] != "undo")
+        possible = [Record()]
+        for number in range(kills + 1):
+            victim = Victim(self.command, self.env)
+            try:
+                found = self.look(victim)
+                record = next((one for one in possible if one.matches(*found)), None)
+                self.counts["lost"] += record is None
+                if record is None or number == kills:
+                    break
+                record.case = victim.ask({"do": "open", "study": self.study, "case": f"c{number % CASES}"})["case"]
+                threading.Timer(self.random.uniform(0, 0.2), victim.process.kill).start()
+                answered = []
+                while reply := victim.ask(request := next(requests)):
+                    answered.append((request, reply))
+                for done, reply in answered:
+                    record = record.after(done)
+                    record.case = reply.get("case", record.case)
+                self.counts.update({"acknowledged": len(answered), request["do"]: 1})
+                possible = [record, record.after(request)]
+            finally:
+                victim.end()
+        return self.counts
+
+
+def kill_readers(
+    command: Sequence[str], folder: Path, kills: int, env: Mapping[str, str] | None = None
+) -> Counter[str]:
+    """The same, with four readers at once in each study. A case that several have read must have no final label."""
+    counts, each = Counter[str](), 10
+    for number, first in enumerate(range(0, kills // 4, each)):
+        study = folder / f"readers{number}"
+        study.mkdir()
+        for value, case in enumerate(Record().strokes):
+            nib.save(nib.Nifti1Image(np.full(SHAPE, value, np.int16), np.eye(4)), study / f"{case}.nii.gz")
+        with ThreadPoolExecutor(4) as pool:
+            readers = [Reader(command, study, 4 * number + seed, env) for seed in range(4)]
+            counts = sum(pool.map(Reader.work, readers, [min(each, kills // 4 - first)] * 4), counts)
+        victim = Victim(command, env)
+        try:
+            victim.ask({"do": "open", "study": study})
+            for listed in victim.ask({"do": "cases"})["cases"]:
+                counts["lost"] += listed["readings"] > 1 and any(study.glob(f"labels/final/{listed['id']}.*"))
+        finally:
+            victim.end()
     return counts

@@ -33,9 +33,9 @@ target_link_libraries(limn_bench_window PUBLIC limn_ui limn_io limn_learn Qt6::W
 
 limn_add_bench_program(WindowClicks limn_bench_window)
 
-find_package(VTK REQUIRED COMPONENTS InteractionImage RenderingCore RenderingOpenGL2)
+find_package(VTK REQUIRED COMPONENTS InteractionImage InteractionWidgets RenderingCore RenderingOpenGL2)
 limn_add_bench_program(WindowViewing limn_bench_window VTK::RenderingCore)
-limn_add_bench_program(WindowReslicing limn_bench_window VTK::InteractionImage)
+limn_add_bench_program(WindowReslicing limn_bench_window VTK::InteractionImage VTK::InteractionWidgets)
 
 limn_add_bench_program(WindowSoak limn_bench_window)
 target_sources(WindowSoak PRIVATE programs/soak/Annotator.cpp)

@@ -7,6 +7,8 @@
 #include <set>
 
 #include "render/case/Contrast.h"
+#include "render/mip/Mip.h"
+#include "render/slice/Reslice.h"
 #include "render/slice/SliceCamera.h"
 #include "render/surface/MeshWorker.h"
 #include "tests/Suite.h"
@@ -221,5 +223,3 @@ private slots:
 
 LIMN_SUITE(limn::render::render_test, RenderTest)
 #include "RenderTest.moc"
-#include "render/mip/Mip.h"
-#include "render/slice/Reslice.h"

@@ -9,6 +9,7 @@
 #include <QScreen>
 
 #include "engine/io/image/ImageFiles.h"
+#include "engine/io/registration/Staple.h"
 #include "engine/io/segmentation/LabelTable.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/study/FolderStudy.h"
@@ -80,6 +81,7 @@ Rig::Rig() {
     services.readLabelTable = io::readLabelTable;
     services.writeLabelTable = io::writeLabelTable;
     services.openStudy = io::openStudy;
+    services.staple = io::staple;
     services.starterModel = "starter";
     services.loadModel = [this](const Path& file) {
         auto loaded = standIn(model, file == "starter" ? LabelScheme{} : LabelScheme{{"organ", 1}});

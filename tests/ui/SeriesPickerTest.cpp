@@ -52,7 +52,7 @@ SeriesSource threeSeries() {
                     return SeriesPreview{side, side,
                                          std::vector<std::uint8_t>(static_cast<std::size_t>(side) * side, 50 * number)};
                 },
-            .addToStudy = [](int number, const fs::path&) -> std::string {
+            .addToStudy = [](int number, const fs::path&, CaseNames) -> std::string {
                 if (number == 2) throw Error("The disk is full.");
                 return "first";
             }};
@@ -113,7 +113,7 @@ private slots:
         fs::remove_all(scratch / "disc");
 
         const io::DicomScan scan(disc);
-        QCOMPARE(scan.addToStudy(1, study), picking.cases[0]);
+        QCOMPARE(scan.addToStudy(1, study, CaseNames::Pseudonymous), picking.cases[0]);
         const io::Dataset dataset = io::readDataset(study);
         QCOMPARE(dataset.cases.size(), 2);
         QVERIFY(dataset.cases[0].patient != dataset.cases[1].patient);

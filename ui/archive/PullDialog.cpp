@@ -33,7 +33,7 @@ PullDialog::PullDialog(QWidget* parent, Preferences& preferences, ArchiveService
     find->setDefault(true);
     QBoxLayout* fields = layRow(nullptr, {{name_, 3}, {patientId_, 2}, {date_, 4}, find}, {}, 8);
     QBoxLayout* query = layColumn(nullptr, {makeLabel("Patient and date", "fine"), fields}, {}, 2);
-    layOut(makeColumn({&form(), query, {tree_, 1}}, {}, 10), pull_);
+    layOut(makeColumn({&form(), query, {tree_, 1}, realNames_}, {}, 10), pull_);
 
     form().addressChanged.connect([this] {
         tree_->list({});  // They are another archive's.
@@ -75,14 +75,14 @@ void PullDialog::fetchSeries(const std::string& examinationUid) {
 }
 
 void PullDialog::pull() {
-    start("Pulling…", [this, choice = tree_->ticked(), study = study_, archives = archives_,
-                       access = form().access()](const TransferMonitor& monitor) {
+    start("Pulling…", [this, choice = tree_->ticked(), study = study_, names = namesChosenIn(*realNames_),
+                       archives = archives_, access = form().access()](const TransferMonitor& monitor) {
         std::vector<ArchivedSeries> series = choice.series;
         for (const std::string& examination : choice.examinations)
             for (const ArchivedSeries& one : archives.findSeries(access, examination, monitor))
                 if (one.isOfUse()) series.push_back(one);
         if (series.empty()) throw Error("What is ticked has no images or outlines.");
-        return [this, result = archives.pull(access, series, study, monitor)] { showResult(result); };
+        return [this, result = archives.pull(access, series, study, names, monitor)] { showResult(result); };
     });
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ui/archive/TransferDialog.h"
+#include "ui/import/NamesChoice.h"
 
 namespace limn::ui {
 
@@ -31,6 +32,7 @@ private:
     QLineEdit *name_, *patientId_, *date_;
     ArchiveTree* tree_;
     QPushButton* pull_;
+    QCheckBox* realNames_ = makeNamesChoice();
 };
 
 }  // namespace limn::ui

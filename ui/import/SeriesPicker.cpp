@@ -118,7 +118,7 @@ void SeriesPicker::layOutParts() {
     add_->setEnabled(false);
 
     QBoxLayout* middle = layRow(nullptr, {{tree_, 1}, side}, {}, 14);
-    QBoxLayout* foot = layRow(nullptr, {{status_, 1}, cancel, add_}, {}, 8);
+    QBoxLayout* foot = layRow(nullptr, {{status_, 1}, realNames_, cancel, add_}, {}, 8);
     layColumn(this, {{middle, 1}, failure_, foot}, {14, 14, 14, 14}, 10);
 }
 
@@ -126,13 +126,21 @@ void SeriesPicker::list(SeriesSource source) {
     source_ = std::move(source);
     const SeriesList& found = source_.list;
     const auto volumes = std::ranges::count(found.series, "", &SeriesInfo::setAside);
-    std::map<int, QTreeWidgetItem*> headings;
-    for (const SeriesInfo& series : found.series) {
-        const bool volume = series.setAside.empty();
-        QTreeWidgetItem*& heading = headings[volume ? series.patient : 0];
+    const auto examinationOf = [](const SeriesInfo& series) {
+        const bool isUsed = series.setAside.empty() || series.isOutlines;
+        return std::tuple(!isUsed, isUsed ? series.patient : 0, isUsed ? series.date : "");
+    };
+    std::vector<SeriesInfo> sorted = found.series;
+    std::ranges::stable_sort(sorted, {}, examinationOf);
+    std::map<std::tuple<bool, int, std::string>, QTreeWidgetItem*> headings;
+    for (const SeriesInfo& series : sorted) {
+        QTreeWidgetItem*& heading = headings[examinationOf(series)];
         if (heading == nullptr) {
             const std::string& name = found.patients[series.patient - 1];
-            heading = addHeading(tree_, !volume ? "Set aside" : (name.empty() ? "Patient without a name" : toQt(name)));
+            heading =
+                addHeading(tree_, std::get<bool>(examinationOf(series))
+                                      ? "Set aside"
+                                      : joined({name.empty() ? "Patient without a name" : name, series.date}, " · "));
         }
         addRow(heading, series);
     }
@@ -156,9 +164,12 @@ void SeriesPicker::list(SeriesSource source) {
 
 void SeriesPicker::addRow(QTreeWidgetItem* group, const SeriesInfo& series) {
     const bool volume = series.setAside.empty();
-    const QString note = series.warnings.empty() ? "" : "\n" + countOf(series.warnings.size(), "warning");
+    const QString note = series.warnings.empty() ? "" : countOf(series.warnings.size(), "warning");
     auto* row = new QTreeWidgetItem(
-        {titleOf(series) + "\n" + (volume ? sizeOf(series) : toQt(series.setAside)), toQt(series.date) + note});
+        {titleOf(series) + "\n" +
+             (volume ? sizeOf(series)
+                     : (series.isOutlines ? "These outlines arrive on their image." : toQt(series.setAside))),
+         note});
     row->setData(0, numberRole, series.number);
     row->setSizeHint(0, {0, thumbnailSide + 8});
     row->setIcon(0, thumbnailOf(pixmapOf({})));
@@ -204,6 +215,7 @@ std::vector<int> SeriesPicker::ticked() const {
     std::vector<int> numbers;
     for (const auto& [number, row] : rows_)
         if (row->checkState(0) == Qt::Checked) numbers.push_back(number);
+    std::ranges::stable_sort(numbers, {}, [this](int number) { return source_.list.series[number - 1].date; });
     return numbers;
 }
 
@@ -223,8 +235,8 @@ void SeriesPicker::addNext() {
     status_->setText(QString("Adding… %1 to go.").arg(left.size()));
     const int number = left.front();
     working_.run(
-        [this, number] {
-            return [this, number, id = source_.addToStudy(number, study_)] {
+        [this, number, names = namesChosenIn(*realNames_)] {
+            return [this, number, id = source_.addToStudy(number, study_, names)] {
                 cases_.push_back(id);
                 rows_.at(number)->setCheckState(0, Qt::Unchecked);
                 rows_.at(number)->setText(1, "Added");

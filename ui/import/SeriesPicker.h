@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/core/study/Series.h"
+#include "ui/import/NamesChoice.h"
 #include "ui/state/Signal.h"
 #include "ui/state/TaskQueue.h"
 
@@ -56,6 +57,7 @@ private:
     QLabel *picture_ = nullptr, *details_ = nullptr, *alert_ = nullptr, *failure_ = nullptr, *status_ = nullptr;
     QPushButton* add_ = nullptr;
     TaskQueue previewing_, working_;
+    QCheckBox* realNames_ = makeNamesChoice();
 };
 
 }  // namespace limn::ui

@@ -12,6 +12,7 @@ enum class Action : std::uint8_t {
     FillBetween, Threshold, Lesion, Islands, FillHoles, Smooth, Margin, Combine, Scissors, Ruler, Turn, LastTool,
     Derive, UpdateDerived, FindUptake, EnterSuv, ShowMip, Straighten, PickLabel, DescribeLabel,
     AddKeyImage, CopyPicture, SavePicture, ExportReport, ExportMasks,
+    ShowSeries, ShowFollowUp, ImportRegistration, ExportChannels, ShowReview, ShowHistory, ExportHistory, ChooseReader,
     Apply, Cancel, DropCorner, RepeatOutline, Alternative, RemovePrompt,
     SmallerBrush, LargerBrush, Propose, NextUnsurePlace, Undo, Redo,
     NextSlice, PreviousSlice, NudgeLeft, NudgeRight, NudgeUp, NudgeDown, Fit, Centre, Enlarge, NextLayout,

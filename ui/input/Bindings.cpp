@@ -86,6 +86,10 @@ constexpr auto view = std::to_array<Binding>({
     {HideFusion, "hide-fusion", "Hide the fused image", "U"},
     {LessFusion, "less-fusion", "Fainter fused image", "Shift+A", "", Repeats},
     {MoreFusion, "more-fusion", "Stronger fused image", "Shift+D", "", Repeats},
+    {ShowSeries, "series", "Series", "Ctrl+P", "series"},
+    {ShowFollowUp, "follow-up", "Change over time…", "", "", Once, Needs::Study},
+    {ImportRegistration, "import-registration", "From DICOM…"},
+    {ExportChannels, "export-channels", "As channels…", "", "", Once, Needs::Study},
     {EnterSuv, "enter-suv", "Weight and dose…"},
     {Straighten, "straighten", "Plain slices", "Ctrl+0"},
     {ShowMip, "mip", "Rotating MIP", "Shift+V"},
@@ -124,6 +128,9 @@ constexpr auto labels = std::to_array<Binding>({
 constexpr auto cases = std::to_array<Binding>({
     {Submit, "submit", "Submit & next", "Ctrl+Enter", "submit", Once, Needs::Study},
     {Skip, "skip", "Skip to the next case", "Ctrl+Right", "skip", Once, Needs::Study},
+    {ShowReview, "review", "Review", "Ctrl+Shift+R", "review", Once, Needs::Study},
+    {ShowHistory, "history", "History", "Ctrl+H", "history", Once, Needs::Study},
+    {ExportHistory, "export-history", "Export the history…", "", "", Once, Needs::Study},
     {Flag, "flag", "Flag this case", "Ctrl+B", "flag", Once, Needs::Study},
     {FindCase, "find-case", "Find a case", "/", "", Once, Needs::Study},
     {Save, "save", "Save", "Ctrl+S"},
@@ -152,6 +159,7 @@ constexpr auto file = std::to_array<Binding>({
     {ImportLabels, "import-labels", "Import label names…"},
     {ExportLabels, "export-labels", "Export label names…"},
     {ExportMeasures, "export-measures", "Export measurements…", "", "measure", Once, Needs::Study},
+    {ChooseReader, "choose-reader", "Work as another reader…", "", "", Once, Needs::Nothing},
     {Runs, "runs", "Training runs…", "Ctrl+R", "runs", Once, Needs::Nothing},
     {OpenReport, "open-report", "Open a report…", "", "", Once, Needs::Nothing},
 });

@@ -99,14 +99,18 @@ QWidget* makeCaseList(Workbench& bench) {
 
     auto* rows = new CaseRows(session);
     QBoxLayout* heading = layRow(nullptr, {makeLabel("CASES", "heading"), spareRoom, progress}, {6, 0, 6, 0});
-    QWidget* panel = makeColumn({heading,
-                                 makeSearch(bench, rows),
-                                 layRow(nullptr, {order, spareRoom, effort}),
-                                 {rows, 1},
-                                 ranking,
-                                 {synthetic, 0, Qt::AlignHCenter},
-                                 makeCaseNotes(bench)},
-                                {6, 8, 6, 6}, 4);
+    QWidget* panel = makeColumn(
+        {heading,
+         makeSearch(bench, rows),
+         layRow(nullptr, {order, spareRoom, effort}),
+         {rows, 1},
+         ranking,
+         {synthetic, 0, Qt::AlignHCenter},
+         makeCaseNotes(bench),
+         makeRow({makeToolButton(bench, Action::ShowSeries, true), makeToolButton(bench, Action::ShowReview, true),
+                  makeToolButton(bench, Action::ShowHistory)},
+                 2)},
+        {6, 8, 6, 6}, 4);
 
     follow(
         [=, &session] {

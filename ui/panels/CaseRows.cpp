@@ -40,12 +40,18 @@ std::pair<QString, QString> iconAndWordOf(const CaseSummary& summary, bool ranke
 RowList::Row rowOf(const CaseSummary& summary, const Session& session) {
     RowList::Row row{.text = toQt(summary.id), .current = summary.id == session.caseId()};
     std::tie(row.icon, row.detail) = iconAndWordOf(summary, session.study()->leastSureFirst);
+    const Standing& standing = summary.standing;
+    if (!standing.sentBack.empty())
+        row.detail = "sent back";
+    else if (standing.isShared)
+        row.detail += standing.awaitsReview ? " · " + countOf(standing.readings, "reading")
+                                            : (standing.isAgreed ? " · agreed" : "");
     const std::optional<double> changed = summary.changedShare();
     if (changed) row.detail += " · " + percent(*changed) + " changed";
     if (!summary.comment.empty()) row.detail += " · " + toQt(summary.comment);
     const QString clicks = summary.effort.clicks > 0 ? countOf(summary.effort.clicks, "click") : QString();
     const QString share = changed ? percent(*changed) + " of its proposal was changed" : QString();
-    for (const QString& more : {clicks, share, toQt(summary.comment), toQt(summary.failure)})
+    for (const QString& more : {clicks, share, toQt(standing.sentBack), toQt(summary.comment), toQt(summary.failure)})
         if (!more.isEmpty()) row.tip = (row.tip.isEmpty() ? row.text : row.tip) + '\n' + more;
     return row;
 }

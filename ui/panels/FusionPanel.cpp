@@ -1,3 +1,4 @@
+#include "engine/core/patient/OtherImage.h"
 #include "ui/panels/Panels.h"
 #include "ui/widgets/Controls.h"
 #include "ui/widgets/Options.h"
@@ -60,21 +61,25 @@ QWidget* makeFusionPanel(Workbench& bench) {
     channels->setPlaceholderText("Fuse a channel");
     QPushButton* file = makeButton(bench, Action::Fuse);
     QPushButton* remove = makeButton("removeFusion", "Remove", [&display] { display.removeFusion(); });
+    QPushButton* series =
+        makeButton("registration", "Series and registration…", [&bench] { bench.trigger(Action::ShowSeries); });
     QPushButton* suv = makeButton(bench, Action::EnterSuv);
     QObject::connect(channels, &QComboBox::activated, [&display](int index) { display.fuseChannel(index); });
-    for (QPushButton* button : {file, suv})
+    for (QPushButton* button : {file, suv, series})
         QObject::connect(button, &QPushButton::clicked, [panel] { panel->window()->hide(); });
 
     layColumn(panel,
-              {name, look, channels, makeRow({file, remove}),
+              {name, look, channels, makeRow({file, remove}), series,
                makeRow({suv, makeSwitch("mipShown", display.mipShown, "MIP", "volume",
                                         "A rotating maximum intensity projection, in place of the 3D view")})},
               {}, 8);
     follow(
         [=, &bench, &display] {
             const bool fused = display.fusion().has_value();
-            name->setText(fused ? display.fusion()->name
-                                : "A second image is placed by its own coordinates. It is not registered.");
+            name->setText(fused
+                              ? display.fusion()->name +
+                                    (display.fusion()->own ? QString(", ") + describe(display.fusion()->alignment) : "")
+                              : "Show a second image over this one.");
             look->setVisible(fused);
             remove->setVisible(fused);
             channels->clear();

@@ -33,7 +33,8 @@ Display::Display(Session& session, Preferences& preferences) : session_(session)
     session.caseOpened.connect([this] { adoptCase(); });
     session.fusionLoaded.connect([this](const FusionLoaded& loaded) {
         if (loaded.fused)
-            fuse({loaded.fused->resampled, 0, toQt(loaded.fused->name), loaded.fused->own});
+            fuse({loaded.fused->resampled, 0, toQt(loaded.fused->name), loaded.fused->own, loaded.fused->alignment,
+                  loaded.fused->file});
         else if (fusion() && fusion()->own)
             fusion.set({});
     });
@@ -91,7 +92,8 @@ void Display::fuseChannel(int index) {
 void Display::fuse(Fusion second) {
     const Image& values = second.own ? *second.own : *second.image;
     render::FusionLook look = fusionLook();
-    look.contrast = render::presetsFor(values).front().on(values, second.channel);
+    if (!fusion() || second.file.empty() || fusion()->file != second.file)
+        look.contrast = render::presetsFor(values).front().on(values, second.channel);
     fusionLook.set(look);
     fusionShown.set(true);
     fusion.set(std::move(second));

@@ -32,6 +32,8 @@ struct Fusion {
     int channel = 0;
     QString name;
     std::shared_ptr<const Image> own{};  ///< On its own grid. Null if it is a channel of the case's image.
+    Alignment alignment = Alignment::SameFrame;
+    std::filesystem::path file{};
     bool operator==(const Fusion&) const = default;
 };
 

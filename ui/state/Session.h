@@ -71,6 +71,12 @@ public:
     Signal<const EpochReport&> epochFinished;
     Signal<const ThumbnailReady&> thumbnailReady;
     Signal<const FusionLoaded&> fusionLoaded;
+    Signal<const SeriesListed&> seriesListed;
+    Signal<const RegistrationProgressed&> registrationProgressed;
+    Signal<const FollowedUp&> followedUp;
+    Signal<const HistoryListed&> historyListed;
+    Signal<const Reviewed&> reviewed;
+    Signal<const AgreementMeasured&> agreementMeasured;
     Signal<const Measured&> measured;
     Signal<const UptakeFound&> uptakeFound;
     Signal<const ExportProgressed&> exportProgressed;

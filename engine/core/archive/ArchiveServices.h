@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/core/Error.h"
+#include "engine/core/study/Series.h"
 
 // A hospital's archive, as plain values. What DICOM calls a study is an examination here, since a study is Limn's
 // folder of cases. Patients' names and IDs are for the screen alone: never for a message, a log or a file.
@@ -81,7 +82,7 @@ struct ArchiveServices {
 
     Call<std::vector<ArchivedExamination>, ArchiveQuery> findExaminations{};
     Call<std::vector<ArchivedSeries>, std::string> findSeries{};
-    Call<PullResult, std::vector<ArchivedSeries>, std::filesystem::path> pull{};
+    Call<PullResult, std::vector<ArchivedSeries>, std::filesystem::path, CaseNames> pull{};
     std::function<OutgoingFile(const std::filesystem::path&)> readOutgoing{};
     Call<void, std::vector<OutgoingFile>> send{};
 };

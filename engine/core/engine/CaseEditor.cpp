@@ -164,7 +164,7 @@ RequestDone CaseEditor::handle(const Grow& command) {
 }
 
 ToolContext CaseEditor::toolContext() const {
-    return {draft(), *images_.own(), labels_.scheme(), labels_.rule(), images_.fused() ? &*images_.fused() : nullptr};
+    return {draft(), *images_.own(), labels_.scheme(), labels_.rule(), images_.alignedFused()};
 }
 
 Plan CaseEditor::planUnder(LabelScheme scheme, const std::function<Plan()>& planner) {
@@ -223,13 +223,16 @@ RequestDone CaseEditor::handle(const Stroke& command) {
 RequestDone CaseEditor::handle(const ImportSegmentation& command) {
     Flattened imported =
         services_.importSegmentation(command.file, labels_.scheme(), image(), open().imageFile(), command.overlap);
-    const LabelScheme known = labels_.scheme();
-    RequestDone done = commit(planUnder(withLabels(known, imported.labels), [&] {
-        return planImport(draft(), known, imported, labels_.rule(), command.others);
-    }));
+    RequestDone done = bringIn(imported, command.others);
     done.overlappingVoxels = imported.overlappingVoxels;
     for (std::string& note : imported.notes) publish_(Notice{std::move(note)});
     return done;
+}
+
+RequestDone CaseEditor::bringIn(const Flattened& labels, OtherLabels others) {
+    const LabelScheme known = labels_.scheme();
+    return commit(planUnder(withLabels(known, labels.labels),
+                            [&] { return planImport(draft(), known, labels, labels_.rule(), others); }));
 }
 
 RequestDone CaseEditor::commit(Plan plan, EditSource source) {

@@ -34,6 +34,7 @@ public:
     /// Throws Error if there is none.
     [[nodiscard]] LoadedCase& open() const;
     [[nodiscard]] const CaseImages& images() const { return images_; }
+    [[nodiscard]] CaseImages& images() { return images_; }
     /// Throws Error if leaving the case would lose edits, unless the user has given them up.
     void prepareToLeave(bool discardsHeldEdits = false);
     /// Throws Error, and changes nothing, if the labels cannot be stored.
@@ -50,6 +51,8 @@ public:
     void storeEffort() noexcept;
     /// Stores the edit, applies it and publishes it.
     RequestDone commit(Plan plan, EditSource source = EditSource::User);
+    /// Commits labels from elsewhere, which are in the values of the scheme.
+    RequestDone bringIn(const Flattened& labels, OtherLabels others);
     RequestDone propose(const Progress& progress);
     void markAbsent(LabelValue label, bool absent);
     /// Throws Error, which ends with `advice`, if the label has voxels.
@@ -76,7 +79,6 @@ public:
     void handle(const ExportSegmentation& command);
     void handle(const Save& command);
     void handle(const RemoveLabel& command);
-    void handle(const LoadFusion& command) { images_.fuse(open(), command.file); }
     void handle(const EnterSuv& command);
 
 private:

@@ -3,17 +3,22 @@
 #include <utility>
 
 #include "engine/core/Error.h"
-#include "engine/core/volume/Resample.h"
 
 namespace limn {
 
 const FusedImage& CaseImages::requireFused() const {
-    if (!fused_) throw Error("This case has no fused image.");
-    return *fused_;
+    other().requireAligned();
+    return *alignedFused();
+}
+
+const OtherImage& CaseImages::other() const {
+    if (!other_) throw Error("This case has no fused image.");
+    return *other_;
 }
 
 void CaseImages::adopt(const LoadedCase* shown) {
     fused_.reset();
+    other_.reset();
     own_ = shown != nullptr ? shown->image() : nullptr;
     try {
         if (shown != nullptr && shown->notes().suv)
@@ -27,7 +32,9 @@ void CaseImages::adopt(const LoadedCase* shown) {
 void CaseImages::restoreFusion(const LoadedCase& shown) {
     if (shown.notes().fusedFile.empty()) return;
     try {
-        fused_ = readFused(shown.notes());
+        OtherImage other = readOther(shown.notes());
+        fused_ = place(other, shown.notes());
+        other_ = std::move(other);
         publish_(FusionLoaded{shown.id(), fused_});
     } catch (const Error& error) {
         publish_(Notice{std::string("The fused image is not shown. ") + error.what()});
@@ -38,34 +45,54 @@ void CaseImages::fuse(LoadedCase& open, const std::filesystem::path& file) {
     CaseNotes notes = open.notes();
     const std::filesystem::path whole = file.empty() ? file : std::filesystem::absolute(file).lexically_normal();
     if (std::exchange(notes.fusedFile, whole) != whole) notes.fusedSuv.reset();
-    std::optional<FusedImage> fused = file.empty() ? std::nullopt : std::optional(readFused(notes));
+    std::optional<OtherImage> other = file.empty() ? std::nullopt : std::optional(readOther(notes));
+    std::optional<FusedImage> fused = other ? std::optional(place(*other, notes)) : std::nullopt;
     open.setNotes(std::move(notes));
+    other_ = std::move(other);
     fused_ = std::move(fused);
+    if (fused_ && fused_->alignment == Alignment::None)
+        publish_(
+            Notice{"The fused image is in another frame of reference, and is only centred. Register it before you rely "
+                   "on it."});
     for (const std::string& warning : fused_ ? fused_->own->warnings : std::vector<std::string>())
         publish_(Notice{file.string() + ": " + warning});
+    publish_(FusionLoaded{open.id(), fused_});
+}
+
+void CaseImages::align(LoadedCase& open, const std::optional<Registration>& registration, Alignment kind) {
+    CaseNotes notes = open.notes();
+    OtherImage moved = other();
+    if (registration) {
+        moved.registration = *registration;
+        moved.alignment = kind;
+        moved.storeIn(notes);
+    } else {
+        moved.forgetIn(notes);
+    }
+    moved = OtherImage(moved.image, *own_, notes);  // As it will be when the case is next opened.
+    FusedImage fused = place(moved, notes);
+    open.setNotes(std::move(notes));
+    other_ = std::move(moved);
+    fused_ = std::move(fused);
     publish_(FusionLoaded{open.id(), fused_});
 }
 
 void CaseImages::enter(LoadedCase& open, const EnterSuv& command) const {
     CaseNotes notes = open.notes();
     (command.fused ? notes.fusedSuv : notes.suv) = command.entry;
-    if (command.fused) std::ignore = requireFused();
-    if (command.fused) std::ignore = readFused(notes);
+    if (command.fused) std::ignore = place(other(), notes);
     if (!command.fused && command.entry) std::ignore = inSuv(*open.image(), *command.entry);
     open.setNotes(std::move(notes));
 }
 
-FusedImage CaseImages::readFused(const CaseNotes& notes) const {
-    const std::filesystem::path& file = notes.fusedFile;
-    Image image = services_.readImage(file);
-    try {
-        const auto own =
-            std::make_shared<const Image>(notes.fusedSuv ? inSuv(std::move(image), *notes.fusedSuv) : std::move(image));
-        return {(file.has_filename() ? file : file.parent_path()).filename(), own,
-                own->grid.matches(own_->grid) ? own : std::make_shared<const Image>(resampled(*own, own_->grid))};
-    } catch (const Error& error) {
-        throw Error(file, error.what());
-    }
+OtherImage CaseImages::readOther(const CaseNotes& notes) const {
+    return {std::make_shared<const Image>(services_.readImage(notes.fusedFile)), *own_, notes};
+}
+
+FusedImage CaseImages::place(const OtherImage& other, const CaseNotes& notes) const try {
+    return other.fusedOn(own_->grid, notes.fusedFile, notes.fusedSuv);
+} catch (const Error& error) {
+    throw Error(notes.fusedFile, error.what());
 }
 
 }  // namespace limn

@@ -84,13 +84,19 @@ void CaseMeasurer::handle(const ChangeMarkups& command) {
 void CaseMeasurer::handle(const ExportReport& command) {
     const LoadedCase& open = editor_.open();
     const CaseImages& images = editor_.images();
+    const std::optional<FusedImage> fused = images.alignedFused() != nullptr ? images.fused() : std::nullopt;
     editor_.write(command.file, command.replace, "report", [&] {
-        CaseReport report{open.id(),        services_.annotator,
-                          images.own(),     open.imageFile(),
-                          images.fused(),   open.draft().layers(),
-                          labels_.scheme(), open.notes().markups,
-                          command.channel,  measureAll(command.channel, false)};
-        if (images.fused()) report.fusedMeasures = measureAll(0, true);
+        CaseReport report{open.id(),
+                          services_.annotator,
+                          images.own(),
+                          open.imageFile(),
+                          fused,
+                          open.draft().layers(),
+                          labels_.scheme(),
+                          open.notes().markups,
+                          command.channel,
+                          measureAll(command.channel, false)};
+        if (fused) report.fusedMeasures = measureAll(0, true);
         report.outOfDate = outOfDateIn(open.draft(), labels_.scheme());
         services_.writeReport(command.file, report);
     });

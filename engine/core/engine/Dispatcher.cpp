@@ -54,8 +54,14 @@ RequestDone Dispatcher::route(const Kind& command) {
         return replyOf(editor_, command);
     else if constexpr (Handles<CaseMeasurer, Kind>)
         return replyOf(measurer_, command);
+    else if constexpr (Handles<PatientCases, Kind>)
+        return replyOf(patient_, command);
+    else if constexpr (Handles<Aligner, Kind>)
+        return replyOf(aligner_, command);
     else if constexpr (Handles<Worklist, Kind>)
         return replyOf(study().worklist(), command);
+    else if constexpr (Handles<Reviewer, Kind>)
+        return replyOf(study().reviewer(), command);
     else if constexpr (Handles<Thumbnailer, Kind>)
         return replyOf(study().thumbnailer(), command);
     else
@@ -98,6 +104,7 @@ void Dispatcher::watch() {
 
 void Dispatcher::update() {
     editor_.followLabels();
+    aligner_.update();
     publishProblems();
     static const LearningChanged withoutStudy;
     LearningChanged learning = study_ ? study_->learningStatus() : withoutStudy;
@@ -118,13 +125,16 @@ void Dispatcher::publishProblems() {
 }
 
 void Dispatcher::handle(const OpenStudy& command) {
-    if (study_ && sameFolder(study_->worklist().folder(), command.folder)) return study_->reopen(command);
+    const std::string reader = command.reader.value_or(services_.reader);
+    if (study_ && reader == services_.reader && sameFolder(study_->worklist().folder(), command.folder))
+        return study_->reopen(command);
     editor_.prepareToLeave(command.discardsHeldEdits);
-    const std::shared_ptr<Study> store = services_.openStudy(command.folder);
+    const std::shared_ptr<Study> store = services_.openStudy(command.folder, {reader, services_.annotator});
     keepPromises(*store, publish_);
     auto next = std::make_unique<StudySession>(store, services_, models_, labels_, editor_, threads_, publish_, defer_);
     next->start(command, [&] { close(); });
     study_ = std::move(next);
+    services_.reader = reader;
 }
 
 void Dispatcher::handle(const OpenImage& command) {

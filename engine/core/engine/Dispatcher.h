@@ -4,7 +4,9 @@
 #include <stop_token>
 #include <string>
 
+#include "engine/core/engine/Aligner.h"
 #include "engine/core/engine/CaseMeasurer.h"
+#include "engine/core/engine/PatientCases.h"
 #include "engine/core/engine/StudySession.h"
 #include "engine/core/worklist/MeasureExport.h"
 
@@ -46,6 +48,8 @@ private:
     LabelEditor labels_;
     CaseEditor editor_;
     CaseMeasurer measurer_{services_, editor_, labels_, publish_};
+    PatientCases patient_{services_, labels_, editor_, publish_};
+    Aligner aligner_{services_, editor_, publish_, defer_};
     StudyThreads threads_;
     MeasureExport export_;
     std::unique_ptr<StudySession> study_;

@@ -5,11 +5,15 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <vector>
 
+#include "engine/core/Progress.h"
 #include "engine/core/learning/TrainerSettings.h"
 #include "engine/core/measure/CaseReport.h"
+#include "engine/core/readers/Agreement.h"
+#include "engine/core/registration/Registration.h"
 #include "engine/core/segmenter/FoundModel.h"
 #include "engine/core/segmenter/Segmenter.h"
 #include "engine/core/volume/Label.h"
@@ -38,7 +42,15 @@ struct Services {
                                            Overlap)>
         exportSegmentation;
     std::function<void(const Path&, const CaseReport&)> writeReport;
-    std::function<std::unique_ptr<Study>(const Path&)> openStudy;
+    std::function<std::unique_ptr<Study>(const Path&, const Reader&)> openStudy;
+    MergeOutlines staple;
+    std::function<void(const Path&, const Image&)> writeImage;
+    /// Of a moving image to a fixed one, from a start. Any thread may call it.
+    std::function<Registration(const Image&, const Image&, RegistrationKind, const Registration&, const Progress&,
+                               const std::stop_token&)>
+        registerImages;
+    /// From a DICOM object, for a fixed and a moving image.
+    std::function<Registration(const Path&, const Image&, const Image&)> readRegistration;
 
     std::function<std::unique_ptr<Segmenter>(const Path&)> loadModel;
     /// Writes a model file, and returns sentences on what it had to assume.
@@ -57,6 +69,7 @@ struct Services {
     TrainerSettings trainer;
 
     std::string annotator;  ///< Who submits the cases.
+    std::string reader;     ///< As which of a study's readers. If empty, its first.
     /// Reads and proposes the next case in the background, and writes the submitted label behind it. A new case then
     /// gets its proposal however it is opened, and not only as the next.
     bool preloadsNextCase = false;

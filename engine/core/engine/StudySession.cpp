@@ -21,10 +21,13 @@ StudySession::StudySession(std::shared_ptr<Study> study, const Services& service
       learning_(*study_, models, services.trainer, publish, defer, [this] { worklist_.refreshAll(); }),
       thumbnailer_(*study_, worklist_, publish, {threads.thumbnails, defer}),
       preloader_(study_, worklist_, services.loadModel, publish, {threads.preloading, defer}),
-      submitter_({threads.labelWriting, defer}, [this](const TrainingCase& submitted) {
-          worklist_.refresh(submitted.id);
-          learning_.offer(submitted);
-      }) {}
+      submitter_({threads.labelWriting, defer}, std::bind_front(&StudySession::takeIn, this)),
+      reviewer_(*study_, services, labels, editor, publish, std::bind_front(&StudySession::takeIn, this)) {}
+
+void StudySession::takeIn(const TrainingCase& submitted) {
+    worklist_.refresh(submitted.id);
+    if (!submitted.label.empty()) learning_.offer(submitted);
+}
 
 void StudySession::start(const OpenStudy& command, const std::function<void()>& leaveOther) {
     LabelScheme scheme = withLabels(study_->labels(), command.labels);
@@ -113,6 +116,19 @@ void StudySession::show(Preloader::Preloaded next, const LabelScheme& scheme, bo
     due_ = proposes ? std::move(next) : Preloader::Preloaded{};
     learning_.caseOpened();
     worklist_.setOpenCase(editor_.open().id());
+    const CaseSummary& shown = worklist_.at(editor_.open().id());
+    if (!shown.standing.sentBack.empty()) publish_(Notice{"This case was sent back by " + shown.standing.sentBack});
+    if (shown.state == CaseState::New && editor_.open().isUntouched()) importOutlines();
+}
+
+void StudySession::importOutlines() {
+    for (const std::filesystem::path& file : study_->outlinesOf(editor_.open().id())) try {
+            editor_.handle(ImportSegmentation{file, Overlap::Keep, OtherLabels::Overlap});
+            publish_(Notice{"The outlines of " + file.filename().string() +
+                            " came with this series. Check them before you submit."});
+        } catch (const Error& error) {
+            publish_(Notice{std::string("Outlines that came with this series are not shown. ") + error.what()});
+        }
 }
 
 RequestDone StudySession::handle(const Submit& command) {
@@ -130,6 +146,8 @@ RequestDone StudySession::handle(const Submit& command) {
     editor_.storeEffort();
     const bool behind = command.openNext && services_.preloadsNextCase && folderProblem_.empty();
     if (!behind) writeLabel(*submitted);
+    if (study_->summary(submitted->id()).standing.isShared && study_->info().isFirstReader)
+        publish_(Notice{"Others have labelled \"" + submitted->id() + "\" too, so your label awaits a review."});
     if (!command.openNext) return done;
 
     std::string stayed;
@@ -192,7 +210,7 @@ void StudySession::handle(const MarkAbsent& command) {
     const std::string& caseId = editor_.open().id();
     if (command.absent) editor_.requireEmpty(command.label, "Erase it before you mark it absent.");
     storeNote("absent mark", caseId, [&] { editor_.markAbsent(value, command.absent); });
-    if (const std::optional<TrainingCase> submitted = study_->trainingCase(caseId)) learning_.offer(*submitted);
+    if (const std::optional<TrainingCase> submitted = study_->trainingCase(caseId)) takeIn(*submitted);
 }
 
 void StudySession::handle(const RescanStudy& /*command*/) {
@@ -221,6 +239,8 @@ void StudySession::handle(const SetCaseOrder& command) {
 }
 
 void StudySession::handle(const SetLearning& command) {
+    if (command.on && !study_->info().isFirstReader)
+        throw Error("A study learns only where its first reader works, and from the agreed labels.");
     if (command.on) actOnReview(true);
     learning_.turn(command.on);
 }
@@ -295,9 +315,8 @@ void StudySession::actOnReview(bool aboutToLearn) {
             handle(OpenCase{news.renamed[caseId]});
         study_->rescan();  // A former name is listed for as long as its case is loaded.
     }
-    if (!news.changesTraining) return;
-    worklist_.refreshAll();
-    learning_.restart();
+    if (news.changesCases || news.changesTraining) worklist_.refreshAll();
+    if (news.changesTraining) learning_.restart();
 }
 
 }  // namespace limn

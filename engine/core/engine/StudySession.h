@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/core/engine/CaseEditor.h"
+#include "engine/core/engine/Reviewer.h"
 #include "engine/core/learning/Learning.h"
 #include "engine/core/worklist/Preloader.h"
 #include "engine/core/worklist/Submitter.h"
@@ -32,6 +33,7 @@ public:
     void finish();
 
     [[nodiscard]] Worklist& worklist() { return worklist_; }
+    [[nodiscard]] Reviewer& reviewer() { return reviewer_; }
     [[nodiscard]] Thumbnailer& thumbnailer() { return thumbnailer_; }
     [[nodiscard]] const LearningChanged& learningStatus() const { return learning_.status(); }
     /// Why the study cannot be written; empty if it can.
@@ -69,6 +71,8 @@ private:
     void noteNesting(const LayeredMask& submitted);
     void noteProposer(const std::string& model);
     void writeLabel(const LoadedCase& promised);
+    void takeIn(const TrainingCase& submitted);
+    void importOutlines();
     void takeInNewCases();
     void actOnReview(bool aboutToLearn);
 
@@ -84,6 +88,7 @@ private:
     Thumbnailer thumbnailer_;
     Preloader preloader_;
     Submitter submitter_;
+    Reviewer reviewer_;
     Preloader::Preloaded due_;  ///< The case that has just been shown, if it may get a proposal.
     std::string folderProblem_;
 };

@@ -43,7 +43,7 @@ std::string numbersOf(const LabelMeasures& is) {
 std::string rowsOf(const SubmittedCase& item, int channel, bool fused) {
     if (fused && !item.readFused) throw Error("It has no fused image.");
     auto [image, found] = item.read();
-    const Image second = fused ? item.readFused() : Image{};
+    const Image second = fused ? item.readFused(image) : Image{};
     const Image& read = fused ? second : image;
     const LayeredMask mask(std::move(found.mask), found.overlapping);
     std::string rows;

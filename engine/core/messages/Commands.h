@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "engine/core/output/Replace.h"
+#include "engine/core/registration/Registration.h"
 #include "engine/core/segmenter/prompts/Prompt.h"
 #include "engine/core/study/CaseNotes.h"
 #include "engine/core/tools/HandTools.h"
@@ -46,10 +47,11 @@ struct Traits {
 struct OpenStudy {
     static constexpr Traits traits{Role::Open, "Opening"};
     std::filesystem::path folder;
-    std::string caseId{};            ///< If empty, the first case that is not done and that opens.
-    LabelScheme labels{};            ///< Added to the study's own.
-    bool resume = false;             ///< With no `caseId`, first tries the case that was open last.
-    bool discardsHeldEdits = false;  ///< Leaves the open case even if the study could not store all its edits.
+    std::string caseId{};                 ///< If empty, the first case that is not done and that opens.
+    LabelScheme labels{};                 ///< Added to the study's own.
+    bool resume = false;                  ///< With no `caseId`, first tries the case that was open last.
+    bool discardsHeldEdits = false;       ///< Leaves the open case even if the study could not store all its edits.
+    std::optional<std::string> reader{};  ///< If given, who works from now on. An empty name is the first reader.
 };
 struct OpenCase {
     static constexpr Traits traits{Role::Open, "Opening"};
@@ -102,6 +104,40 @@ struct StoreView {
 struct LoadFusion {
     static constexpr Traits traits{Role::Use, "Opening"};
     std::filesystem::path file;  ///< If empty, the case has none.
+    std::string caseId{};        ///< Another of the patient's cases, in place of a file.
+};
+/// The open case's patient's. Answered by a SeriesListed event.
+struct ListSeries {
+    static constexpr Traits traits{Role::Use};
+};
+/// Aligns the fused image in the background. The reply comes at once, and RegistrationProgressed events follow.
+struct RegisterFused {
+    static constexpr Traits traits{Role::Use};
+    RegistrationKind kind = RegistrationKind::Rigid;
+};
+struct CancelRegistration {
+    static constexpr Traits traits{Role::General};
+};
+/// Moves the fused image by hand, or places it by a DICOM registration object or else by its header again.
+struct AlignFused {
+    static constexpr Traits traits{Role::Use, "Working"};
+    std::variant<std::monostate, Nudge, std::filesystem::path> by{};
+};
+/// Puts the outlines of the case that is fused in place of the labels of the same names, as one edit.
+struct CarryOutlines {
+    static constexpr Traits traits{Role::Edit, "Working"};
+    std::vector<std::string> only{};  ///< If empty, all that are drawn there and are not derived.
+};
+/// Measures the labels in each of the patient's series. Answered by a FollowedUp event.
+struct FollowLesions {
+    static constexpr Traits traits{Role::Use, "Working"};
+};
+/// Adds the open case to another study, with aligned series as further channels, and with its label if that is final.
+struct ExportChannels {
+    static constexpr Traits traits{Role::Use, "Saving"};
+    std::filesystem::path study;
+    std::vector<std::string> caseIds{};  ///< If empty, the fused image.
+    Replace replace = Replace::OwnOutput;
 };
 /// Turns the open case's image, or its fused one, into SUV from now on. The case is shown anew.
 struct EnterSuv {
@@ -299,6 +335,45 @@ struct Submit {
     static constexpr Traits traits{Role::Advance, "Submitting"};
     bool openNext = false;  ///< Then opens the next case that is not done, with a proposal if it is new.
 };
+/// Answered by a HistoryListed event.
+struct ListHistory {
+    static constexpr Traits traits{Role::Use};
+};
+struct ExportHistory {
+    static constexpr Traits traits{Role::Use, "Saving"};
+    std::filesystem::path file;
+    Replace replace = Replace::OwnOutput;
+};
+/// Puts a label of the history in place of the draft, as one edit.
+struct RestoreLabel {
+    static constexpr Traits traits{Role::Edit, "Working"};
+    std::size_t event = 0;  ///< From 1.
+};
+/// Shows what each reader has submitted for the open case. Answered by a Reviewed event.
+struct Review {
+    static constexpr Traits traits{Role::Use, "Working"};
+};
+/// Puts one reader's label, or the merge of all, in place of the draft, as one edit.
+struct TakeReading {
+    static constexpr Traits traits{Role::Edit, "Working"};
+    enum class Merge : std::uint8_t { Majority, Staple };
+    std::variant<std::string, Merge> from;
+};
+/// Makes the draft the case's final label.
+struct Agree {
+    static constexpr Traits traits{Role::Edit, "Submitting"};
+    std::optional<TakeReading> first{};
+};
+struct SendBack {
+    static constexpr Traits traits{Role::Use};
+    std::string comment;
+    std::string reader{};  ///< If empty, to all who have read it.
+};
+/// Of every case that has several readings. Answered by an AgreementMeasured event.
+struct MeasureAgreement {
+    static constexpr Traits traits{Role::General, "Working"};
+};
+
 struct SetLearning {
     static constexpr Traits traits{Role::General};
     bool on = true;
@@ -326,13 +401,16 @@ struct QueryStatus {
     static constexpr Traits traits{Role::General};
 };
 
-using Command = std::variant<OpenStudy, OpenCase, OpenImage, OpenNextCase, RescanStudy, AddVolumes, SetFlag, SetComment,
-                             RequestThumbnails, StoreView, LoadFusion, EnterSuv, ChangeMarkups, AddLabel, ApplyTemplate,
-                             DescribeLabel, RenameLabel, RecolourLabel, RemoveLabel, ImportLabels, ExportLabels,
-                             SetLock, SetOverwrite, MarkAbsent, Propose, FindUnsurePlaces, AddPrompt, Alternative,
-                             RemovePrompt, Grow, Derive, UpdateDerived, ApplyTool, Stroke, Undo, Redo, Measure,
-                             FindUptake, ExportReport, ExportMeasures, Save, ImportSegmentation, ExportSegmentation,
-                             Submit, SetLearning, UseVersion, ImportModel, SetCaseOrder, QueryStatus>;
+using Command =
+    std::variant<OpenStudy, OpenCase, OpenImage, OpenNextCase, RescanStudy, AddVolumes, SetFlag, SetComment,
+                 RequestThumbnails, StoreView, LoadFusion, ListSeries, RegisterFused, CancelRegistration, AlignFused,
+                 CarryOutlines, FollowLesions, ExportChannels, EnterSuv, ChangeMarkups, AddLabel, ApplyTemplate,
+                 DescribeLabel, RenameLabel, RecolourLabel, RemoveLabel, ImportLabels, ExportLabels, SetLock,
+                 SetOverwrite, MarkAbsent, Propose, FindUnsurePlaces, AddPrompt, Alternative, RemovePrompt, Grow,
+                 Derive, UpdateDerived, ApplyTool, Stroke, Undo, Redo, Measure, FindUptake, ExportReport,
+                 ExportMeasures, Save, ImportSegmentation, ExportSegmentation, Submit, ListHistory, ExportHistory,
+                 RestoreLabel, Review, TakeReading, Agree, SendBack, MeasureAgreement, SetLearning, UseVersion,
+                 ImportModel, SetCaseOrder, QueryStatus>;
 
 [[nodiscard]] inline Traits traitsOf(const Command& command) {
     return std::visit([](const auto& one) { return one.traits; }, command);

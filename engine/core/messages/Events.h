@@ -15,6 +15,8 @@
 #include "engine/core/edit/LayeredMask.h"
 #include "engine/core/measure/Measuring.h"
 #include "engine/core/messages/Commands.h"
+#include "engine/core/patient/FollowUp.h"
+#include "engine/core/readers/Agreement.h"
 #include "engine/core/segmenter/Evidence.h"
 #include "engine/core/study/CaseSummary.h"
 #include "engine/core/training/Training.h"
@@ -96,6 +98,19 @@ struct FusionLoaded {
     std::string caseId;
     std::optional<FusedImage> fused;
 };
+struct SeriesListed {
+    std::vector<PatientSeries> series;
+};
+/// A FusionLoaded event comes before the last one, unless it has failed or was cancelled.
+struct RegistrationProgressed {
+    double share = 0;
+    bool finished = false;
+    std::string failure{};
+};
+struct FollowedUp {
+    std::vector<PatientSeries> series;  ///< Those that have outlines.
+    std::vector<LesionCourse> courses;
+};
 /// Follows CaseOpened too.
 struct MarkupsChanged {
     Markups markups;
@@ -112,6 +127,22 @@ struct UptakeFound {
     };
     std::string caseId;
     std::vector<Piece> pieces;  ///< The hottest first.
+};
+struct HistoryListed {
+    History history;
+};
+struct Reviewed {
+    struct Shown {
+        CaseEvent event;
+        LabelScheme labels;  ///< With the colours of the case's own.
+        std::shared_ptr<const LayeredMask> mask;
+    };
+    std::vector<Shown> readings;
+    std::vector<PairScore> pairs;
+    std::vector<Disagreement> disagreements;
+};
+struct AgreementMeasured {
+    std::vector<PairScore> pairs;
 };
 struct ExportProgressed {
     std::filesystem::path file;
@@ -172,8 +203,9 @@ struct RequestFailed {
 
 using Event = std::variant<StudyChanged, CaseChanged, ThumbnailReady, NextCaseReady, LabelsChanged, CaseOpened,
                            MaskChanged, LabelSeparated, DraftChanged, UnsurePlacesChanged, StorageChanged,
-                           SourceChanged, FusionLoaded, MarkupsChanged, Measured, UptakeFound, ExportProgressed,
-                           LearningChanged, EpochFinished, Notice, RequestDone, RequestFailed>;
+                           SourceChanged, FusionLoaded, SeriesListed, RegistrationProgressed, FollowedUp,
+                           MarkupsChanged, Measured, UptakeFound, HistoryListed, Reviewed, AgreementMeasured,
+                           ExportProgressed, LearningChanged, EpochFinished, Notice, RequestDone, RequestFailed>;
 
 /// Sends an event to the client. Only the engine thread calls it.
 using Publish = std::function<void(Event)>;

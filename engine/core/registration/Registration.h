@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -22,6 +23,8 @@ struct DisplacementField {
     [[nodiscard]] DisplacementField thinned(std::size_t nodes = mostNodes) const;
     [[nodiscard]] double longestMm() const;
 };
+
+enum class RegistrationKind : std::uint8_t { Rigid, Affine, Deformable };
 
 /// A move by hand of the moving scan, as it is shown on the fixed one: it turns, and then shifts.
 struct Nudge {

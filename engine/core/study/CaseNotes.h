@@ -3,11 +3,13 @@
 #include <array>
 #include <cmath>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/core/geometry/Reformat.h"
+#include "engine/core/pet/FusedImage.h"
 #include "engine/core/pet/Suv.h"
 
 // What a case keeps besides its labels. None of it is part of the undo history.
@@ -43,10 +45,18 @@ struct Markups {
     bool operator==(const Markups&) const = default;
 };
 
+struct StoredAlignment {
+    Alignment kind = Alignment::ByHand;
+    std::string registration{};  ///< As RegistrationJson.h writes it.
+    bool operator==(const StoredAlignment&) const = default;
+};
+
 struct CaseNotes {
     Markups markups{};
     std::filesystem::path fusedFile{};
     std::optional<SuvEntry> suv{}, fusedSuv{};
+    std::map<std::string, StoredAlignment>
+        alignments{};  ///< By the content of the other image, whatever its file is called.
     bool operator==(const CaseNotes&) const = default;
 };
 

@@ -38,6 +38,17 @@ struct Submission {
     bool operator==(const Submission&) const = default;
 };
 
+/// Where a case stands among its readers, as one of them sees it.
+struct Standing {
+    int readings = 0;
+    bool hasOwnReading = false;
+    bool isShared =
+        false;  ///< Someone besides the study's first reader has labelled it, so only a review makes a label final.
+    bool isAgreed = false, awaitsReview = false;
+    std::string sentBack{};  ///< By whom and why, until this reader submits it again.
+    bool operator==(const Standing&) const = default;
+};
+
 struct CaseSummary {
     std::string id;
     CaseState state = CaseState::New;
@@ -50,6 +61,7 @@ struct CaseSummary {
     std::string comment{};
     std::string failure{};  ///< Why it did not open when that was last tried. Submit & next tries it last.
     std::optional<Submission> submission{};
+    Standing standing{};
 
     [[nodiscard]] bool awaitsRanking() const { return state != CaseState::Done && !uncertainty; }
     /// How much of its proposal had been changed when it was submitted, from 0 to 1.
@@ -64,6 +76,12 @@ struct CaseSummary {
 /// Nothing if there are none.
 [[nodiscard]] std::optional<double> meanShareOf(std::span<const double> shares);
 
+/// Who opens a study.
+struct Reader {
+    std::string name{};  ///< If empty, the study's first reader.
+    std::string account{};
+};
+
 struct StudyInfo {
     std::string name;
     std::filesystem::path folder;
@@ -71,6 +89,8 @@ struct StudyInfo {
     bool leastSureFirst = false;
     std::string view{};      ///< What StoreView was last given.
     std::string viewCase{};  ///< The case that was open then.
+    std::string reader{};
+    bool isFirstReader = true;  ///< The study's split, its learning and its models are with that one.
 };
 
 /// A case's middle axial slice in radiological orientation, windowed, with square pixels.

@@ -24,7 +24,8 @@ struct SeriesInfo {
     int images = 0;
     Grid grid{};  ///< As it opens, after any correction. Empty if it is set aside.
     std::vector<std::string> warnings{};
-    std::string setAside{};  ///< Why it is no volume, as a sentence. Empty for a volume.
+    std::string setAside{};   ///< Why it is no volume, as a sentence. Empty for a volume.
+    bool isOutlines = false;  ///< A structure set or a SEG.
 };
 
 struct SkippedFile {
@@ -34,7 +35,7 @@ struct SkippedFile {
 
 struct SeriesList {
     std::vector<SeriesInfo> series{};     ///< The volumes, and after them what is set aside.
-    std::vector<std::string> patients{};  ///< Name and ID of each, for the screen alone: never for a log or a file.
+    std::vector<std::string> patients{};  ///< Name and ID of each, for the screen: never for a log.
     std::vector<SkippedFile> skipped{};   ///< Stray and damaged files.
 };
 
@@ -47,12 +48,23 @@ struct SeriesPreview {
 /// Hears how many of the files have been looked at, from any thread but one call at a time. Returns false to give up.
 using ScanProgress = std::function<bool(std::size_t done, std::size_t total)>;
 
+/// What the cases that are made from DICOM are called.
+enum class CaseNames : std::uint8_t { Pseudonymous, Real };
+
+/// A case of a study, among those of its patient. What only DICOM says may be empty.
+struct PatientSeries {
+    std::string caseId;
+    std::filesystem::path image;
+    std::string modality{}, description{}, date{};
+    bool sharesFrame = false;  ///< With the case that was asked about, so their coordinates agree.
+};
+
 /// A scanned folder. Its functions take a SeriesInfo::number, may be called from any thread, and throw Error.
 struct SeriesSource {
     SeriesList list;
     std::function<SeriesPreview(int number, int longestSide)> preview;
-    /// Returns the new case's id.
-    std::function<std::string(int number, const std::filesystem::path& study)> addToStudy;
+    /// Returns the case's id. A volume brings its outlines, and outlines go to their image if the study has it.
+    std::function<std::string(int number, const std::filesystem::path& study, CaseNames names)> addToStudy;
 };
 using ScanSeries = std::function<SeriesSource(const std::filesystem::path& folder, const ScanProgress& progress)>;
 

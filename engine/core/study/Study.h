@@ -16,6 +16,8 @@
 #include "engine/core/platform/FileWatch.h"
 #include "engine/core/study/CaseNotes.h"
 #include "engine/core/study/CaseSummary.h"
+#include "engine/core/study/History.h"
+#include "engine/core/study/Series.h"
 #include "engine/core/training/Training.h"
 #include "engine/core/training/Versions.h"
 #include "engine/core/volume/Flattened.h"
@@ -43,7 +45,7 @@ struct SubmittedCase {
     CaseSummary summary;
     std::vector<LabelValue> absentIfEmpty;
     std::function<std::pair<Image, Flattened>()> read;  ///< From any thread. Throws Error.
-    std::function<Image()> readFused{};                 ///< Likewise. Empty if it has no fused image.
+    std::function<Image(const Image&)> readFused{};     ///< Likewise. Empty if it has no fused image.
 };
 
 /// What there is to measure in a study.
@@ -56,6 +58,7 @@ struct StudyNews {
     std::vector<std::string> notices{};            ///< For the user.
     std::map<std::string, std::string> renamed{};  ///< For each case whose work has followed its image, the new id.
     bool changesTraining = false;                  ///< A case has lost its label, or its place among the held-out.
+    bool changesCases = false;                     ///< Other readers have done something.
     bool changesLabels = false;                    ///< A label file has brought new names.
 };
 
@@ -94,8 +97,21 @@ public:
     virtual void promiseSubmit(const std::string& caseId, const Submission& submission) = 0;
     virtual void withdrawPromise(const std::string& caseId) = 0;
     [[nodiscard]] virtual std::vector<std::string> promised() const = 0;
-    /// Writes the final label and marks the case done. It stays editable, with its history.
+    /// Keeps the reader's label, and marks the case done. It stays editable, with its history. The result has no label
+    /// if that is not the final one, as it awaits a review.
     virtual TrainingCase submit(const std::string& caseId, const LayeredMask& mask, const Image& image) = 0;
+    /// Makes this the final label, whatever the readers have submitted. `event` says how it came about.
+    virtual TrainingCase agree(const std::string& caseId, const LayeredMask& mask, const Image& image,
+                               CaseEvent event) = 0;
+    /// Of the image that the case has now.
+    [[nodiscard]] virtual History history(const std::string& caseId) = 0;
+    /// For an event without a label. The study fills in its reader and its time.
+    virtual void addEvent(const std::string& caseId, CaseEvent event) = 0;
+    [[nodiscard]] virtual Reading readingOf(const CaseEvent& event) const = 0;
+    /// That case and the patient's others, the earliest first.
+    [[nodiscard]] virtual std::vector<PatientSeries> seriesOf(const std::string& caseId) const = 0;
+    /// The structure sets and SEGs that came with its DICOM series.
+    [[nodiscard]] virtual std::vector<std::filesystem::path> outlinesOf(const std::string& caseId) const = 0;
     /// Throws Error if their patients cannot be told apart.
     [[nodiscard]] virtual std::vector<TrainingCase> submitted() const = 0;
     /// Nothing if it has no label.

@@ -84,7 +84,7 @@ Plan planDrawing(const ToolContext& on, const Tool& tool, const Spans& drawn) {
 }  // namespace
 
 const FusedImage& ToolContext::fusedImage() const {
-    if (fused == nullptr) throw Error("This case has no fused image.");
+    if (fused == nullptr) throw Error("This case has no fused image, or it is not registered.");
     return *fused;
 }
 

@@ -83,8 +83,8 @@ Dataset describedBy(DatasetSource& source) {
 
 [[noreturn]] void failWithoutCases(const fs::path& given, const Dataset& dataset) {
     if (holdsDicom(dataset.folder))
-        throw NoCases(
-            given, "holds DICOM, and no study yet. Add its series to a study in the window, or with 'limn convert'.");
+        throw NoCases(given,
+                      "holds DICOM, and no study yet. Add its series to a study in the window, or with 'limn import'.");
     if (!dataset.faults.empty())
         throw Error(given, "has no usable case. " + std::string(dataset.faults.front().what()));
     throw NoCases(
@@ -151,7 +151,15 @@ StudyLabels labelsOfStudy(const StudyStore& store, const Dataset& dataset) {
             std::ranges::any_of(dataset.cases, isSubmitted) || std::ranges::any_of(store.progress(), hasEdits)};
 }
 
-Dataset read(const fs::path& given) {
+void hideLabels(Dataset& dataset) {
+    dataset.isBlind = true;
+    for (DatasetCase& item : dataset.cases) {
+        item.hidesLabel = !std::exchange(item.label, {}).empty();
+        item.legend.masks.clear();
+    }
+}
+
+Dataset read(const fs::path& given, std::optional<const StudyStore*> chosenStore, bool blind) {
     DatasetSource source = sourceOf(given);
     source.volumes = volumesIn(source.folder);
     std::erase_if(source.volumes, std::not_fn(isSurelyVolume));
@@ -160,18 +168,20 @@ Dataset read(const fs::path& given) {
         if (layout(dataset, source)) break;
     if (dataset.cases.empty()) failWithoutCases(given, dataset);
 
-    const auto store = StudyStore::openToRead(source.folder);
-    assignIds(dataset, store ? store->idsByImage() : std::map<std::string, std::string>());
+    const auto usualStore = chosenStore ? nullptr : StudyStore::openToRead(source.folder);
+    const StudyStore* store = chosenStore.value_or(usualStore.get());
+    if (blind) hideLabels(dataset);
+    assignIds(dataset, store != nullptr ? store->idsByImage() : std::map<std::string, std::string>());
     for (DatasetCase& item : dataset.cases) item.listedLabel = item.label;
     addLabelsIn(source.folder / "labels" / "original", dataset, &DatasetCase::startLabel);
-    addLabelsIn(finalLabelsIn(source.folder), dataset, &DatasetCase::label);
-    if (store) {
+    if (!blind) addLabelsIn(finalLabelsIn(source.folder), dataset, &DatasetCase::label);
+    if (store != nullptr) {
         // Where a read-only study's labels go.
         addLabelsIn(finalLabelsIn(store->folder()), dataset, &DatasetCase::label);
         dataset.removed = store->removedLabels();
         followImages(dataset, *store);
     }
-    StudyLabels study = store ? labelsOfStudy(*store, dataset) : StudyLabels();
+    StudyLabels study = store != nullptr ? labelsOfStudy(*store, dataset) : StudyLabels();
     // In what Limn has submitted, a label that the study gave the ignored value means that label.
     const bool ignoredIsLabel = dataset.ignored && findLabel(study.labels, *dataset.ignored) != nullptr;
     for (DatasetCase& item : dataset.cases)
@@ -179,7 +189,7 @@ Dataset read(const fs::path& given) {
             item.ignored = dataset.ignored;
     addFoundLabels(dataset, std::move(study), source.table);
     findPatients(dataset);
-    if (store)
+    if (store != nullptr)
         addStoredFacts(dataset, *store);
     else
         noteLostStore(dataset);
@@ -231,7 +241,11 @@ std::string finalLabelName(const DatasetCase& item) {
 }
 
 Dataset readDataset(const fs::path& folderOrJson) {
-    return explainingFailures(folderOrJson, [&] { return read(folderOrJson); });
+    return explainingFailures(folderOrJson, [&] { return read(folderOrJson, std::nullopt, false); });
+}
+
+Dataset readDataset(const fs::path& folderOrJson, const StudyStore* store, bool blind) {
+    return explainingFailures(folderOrJson, [&] { return read(folderOrJson, store, blind); });
 }
 
 }  // namespace limn::io

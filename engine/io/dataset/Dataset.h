@@ -14,6 +14,8 @@
 
 namespace limn::io {
 
+class StudyStore;
+
 struct DatasetCase {
     std::string id;
     std::filesystem::path image;
@@ -28,6 +30,7 @@ struct DatasetCase {
     LabelLegend legend{};
     std::string patientProblem{};  ///< The fault in `patients.csv` that hides its patient, if any.
     bool listedAsTest = false;
+    bool hidesLabel = false;  ///< The dataset has one of its own, but the listing is blind.
 
     // What a study's store knows of it.
     std::string storedId{};  ///< That its work is stored under. It is another case's id if its image was renamed.
@@ -68,6 +71,7 @@ struct Dataset {
     LabelScheme listedLabels{};         ///< The names in its own table and files, with the study's values.
     std::vector<LabelValue> removed{};  ///< The values of the labels that were removed from the study.
     std::filesystem::path splits{};     ///< Its splits_final.json, if any.
+    bool isBlind = false;               ///< It has only the labels of one further reader.
 };
 
 /// A folder that holds no volume files at all. It may hold DICOM.
@@ -79,6 +83,9 @@ public:
 /// Lists a folder in any layout, or the dataset of a JSON file, and creates nothing.
 /// A label that was submitted in Limn wins over the dataset's own. Throws Error if there is no case at all.
 [[nodiscard]] Dataset readDataset(const std::filesystem::path& folderOrJson);
+
+/// The same, with what this store knows, or none. A blind listing has only the labels in that store's folder.
+[[nodiscard]] Dataset readDataset(const std::filesystem::path& folderOrJson, const StudyStore* store, bool blind);
 
 /// Puts these labels in place of the dataset's. Each takes over the one of its name or, if there is none, of its value.
 /// The others become background. Throws Error if the name and the value are those of different labels.

@@ -192,7 +192,7 @@ Error faultOfStaleLabel(const fs::path& label, const fs::path& image) {
 
 std::map<std::string, fs::path> finalLabelsById(const Dataset& dataset, const fs::path& storeFolder) {
     std::map<std::string, fs::path> labels;
-    for (const fs::path& folder : {dataset.folder, storeFolder})
+    for (const fs::path& folder : {dataset.isBlind ? storeFolder : dataset.folder, storeFolder})
         for (const fs::path& file : volumesIn(finalLabelsIn(folder))) labels[caseIdOf(file)] = file;
     return labels;
 }

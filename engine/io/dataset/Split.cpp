@@ -30,7 +30,7 @@ void findPatients(Dataset& dataset) {
 
     // The table overrules a name or a series only if it lists all the cases that share it.
     std::vector<std::vector<std::string>> keys(cases.size());
-    inParallel(cases.size(), [&](std::size_t n) { keys[n] = {patientOfCase(cases[n].image)}; });
+    inParallel(cases.size(), [&](std::size_t n) { keys[n] = {originOfCase(cases[n].image).patient}; });
     std::vector<std::string> patients(cases.size());
     std::set<std::string> unlisted;
     for (std::size_t n = 0; n < cases.size(); ++n) {

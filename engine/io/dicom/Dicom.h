@@ -40,9 +40,11 @@ public:
     [[nodiscard]] Image read() const;
     /// Empty if the slice cannot be decoded.
     [[nodiscard]] SeriesPreview preview(int number, int longestSide) const;
-    /// Writes a volume into a study's folder as a NIfTI file with a sidecar, and returns its case id, which names no
-    /// patient. A series that the study has already is not written again.
-    std::string addToStudy(int number, const std::filesystem::path& study) const;
+    /// Writes a volume into a study's folder as a NIfTI file with a sidecar, and its outlines beside it, and returns
+    /// its case id. A series that the study has already is not written again. For outlines alone, it returns the id of
+    /// their image's case, and throws Error if there is none.
+    std::string addToStudy(int number, const std::filesystem::path& study,
+                           CaseNames names = CaseNames::Pseudonymous) const;
 
 private:
     struct Found;
@@ -61,9 +63,15 @@ void applyDicomSidecar(Image& image, const std::filesystem::path& file);
 
 /// Where that sidecar lies, if there is one.
 [[nodiscard]] std::filesystem::path sidecarOf(const std::filesystem::path& volume);
-/// Equal for the cases of one patient, and empty without a usable sidecar. It names the patient, so it is neither to be
-/// stored nor shown. Never throws.
-[[nodiscard]] std::string patientOfCase(const std::filesystem::path& volume);
+/// What its sidecar says of a case. `frame` and `series` are UIDs. `patient` is equal for the cases of one
+/// patient; it names them, so it is neither to be stored nor shown.
+struct CaseOrigin {
+    std::string patient{}, frame{}, series{}, modality{}, description{}, date{};
+};
+/// Empty without a usable sidecar. Never throws.
+[[nodiscard]] CaseOrigin originOfCase(const std::filesystem::path& volume);
+/// The structure sets and SEGs that addToStudy has kept for a case.
+[[nodiscard]] std::vector<std::filesystem::path> outlinesOfCase(const std::filesystem::path& volume);
 
 /// The image that a segmentation belongs to, and the file or folder that it was read from.
 struct ImageAndPath {

@@ -197,7 +197,7 @@ Header headerOf(const fs::path& path) {
     if (file.data().tagExists(DCM_DirectoryRecordSequence))
         return {.fault = "is the index of a disc (DICOMDIR).", .isIndex = true};
     if (isSegmentation(file.data())) {
-        instance->setAside = "It is a segmentation, not an image. Import it as the labels of its image.";
+        instance->setAside = "It is a segmentation, not an image. In a study, it arrives on its image.";
     } else if (Pixels::areIn(file) || instance->sopClass.empty() ||
                dcmIsImageStorageSOPClassUID(instance->sopClass.c_str())) {
         slices = slicesOf(file, *instance);

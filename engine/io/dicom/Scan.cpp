@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/io/dicom/Dicom.h"
+#include "engine/io/dicom/KeptOutlines.h"
 #include "engine/io/dicom/PetCalibration.h"
 #include "engine/io/dicom/Source.h"
 #include "engine/io/dicom/Toolkit.h"
@@ -158,7 +159,8 @@ struct DicomScan::Found {
                         .seriesUid = first.seriesUid,
                         .firstFile = first.file,
                         .images = static_cast<int>(group.slices.size()),
-                        .setAside = group.setAside};
+                        .setAside = group.setAside,
+                        .isOutlines = !group.setAside.empty() && dicomKindOf(first.file) == DicomKind::Segmentation};
         if (!group.setAside.empty()) return info;
         info.grid = group.stack.grid;
         info.warnings = group.stack.warnings;
@@ -273,8 +275,27 @@ SeriesPreview DicomScan::preview(int number, int longestSide) const {
     }
 }
 
-std::string DicomScan::addToStudy(int number, const fs::path& study) const {
-    return explainingFailures(study, [&] { return addCase(read(number), study); });
+std::string DicomScan::addToStudy(int number, const fs::path& study, CaseNames names) const {
+    const SeriesInfo& chosen = list().series[found_->indexOf(number)];
+    std::vector<std::string> atHand;
+    for (const SeriesInfo& series : list().series) atHand.push_back(series.seriesUid);
+    return explainingFailures(study, [&] {
+        std::string id =
+            chosen.isOutlines
+                ? ""
+                : addCase(read(number), chosen.description + (chosen.part.empty() ? "" : " " + chosen.part), study,
+                          names);
+        for (const SeriesInfo& other : list().series) {
+            if (!other.isOutlines || (chosen.isOutlines ? other.number != number : other.patient != chosen.patient))
+                continue;
+            for (const Slice& file : found_->groups[other.number - 1].slices)
+                for (const std::string& caseId : keepOutlines(file.instance->file, study, atHand))
+                    if (id.empty()) id = caseId;
+        }
+        if (id.empty())
+            throw Error(chosen.firstFile, "outlines a series that the study does not have. Add that series too.");
+        return id;
+    });
 }
 
 bool holdsDicom(const fs::path& folder) {

@@ -5,12 +5,11 @@
 #include <algorithm>
 #include <format>
 #include <nlohmann/json.hpp>
-#include <random>
-#include <regex>
 
 #include "engine/core/Text.h"
 #include "engine/core/platform/AtomicFile.h"
 #include "engine/core/volume/NameKey.h"
+#include "engine/io/dicom/CaseIds.h"
 #include "engine/io/dicom/Sorting.h"
 #include "engine/io/dicom/Toolkit.h"
 #include "engine/io/file/Fingerprint.h"
@@ -84,40 +83,16 @@ std::string comparable(std::string text) {
     return nameKey(text);
 }
 
-/// An ID from two issuers counts as one patient's, which is the safe mistake for a split.
-std::string patientOf(const Source& source) {
-    for (const char* keyword : {"PatientID", "PatientName", "StudyInstanceUID"})
-        if (const std::string value = comparable(source.attribute(keyword)); !value.empty())
-            return std::format("{} {}", keyword, value);
-    return {};
-}
-
-/// What a sidecar says of where its case came from.
-struct Origin {
-    std::string caseId;
-    Source source;
-    std::string content;  ///< The image's fingerprint. Limn 0.1 noted none.
-};
-
 std::optional<Origin> originIn(const fs::path& sidecar) {
     try {
         const json all = readJsonFile(sidecar);
         if (!fitsInts(all.at("source"))) return std::nullopt;
         const std::string name = sidecar.filename();
-        return Origin{name.substr(0, name.size() - sidecarEnding.size()), all.at("source"), all.value("content", "")};
+        return Origin{name.substr(0, name.size() - sidecarEnding.size()), all.at("source"), all.value("content", ""),
+                      all.value("modality", ""), all.value("description", "")};
     } catch (const std::exception&) {
         return std::nullopt;  // Its case says so when it opens.
     }
-}
-
-std::vector<Origin> originsIn(const fs::path& study) {
-    std::vector<Origin> origins;
-    std::error_code notMadeYet;
-    for (const fs::directory_entry& entry : fs::directory_iterator(study, notMadeYet))
-        if (entry.path().native().ends_with(sidecarEnding))
-            if (auto origin = originIn(entry.path())) origins.push_back(std::move(*origin));
-    std::ranges::sort(origins, {}, &Origin::caseId);
-    return origins;
 }
 
 bool isSameSeries(const Origin& known, const Source& source, const std::string& content) {
@@ -127,21 +102,11 @@ bool isSameSeries(const Origin& known, const Source& source, const std::string& 
            (known.content.empty() ? !source.images.front().sopInstance.empty() : known.content == content);
 }
 
-/// The digits are random, so nothing about the patient can be worked out from them. A patient's cases share the first
-/// eight, and "sub-" makes the split for training keep them together.
-std::string caseIdFor(const Image& image, const Source& source, const std::string& content, const fs::path& study) {
-    static const std::regex subjectPart("^sub-[0-9a-f]{8}_");
-    std::random_device random;
-    std::string subject = std::format("sub-{:08x}_", random());
-    for (const Origin& known : originsIn(study)) {
-        if (isSameSeries(known, source, content)) return known.caseId;
-        if (std::smatch found; !patientOf(source).empty() && patientOf(known.source) == patientOf(source) &&
-                               std::regex_search(known.caseId, found, subjectPart))
-            subject = found.str();
-    }
-    std::string modality = lowerCase(image.modality);
-    std::erase_if(modality, [](char letter) { return letter < 'a' || letter > 'z'; });
-    return std::format("{}{:.16}_{:08x}", subject, modality.empty() ? "scan" : modality, random());
+std::string digestOfSeries(const Source& source) {
+    const std::string frame = source.attribute("FrameOfReferenceUID");
+    if (frame.empty()) return {};
+    return std::format("{},{},{}", digestOfUid(source.attribute("StudyInstanceUID")), digestOfUid(frame),
+                       digestOfUid(source.seriesUid));
 }
 
 /// The slices of a wide gap, which no acquired one is near.
@@ -165,6 +130,24 @@ void keepLossyCompression(Source& source, const Group& group) {
 }
 
 }  // namespace
+
+/// An ID from two issuers counts as one patient's, which is the safe mistake for a split.
+std::string patientOf(const Source& source) {
+    for (const char* keyword : {"PatientID", "PatientName", "StudyInstanceUID"})
+        if (const std::string value = comparable(source.attribute(keyword)); !value.empty())
+            return std::format("{} {}", keyword, value);
+    return {};
+}
+
+std::vector<Origin> originsIn(const fs::path& study) {
+    std::vector<Origin> origins;
+    std::error_code notMadeYet;
+    for (const fs::directory_entry& entry : fs::directory_iterator(study, notMadeYet))
+        if (entry.path().native().ends_with(sidecarEnding))
+            if (auto origin = originIn(entry.path())) origins.push_back(std::move(*origin));
+    std::ranges::sort(origins, {}, &Origin::caseId);
+    return origins;
+}
 
 bool contradict(const std::string& a, const std::string& b) {
     return !comparable(a).empty() && !comparable(b).empty() && comparable(a) != comparable(b);
@@ -204,9 +187,7 @@ void keepSource(Image& image, const Group& group) {
     if (!group.stack.onGrid || std::ssize(source.images) != image.grid.size[2])
         for (const SourceImage& slice : source.images)
             image.acquiredSlices.push_back({slice.k, slice.first, slice.last});
-    if (const std::string frame = source.attribute("FrameOfReferenceUID"); !frame.empty())
-        image.seriesDigest = std::format("{},{},{}", digestOfUid(source.attribute("StudyInstanceUID")),
-                                         digestOfUid(frame), digestOfUid(source.seriesUid));
+    image.seriesDigest = digestOfSeries(source);
     const std::string header = std::string(headerMark) + dumpJson(json(source));
     const auto bytes = std::as_bytes(std::span(header));
     image.sourceHeader.assign(bytes.begin(), bytes.end());
@@ -218,10 +199,15 @@ std::optional<Source> sourceOf(const ImageAndPath& of) {
     return sidecar ? std::optional(sidecar->source) : std::nullopt;
 }
 
-std::string addCase(const Image& image, const fs::path& study) {
+std::string addCase(const Image& image, const std::string& description, const fs::path& study, CaseNames names) {
     const Source source = sourceInHeader(image).value();
     const std::string content = fingerprintOf(image);
-    std::string id = caseIdFor(image, source, content, study);
+    const std::vector<Origin> known = originsIn(study);
+    const auto same =
+        std::ranges::find_if(known, [&](const Origin& one) { return isSameSeries(one, source, content); });
+    std::string id = same != known.end()
+                         ? same->caseId
+                         : newCaseId({"", source, content, image.modality, description}, known, study, names);
     const fs::path volume = study / (id + ".nii.gz");
     const Grid& grid = image.grid;
     const json sidecar{{"version", sidecarVersion},
@@ -230,6 +216,7 @@ std::string addCase(const Image& image, const fs::path& study) {
                        {"origin", {grid.origin.x, grid.origin.y, grid.origin.z}},
                        {"direction", grid.direction},
                        {"modality", image.modality},
+                       {"description", description},
                        {"window", image.storedWindow ? json(*image.storedWindow) : json::array()},
                        {"warnings", image.warnings},
                        {"content", content},
@@ -253,9 +240,15 @@ std::filesystem::path sidecarOf(const std::filesystem::path& volume) {
     return volume.parent_path() / caseIdOf(volume).append(dicom::sidecarEnding);
 }
 
-std::string patientOfCase(const std::filesystem::path& volume) {
+CaseOrigin originOfCase(const std::filesystem::path& volume) {
     const auto origin = dicom::originIn(sidecarOf(volume));
-    return origin ? dicom::patientOf(origin->source) : "";
+    if (!origin) return {};
+    return {dicom::patientOf(origin->source),
+            origin->source.attribute("FrameOfReferenceUID"),
+            origin->source.seriesUid,
+            origin->modality,
+            origin->description,
+            dicom::dateOf(origin->source)};
 }
 
 void applyDicomSidecar(Image& image, const std::filesystem::path& file) {
@@ -263,6 +256,7 @@ void applyDicomSidecar(Image& image, const std::filesystem::path& file) {
         const auto sidecar = dicom::readSidecar({image, file});
         if (!sidecar) return;
         image.modality = sidecar->modality;
+        if (image.seriesDigest.empty()) image.seriesDigest = dicom::digestOfSeries(sidecar->source);
         // The volume's own header says these too, unless Limn 0.1 wrote it.
         image.unmeasured = united(image.unmeasured, dicom::gapsOf(sidecar->source, image.grid));
         for (const std::string& warning : sidecar->warnings) {

@@ -42,7 +42,21 @@ void keepSource(Image& image, const Group& group);
 /// Nothing if the image did not come from DICOM.
 [[nodiscard]] std::optional<Source> sourceOf(const ImageAndPath& of);
 
+/// Equal for the series of one patient.
+[[nodiscard]] std::string patientOf(const Source& source);
+
+/// What a sidecar says of where its case came from.
+struct Origin {
+    std::string caseId;
+    Source source;
+    std::string content;  ///< The image's fingerprint. Limn 0.1 noted none.
+    std::string modality, description;
+};
+/// Of the cases at the top of a study, in name order.
+[[nodiscard]] std::vector<Origin> originsIn(const std::filesystem::path& study);
+
 /// The image must have been through keepSource. Returns the case's id.
-std::string addCase(const Image& image, const std::filesystem::path& study);
+std::string addCase(const Image& image, const std::string& description, const std::filesystem::path& study,
+                    CaseNames names);
 
 }  // namespace limn::io::dicom

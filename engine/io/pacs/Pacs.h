@@ -33,7 +33,8 @@ struct PullRequest {
                                                        const TransferMonitor& monitor);
 /// Adds to the study those series that arrive whole. What has arrived of any other is kept for the next pull.
 [[nodiscard]] PullResult pullSeries(const ArchiveAccess& access, const std::vector<ArchivedSeries>& series,
-                                    const std::filesystem::path& study, const TransferMonitor& monitor);
+                                    const std::filesystem::path& study, const CaseNames& names,
+                                    const TransferMonitor& monitor);
 
 [[nodiscard]] OutgoingFile readOutgoing(const std::filesystem::path& file);
 /// In order. It stops at the first that the archive does not store.

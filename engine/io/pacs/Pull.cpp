@@ -81,25 +81,8 @@ std::string gather(Archive& archive, const Endpoint& endpoint, const ArchivedSer
                        wanted, refusal);
 }
 
-/// The one place where what was pulled enters a study. The folder holds whole series only.
-std::vector<std::string> addPulledSeries(const std::filesystem::path& folder, const std::filesystem::path& study,
-                                         const TransferMonitor& monitor) {
-    const SeriesSource source = scanSeries(folder, {});
-    std::vector<std::string> cases;
-    for (const SeriesInfo& series : source.list.series) {
-        const std::string title = series.modality + (series.description.empty() ? "" : " " + series.description);
-        if (!series.setAside.empty()) {
-            monitor.warn(std::format("{} is set aside. {}", title, series.setAside));
-            continue;
-        }
-        cases.push_back(source.addToStudy(series.number, study));
-        for (const std::string& warning : series.warnings) monitor.warn(std::format("{}: {}", title, warning));
-    }
-    return cases;
-}
-
-PullResult pull(const Endpoint& endpoint, const std::vector<ArchivedSeries>& wanted,
-                const std::filesystem::path& study) {
+PullResult pull(const Endpoint& endpoint, const std::vector<ArchivedSeries>& wanted, const std::filesystem::path& study,
+                CaseNames names) {
     const std::unique_ptr<Archive> archive = archiveAt(endpoint);
     const Staging staging(endpoint.access.address, study);
     const auto weightOf = [](const ArchivedSeries& series) { return std::max(1.0, 1.0 * series.instances); };
@@ -125,7 +108,7 @@ PullResult pull(const Endpoint& endpoint, const std::vector<ArchivedSeries>& wan
     if (result.failures.size() == seen.size()) return result;
 
     endpoint.monitor.progress(1, "Adding to the study");
-    result.cases = addPulledSeries(staging.complete(), study, endpoint.monitor);
+    result.cases = addSeries(scanSeries(staging.complete(), {}), {}, study, names, endpoint.monitor.warn);
     std::filesystem::remove_all(staging.complete());
     if (result.cases.empty()) result.failures.emplace_back("What arrived holds no volume, so no case was added.");
     return result;
@@ -135,11 +118,11 @@ PullResult pull(const Endpoint& endpoint, const std::vector<ArchivedSeries>& wan
 }  // namespace pacs
 
 PullResult pullSeries(const ArchiveAccess& access, const std::vector<ArchivedSeries>& series,
-                      const std::filesystem::path& study, const TransferMonitor& monitor) {
+                      const std::filesystem::path& study, const CaseNames& names, const TransferMonitor& monitor) {
     try {
         if (std::filesystem::exists(study) && !std::filesystem::is_directory(study))
             throw Error(study, "is a file. Name a study's folder, or a new one.");
-        return pacs::pull({access, monitor}, series, study);
+        return pacs::pull({access, monitor}, series, study, names);
     } catch (const pacs::ConnectionFailure& failure) {
         throw Error(std::string(failure.what()) +
                     " Nothing was added, and the same pull resumes with what has arrived.");

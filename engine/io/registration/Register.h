@@ -10,8 +10,6 @@
 
 namespace limn::io {
 
-enum class RegistrationKind : std::uint8_t { Rigid, Affine, Deformable };
-
 class RegistrationCancelled : public Error {
 public:
     RegistrationCancelled() : Error("The registration was cancelled.") {}

@@ -9,7 +9,9 @@ namespace limn::io {
 Database::Database(std::filesystem::path file, Access access)
     : file_(std::move(file)), connection_(nullptr, sqlite3_close) {
     // A reader gets write access where it can, as only then does SQLite roll back what a crash left half done.
-    const int flags = SQLITE_OPEN_READWRITE | (access == Access::Write ? SQLITE_OPEN_CREATE : 0);
+    const int flags = access == Access::Peek
+                          ? SQLITE_OPEN_READONLY
+                          : SQLITE_OPEN_READWRITE | (access == Access::Write ? SQLITE_OPEN_CREATE : 0);
     sqlite3* connection = nullptr;
     const int status = sqlite3_open_v2(file_.c_str(), &connection, flags, nullptr);
     connection_.reset(connection);

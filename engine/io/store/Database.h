@@ -43,7 +43,8 @@ public:
         int bound_ = 0;
     };
 
-    enum class Access : std::uint8_t { Read, Write };
+    /// Peek never writes, so it does no harm where locks do not work. It fails on a file that a crash left half done.
+    enum class Access : std::uint8_t { Read, Write, Peek };
     Database(std::filesystem::path file, Access access);
 
     template <class... Values>

@@ -30,7 +30,7 @@ std::string describeDamage(const StoredDraft& draft, const std::vector<std::size
 }  // namespace
 
 std::optional<StoredDraft> draftToResume(StudyStore& store, const std::string& caseId, const StoredDraft& onDisk,
-                                         std::vector<std::string>& warnings) {
+                                         bool isAgreed, std::vector<std::string>& warnings) {
     store.selectDraft(caseId, onDisk.image);
     auto draft = store.currentDraft(caseId);
     if (!draft && store.hasDraftsAside(caseId))
@@ -41,17 +41,17 @@ std::optional<StoredDraft> draftToResume(StudyStore& store, const std::string& c
     if (!draft || onDisk.label.empty() || draft->label == onDisk.label || store.progressOf(caseId).promised)
         return draft;
     store.forgetCorrections(caseId);
+    const std::string changed = isAgreed ? "Its label was agreed in a review" : "Its label was changed outside Limn";
     if (draft->applied == draft->submittedAt) {
         store.retireDraft(caseId);
-        warnings.emplace_back(
-            "Its label was changed outside Limn. That label is shown, without the earlier undo history.");
+        warnings.push_back(changed + ". That label is shown, without the earlier undo history.");
         return std::nullopt;
     }
     store.markLabelChanged(caseId);
-    warnings.push_back(
-        std::format("Its label was changed outside Limn, but your unsubmitted draft is shown. Submitting moves the "
-                    "other label to {}.",
-                    (store.folder() / replacedFolder).string()));
+    warnings.push_back(changed + ", but your unsubmitted draft is shown." +
+                       (isAgreed ? ""
+                                 : std::format(" Submitting moves the other label to {}.",
+                                               (store.folder() / replacedFolder).string())));
     return draft;
 }
 

@@ -12,7 +12,8 @@ namespace limn::io {
 
 /// The stored draft, if it still belongs to the image and the label that are on disk now.
 [[nodiscard]] std::optional<StoredDraft> draftToResume(StudyStore& store, const std::string& caseId,
-                                                       const StoredDraft& onDisk, std::vector<std::string>& warnings);
+                                                       const StoredDraft& onDisk, bool isAgreed,
+                                                       std::vector<std::string>& warnings);
 
 /// Fills in the case's `edits` and `applied`. A damaged edit becomes an empty one, and its image's warnings say so.
 /// False if the case should open without the draft, since its label file holds all that the damaged draft did.

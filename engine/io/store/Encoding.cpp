@@ -243,4 +243,24 @@ std::int64_t checksumOfEdit(const Blob& bytes, std::int64_t draft, std::int64_t 
 
 std::int64_t checksumOfBase(const Blob& bytes, std::int64_t draft) { return checksumOfEdit(bytes, draft, -1); }
 
+Blob encodeSpans(const Spans& spans) {
+    Blob bytes;
+    for (int row = 0; const Span span : spans)
+        for (const int number : {span.row - std::exchange(row, span.row), span.begin, span.length()})
+            put(bytes, number);
+    return bytes;
+}
+
+std::optional<Spans> decodeSpans(const Blob& bytes, const Grid& grid) {
+    Numbers numbers(bytes);
+    Spans spans;
+    for (Span last; numbers.more(); spans.push_back(last)) {
+        const int row = last.row + numbers.take<int>(grid.size[1] * grid.size[2] - 1 - last.row);
+        const int begin = numbers.take<int>(grid.size[0]), length = numbers.take<int>(grid.size[0] - begin);
+        if (length == 0 || (row == last.row && begin < last.end)) return std::nullopt;
+        last = {row, begin, begin + length};
+    }
+    return numbers.endedCleanly() ? std::optional(spans) : std::nullopt;
+}
+
 }  // namespace limn::io

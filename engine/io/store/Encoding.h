@@ -27,4 +27,7 @@ namespace limn::io {
 [[nodiscard]] std::int64_t checksumOfEdit(const Blob& bytes, std::int64_t draft, std::int64_t position);
 [[nodiscard]] std::int64_t checksumOfBase(const Blob& bytes, std::int64_t draft);
 
+[[nodiscard]] Blob encodeSpans(const Spans& spans);
+[[nodiscard]] std::optional<Spans> decodeSpans(const Blob& bytes, const Grid& grid);
+
 }  // namespace limn::io

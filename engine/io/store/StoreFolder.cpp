@@ -91,7 +91,9 @@ std::shared_ptr<void> lockStoreFolder(const fs::path& folder, const fs::path& st
     auto lock = std::make_shared<Descriptor>(Descriptor::toWrite(folder / "lock", 0666));
     if (!*lock) failWithErrno(folder / "lock");
     if (lock->tryLock(FileLock::Exclusive) == LockOutcome::HeldByAnother)
-        throw Error(study, "is already open in another Limn window or script. Close that one first.");
+        throw Error(
+            study,
+            "is already open in another Limn window or script. Close that one first, or work as another reader.");
     held[folder] = lock;
     return lock;
 }

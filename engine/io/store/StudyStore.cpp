@@ -48,8 +48,8 @@ std::unique_ptr<const StudyStore> StudyStore::openToRead(const fs::path& study) 
     return folder.empty() ? nullptr : openFolderToRead(folder);
 }
 
-std::unique_ptr<const StudyStore> StudyStore::openFolderToRead(const fs::path& folder) {
-    auto store = std::make_unique<StudyStore>(folder, Database::Access::Read, nullptr);
+std::unique_ptr<const StudyStore> StudyStore::openFolderToRead(const fs::path& folder, Database::Access access) {
+    auto store = std::make_unique<StudyStore>(folder, access, nullptr);
     const int format = formatOf(store->database_);
     if (format == 0) return nullptr;
     if (format < storeFormat) emulateUpgrade(store->database_);
@@ -58,7 +58,10 @@ std::unique_ptr<const StudyStore> StudyStore::openFolderToRead(const fs::path& f
 
 std::unique_ptr<StudyStore> StudyStore::openToWrite(const fs::path& study) {
     std::ignore = openToRead(study);
-    const fs::path folder = makeStoreFolder(study);
+    return openFolderToWrite(makeStoreFolder(study), study);
+}
+
+std::unique_ptr<StudyStore> StudyStore::openFolderToWrite(const fs::path& folder, const fs::path& study) {
     auto store = std::make_unique<StudyStore>(folder, Database::Access::Write, lockStoreFolder(folder, study));
     const int format = formatOf(store->database_);
     store->isNew_ = format == 0;
@@ -382,6 +385,11 @@ void StudyStore::promise(const std::string& caseId, const std::string& imageFing
             "ON CONFLICT DO UPDATE SET promised_corrections = ?2",
             caseId, encodeCorrections(submission.corrections));
     });
+}
+
+std::optional<Submission> StudyStore::promiseOf(const std::string& caseId) const {
+    auto rows = database_.query("SELECT annotator, submit_time, model FROM promises WHERE case_id = ?", caseId);
+    return rows.next() ? std::optional(Submission{rows.text(0), rows.integer(1), rows.text(2)}) : std::nullopt;
 }
 
 void StudyStore::withdrawPromise(const std::string& caseId) {

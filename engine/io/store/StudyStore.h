@@ -43,10 +43,13 @@ public:
 
     /// Null if the study has none. Creates nothing, and works while the study is open elsewhere.
     [[nodiscard]] static std::unique_ptr<const StudyStore> openToRead(const std::filesystem::path& study);
-    [[nodiscard]] static std::unique_ptr<const StudyStore> openFolderToRead(const std::filesystem::path& storeFolder);
+    [[nodiscard]] static std::unique_ptr<const StudyStore> openFolderToRead(
+        const std::filesystem::path& storeFolder, Database::Access access = Database::Access::Read);
     /// Makes or upgrades it if need be, and keeps other writers out. All throw Error for a newer format, and leave it
     /// untouched.
     [[nodiscard]] static std::unique_ptr<StudyStore> openToWrite(const std::filesystem::path& study);
+    [[nodiscard]] static std::unique_ptr<StudyStore> openFolderToWrite(const std::filesystem::path& storeFolder,
+                                                                       const std::filesystem::path& study);
     StudyStore(const std::filesystem::path& folder, Database::Access access, std::shared_ptr<void> lock);
 
     [[nodiscard]] std::filesystem::path folder() const { return database_.file().parent_path(); }
@@ -130,6 +133,7 @@ public:
 
     /// See Study::promiseSubmit. `markSubmitted` keeps a promise.
     void promise(const std::string& caseId, const std::string& imageFingerprint, const Submission& submission);
+    [[nodiscard]] std::optional<Submission> promiseOf(const std::string& caseId) const;
     void withdrawPromise(const std::string& caseId);
     /// Withdraws one that was made for another image, and says whether the case still has one.
     bool keepPromiseFor(const std::string& caseId, const std::string& imageFingerprint);

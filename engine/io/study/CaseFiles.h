@@ -28,4 +28,10 @@ namespace limn::io {
 /// Throws Error if it is no volume, or its name is taken.
 std::filesystem::path copyInto(const Dataset& dataset, const std::filesystem::path& volume);
 
+/// Where a case's label goes in a folder: as a label map, and if labels share voxels.
+[[nodiscard]] inline std::pair<std::filesystem::path, std::filesystem::path> labelFilesIn(
+    const std::filesystem::path& folder, const DatasetCase& item) {
+    return {folder / finalLabelName(item), folder / (item.id + ".seg.nrrd")};
+}
+
 }  // namespace limn::io

@@ -4,9 +4,13 @@
 #include <mutex>
 
 #include "engine/core/Error.h"
+#include "engine/core/volume/Scheme.h"
 #include "engine/io/dataset/ImageTracking.h"
 #include "engine/io/dataset/Split.h"
+#include "engine/io/dicom/Dicom.h"
+#include "engine/io/file/Fingerprint.h"
 #include "engine/io/study/LoadedCases.h"
+#include "engine/io/study/PatientSeries.h"
 #include "engine/io/study/SubmittedWork.h"
 #include "engine/io/study/ThumbnailFile.h"
 
@@ -27,14 +31,18 @@ struct Locked {
 /// Puts the store, the listing and the loaded cases behind one lock.
 class FolderStudy final : public Study {
 public:
-    FolderStudy(fs::path source, Dataset dataset)
-        : store_(StudyStore::openToWrite(dataset.folder)), listing_(std::move(source), std::move(dataset), *store_) {}
+    FolderStudy(const fs::path& source, const ReaderFolder& reader, std::unique_ptr<StudyStore> store,
+                const Dataset& dataset)
+        : store_(std::move(store)),
+          submissions_(source, reader, dataset.folder),
+          listing_(source, dataset, *store_, submissions_.history()) {}
 
     [[nodiscard]] StudyInfo info() const override {
         const auto lock = hold();
         auto [viewCase, view] = store_->view();
         const Dataset& listed = listing_.dataset();
-        return {listed.name, listed.folder, store_->synthetic(), store_->leastSureFirst(), view, viewCase};
+        return {listed.name, listed.folder, store_->synthetic(),        store_->leastSureFirst(),
+                view,        viewCase,      submissions_.reader().name, submissions_.reader().isFirst()};
     }
 
     [[nodiscard]] std::vector<CaseSummary> cases() const override {
@@ -42,17 +50,28 @@ public:
         auto progress = store_->progress();
         std::vector<CaseSummary> all;
         all.reserve(listing_.dataset().cases.size());
-        for (const DatasetCase& item : listing_.dataset().cases) all.push_back(summaryOf(item, progress[item.id]));
+        for (const DatasetCase& item : listing_.dataset().cases) all.push_back(summarise(item, progress[item.id]));
         return all;
     }
 
     [[nodiscard]] CaseSummary summary(const std::string& caseId) const override {
         const auto lock = hold();
-        return summaryOf(listing_.find(caseId), store_->progressOf(caseId));
+        return summarise(listing_.find(caseId), store_->progressOf(caseId));
     }
 
     void rescan() override { listing()->rescan(loaded_.ids()); }
-    StudyNews review(const std::set<std::string>& trainedOn) override { return listing()->review(trainedOn); }
+    StudyNews review(const std::set<std::string>& trainedOn) override {
+        HistoryFolder& history = submissions_.history();
+        history.refreshIfChanged();
+        const bool hasNews = history.takeNews();
+        const auto lock = hold();
+        const bool changesFinal = hasNews && submissions_.reader().isFirst() && followOtherReaders();
+        StudyNews news = listing_.review(trainedOn);
+        news.changesCases = hasNews;
+        news.changesTraining |= changesFinal;
+        std::ranges::move(history.takeFaults(), std::back_inserter(news.notices));
+        return news;
+    }
     std::vector<std::string> addVolumes(const std::vector<fs::path>& files) override {
         return listing()->addVolumes(files, loaded_.ids());
     }
@@ -95,7 +114,40 @@ public:
     [[nodiscard]] std::vector<std::string> promised() const override { return store()->promised(); }
 
     TrainingCase submit(const std::string& caseId, const LayeredMask& mask, const Image& image) override {
-        return loaded_.submit(caseId, mask, image);
+        const Submission made = store()->promiseOf(caseId).value_or(Submission{});
+        return loaded_.submit(caseId, mask, image,
+                              {.account = made.by, .unixSeconds = made.unixSeconds, .model = made.model});
+    }
+    TrainingCase agree(const std::string& caseId, const LayeredMask& mask, const Image& image,
+                       CaseEvent event) override {
+        return loaded_.submit(caseId, mask, image, std::move(event));
+    }
+
+    [[nodiscard]] History history(const std::string& caseId) override {
+        submissions_.history().refresh();
+        return submissions_.history().of(caseId, listing()->find(caseId).identity.scan);
+    }
+    void addEvent(const std::string& caseId, CaseEvent event) override {
+        const std::vector<StoredEvent> earlier =
+            submissions_.history().storedOf(caseId, listing()->find(caseId).identity.scan);
+        submissions_.history().add({submissions_.stamped(std::move(event)), caseId, earlier.at(0).scan});
+    }
+    [[nodiscard]] Reading readingOf(const CaseEvent& event) const override {
+        Reading reading = submissions_.history().readingOf(event);
+        const LabelScheme now = labels(), former = store()->formerNames();
+        for (Segment& segment : reading.labels.segments)
+            if (const Label* was = findLabel(now, segment.name) == nullptr ? findLabel(former, segment.name) : nullptr)
+                if (const Label* is = findLabel(now, was->value)) segment.name = is->name;
+        return reading;
+    }
+
+    [[nodiscard]] std::vector<PatientSeries> seriesOf(const std::string& caseId) const override {
+        const auto lock = hold();
+        return seriesOfPatient(listing_.dataset(), listing_.find(caseId));
+    }
+    [[nodiscard]] std::vector<fs::path> outlinesOf(const std::string& caseId) const override {
+        return submissions_.reader().isFirst() ? outlinesOfCase(listing()->find(caseId).image)
+                                               : std::vector<fs::path>();
     }
 
     [[nodiscard]] std::vector<TrainingCase> submitted() const override {
@@ -172,6 +224,26 @@ public:
     void removeVersion(int id) override { store()->removeVersion(id); }
 
 private:
+    [[nodiscard]] CaseSummary summarise(const DatasetCase& item, const CaseProgress& stored) const {
+        return summaryOf(item, stored, submissions_.standingOf(item));
+    }
+
+    /// Returns whether the final labels have changed. It also withdraws one that a killed process had no time to.
+    bool followOtherReaders() {
+        const std::vector<DatasetCase> before = listing_.dataset().cases;
+        std::map<std::string, std::string> labels;
+        for (const DatasetCase& item : before)
+            if (submissions_.standingOf(item).isShared) {
+                submissions_.withdrawIfShared(item);
+                if (const std::string label = fingerprintOfFile(listing_.finalLabelOf(item));
+                    !label.empty() || item.label != item.listedLabel)
+                    labels[item.id] = label;
+            }
+        if (labels.empty() || std::exchange(sharedLabels_, labels) == labels) return false;
+        listing_.rescan(loaded_.ids());
+        return true;
+    }
+
     [[nodiscard]] std::unique_lock<std::recursive_mutex> hold() const { return std::unique_lock(mutex_); }
     [[nodiscard]] Locked<StudyStore> store() const { return {hold(), *store_}; }
     [[nodiscard]] Locked<StudyListing> listing() { return {hold(), listing_}; }
@@ -182,15 +254,41 @@ private:
 
     mutable std::recursive_mutex mutex_;
     std::unique_ptr<StudyStore> store_;
+    Submissions submissions_;
     StudyListing listing_;
-    LoadedCases loaded_{mutex_, *store_, listing_};
+    LoadedCases loaded_{mutex_, *store_, listing_, submissions_};
+    std::map<std::string, std::string>
+        sharedLabels_;  ///< The fingerprints of the final labels of cases with several readers.
 };
+
+/// So that all readers draw the same structures, in the same colours.
+void takeLabelsOfStudy(StudyStore& own, const ReaderFolder& reader) try {
+    const auto study = peekAtStudy(reader);
+    if (!study) return;
+    LabelScheme theirs = study->labels();
+    const LabelScheme known = own.labels(), former = own.formerNames();
+    std::erase_if(theirs, [&](const Label& label) { return findLabel(former, label.name) != nullptr; });
+    if (!keepTheirValues(theirs, withNames(known, theirs)))
+        for (Label& label : theirs) label.derivation.reset(), label.within.clear();
+    own.setLabels(withNames(known, theirs));
+} catch (const Error&) {
+    return;  // They come when it is next opened.
+}
 
 }  // namespace
 
-std::unique_ptr<Study> openStudy(const fs::path& folder) {
+std::unique_ptr<Study> openStudy(const fs::path& folder, const Reader& reader) {
     try {
-        return std::make_unique<FolderStudy>(folder, readDataset(folder));
+        // Only the first reader may use the study's own store, and who that is shows only once the folder is a study.
+        Dataset dataset = reader.name.empty() ? readDataset(folder) : readDataset(folder, nullptr, true);
+        const ReaderFolder enrolled = enrolReader(dataset.folder, reader);
+        if (enrolled.isFirst() && dataset.isBlind) dataset = readDataset(folder);
+        auto store = StudyStore::openFolderToWrite(enrolled.own, dataset.folder);
+        if (!enrolled.isFirst()) {
+            takeLabelsOfStudy(*store, enrolled);
+            dataset = readDataset(folder, store.get(), true);
+        }
+        return std::make_unique<FolderStudy>(folder, enrolled, std::move(store), dataset);
     } catch (const fs::filesystem_error& failure) {
         throw Error(failure.path1(), "cannot be written: " + failure.code().message() + ".");
     }

@@ -3,9 +3,6 @@
 #include <algorithm>
 
 #include "engine/io/file/Fingerprint.h"
-#include "engine/io/segmentation/LabelMaps.h"
-#include "engine/io/segmentation/SegmentationFiles.h"
-#include "engine/io/segmentation/SlicerSegments.h"
 #include "engine/io/store/Drafts.h"
 #include "engine/io/store/Encoding.h"
 #include "engine/io/study/CaseFiles.h"
@@ -24,12 +21,16 @@ StoredCase LoadedCases::load(const std::string& caseId) {
     lock.unlock();
 
     StoredCase loaded = readImageOfCase(item, listing_.finalLabelOf(item), channelNames);
+    submissions_.history().refreshIfChanged();
+    if (item.identity.scan.empty() && !submissions_.history().of(caseId, "").empty())
+        item.identity.scan = fingerprintOfScan(loaded.image);
+    const bool isAgreed = submissions_.standingOf(item).isAgreed;
     StoredDraft origin{.image = item.identity.exact, .label = fingerprintOfFile(item.label)};
     std::optional<StoredDraft> draft;
     lock.lock();
     store_.transaction([&] {
         loaded.promised = store_.keepPromiseFor(caseId, origin.image);
-        draft = draftToResume(store_, caseId, origin, loaded.image.warnings);
+        draft = draftToResume(store_, caseId, origin, isAgreed, loaded.image.warnings);
         if (draft && !restoreEdits(store_, caseId, *draft, origin, loaded)) draft.reset();
     });
     lock.unlock();
@@ -57,49 +58,42 @@ StoredCase LoadedCases::load(const std::string& caseId) {
     return loaded;
 }
 
-TrainingCase LoadedCases::submit(const std::string& caseId, const LayeredMask& mask, const Image& image) {
+TrainingCase LoadedCases::submit(const std::string& caseId, const LayeredMask& mask, const Image& image,
+                                 CaseEvent event) {
     Slot& slot = slotOf(caseId);
     const std::scoped_lock busy(slot.busy);
     auto lock = hold();
-    const DatasetCase before = listing_.find(caseId);
     const auto origin = slot.origin.lock();
     const auto draft = store_.currentDraft(caseId);
-    const std::string seen = draft ? draft->label : (origin ? origin->label : "");
-    ImageIdentity identity = before.identity;
-    LabelScheme names = store_.labels();
+    HandedIn handed{
+        listing_.find(caseId), mask, image, store_.labels(), draft ? draft->label : (origin ? origin->label : ""),
+        std::move(event)};
+    const std::optional<Submission> earlier = store_.progressOf(caseId).submission;
+    const bool isCutShort = store_.progressOf(caseId).promised && handed.seen != fingerprintOfFile(handed.item.label);
     lock.unlock();
 
-    const std::optional<LabelMap> ignoring = withIgnoredVoxels(mask.shared(), before, image, names);
-    std::vector<LabelValue> annotated = before.absentIfEmpty;
-    std::ranges::copy(mask.extents().values(), std::back_inserter(annotated));
-    std::erase_if(names, [&](const Label& label) { return std::ranges::count(annotated, label.value) == 0; });
+    ImageIdentity& identity = handed.item.identity;
     if (const std::string exact = origin ? origin->image : fingerprintOf(image); exact != identity.exact)
         identity = {.exact = exact};
     if (identity.scan.empty()) identity.scan = fingerprintOfScan(image);
-    if (ignoring) names.push_back({ignoreName, *before.ignored});
-    const LabelMap& shared = ignoring ? *ignoring : mask.shared();
-    const Segmentation segments = mask.isAllShared() ? Segmentation{} : segmentsOf(shared, names, mask.overlapping());
-    auto [file, other] = listing_.finalLabelsOf(before);
-    if (overlaps(segments)) std::swap(file, other);
-    for (const fs::path& replaced : {file, other})
-        keepUnseenLabel(store_.folder(), replaced, before.staleLabel != replaced ? seen : "");
-    if (mask.isAllShared())
-        writeLabelMap(file, shared, names, image);
-    else if (hasSlicerEnding(file))
-        writeSegmentation(file, segments, image, {.values = names, .description = std::string(limnsOwnLabels)});
-    else
-        writeLabelMap(file, flatten(segments, names).mask, names, image);
-    std::error_code absent;
-    fs::remove(other, absent);
-    for (const fs::path& former : {before.label, before.staleLabel})
-        if (former != before.listedLabel) retireLabelOfOtherFormat(store_.folder(), former, file);
-    const std::string written = fingerprintOfFile(file);
+    const bool isFirst = submissions_.reader().isFirst(), isReview = handed.event.action == CaseEvent::Action::Agreed;
+    if (isFirst && earlier && !isCutShort && !submissions_.standingOf(handed.item).hasOwnReading)
+        submissions_.recordFoundLabel(handed.item, image, handed.names, earlier);
+    const auto [written, holdsIgnored] = submissions_.write(handed, listing_.finalLabels());
+    const std::string standing = written.empty() ? fingerprintOfFile(handed.item.label) : written;
     Blob base = draft ? Blob() : encodeMask(mask.shared(), mask.overlapping());
 
     lock.lock();
-    listing_.noteSubmitted(caseId, identity, written, ignoring.has_value());
-    if (origin) *origin = {.image = origin->image, .label = written, .base = std::move(base)};
-    return trainingCaseOf(listing_.find(caseId), store_.progressOf(caseId));
+    if (written.empty())
+        listing_.noteRead(caseId, identity, standing);
+    else
+        listing_.noteSubmitted(caseId, identity, written, holdsIgnored);
+    if (isReview) store_.forgetCorrections(caseId);
+    if (origin) *origin = {.image = origin->image, .label = standing, .base = std::move(base)};
+    if (standing.empty() && !handed.item.label.empty()) listing_.rescan(ids());
+    TrainingCase submitted = trainingCaseOf(listing_.find(caseId), store_.progressOf(caseId));
+    if (written.empty() || !isFirst) submitted.label.clear();
+    return submitted;
 }
 
 std::shared_ptr<const StoredDraft> LoadedCases::originOf(const std::string& caseId) {
@@ -125,7 +119,14 @@ Flattened LoadedCases::readLabel(const DatasetCase& item, Image& image) {
     auto lock = hold();
     const LabelScheme known = store_.labels();
     lock.unlock();
-    Flattened found = readLabelOf(item, image, known);
+    const History submits = latestSubmitsIn(submissions_.history().of(item.id, item.identity.scan));
+    const auto own = std::ranges::find(submits, submissions_.reader().name, &CaseEvent::reader);
+    const Standing standing = submissions_.standingOf(item);
+    // A label that awaits its review is in the history alone.
+    Flattened found =
+        own != submits.end() && standing.isShared && !standing.isAgreed && submissions_.reader().isFirst()
+            ? flatten(placedOn(submissions_.history().readingOf(*own).labels, image.grid), known, Overlap::Keep)
+            : readLabelOf(item, image, known);
     std::erase_if(found.labels, [&](const Label& label) {
         const Label* same = findLabel(known, label.value);
         return same != nullptr && same->overlaps == label.overlaps;

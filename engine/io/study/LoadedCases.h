@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/io/study/StudyListing.h"
+#include "engine/io/study/Submissions.h"
 
 namespace limn::io {
 
@@ -14,12 +15,12 @@ namespace limn::io {
 /// call it. It holds the study's lock only between reading and writing volumes, so that other cases do not wait.
 class LoadedCases {
 public:
-    LoadedCases(std::recursive_mutex& mutex, StudyStore& store, StudyListing& listing)
-        : mutex_(mutex), store_(store), listing_(listing) {}
+    LoadedCases(std::recursive_mutex& mutex, StudyStore& store, StudyListing& listing, Submissions& submissions)
+        : mutex_(mutex), store_(store), listing_(listing), submissions_(submissions) {}
 
     /// See Study.
     [[nodiscard]] StoredCase load(const std::string& caseId);
-    TrainingCase submit(const std::string& caseId, const LayeredMask& mask, const Image& image);
+    TrainingCase submit(const std::string& caseId, const LayeredMask& mask, const Image& image, CaseEvent event);
     /// What a first edit starts from. It may load the case, so the caller must not hold the lock.
     [[nodiscard]] std::shared_ptr<const StoredDraft> originOf(const std::string& caseId);
     [[nodiscard]] std::vector<std::string> ids() const;
@@ -37,6 +38,7 @@ private:
     std::recursive_mutex& mutex_;
     StudyStore& store_;
     StudyListing& listing_;
+    Submissions& submissions_;
     std::map<std::string, Slot> slots_;
 };
 

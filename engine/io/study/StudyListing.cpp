@@ -90,9 +90,10 @@ bool lostLabels(const Dataset& before, const Dataset& now) {
 
 }  // namespace
 
-StudyListing::StudyListing(fs::path source, Dataset dataset, StudyStore& store)
+StudyListing::StudyListing(fs::path source, Dataset dataset, StudyStore& store, HistoryFolder& history)
     : source_(std::move(source)),
       store_(store),
+      history_(history),
       finalLabels_(finalLabelsIn(store.folder().parent_path() == dataset.folder ? dataset.folder : store.folder())) {
     if (store.isNew()) followImages(dataset, store);
     if (std::string notice = recoverVersions(store); !notice.empty()) news_.notices.push_back(std::move(notice));
@@ -102,12 +103,16 @@ StudyListing::StudyListing(fs::path source, Dataset dataset, StudyStore& store)
 }
 
 fs::path StudyListing::finalLabelOf(const DatasetCase& item) const {
-    const auto [map, layered] = finalLabelsOf(item);
+    const auto [map, layered] = labelFilesIn(finalLabels_, item);
     std::error_code absent;
     return !fs::exists(map, absent) && fs::exists(layered, absent) ? layered : map;
 }
 
-void StudyListing::rescan(const std::vector<std::string>& loaded) { adopt(readDataset(source_), loaded); }
+void StudyListing::rescan(const std::vector<std::string>& loaded) { adopt(list(), loaded); }
+
+Dataset StudyListing::list() const {
+    return dataset_.isBlind ? readDataset(source_, &store_, true) : readDataset(source_);
+}
 
 std::vector<std::string> StudyListing::addVolumes(const std::vector<fs::path>& files,
                                                   const std::vector<std::string>& loaded) {
@@ -129,7 +134,7 @@ std::vector<std::string> StudyListing::addVolumes(const std::vector<fs::path>& f
 
 StudyNews StudyListing::review(const std::set<std::string>& trainedOn) {
     if (split_.tableHasChanged()) {
-        const Dataset listed = readDataset(source_);
+        const Dataset listed = list();
         split_.takePatients(listed);
         tellFaults(listed);
     }
@@ -219,6 +224,15 @@ void StudyListing::noteSubmitted(const std::string& caseId, const ImageIdentity&
     if (!holdsIgnored) item.ignored.reset();
 }
 
+void StudyListing::noteRead(const std::string& caseId, const ImageIdentity& image, const std::string& standing) {
+    dataset_.cases[indexOf(caseId)].identity = image;
+    store_.transaction([&] {
+        store_.images().put(caseId, image);
+        store_.markSubmitted(caseId, standing);
+        store_.forgetCorrections(caseId);
+    });
+}
+
 void StudyListing::storeWork(const std::string& caseId, const std::function<void()>& write) {
     DatasetCase& item = dataset_.cases[indexOf(caseId)];
     if (item.identity.mark.empty()) item.identity.mark = markOfCase(item.forTraining(false));
@@ -230,6 +244,10 @@ void StudyListing::storeWork(const std::string& caseId, const std::function<void
 
 void StudyListing::adopt(Dataset dataset, const std::vector<std::string>& loaded) {
     const auto newIds = renameWork(dataset, store_, finalLabels_);
+    for (const auto& [from, to] : newIds)
+        if (const auto item = std::ranges::find(dataset.cases, to, &DatasetCase::id);
+            item != dataset.cases.end() && !item->identity.scan.empty())
+            history_.rename(from.substr(0, from.find('/')), to, item->identity.scan);
     news_.changesTraining |= !newIds.empty() || lostLabels(dataset_, dataset);
     if (!newIds.empty()) news_.notices.push_back(noticeOfRenames(newIds));
     for (const std::string& caseId : loaded) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/io/dataset/Dataset.h"
+#include "engine/io/readers/HistoryFolder.h"
 #include "engine/io/store/StudyStore.h"
 #include "engine/io/study/StudySplit.h"
 
@@ -18,18 +19,14 @@ namespace limn::io {
 class StudyListing {
 public:
     /// `dataset` is the listing of `source`.
-    StudyListing(std::filesystem::path source, Dataset dataset, StudyStore& store);
+    StudyListing(std::filesystem::path source, Dataset dataset, StudyStore& store, HistoryFolder& history);
 
     [[nodiscard]] const Dataset& dataset() const { return dataset_; }
     /// Throws Error if there is no such case.
     [[nodiscard]] const DatasetCase& find(const std::string& caseId) const { return dataset_.cases[indexOf(caseId)]; }
-    /// Where labels are submitted. Any thread may call these three.
+    /// Where labels are submitted. Any thread may call these two.
     [[nodiscard]] const std::filesystem::path& finalLabels() const { return finalLabels_; }
-    /// For a label map, and for labels that share voxels.
-    [[nodiscard]] std::pair<std::filesystem::path, std::filesystem::path> finalLabelsOf(const DatasetCase& item) const {
-        return {finalLabels_ / finalLabelName(item), finalLabels_ / (item.id + ".seg.nrrd")};
-    }
-    /// The one of those that exists, or else the first.
+    /// The file that exists, or else that of a label map.
     [[nodiscard]] std::filesystem::path finalLabelOf(const DatasetCase& item) const;
 
     /// The `loaded` cases stay, even if their images have gone.
@@ -49,16 +46,20 @@ public:
     /// `written` is the fingerprint of its final label.
     void noteSubmitted(const std::string& caseId, const ImageIdentity& image, const std::string& written,
                        bool holdsIgnored);
+    /// For a label that only the history has. `standing` is the fingerprint of the case's label file, if it has one.
+    void noteRead(const std::string& caseId, const ImageIdentity& image, const std::string& standing);
     /// Stores something of the user's about a case, and what tells its image again under another name.
     void storeWork(const std::string& caseId, const std::function<void()>& write);
 
 private:
+    [[nodiscard]] Dataset list() const;
     void adopt(Dataset dataset, const std::vector<std::string>& loaded);
     void tellFaults(const Dataset& listed);
     [[nodiscard]] std::size_t indexOf(const std::string& caseId) const;
 
     std::filesystem::path source_;
     StudyStore& store_;
+    HistoryFolder& history_;
     std::filesystem::path finalLabels_;
     Dataset dataset_;
     StudyNews news_;

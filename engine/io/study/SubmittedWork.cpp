@@ -1,14 +1,16 @@
 #include "engine/io/study/SubmittedWork.h"
 
+#include "engine/core/patient/OtherImage.h"
 #include "engine/io/dataset/ImageTracking.h"
 #include "engine/io/image/ImageFiles.h"
 #include "engine/io/study/CaseFiles.h"
 
 namespace limn::io {
 
-CaseSummary summaryOf(const DatasetCase& item, const CaseProgress& stored) {
-    const bool done = !item.label.empty() || stored.promised;
-    const CaseState undone = stored.hasEdits ? CaseState::InProgress : CaseState::New;
+CaseSummary summaryOf(const DatasetCase& item, const CaseProgress& stored, const Standing& standing) {
+    const bool isRead = !item.label.empty() || (standing.isShared && (standing.hasOwnReading || standing.isAgreed));
+    const bool done = (isRead && standing.sentBack.empty()) || stored.promised;
+    const CaseState undone = stored.hasEdits || isRead ? CaseState::InProgress : CaseState::New;
     return {.id = item.id,
             .state = done ? CaseState::Done : undone,
             .validation = stored.validation,
@@ -18,7 +20,8 @@ CaseSummary summaryOf(const DatasetCase& item, const CaseProgress& stored) {
             .uncertainty = stored.uncertainty,
             .flagged = stored.flagged,
             .comment = stored.comment,
-            .submission = done ? stored.submission : std::nullopt};
+            .submission = done ? stored.submission : std::nullopt,
+            .standing = standing};
 }
 
 TrainingCase trainingCaseOf(const DatasetCase& item, const CaseProgress& stored) {
@@ -47,8 +50,10 @@ SubmittedWork submittedWorkOf(const Dataset& dataset, const StudyStore* store) {
         };
         work.cases.push_back({summaryOf(item, progress[item.storedId]), item.absentIfEmpty, read});
         if (!notes.fusedFile.empty())
-            work.cases.back().readFused = [notes, entered] {
-                return entered(readImage(notes.fusedFile), notes.fusedSuv);
+            work.cases.back().readFused = [notes](const Image& fixed) {
+                const OtherImage other(std::make_shared<const Image>(readImage(notes.fusedFile)), fixed, notes);
+                other.requireAligned();
+                return *other.fusedOn(fixed.grid, notes.fusedFile, notes.fusedSuv).own;
             };
     }
     return work;

@@ -9,7 +9,7 @@
 // What the files and the store together say about a study's cases.
 namespace limn::io {
 
-[[nodiscard]] CaseSummary summaryOf(const DatasetCase& item, const CaseProgress& stored);
+[[nodiscard]] CaseSummary summaryOf(const DatasetCase& item, const CaseProgress& stored, const Standing& standing = {});
 [[nodiscard]] TrainingCase trainingCaseOf(const DatasetCase& item, const CaseProgress& stored);
 
 /// `store` is null if the dataset has none.

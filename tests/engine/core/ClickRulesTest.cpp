@@ -147,7 +147,7 @@ struct StoredAs {
     /// The masks that a prompt and its alternatives give, once round, and on to the answer `stay` places further.
     std::vector<LabelMap> answer(Prompt prompt, std::size_t stay) {
         prompt.points = storage.stored(prompt.points);
-        Alternatives alternatives(open.draft().position(), labels, {});
+        Alternatives alternatives(open.draft().position(), labels, {}, nullptr);
         std::vector<LabelMap> masks;
         for (std::optional plan = models.planPrompt(open.draft(), labels, prompt);
              plan && masks.size() <= choices + stay; plan = alternatives.planNext(open, models, labels, {})) {

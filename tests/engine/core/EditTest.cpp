@@ -371,7 +371,7 @@ private slots:
 
     void historyFromAnotherImageIsRefused() {
         for (const Run& run : {Run{.offset = 16000, .length = 1}, Run{.offset = 38, .length = 3}})
-            QVERIFY_THROWS_EXCEPTION(Error, Draft(LabelMap(cubic), {Edit{.runs = {run}}}, 0));
+            QVERIFY_THROWS_EXCEPTION(Error, Draft(LayeredMask(LabelMap(cubic)), {Edit{.runs = {run}}}, 0));
     }
 
     void schemesGrowWithoutConflict() {

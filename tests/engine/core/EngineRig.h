@@ -70,6 +70,16 @@ public:
         return {id, id, id};
     }
     void setNotes(const std::string& /*id*/, const CaseNotes& /*notes*/) override { std::ignore = writable(); }
+    // It has one reader, and each case is a patient.
+    TrainingCase agree(const std::string& id, const LayeredMask& mask, const Image& image,
+                       CaseEvent /*event*/) override {
+        return submit(id, mask, image);
+    }
+    [[nodiscard]] History history(const std::string& /*id*/) override { return {}; }
+    void addEvent(const std::string& /*id*/, CaseEvent /*event*/) override {}
+    [[nodiscard]] Reading readingOf(const CaseEvent& event) const override { return {event, {}}; }
+    [[nodiscard]] std::vector<PatientSeries> seriesOf(const std::string& id) const override { return {{id, id}}; }
+    [[nodiscard]] std::vector<std::filesystem::path> outlinesOf(const std::string& /*id*/) const override { return {}; }
     [[nodiscard]] std::vector<TrainingCase> submitted() const override { return casesThatAre(true); }
     [[nodiscard]] std::optional<TrainingCase> trainingCase(const std::string& id) const override {
         if (summary(id).state != CaseState::Done) return std::nullopt;
@@ -168,7 +178,9 @@ inline Services stubServices(Shelf& shelf) {
         return Flattened{mask, labels, {}};
     };
     services.writeLabels = [](const auto&...) {};
-    services.openStudy = [&shelf](const auto& folder) { return std::make_unique<MemoryStudy>(shelf, folder); };
+    services.openStudy = [&shelf](const auto& folder, const Reader& /*reader*/) {
+        return std::make_unique<MemoryStudy>(shelf, folder);
+    };
     services.loadModel = loadStub;
     services.starterModel = "starter";
     services.holdsUnstoredEdits = false;

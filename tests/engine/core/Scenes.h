@@ -171,7 +171,7 @@ struct StubModel : Segmenter {
 /// A first click on an empty mask.
 inline Region adviceAt(Segmenter& model, const Image& scan, const Label& label, VoxelIndex voxel) {
     const Draft draft{LabelMap(scan.grid)};
-    return model.prepare(scan, {})->answer({draft, {label}, {.label = label.value, .points = {voxel}}, voxel});
+    return model.prepare(scan, {})->answer({Layer(draft), {label}, {.label = label.value, .points = {voxel}}, voxel});
 }
 
 inline LabelMap proposalOf(Segmenter& model, const Image& scan) { return model.prepare(scan, {})->propose({}); }

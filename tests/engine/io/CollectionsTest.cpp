@@ -87,7 +87,7 @@ private slots:
         const LabelScheme names{{"liver", 1, {9, 9, 9}}, {"spleen", 2, {7, 7, 7}}};
         for (const fs::path file : {"header/one.nii.gz", "slicer/one.seg.nrrd"}) {
             fs::create_directories(root / file.parent_path());
-            saveLabels(root / file, someLabels(), names, someImage());
+            saveLabels(root / file, LayeredMask(someLabels()), names, someImage());
         }
         const std::vector<Anatomy> all = quietly(root.path());
         QCOMPARE(summaryOf(all), "header/one 1=liver 2=spleen; slicer/one 1=liver 2=spleen"s);

@@ -88,7 +88,7 @@ private slots:
         QCOMPARE(add(one.path()), first);
         const std::string later = add(one.path(), "1.2.5", "1.2.7"), stranger = add(one.path(), "Zelda", "Zorro");
         QVERIFY(later != first && subjectOf(later) == subjectOf(first) && subjectOf(stranger) != subjectOf(first));
-        const auto patient = [&](const std::string& id) { return patientOfCase(one / (id + ".nii.gz")); };
+        const auto patient = [&](const std::string& id) { return originOfCase(one / (id + ".nii.gz")).patient; };
         QVERIFY(patient(later) == patient(first) && patient(stranger) != patient(first) && patient("none").empty());
     }
 

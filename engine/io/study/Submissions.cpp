@@ -1,0 +1,162 @@
+#include "engine/io/study/Submissions.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "engine/core/volume/Scheme.h"
+#include "engine/io/dataset/CaseLabels.h"
+#include "engine/io/file/Fingerprint.h"
+#include "engine/io/file/Folders.h"
+#include "engine/io/segmentation/LabelMaps.h"
+#include "engine/io/segmentation/SegmentationFiles.h"
+#include "engine/io/segmentation/SlicerSegments.h"
+#include "engine/io/store/Drafts.h"
+#include "engine/io/study/CaseFiles.h"
+
+namespace limn::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// As a label map or, if labels share voxels, as a .seg.nrrd. What it would destroy unseen is kept in `storeFolder`.
+Submissions::Written writeLabelFile(const HandedIn& handed, const fs::path& folder, const fs::path& storeFolder) {
+    const auto& [item, mask, image, known, seen, event] = handed;
+    const std::optional<LabelMap> ignoring = withIgnoredVoxels(mask.shared(), item, image, known);
+    std::vector<LabelValue> annotated = item.absentIfEmpty;
+    std::ranges::copy(mask.extents().values(), std::back_inserter(annotated));
+    LabelScheme names = known;
+    std::erase_if(names, [&](const Label& label) { return std::ranges::count(annotated, label.value) == 0; });
+    if (ignoring) names.push_back({ignoreName, item.ignored.value_or(0)});
+    const LabelMap& shared = ignoring ? *ignoring : mask.shared();
+    const Segmentation segments = mask.isAllShared() ? Segmentation{} : segmentsOf(shared, names, mask.overlapping());
+    auto [file, other] = labelFilesIn(folder, item);
+    if (overlaps(segments)) std::swap(file, other);
+    for (const fs::path& replaced : {file, other})
+        keepUnseenLabel(storeFolder, replaced, item.staleLabel != replaced ? seen : "");
+    if (mask.isAllShared())
+        writeLabelMap(file, shared, names, image);
+    else if (hasSlicerEnding(file))
+        writeSegmentation(file, segments, image, {.values = names, .description = std::string(limnsOwnLabels)});
+    else
+        writeLabelMap(file, flatten(segments, names).mask, names, image);
+    std::error_code absent;
+    fs::remove(other, absent);
+    for (const fs::path& former : {item.label, item.staleLabel})
+        if (former != item.listedLabel) retireLabelOfOtherFormat(storeFolder, former, file);
+    return {fingerprintOfFile(file), ignoring.has_value()};
+}
+
+}  // namespace
+
+std::unique_ptr<const StudyStore> peekAtStudy(const ReaderFolder& reader) try {
+    return StudyStore::openFolderToRead(reader.shared, Database::Access::Peek);
+} catch (const Error&) {
+    return nullptr;
+}
+
+Submissions::Submissions(fs::path source, ReaderFolder reader, const fs::path& study)
+    : source_(std::move(source)),
+      finalLabels_(finalLabelsIn(reader.shared.parent_path() == study ? study : reader.shared)),
+      reader_(std::move(reader)),
+      history_(reader_.shared) {}
+
+Standing Submissions::standingOf(const DatasetCase& item) const {
+    return standingIn(history_.of(item.id, item.identity.scan), reader_.name, reader_.firstReader);
+}
+
+CaseEvent Submissions::stamped(CaseEvent event) const {
+    event.reader = reader_.name;
+    if (event.account.empty()) event.account = reader_.account;
+    if (event.unixSeconds == 0)
+        event.unixSeconds = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
+    return event;
+}
+
+Submissions::Written Submissions::write(const HandedIn& handed, const fs::path& ownLabels) {
+    history_.refresh();
+    if (!reader_.isFirst()) recordFirstReadersLabel(handed.item, handed.image);
+    if (handed.event.action == CaseEvent::Action::Agreed) {
+        // The event comes first, or another process could take the file for a reading and withdraw it.
+        const std::string id = record(handed, "");
+        try {
+            const Written written = writeLabelFile(handed, finalLabels_, reader_.shared);
+            return reader_.isFirst() ? written : Written{};
+        } catch (const std::exception&) {
+            history_.remove(handed.item.id, id);
+            throw;
+        }
+    }
+    const bool writesFile = !reader_.isFirst() || !standingOf(handed.item).isShared;
+    const Written written = writesFile ? writeLabelFile(handed, ownLabels, reader_.own) : Written{};
+    record(handed, reader_.isFirst() ? written.label : "");
+    // Of two readers who submit at once, at least one sees the other's event now.
+    history_.refresh();
+    if (!reader_.isFirst()) recordFirstReadersLabel(handed.item, handed.image);
+    withdrawIfShared(handed.item);
+    return reader_.isFirst() && standingOf(handed.item).isShared ? Written{} : written;
+}
+
+std::string Submissions::record(const HandedIn& handed, const std::string& label) {
+    const LayeredMask& mask = handed.mask;
+    Segmentation labels =
+        segmentsOf(mask.shared(), withValues(handed.names, mask.extents().values()), mask.overlapping());
+    std::erase_if(labels.segments, [](const Segment& segment) { return segment.voxels.empty(); });
+    return history_.add({stamped(handed.event), handed.item.id, handed.item.identity.scan, label}, labels);
+}
+
+bool Submissions::hasRecorded(const DatasetCase& item, const std::string& label) const {
+    const std::vector<StoredEvent> events = history_.storedOf(item.id, item.identity.scan);
+    return std::ranges::count(events, label, &StoredEvent::label) > 0;
+}
+
+void Submissions::recordFoundLabel(const DatasetCase& item, const Image& image, const LabelScheme& scheme,
+                                   const std::optional<Submission>& made) try {
+    const std::string label = fingerprintOfFile(item.label);
+    if (label.empty() || standingOf(item).isAgreed || hasRecorded(item, label)) return;
+    const Flattened found = readCaseLabels(item.forTraining(false), image, scheme);
+    Segmentation labels = segmentsOf(found.mask, found.labels, found.overlapping);
+    std::erase_if(labels.segments,
+                  [&](const Segment& segment) { return segment.voxels.empty() || segment.value == item.ignored; });
+    const Submission known = made.value_or(Submission{});
+    history_.add({{CaseEvent::Action::Submitted, reader_.firstReader, known.by, known.unixSeconds, known.model,
+                   "found in " + item.label.filename().string()},
+                  item.id,
+                  item.identity.scan,
+                  label},
+                 labels);
+} catch (const Error&) {
+    return;  // A label that is not in the history is never withdrawn, and whoever opens it reports its fault.
+}
+
+void Submissions::recordFirstReadersLabel(const DatasetCase& blind, const Image& image) try {
+    const auto [map, layered] = labelFilesIn(finalLabels_, blind);
+    const std::string label = fingerprintOfFile(fs::exists(map) ? map : layered);
+    const History submits = latestSubmitsIn(history_.of(blind.id, blind.identity.scan));
+    const bool hasReading = std::ranges::count(submits, reader_.firstReader, &CaseEvent::reader) > 0;
+    if (label.empty() ? hasReading || !blind.hidesLabel : hasRecorded(blind, label)) return;
+
+    const auto store = peekAtStudy(reader_);
+    const Dataset dataset = readDataset(source_, store.get(), false);
+    const auto listed = std::ranges::find(dataset.cases, blind.id, &DatasetCase::id);
+    if (listed == dataset.cases.end()) return;
+    DatasetCase item = *listed;
+    item.identity = blind.identity;
+    recordFoundLabel(item, image, dataset.labels,
+                     store && !hasReading ? store->progressOf(item.id).submission : std::nullopt);
+} catch (const Error&) {
+    return;  // As above.
+}
+
+bool Submissions::withdrawIfShared(const DatasetCase& item) {
+    if (const Standing standing = standingOf(item); !standing.isShared || standing.isAgreed) return false;
+    const auto [map, layered] = labelFilesIn(finalLabels_, item);
+    bool withdrawn = false;
+    for (const fs::path& file : {map, layered})
+        if (const std::string label = fingerprintOfFile(file); !label.empty() && hasRecorded(item, label)) {
+            keepUnseenLabel(reader_.shared, file, "");
+            withdrawn |= fs::remove(file);
+        }
+    return withdrawn;
+}
+
+}  // namespace limn::io
