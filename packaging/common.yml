@@ -19,6 +19,8 @@ dependencies:
   - pugixml=1.15
   - zlib=1.3 # ITK's and DCMTK's CMake files ask for it.
   - dcmtk=3.7
+  - libcurl=8.23
+  - openssl=3.6
   - openjpeg=2.5
   - nlohmann_json=3.12
   - yaml-cpp=0.8

@@ -6,6 +6,7 @@
 #include "engine/core/Error.h"
 #include "engine/core/measure/MeasureTable.h"
 #include "engine/core/output/OutputGate.h"
+#include "engine/io/readers/FormerNames.h"
 #include "engine/io/readers/HistoryFolder.h"
 #include "engine/io/store/StoreFolder.h"
 
@@ -28,13 +29,13 @@ int runAgreement(const AgreementArguments& given) {
     const std::filesystem::path study = std::filesystem::canonical(given.study), store = io::findStoreFolder(study);
     io::HistoryFolder history(store.empty() ? study / ".limn" : store);
     for (const std::string& fault : history.takeFaults()) std::cerr << "limn: " << fault << '\n';
+    const io::FormerNames names(io::peekAtStore(store).get());
+    const auto read = [&](const CaseEvent& event) { return names.current(history.readingOf(event)); };
     std::vector<PairScore> pairs;
     for (const std::string& caseId : history.caseIds())
         if (const History events = history.of(caseId, ""); latestSubmitsIn(events).size() > 1)
-            std::ranges::move(
-                scorePairs(caseId, readingsIn(events, std::bind_front(&io::HistoryFolder::readingOf, &history)),
-                           given.toleranceMm),
-                std::back_inserter(pairs));
+            std::ranges::move(scorePairs(caseId, readingsIn(events, read), given.toleranceMm),
+                              std::back_inserter(pairs));
     if (pairs.empty()) throw Error(given.study, "has no case that two readers have submitted with a label.");
     if (output) output->write([&] { writeCsv(given.csv, csvOfAgreement(pairs)); });
     std::cout << (given.json ? dumpJson(jsonOfAgreement(pairs)) + '\n' : textOfAgreement(pairs));

@@ -169,7 +169,8 @@ private:
 
 Rgb FusionLook::colourOf(int shade) const {
     const auto part = [&](int third) {
-        return static_cast<std::uint8_t>(hot ? std::clamp(3 * shade - 255 * third, 0, 255) : shade);
+        return static_cast<std::uint8_t>(hot && check == Check::Off ? std::clamp(3 * shade - 255 * third, 0, 255)
+                                                                    : shade);
     };
     return {part(0), part(1), part(2)};
 }

@@ -17,7 +17,7 @@ OTHER = {"PatientID": "id-4711", "PatientName": "Else^Some", "StudyInstanceUID":
 
 def two_patients():
     return [
-        series(noise(seed=1), SeriesDescription="Nobodyknows 20240601 ../venous", **LATER),
+        series(noise(seed=1), SeriesDescription="NobodyknowsZ 01-01-70 ../venous", **LATER),
         series(noise(seed=2), SeriesDescription="Abdomen"),
         series(noise(seed=3), modality="MR", SeriesDescription="T1 tra"),
         series(noise(seed=4), **OTHER),
@@ -173,3 +173,15 @@ def test_aligned_series_become_a_models_channels(limn, do, tmp_path):
     assert np.corrcoef(late.ravel(), early.ravel())[0, 1] > 0.99
     assert np.array_equal(load(tmp_path / "both/labels/final/sub-1_late.nii.gz", AFFINE), do.mask(tmp_path))
     assert json.loads(limn("info", tmp_path / "both/sub-1_late.nii.gz", "--json").stdout)["channels"] == 2
+
+
+@pytest.mark.parametrize(
+    ("other", "count"),
+    [({"PatientBirthDate": "19500505"}, 1), ({"PatientSex": "M"}, 1), ({"PatientName": "Married^Zelda"}, 2)],
+)
+def test_one_id_is_not_always_one_patient(limn, tmp_path, other, count):
+    cases = study_of(limn, tmp_path, series(), series(noise(seed=1), **LATER | other))
+    assert len({case[:7] for case in cases}) == 3 - count
+    with session(limn) as do:
+        do("open", study=str(tmp_path / "study"))
+        assert len(do("series")["series"]) == count

@@ -1,5 +1,6 @@
 """PET in SUV, against figures worked out by hand; lesions and their measures, against SciPy."""
 
+import csv
 import json
 
 import numpy as np
@@ -130,6 +131,14 @@ def test_suv(limn, tmp_path, kind):
         ({"DecayCorrection": None}, "decay", "Bq/ml"),
         ({"CorrectedImage": ["ATTN"]}, "decay", "Bq/ml"),
         ({"CorrectedImage": ["DECY"]}, "attenuation", "Bq/ml without attenuation correction"),
+        ({"drug": {"RadiopharmaceuticalStartDateTime": "20240131090000"}}, "two different times", "Bq/ml"),
+        ({"drug": {"RadiopharmaceuticalStartTime": "000000"}}, "00:00:00", "Bq/ml"),
+        ({"drug": {"RadionuclideHalfLife": 109.77, "RadiopharmaceuticalStartTime": "105000"}}, "nuclide", "Bq/ml"),
+        ({"DecayCorrection": "NONE"}, "both", "Bq/ml"),
+        ({"DecayCorrection": "NONE", "CorrectedImage": ["ATTN"]}, "times", "Bq/ml without decay correction"),
+        ({"SeriesTime": "235500", "AcquisitionTime": lambda index: "000100" if index else "235500"}, "apart", "Bq/ml"),
+        ({"Units": "GML", "CorrectedImage": ["DECY"]}, "attenuation", "SUVbw without attenuation correction"),
+        ({"Units": "GML", "SUVType": "LBM", "PatientSize": 0.17}, "height", "SUV LBM"),
         ({"Units": "CNTS"}, "no factor", "counts"),
         ({"Units": "PROPCNTS"}, "no factor", "PROPCNTS"),
         ({"Units": "GML", "SUVType": "LBM"}, "height", "SUV LBM"),
@@ -166,6 +175,49 @@ def test_an_entered_weight_stays_with_the_case(limn, tmp_path):
     with session(limn) as do:
         assert do("open", study=str(tmp_path / "study"))["units"] == "SUVbw" and hottest_in(do) == wanted
         assert do("suv")["units"] == "Bq/ml" and hottest_in(do) == 2 * COUNTS.max()
+
+
+def test_a_decay_that_is_corrected_already_is_not_entered_again(limn, tmp_path):
+    with session(limn) as do:
+        do(
+            "open",
+            image=str(write(tmp_path / "in", pet(DecayCorrection="ADMIN", PatientWeight=None))),
+            labels={"all": 1},
+        )
+        assert "already" in do("suv", ok=False, weight_kg=70, minutes=60)["error"]
+        do("suv", weight_kg=70)
+        assert hottest_in(do) == pytest.approx(2 * COUNTS.max() * 70 / 370e3)
+
+
+def test_a_pet_case_has_one_weight_wherever_it_is_shown(limn, tmp_path):
+    ct, own = sorted(study_of(limn, tmp_path, series(), pet()))
+    study, per_kg = str(tmp_path / "study"), 2 * COUNTS.max() * AFTER_AN_HOUR / 70e3
+    with session(limn) as do:
+        do("open", study=study, case=own, labels={"all": 1})
+        do("suv", weight_kg=100)
+        do("open", study=study, case=ct)
+        do("fuse", case=own)
+        assert hottest_in(do, fused=True) == pytest.approx(100 * per_kg, rel=2e-4)
+        do("suv", weight_kg=50, fused=True)
+        do("submit")
+        do("open", study=study, case=own)
+        assert hottest_in(do) == pytest.approx(50 * per_kg, rel=2e-4)
+    (row,) = csv.DictReader(limn("measure", study, "--fused").stdout.splitlines())
+    assert float(row["max"]) == pytest.approx(50 * per_kg, rel=2e-4)
+
+
+def test_an_entered_weight_does_not_pass_to_another_fused_image(limn, tmp_path):
+    study_of(limn, tmp_path, series())
+    for name, kg in (("first", 70), ("second", 110)):
+        limn("convert", write(tmp_path / name, pet(PatientWeight=kg)), tmp_path / f"{name}.nii")
+    with session(limn) as do:
+        do("open", study=str(tmp_path / "study"), labels={"all": 1})
+        do("fuse", path=str(tmp_path / "first.nii"))
+        do("suv", weight_kg=50, fused=True)
+    (tmp_path / "second.nii").replace(tmp_path / "first.nii")
+    with session(limn) as do:
+        assert "not used" in str(do("open", study=str(tmp_path / "study"))["notices"])
+        assert hottest_in(do, fused=True) == pytest.approx(2 * COUNTS.max() * AFTER_AN_HOUR * 110 / 70e3, rel=2e-4)
 
 
 GRID, STEP = (40, 36, 30), (4.0, 4.0, 3.0)

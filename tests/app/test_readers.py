@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 import sqlite3
+import subprocess
 from contextlib import ExitStack, closing
 
 import numpy as np
@@ -247,6 +248,7 @@ def test_a_datasets_own_label_is_the_first_reading(limn, readers, study):
     bo = readers("bo")
     assert bo("measure")["measures"] == {}
     assert read(bo, "bo")("review")["pairs"][0]["dice"] == pytest.approx(dice(DRAWN["ann"], DRAWN["bo"]))
+    assert measured(limn, study) == {}
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
@@ -269,3 +271,89 @@ def test_a_released_study_is_its_first_readers(limn, tmp_path, folder):
 def test_four_readers_are_killed_and_lose_nothing(limn, tmp_path):
     counts = kill_readers([limn.path, "script", "--interactive", *ONE_THREAD], tmp_path, 8, limn.env)
     assert counts["lost"] == 0 and counts["acknowledged"] > 8
+
+
+def measured(limn, study):
+    """The voxels of each case's final liver."""
+    rows = csv.DictReader(
+        subprocess.run(
+            [limn.path, "measure", study], capture_output=True, text=True, env=limn.env, check=False
+        ).stdout.splitlines()
+    )
+    return {row["case"]: int(row["voxels"]) for row in rows if row["status"] == "drawn"}
+
+
+@pytest.mark.parametrize("change", ["rename", "swap", "replace"])
+@pytest.mark.parametrize("first_reads", [False, True])
+def test_an_agreed_label_belongs_to_its_image(limn, readers, study, change, first_reads):
+    ann = readers("ann")
+    leave(read(ann, "ann") if first_reads else ann)
+    read(readers("bo"), "bo")("agree", reader="bo")
+    (study / "a.nii.gz").rename(study / "c.nii.gz")
+    if change == "swap":
+        (study / "b.nii.gz").rename(study / "a.nii.gz")
+        (study / "c.nii.gz").rename(study / "b.nii.gz")
+    if change == "replace":
+        (study / "c.nii.gz").unlink()
+        save(study / "a.nii.gz", np.ones(SHAPE, np.int16), AFFINE)
+    wanted = {case: DRAWN["bo"].sum() for case in {"rename": "c", "swap": "b", "replace": ""}[change]}
+    assert measured(limn, study) == wanted
+    with session(limn) as do:
+        do("open", study=str(study))
+    assert measured(limn, study) == wanted
+
+
+def test_a_rename_between_two_readings_changes_nothing(limn, readers, study):
+    leave(read(readers("ann"), "ann"))
+    (study / "a.nii.gz").rename(study / "c.nii.gz")
+    with session(limn, "--reader", "bo") as bo:
+        bo("open", study=str(study), case="c")
+        assert read(bo, "bo")("review")["readers"] == ["ann", "bo"] and measured(limn, study) == {}
+        bo("agree", reader="bo")
+    with session(limn) as ann:
+        ann("open", study=str(study), case="c")
+    assert measured(limn, study) == {"c": DRAWN["bo"].sum()}
+
+
+@pytest.mark.parametrize("left", ["nothing", "a reading"])
+def test_what_a_kill_or_a_race_leaves_after_an_agreement_is_put_right(limn, readers, study, left):
+    leave(read(readers("ann"), "ann"))
+    file = study / "labels/final/a.nii.gz"
+    reading = file.read_bytes()
+    read(readers("bo"), "bo")("agree", reader="bo")
+    file.unlink() if left == "nothing" else file.write_bytes(reading)
+    assert measured(limn, study) == {}
+    readers("ann")
+    assert np.array_equal(final(study), DRAWN["bo"])
+
+
+def test_a_reading_that_the_reviewer_has_not_seen_is_not_accepted(readers, study):
+    ann, bo = read(readers("ann"), "ann"), read(readers("bo"), "bo")
+    ann("review")
+    read(bo, "cy")
+    assert "Review it again" in ann("agree", ok=False, reader="bo")["error"] and final(study) is None
+    ann("review")
+    ann("agree", reader="bo")
+
+
+def test_a_renamed_label_is_still_one_label(limn, readers, study):
+    ann, bo = read(readers("ann"), "ann"), read(readers("bo"), "ann")
+    ann("rename_label", label="liver", name="hepar")
+    ann("submit")
+    assert [one["dice"] for one in json.loads(limn("agreement", study, "--json").stdout)["labels"].values()] == [1]
+    leave(bo)
+    with session(limn, "--reader", "bo") as again:
+        assert list(again("open", study=str(study), case="a")["labels"]) == ["hepar"]
+        again("agree", merge="majority")
+    assert np.array_equal(final(study), DRAWN["ann"])
+
+
+@pytest.mark.parametrize("reviewer", ["ann", "bo"])
+def test_absent_marks_come_through_a_review(limn, readers, study, reviewer):
+    at_work = {"ann": read(readers("ann"), "ann"), "bo": readers("bo")}
+    for do in at_work.values():
+        do("add_label", label="tumour")
+    at_work["bo"]("absent", label="tumour")
+    read(at_work["bo"], "bo")
+    at_work[reviewer]("agree", reader="bo")
+    assert '"tumour",0,absent' in limn("measure", study).stdout

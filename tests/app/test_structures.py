@@ -177,6 +177,32 @@ def test_derived_structures_say_when_they_are_out_of_date_and_follow_in_one_step
         assert again("undo")["out_of_date"] == ["CTV", "PTV"] and same(segments(again, tmp_path), **before)
 
 
+def test_a_rule_replaces_nothing_that_was_drawn(do, tmp_path):
+    assert "drawn" in do("derive", ok=False, label="liver", mm=2, **{"from": "GTV"})["error"]
+    do("derive", label="CTV", mm=5.1, **{"from": "GTV"})
+    do("derive", label="PTV", mm=7.1, **{"from": "GTV"})
+    do("combine", label="CTV", how="subtract", **{"with": "liver"})
+    do("lock", label="PTV")
+    before = segments(do, tmp_path)
+    do("paint", label="GTV", voxel=[30, 22, 13], radius_mm=1, erase=True)
+    assert do("update")["out_of_date"] == ["PTV"]
+    assert all(np.array_equal(segments(do, tmp_path)[name], before[name]) for name in ("CTV", "PTV", "liver"))
+
+
+def test_a_locked_neighbour_does_not_split_a_margin(do, tmp_path):
+    do("lock", label="liver")
+    do("margin", label="GTV", mm=8.1)
+    assert same(segments(do, tmp_path), liver=LIVER & ~TUMOUR, GTV=within(TUMOUR, 8.1))
+
+
+def test_a_copy_that_the_rule_would_cut_is_refused(do, tmp_path):
+    do("add_label", label="copy", overlaps=True)
+    do("paint", label="copy", voxel=[30, 22, 13], radius_mm=3.1)
+    do("overwrite", mode="label", label="GTV")
+    do("combine", ok=False, label="copy", how="copy", **{"with": "liver"})
+    assert np.array_equal(segments(do, tmp_path)["copy"], ball((30, 22, 13), 3.1))
+
+
 def test_a_label_map_is_refused_and_a_folder_of_masks_is_whole(do, tmp_path):
     do("combine", label="liver", how="add", **{"with": "GTV"})
     for verb in ("save", "export"):

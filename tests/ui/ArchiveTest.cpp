@@ -89,7 +89,7 @@ private slots:
         rig.options.archives = {
             .findExaminations = [](auto&&...) { return std::vector<ArchivedExamination>{{.uid = "1.2"}}; },
             .findSeries = [](auto&&...) { return std::vector<ArchivedSeries>{{.uid = "1.2.3"}}; },
-            .pull = [](auto&&, auto&&, auto&&, const TransferMonitor& monitor) -> PullResult {
+            .pull = [](auto&&, auto&&, auto&&, auto&&, const TransferMonitor& monitor) -> PullResult {
                 monitor.progress(0.25, "<b>Series 1</b>");
                 std::latch cancelled(1);
                 const std::stop_callback onStop(monitor.stop, [&] { cancelled.count_down(); });

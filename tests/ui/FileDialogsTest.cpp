@@ -114,10 +114,11 @@ private slots:
         Rig rig;
         rig.showPhantom();
         paintOrgan(rig);
+        rig.addLabel("body");
         const LabelMap painted = rig.mask();
         LabelMap everywhere(painted.grid);
         std::ranges::fill(everywhere.voxels, 2);
-        io::saveLabels(rig.outside("body.seg.nrrd"), everywhere, {{"body", 2}}, phantom::make());
+        io::saveLabels(rig.outside("body.seg.nrrd"), LayeredMask(everywhere), {{"body", 2}}, phantom::make());
         const auto importAndAnswer = [&](const QString& answer) {
             rig.bench().trigger(Action::ImportSegmentation);
             rig.chooseFile(rig.outside("body.seg.nrrd"));
@@ -128,7 +129,7 @@ private slots:
         QVERIFY(rig.mask().voxels == painted.voxels);
         importAndAnswer("Leave");
         QCOMPARE(std::ranges::count(rig.mask().voxels, 2), std::ssize(painted.voxels) - organ);
-        importAndAnswer("whole");
+        importAndAnswer("Take");
         QVERIFY(rig.mask().voxels == everywhere.voxels);
     }
 

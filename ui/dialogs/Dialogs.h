@@ -31,6 +31,15 @@ void addMeasurements(Workbench& bench, QWidget* parent);
     return dialog;
 }
 
+/// Shows a dialog that stays beside the work. At first it lies at the lower right, over the 3D view and not the slices.
+inline void showBeside(QDialog& dialog) {
+    constexpr QPoint margin(260, 70);
+    if (const QWidget* window = dialog.parentWidget(); !dialog.testAttribute(Qt::WA_Moved))
+        dialog.move(window->mapToGlobal(window->rect().bottomRight() - margin - dialog.rect().bottomRight()));
+    dialog.show();
+    dialog.raise();
+}
+
 /// Lays out a form over Cancel and a button that calls `command`. The dialog closes once the engine has done that, and
 /// else stays, with what was typed.
 void finishForm(QDialog& dialog, QFormLayout* form, const QString& button, Session& session,

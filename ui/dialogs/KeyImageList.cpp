@@ -45,6 +45,7 @@ void askForCaption(Session& session, const KeyImage& key, QWidget* parent) {
 QWidget* makeKeyImageList(Workbench& bench) {
     Session& session = bench.session;
     auto* list = new RowList("keyImages");
+    list->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     list->setFixedHeight(80);
     list->rowClicked.connect(
         [&bench](int row) { showKeyImage(bench, KeyImage(bench.session.markups().keyImages[row])); });

@@ -45,8 +45,7 @@ public:
             },
             session.caseOpened, bench.display.fusion.changed, bench.display.channel.changed);
         bench.on(Action::FindUptake, [this] {
-            show();
-            raise();
+            showBeside(*this);
             search();
         });
     }

@@ -1,5 +1,6 @@
 #include "ui/panels/CaseRows.h"
 
+#include <QRegularExpression>
 #include <algorithm>
 #include <string_view>
 #include <unordered_map>
@@ -48,6 +49,14 @@ RowList::Row rowOf(const CaseSummary& summary, const Session& session) {
                                             : (standing.isAgreed ? " · agreed" : "");
     const std::optional<double> changed = summary.changedShare();
     if (changed) row.detail += " · " + percent(*changed) + " changed";
+    // The names that an import gives are too long for a row, and differ in their middle.
+    static const QRegularExpression imported("^([^_]+)_(.*?)_?(CT|MR|PET)(?:_(.*))?_s(\\d+)$");
+    if (const QRegularExpressionMatch parts = imported.match(row.text); parts.hasMatch()) {
+        row.tip = std::exchange(row.text, parts.captured(1) + " · " + parts.captured(3));
+        for (const QString& more :
+             {parts.captured(2), parts.captured(4), parts.captured(5) == "1" ? QString() : parts.captured(5)})
+            if (!more.isEmpty()) row.detail += " · " + more;
+    }
     if (!summary.comment.empty()) row.detail += " · " + toQt(summary.comment);
     const QString clicks = summary.effort.clicks > 0 ? countOf(summary.effort.clicks, "click") : QString();
     const QString share = changed ? percent(*changed) + " of its proposal was changed" : QString();

@@ -23,13 +23,15 @@ public:
         setWindowTitle("Change over time");
         resize(720, 520);
         plot_->setMinimumHeight(190);
-        plot_->setCorner(makeChoice("followedMeasure", plotsAxis_, {"Volume", "Long axis"}));
         layColumn(this,
                   {{table_, 1},
                    plot_,
-                   makeWrappedLabel("Lesions are told apart in the series that are registered to this case, or share "
-                                    "its frame of reference.",
-                                    "muted")},
+                   makeRow({{makeWrappedLabel(
+                                 "Lesions are told apart in the series that are registered to this case, or share "
+                                 "its frame of reference.",
+                                 "muted"),
+                             1},
+                            makeChoice("followedMeasure", plotsAxis_, {"Volume", "Long axis"})})},
                   {12, 12, 12, 10}, 8);
         connect(table_, &QTreeWidget::clicked, [this](const QModelIndex& at) {
             if (const std::optional<VoxelIndex>& voxel = voxels_.at(at.row())) bench_.crosshair.set(*voxel);
@@ -54,16 +56,19 @@ private:
             std::optional<LabelMeasures> first;
             for (std::size_t n = 0; n < course.measures.size(); ++n) {
                 const PatientSeries& series = followed_.series[n];
-                Table::Row row{{n == 0 ? titleOf(course) : ""},
-                               {series.date.empty() ? toQt(series.caseId) : toQt(series.date + "  " + series.modality),
-                                theme::muted}};
+                Table::Row row{
+                    {n > 0 ? QString()
+                           : (course.lesion > 0 ? QString("    Lesion %1").arg(course.lesion) : toQt(course.label))},
+                    {series.date.empty() ? toQt(series.caseId) : toQt(series.date + "  " + series.modality),
+                     theme::muted}};
                 const std::optional<LabelMeasures>& now = course.measures[n];
                 for (const auto figure : {&LabelMeasures::volumeMl, &LabelMeasures::longestDiameterMm}) {
                     const bool compares = now && first && (*first).*figure > 0;
                     row.push_back({now ? shortNumber((*now).*figure) : "–"});
-                    row.push_back(
-                        {compares ? QString::asprintf("%+.0f%%", 100 * ((*now).*figure / (*first).*figure - 1)) : "",
-                         theme::muted});
+                    row.push_back({compares ? QString::asprintf(
+                                                  "%+ld%%", std::lround(100 * ((*now).*figure / (*first).*figure - 1)))
+                                            : "",
+                                   theme::muted});
                 }
                 row.push_back({now ? shortNumber(now->max) : "–"});
                 if (!first) first = now;

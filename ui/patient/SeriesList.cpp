@@ -1,5 +1,6 @@
 #include <QDialog>
 
+#include "ui/dialogs/Dialogs.h"
 #include "ui/patient/PatientWindows.h"
 #include "ui/theme/Text.h"
 #include "ui/widgets/Controls.h"
@@ -14,7 +15,7 @@ public:
     SeriesList(Workbench& bench, QWidget* parent) : QDialog(parent), bench_(bench) {
         setObjectName("patientSeries");
         setWindowTitle("This patient's series");
-        resize(560, 420);
+        resize(560, 360);
         Session& session = bench.session;
         QPushButton* carry =
             makeButton("carry", "Carry its outlines over", [&session] { session.send(CarryOutlines{}); });
@@ -56,8 +57,7 @@ public:
             },
             bench.display.fusion.changed, session.seriesListed);
         bench.on(Action::ShowSeries, [this] {
-            show();
-            raise();
+            showBeside(*this);
             isCurrent_ = false;
             refresh();
         });

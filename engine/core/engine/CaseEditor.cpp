@@ -44,6 +44,7 @@ void CaseEditor::show(std::shared_ptr<LoadedCase> next, const LabelScheme& schem
     labels_.set(withValuesOf(scheme, next->draft().layers()));
     for (const Label& label : labels_.scheme())
         if (label.overlaps && Layer(next->draft(), label.value).isShared()) next->separate(label.value);
+    next->refreshSuv();
     images_.adopt(next.get());
     CaseOpened opened{next->id(), images_.own(), next->copyOfMask()};
     storeEffort();
@@ -195,6 +196,9 @@ RequestDone CaseEditor::handle(const Derive& command) {
     LabelScheme scheme = labels_.scheme();
     if (findLabel(scheme, command.label) == nullptr) scheme = labels_.withAdded(std::move(scheme), {command.label});
     Label& label = scheme[findLabel(scheme, command.label) - scheme.data()];
+    if (!label.derivation && draft().extents().voxelCount(label.value) > 0)
+        throw Error("\"" + label.name +
+                    "\" is drawn in this case, and a rule would replace that. Choose another name, or clear it first.");
     label.derivation = {valuesOf(command.sources), command.marginsMm, command.ringGapMm, valuesOf(command.inside),
                         valuesOf(command.outside)};
     requireSoundRule(label, scheme);

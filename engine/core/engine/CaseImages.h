@@ -40,7 +40,7 @@ public:
 
 private:
     [[nodiscard]] OtherImage readOther(const CaseNotes& notes) const;
-    [[nodiscard]] FusedImage place(const OtherImage& other, const CaseNotes& notes) const;
+    [[nodiscard]] FusedImage place(const LoadedCase& open, const OtherImage& other, const CaseNotes& notes) const;
 
     const Services& services_;
     Publish publish_;

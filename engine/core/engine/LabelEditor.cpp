@@ -112,7 +112,13 @@ void LabelEditor::handle(const AddLabel& command) {
 void LabelEditor::handle(const ApplyTemplate& command) {
     LabelScheme scheme = scheme_;
     for (const Label& label : labelsOfTemplate(command.name))
-        if (findLabel(scheme, label.name) == nullptr) scheme = withAdded(std::move(scheme), label);
+        if (const Label* known = findLabel(scheme, label.name)) {
+            Label& own = scheme[known - scheme.data()];
+            takeWhatIsMissing(own, label);
+            if (own.group.empty()) own.group = label.group;
+        } else {
+            scheme = withAdded(std::move(scheme), label);
+        }
     set(std::move(scheme));
 }
 

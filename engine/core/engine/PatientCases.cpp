@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 
+#include "engine/core/Digest.h"
 #include "engine/core/registration/Warp.h"
 #include "engine/core/volume/Scheme.h"
 
@@ -46,6 +47,8 @@ RequestDone PatientCases::handle(const CarryOutlines& command) {
     const auto source = std::ranges::find(all, editor_.images().requireFused().file, &PatientSeries::image);
     if (source == all.end()) throw Error("The fused image is not one of this patient's cases, so it has no outlines.");
     const LoadedCase from = load(source->caseId);
+    if (from.isUntouched() && !editor_.open().study()->outlinesOf(from.id()).empty())
+        throw Error(std::format(R"(Open "{}" first, and check the outlines that came with it.)", from.id()));
     // Its file may have changed since it was fused.
     const OtherImage other(from.image(), *editor_.open().image(), editor_.open().notes());
     other.requireAligned();
@@ -65,8 +68,8 @@ RequestDone PatientCases::handle(const CarryOutlines& command) {
     if (outlines.segments.empty())
         throw Error(std::format(R"("{}" has no such outline within this scan.)", source->caseId));
     const bool anyOverlaps = !from.draft().layers().isAllShared();
-    const RequestDone done =
-        editor_.bringIn(flatten(outlines, scheme, anyOverlaps ? Overlap::Keep : Overlap::Smaller), OtherLabels::Keep);
+    const RequestDone done = editor_.bringIn(flatten(outlines, scheme, anyOverlaps ? Overlap::Keep : Overlap::Smaller),
+                                             OtherLabels::Replace);
     if (!outside.empty())
         publish_(Notice{"Outside this scan, and not carried over: " + quotedNames(outside, labels_.scheme()) + "."});
     return done;
@@ -78,7 +81,10 @@ void PatientCases::handle(const FollowLesions& /*command*/) {
     std::erase_if(all, [&](const PatientSeries& one) {
         return one.caseId != open.id() && open.study()->summary(one.caseId).state == CaseState::New;
     });
-    if (all.size() < 2) throw Error("No other case of this patient has outlines.");
+    if (all.size() < 2)
+        throw Error(
+            "No other case of this patient has outlines. Those that came with a series count once its case has been "
+            "opened.");
     FollowUp followUp(open.draft().grid(), labels_.scheme(), all.size());
     followUp.add(std::ranges::find(all, open.id(), &PatientSeries::caseId) - all.begin(), *editor_.images().own(),
                  open.draft().layers(), Registration{});
@@ -112,7 +118,11 @@ void PatientCases::handle(const ExportChannels& command) {
     }
     if (std::ranges::any_of(stacked.channelNames, &std::string::empty)) stacked.channelNames.clear();
 
-    const std::filesystem::path image = command.study / (open.id() + ".nii.gz");
+    // The other study has no sidecars, so the name must keep a patient's cases on one side of its split.
+    const std::string patient = digestOf(std::ranges::min(series(), {}, &PatientSeries::caseId).caseId);
+    const std::string name =
+        open.id().starts_with("sub-") ? open.id() : std::format("sub-{:.8}_{}", patient, open.id());
+    const std::filesystem::path image = command.study / (name + ".nii.gz");
     editor_.write(image, command.replace, "channels", [&] { services_.writeImage(image, stacked); });
     const std::optional<TrainingCase> submitted =
         open.study()->info().isFirstReader ? open.study()->trainingCase(open.id()) : std::nullopt;
@@ -121,7 +131,7 @@ void PatientCases::handle(const ExportChannels& command) {
                                                     Overlap::Keep);
     const LayeredMask mask(std::move(labels.mask), labels.overlapping);
     const std::filesystem::path label =
-        command.study / "labels" / "final" / (open.id() + (mask.isAllShared() ? ".nii.gz" : ".seg.nrrd"));
+        command.study / "labels" / "final" / (name + (mask.isAllShared() ? ".nii.gz" : ".seg.nrrd"));
     editor_.write(label, command.replace, "channels",
                   [&] { services_.writeLabels(label, mask, labels.labels, stacked); });
 }

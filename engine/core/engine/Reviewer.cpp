@@ -48,11 +48,27 @@ CaseEvent Reviewer::submitOf(const std::string& reader) const {
     throw Error(std::format(R"("{}" has not submitted this case.{}{})", reader, names, names.empty() ? "" : "."));
 }
 
-RequestDone Reviewer::replaceDraft(const Segmentation& labels, Overlap overlap) {
-    Flattened whole = flatten(labels, labels_.scheme(), overlap);
+RequestDone Reviewer::replaceDraft(const Reading& reading, Overlap overlap) {
+    Flattened whole = flatten(reading.labels, labels_.scheme(), overlap);
     for (const LabelValue drawn : editor_.open().draft().extents().values())
         if (std::ranges::count(whole.outlined, drawn) == 0) whole.outlined.push_back(drawn);
-    return editor_.bringIn(whole, OtherLabels::Overlap);
+    const RequestDone done = editor_.bringIn(whole, OtherLabels::Overlap);
+    for (const std::string& name : reading.event.absent)
+        if (findLabel(labels_.scheme(), name) == nullptr) labels_.handle(AddLabel{name});
+    for (const Label& label : labels_.scheme()) {
+        const bool absent = std::ranges::any_of(reading.event.absent, std::bind_front(sameName, label.name));
+        if (absent != (std::ranges::count(editor_.open().absentIfEmpty(), label.value) > 0))
+            editor_.markAbsent(label.value, absent);
+    }
+    return done;
+}
+
+void Reviewer::requireSeen() const {
+    if (reviewed_.lock() != editor_.current()) return;
+    for (const CaseEvent& event : latestSubmitsIn(history()))
+        if (std::ranges::count(seen_, event.id) == 0 && event.reader != study_.info().reader)
+            throw Error(
+                std::format(R"("{}" has submitted this case since it was shown. Review it again.)", event.reader));
 }
 
 void Reviewer::handle(const ExportHistory& command) {
@@ -65,7 +81,7 @@ RequestDone Reviewer::handle(const RestoreLabel& command) {
     const History all = history();
     if (command.event < 1 || command.event > all.size() || !all[command.event - 1].hasLabel())
         throw Error(std::format("The history of this case has no label as its event {}.", command.event));
-    const RequestDone done = replaceDraft(placed(all[command.event - 1]).labels, Overlap::Keep);
+    const RequestDone done = replaceDraft(placed(all[command.event - 1]), Overlap::Keep);
     study_.addEvent(editor_.open().id(), {.action = CaseEvent::Action::Restored,
                                           .detail = std::format("the label of event {}", command.event)});
     return done;
@@ -75,7 +91,10 @@ void Reviewer::handle(const Review& /*command*/) {
     const std::vector<Reading> all = readings();
     Reviewed reviewed{{}, scorePairs(editor_.open().id(), all), disagreementsOf(all)};
     LabelScheme scheme = labels_.scheme();
+    reviewed_ = editor_.current();
+    seen_.clear();
     for (const auto& [event, labels] : all) {
+        seen_.push_back(event.id);
         Flattened flat = flatten(labels, scheme, Overlap::Keep);
         scheme = flat.labels;
         reviewed.readings.push_back(
@@ -85,15 +104,29 @@ void Reviewer::handle(const Review& /*command*/) {
 }
 
 RequestDone Reviewer::handle(const TakeReading& command) {
+    requireSeen();
     if (const auto* reader = std::get_if<std::string>(&command.from))
-        return replaceDraft(placed(submitOf(*reader)).labels, Overlap::Keep);
+        return replaceDraft(placed(submitOf(*reader)), Overlap::Keep);
     const std::vector<Reading> all = readings();
     if (all.size() < 2) throw Error("A merge needs two readings, and this case has one.");
     const bool byStaple = std::get<TakeReading::Merge>(command.from) == TakeReading::Merge::Staple;
     // Neighbours that STAPLE gives the same voxel must not come to overlap for good.
     const bool anyOverlaps = std::ranges::any_of(all, overlaps, &Reading::labels);
-    return replaceDraft(merged(all, byStaple ? services_.staple : majorityOf),
-                        anyOverlaps ? Overlap::Keep : Overlap::Smaller);
+    Reading merge{{}, merged(all, byStaple ? services_.staple : majorityOf)};
+    const std::vector<Segment>& segments = merge.labels.segments;
+    const auto isEmpty = [](const Segment& segment) { return segment.voxels.empty(); };
+    if (!segments.empty() && std::ranges::all_of(segments, isEmpty))
+        throw Error("The readers share too little for a merge: nothing would be left.");
+    for (const Reading& one : all)
+        for (const std::string& name : one.event.absent)
+            if (std::ranges::all_of(segments, [&](const Segment& segment) {
+                    return !sameName(segment.name, name) || isEmpty(segment);
+                }))
+                merge.event.absent.push_back(name);
+    const RequestDone done = replaceDraft(merge, anyOverlaps ? Overlap::Keep : Overlap::Smaller);
+    for (const Segment& segment : segments)
+        if (isEmpty(segment)) publish_(Notice{std::format(R"(The merge leaves nothing of "{}".)", segment.name)});
+    return done;
 }
 
 RequestDone Reviewer::handle(const Agree& command) {
@@ -103,6 +136,7 @@ RequestDone Reviewer::handle(const Agree& command) {
         throw Error("The image has changed on disk. Open the case again before you review it.");
     if (!command.first && open.draft().history().empty() && open.draft().extents().values().empty())
         throw Error("Your own draft is empty. Take a reader's label or a merge first.");
+    requireSeen();
     const RequestDone done = command.first ? handle(*command.first) : RequestDone{};
     if (!open.storageProblem().empty()) throw Error("The case cannot be agreed yet. " + open.storageProblem());
     editor_.warnOfOutOfDate();

@@ -30,7 +30,9 @@ private:
     [[nodiscard]] Reading placed(const CaseEvent& event) const;
     /// Throws Error if that reader has submitted nothing.
     [[nodiscard]] CaseEvent submitOf(const std::string& reader) const;
-    RequestDone replaceDraft(const Segmentation& labels, Overlap overlap);
+    RequestDone replaceDraft(const Reading& reading, Overlap overlap);
+    /// Throws Error if a reading has come since the case was last shown for review.
+    void requireSeen() const;
 
     Study& study_;
     const Services& services_;
@@ -38,6 +40,8 @@ private:
     CaseEditor& editor_;
     Publish publish_;
     std::function<void(const TrainingCase&)> decided_;
+    std::weak_ptr<LoadedCase> reviewed_;
+    std::vector<std::string> seen_;  ///< The ids of the readings that were shown of it.
 };
 
 }  // namespace limn

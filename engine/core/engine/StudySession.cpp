@@ -6,6 +6,7 @@
 
 #include "engine/core/volume/Nesting.h"
 #include "engine/core/volume/Scheme.h"
+#include "engine/core/volume/StandardNames.h"
 
 namespace limn {
 
@@ -122,13 +123,22 @@ void StudySession::show(Preloader::Preloaded next, const LabelScheme& scheme, bo
 }
 
 void StudySession::importOutlines() {
-    for (const std::filesystem::path& file : study_->outlinesOf(editor_.open().id())) try {
+    const LabelScheme before = labels_.scheme();
+    const std::vector<std::filesystem::path> files = study_->outlinesOf(editor_.open().id());
+    for (const std::filesystem::path& file : files) try {
             editor_.handle(ImportSegmentation{file, Overlap::Keep, OtherLabels::Overlap});
-            publish_(Notice{"The outlines of " + file.filename().string() +
-                            " came with this series. Check them before you submit."});
+            for (const Label& label : LabelScheme(labels_.scheme()))
+                if (findLabel(before, label.value) == nullptr && isTarget(label))
+                    labels_.handle(DescribeLabel{.label = label.name, .overlaps = true});
+            editor_.followLabels();
         } catch (const Error& error) {
             publish_(Notice{std::string("Outlines that came with this series are not shown. ") + error.what()});
         }
+    if (editor_.open().isUntouched()) return;
+    worklist_.refresh(editor_.open().id());
+    publish_(Notice{
+        std::string("These outlines came with this series. Check them before you submit.") +
+        (files.size() > 1 ? " Where its files have the same label, the newest is shown, and undo goes back." : "")});
 }
 
 RequestDone StudySession::handle(const Submit& command) {

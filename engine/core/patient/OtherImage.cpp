@@ -78,6 +78,15 @@ void OtherImage::requireAligned() const {
         throw Error("The fused image is in another frame of reference. Register it first.");
 }
 
+std::optional<SuvEntry> OtherImage::suvIn(const CaseNotes& notes) const {
+    return notes.fusedSuv && notes.fusedSuvOf == keyOf(*image) ? notes.fusedSuv : std::nullopt;
+}
+
+void OtherImage::enterIn(CaseNotes& notes, const std::optional<SuvEntry>& entry) const {
+    notes.fusedSuv = entry;
+    notes.fusedSuvOf = keyOf(*image);
+}
+
 void OtherImage::storeIn(CaseNotes& notes) const {
     notes.alignments[keyOf(*image)] = {alignment, dumpJson(toJson(registration))};
 }

@@ -18,6 +18,9 @@ struct OtherImage {
                                      const std::optional<SuvEntry>& suv) const;
     /// Throws Error if it is not aligned, so that nothing may be taken from it.
     void requireAligned() const;
+    /// What the notes say of this very image, if anything.
+    [[nodiscard]] std::optional<SuvEntry> suvIn(const CaseNotes& notes) const;
+    void enterIn(CaseNotes& notes, const std::optional<SuvEntry>& entry) const;
     void storeIn(CaseNotes& notes) const;
     void forgetIn(CaseNotes& notes) const;
 

@@ -1,5 +1,7 @@
 #include "engine/core/pet/Suv.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <format>
 
@@ -35,6 +37,11 @@ std::string obstacleToSuv(const Injection& injection) {
     if (*kg > 450) return std::format("a weight of {:g} kg cannot be right", *kg);
     if (mbqPerKg < 0.02 || mbqPerKg > (*kg < 1 ? 5000 : 100))
         return std::format("a dose of {:g} MBq does not suit a weight of {:g} kg", *bq / 1e6, *kg);
+    // Those of Rb-82, O-15, K-38, Cu-62, N-13, C-11 and Cu-60. A longer one that is given in minutes is none of them.
+    static constexpr std::array halfLives{75.5, 122.2, 458.0, 580.0, 598.0, 1222.0, 1422.0};
+    const auto isNear = [&](double known) { return std::abs(*halfLife / known - 1) < 0.03; };
+    if (*delay != 0 && *halfLife < 3000 && std::ranges::none_of(halfLives, isNear))
+        return std::format("a half-life of {:g} s is no PET nuclide's", *halfLife);
     if (*delay != 0 && !(*delay >= -600 && *delay <= 10 * *halfLife))
         return std::format("a scan {:.0f} min after the injection does not suit a half-life of {:g} min", *delay / 60,
                            *halfLife / 60);
@@ -53,6 +60,9 @@ Image inSuv(Image image, const SuvEntry& entry) {
     if (!image.units.empty() && (entry.isSuvAlready || (image.units != activityUnits && !fromActivity)))
         throw Error(std::format("Its file gives its values in {}, so that cannot be entered.", image.units));
     if (!entry.isSuvAlready) {
+        if (image.injection.secondsBeforeScan == 0.0 && entry.injection.secondsBeforeScan.value_or(0) != 0)
+            throw Error(
+                "Its values are corrected for decay to the injection already, so no time to the scan is needed.");
         const double before = fromActivity ? suvFactorOf(image.injection) : 1;
         for (const auto figure :
              {&Injection::weightKg, &Injection::doseBq, &Injection::halfLifeSeconds, &Injection::secondsBeforeScan})

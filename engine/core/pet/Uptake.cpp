@@ -212,8 +212,11 @@ Spans uptakeOn(const Image& resampled, const Image& own, int channel, const Upta
     const Spans near = spansOf(around, own.grid, around.box);
     const Spans reach =
         united(uptake.voxels, without(near, Activity(own, channel).atLeast(uptake.levels.threshold, near)));
-    return Activity(resampled, channel)
-        .atLeast(uptake.levels.threshold, centresInside(reach, own.grid, resampled.grid));
+    const Spans above =
+        Activity(resampled, channel).atLeast(uptake.levels.threshold, centresInside(reach, own.grid, resampled.grid));
+    // Interpolation leaves specks beside it, which would count as lesions.
+    const std::vector<Spans> pieces = piecesOf(above, resampled.grid, Touch::Corner);
+    return pieces.empty() ? above : std::ranges::max(pieces, {}, [](const Spans& piece) { return voxelCount(piece); });
 }
 
 }  // namespace limn

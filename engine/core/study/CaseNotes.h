@@ -55,6 +55,7 @@ struct CaseNotes {
     Markups markups{};
     std::filesystem::path fusedFile{};
     std::optional<SuvEntry> suv{}, fusedSuv{};
+    std::string fusedSuvOf{};  ///< The content of the image that `fusedSuv` was entered for.
     std::map<std::string, StoredAlignment>
         alignments{};  ///< By the content of the other image, whatever its file is called.
     bool operator==(const CaseNotes&) const = default;

@@ -19,9 +19,10 @@ struct CaseEvent {
     std::string reader{}, account{};
     std::int64_t unixSeconds = 0;  ///< 0 if it is not known.
     std::string model{};
-    std::string detail{};  ///< How a label came about, or a reviewer's comment.
-    std::string to{};      ///< The reader whom it was sent back to. If empty, all of them.
-    std::string id{};      ///< Unique in the study, and given when it is stored.
+    std::string detail{};               ///< How a label came about, or a reviewer's comment.
+    std::string to{};                   ///< The reader whom it was sent back to. If empty, all of them.
+    std::string id{};                   ///< Unique in the study, and given when it is stored.
+    std::vector<std::string> absent{};  ///< The labels that its label says the case lacks.
 
     [[nodiscard]] bool hasLabel() const { return action == Action::Submitted || action == Action::Agreed; }
 };

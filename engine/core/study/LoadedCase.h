@@ -62,6 +62,10 @@ public:
     [[nodiscard]] const CaseNotes& notes() const { return notes_; }
     /// Throws Error if the study cannot store them.
     void setNotes(CaseNotes notes);
+    /// Another case may have entered its weight and dose since it was loaded.
+    void refreshSuv() {
+        if (study_) notes_.suv = study_->notesOf(id_).suv;
+    }
 
 private:
     /// `write` changes the stored history from the edit at `position` on.

@@ -124,6 +124,7 @@ public:
     virtual void markAbsent(const std::string& caseId, LabelValue label, bool absent) = 0;
     /// They belong to the image that the case was loaded with.
     virtual void setNotes(const std::string& caseId, const CaseNotes& notes) = 0;
+    [[nodiscard]] virtual CaseNotes notesOf(const std::string& caseId) const = 0;
     virtual void addEffort(const std::string& caseId, Effort more) = 0;
     /// The model whose proposal the case last got, as a Submission names it. Empty if none is known.
     [[nodiscard]] virtual std::string proposerOf(const std::string& caseId) const = 0;

@@ -125,16 +125,22 @@ Plan planDerivation(const Draft& draft, const LabelScheme& labels, const std::ve
         return made.contains(label) ? made[label] : draft.layers().voxelsOf(label);
     };
     Plan plan;
-    std::vector<LabelValue> keptEdits, empty;
+    std::vector<LabelValue> keptEdits, empty, locked, undrawn;
     for (const LabelValue label : inOrderOfRules(derived, labels)) {
         const bool isAskedFor = std::ranges::count(derived, label) > 0;
         if (!isAskedFor && std::ranges::count(outOfDate, label) == 0) continue;
+        if (protection.locks(label) && derived.size() > 1) {
+            locked.push_back(label);
+            continue;
+        }
         protection.requireUnlocked(label);
         const Derivation& rule = *ruleOf(label, labels);
         for (const LabelValue crop : rule.inside)
             if (voxelsOf(crop).empty())
                 throw Error(std::format("{} is cropped to {}, which is not drawn in this case.",
                                         quotedNames({label}, labels), quotedNames({crop}, labels)));
+        std::ranges::copy_if(rule.outside, std::back_inserter(undrawn),
+                             [&](LabelValue avoided) { return voxelsOf(avoided).empty(); });
         const Layer layer(draft, label);
         if (layer.isShared()) plan.mustOverlap.push_back(label);
         const Spans has = layer.voxelsOf(label), byRule = voxelsBy(rule, draft.grid(), voxelsOf);
@@ -147,10 +153,14 @@ Plan planDerivation(const Draft& draft, const LabelScheme& labels, const std::ve
         plan.edit.derivedFrom[label] =
             digestOfInputs(rule, [&](LabelValue input) { return digestOf(voxelsOf(input)); });
     }
-    if (!keptEdits.empty())
-        plan.notice = "What you drew or erased by hand in " + quotedNames(keptEdits, labels) + " was kept.";
-    else if (!empty.empty())
-        plan.notice = "The rule leaves nothing of " + quotedNames(empty, labels) + " in this case.";
+    const auto say = [&](const char* before, const std::vector<LabelValue>& which, const char* after) {
+        if (!which.empty())
+            plan.notice += (plan.notice.empty() ? "" : " ") + (before + quotedNames(which, labels)) + after;
+    };
+    say("What you changed by hand in ", keptEdits, " was kept.");
+    say("The rule leaves nothing of ", empty, " in this case.");
+    say("Locked, and not updated: ", locked, ".");
+    say("To be avoided, but not drawn in this case: ", undrawn, ".");
     return plan;
 }
 

@@ -13,6 +13,7 @@
 #include "engine/core/tools/BetweenSlices.h"
 #include "engine/core/tools/Filters.h"
 #include "engine/core/tools/Outlines.h"
+#include "engine/core/volume/Pieces.h"
 #include "engine/core/volume/Scheme.h"
 
 namespace limn {
@@ -25,6 +26,7 @@ class Target {
 public:
     Target(const ToolContext& on, LabelValue value)
         : layer_(on.draft, value), protection_(layer_, on.labels, on.rule), value_(value) {
+        if (const Label* label = findLabel(on.labels, value)) isDerived_ = label->derivation.has_value();
         protection_.requireUnlocked(value);
     }
     Target(const ToolContext& on, const std::string& name) : Target(on, requireLabel(on.labels, name).value) {}
@@ -45,7 +47,8 @@ public:
             return (byHand && held == value_) || change.alters(held, protection_);
         });
         const Blocked blocked = include ? protection_.blockedIn(layer_, spans, value_) : Blocked{};
-        return {{.runs = layer_.runsSetting(taken, change.result(), byHand)}, noticeOf(blocked), blocked};
+        // An update keeps only what is set by hand.
+        return {{.runs = layer_.runsSetting(taken, change.result(), byHand || isDerived_)}, noticeOf(blocked), blocked};
     }
     /// Gives the label exactly these voxels, in place of those that it has.
     [[nodiscard]] Plan replace(const Spans& has, const Spans& wanted) const {
@@ -58,6 +61,7 @@ private:
     Layer layer_;
     Protection protection_;
     LabelValue value_;
+    bool isDerived_ = false;
 };
 
 Spans inRangeOn(const ToolContext& on, const Spans& voxels, const IntensityRange& range) {
@@ -186,7 +190,11 @@ Plan Combine::plan(const ToolContext& on) const {
     if (how == How::Subtract) return target.replace(has, without(has, other));
     if (how == How::Intersect) return target.replace(has, intersected(has, other));
     if (!target.ofOthers(other).empty()) return target.overlapFirst();
-    return target.replace(has, how == How::Add ? united(has, other) : other);
+    Plan result = target.replace(has, how == How::Add ? united(has, other) : other);
+    if (how == How::Copy && on.rule.mode == Overwrite::OneLabel &&
+        voxelCount(without(other, has)) > voxelCount(intersected(spansOf(result.edit.runs, on.draft.grid()), other)))
+        throw Error("The overwrite rule would keep part of the copy out. Choose another rule.");
+    return result;
 }
 
 Plan Threshold::plan(const ToolContext& on) const {
@@ -234,8 +242,9 @@ Plan Margin::plan(const ToolContext& on) const {
     Plan result = target.replace(voxels, wanted);
     if (const Spans met = target.ofOthers(wanted); !met.empty() && !takesFromOthers && on.rule.mode == Overwrite::All) {
         const bool cutsOthers = std::ranges::any_of(result.edit.runs, [](const Run& run) { return run.before != 0; });
-        if (cutsOthers || !intersected(holesOf(without(wanted, met), grid, {}), met).empty())
-            return target.overlapFirst();
+        const Spans left = without(wanted, met);
+        const bool splits = piecesOf(left, grid, Touch::Corner).size() > piecesOf(voxels, grid, Touch::Corner).size();
+        if (cutsOthers || splits || !intersected(holesOf(left, grid, {}), met).empty()) return target.overlapFirst();
     }
     std::array<double, 3> achieved = reachMm({std::abs(mm)}, grid);
     if (std::ranges::max(achieved) == 0 && mm != 0)
@@ -250,7 +259,7 @@ Plan Margin::plan(const ToolContext& on) const {
 
 Plan ClearLabel::plan(const ToolContext& on) const {
     const Target target(on, label);
-    return target.change(target.voxels(), false, Setting::ByFilter);
+    return {{.runs = target.layer().runsSetting(target.voxels(), 0, false)}};
 }
 
 }  // namespace limn

@@ -1,5 +1,6 @@
 #include "engine/core/volume/StandardNames.h"
 
+#include <algorithm>
 #include <array>
 #include <format>
 
@@ -108,6 +109,11 @@ LabelScheme listStandardLabels() {
 const LabelScheme& standardLabels() {
     static const LabelScheme all = listStandardLabels();
     return all;
+}
+
+bool isTarget(const Label& label) {
+    const auto isKind = [&](const char* kind) { return label.roiType == kind || label.name.starts_with(kind); };
+    return std::ranges::any_of(std::array{"GTV", "CTV", "ITV", "PTV", "EXTERNAL"}, isKind);
 }
 
 std::span<const LabelTemplate> labelTemplates() {

@@ -12,6 +12,9 @@ namespace limn {
 /// Each with its codes and its ROI type, and whether it usually overlaps. They have no values.
 [[nodiscard]] const LabelScheme& standardLabels();
 
+/// A radiotherapy target or the body's outline, by its ROI type or its name. Those lie on other structures.
+[[nodiscard]] bool isTarget(const Label& label);
+
 struct LabelTemplate {
     std::string_view name;
     std::vector<std::string_view> labels;  ///< Standard ones, or else lesions and their parts.

@@ -13,6 +13,7 @@
 #include "engine/io/dataset/ImageTracking.h"
 #include "engine/io/dataset/Layouts.h"
 #include "engine/io/dataset/ListedLabels.h"
+#include "engine/io/dataset/ReviewedLabels.h"
 #include "engine/io/dataset/Split.h"
 #include "engine/io/dataset/StoredFacts.h"
 #include "engine/io/dicom/Dicom.h"
@@ -170,6 +171,7 @@ Dataset read(const fs::path& given, std::optional<const StudyStore*> chosenStore
 
     const auto usualStore = chosenStore ? nullptr : StudyStore::openToRead(source.folder);
     const StudyStore* store = chosenStore.value_or(usualStore.get());
+    const ReviewedLabels reviewed(source.folder);
     if (blind) hideLabels(dataset);
     assignIds(dataset, store != nullptr ? store->idsByImage() : std::map<std::string, std::string>());
     for (DatasetCase& item : dataset.cases) item.listedLabel = item.label;
@@ -179,7 +181,7 @@ Dataset read(const fs::path& given, std::optional<const StudyStore*> chosenStore
         // Where a read-only study's labels go.
         addLabelsIn(finalLabelsIn(store->folder()), dataset, &DatasetCase::label);
         dataset.removed = store->removedLabels();
-        followImages(dataset, *store);
+        followImages(dataset, *store, reviewed.images());
     }
     StudyLabels study = store != nullptr ? labelsOfStudy(*store, dataset) : StudyLabels();
     // In what Limn has submitted, a label that the study gave the ignored value means that label.
@@ -193,6 +195,7 @@ Dataset read(const fs::path& given, std::optional<const StudyStore*> chosenStore
         addStoredFacts(dataset, *store);
     else
         noteLostStore(dataset);
+    reviewed.applyTo(dataset);
     return dataset;
 }
 

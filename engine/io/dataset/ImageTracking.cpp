@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 #include <set>
+#include <utility>
 
 #include "engine/io/file/Fingerprint.h"
 #include "engine/io/file/Folders.h"
@@ -29,9 +30,16 @@ bool isBoundImage(const std::string& bound, const ImageIdentity& image) {
 
 class ImageTracker {
 public:
-    ImageTracker(Dataset& dataset, const StudyStore& store)
+    ImageTracker(Dataset& dataset, const StudyStore& store, const std::map<std::string, KnownImage>& read)
         : dataset_(dataset), store_(store), known_(store.images().all()) {
         for (DatasetCase& item : dataset.cases) listed_[item.storedId = item.id] = &item;
+        for (const auto& [id, image] : read) {
+            KnownImage& own = known_[id];
+            own.drawnOn.insert(image.drawnOn.begin(), image.drawnOn.end());
+            if (std::exchange(own.hasWork, true)) continue;
+            othersOnly_.insert(id);
+            if (!own.identity.sameAs(image.identity) || !own.identity.wasRead()) own.identity = image.identity;
+        }
     }
 
     void follow() {
@@ -77,7 +85,8 @@ private:
             missing_, [&](const std::string& id) { return knownAs(id).identity.stamp != KnownImage::gone; });
         std::vector<DatasetCase*> found;
         for (DatasetCase& item : dataset_.cases)
-            if ((justGone || hasNewFiles(item)) && (!knownAs(item.id).hasWork || missing_.contains(item.id)))
+            if ((justGone || hasNewFiles(item)) &&
+                (!knownAs(item.id).hasWork || othersOnly_.contains(item.id) || missing_.contains(item.id)))
                 found.push_back(&item);
         return found;
     }
@@ -130,8 +139,8 @@ private:
         const auto& drawnOn = knownAs(item.storedId).drawnOn;
         for (const auto& [label, image] : drawnOn) item.drawnOn[label] = image;
         const auto fits = [&](const fs::path& file) {
-            const auto image = drawnOn.find(fingerprintOfFile(file));
-            return image != drawnOn.end() && isBoundImage(image->second, item.identity);
+            const auto image = item.drawnOn.find(fingerprintOfFile(file));
+            return image != item.drawnOn.end() && isBoundImage(image->second, item.identity);
         };
         const fs::path former = finalLabels_[item.storedId], byName = finalLabels_[item.id];
         if (fits(byName)) return;
@@ -161,6 +170,7 @@ private:
     std::map<std::string, KnownImage> known_;
     std::map<std::string, DatasetCase*> listed_;
     std::set<std::string> missing_, claimed_;  ///< Ids with work whose image is not in its place; and those now found.
+    std::set<std::string> othersOnly_;         ///< Another reader may have followed a rename to one of these already.
     std::multimap<std::string, std::string> missingByFingerprint_;
     std::map<std::string, fs::path> finalLabels_;
     std::set<fs::path> followed_;
@@ -168,7 +178,9 @@ private:
 
 }  // namespace
 
-void followImages(Dataset& dataset, const StudyStore& store) { ImageTracker(dataset, store).follow(); }
+void followImages(Dataset& dataset, const StudyStore& store, const std::map<std::string, KnownImage>& read) {
+    ImageTracker(dataset, store, read).follow();
+}
 
 bool isDrawnOnAnother(const fs::path& label, const DatasetCase& item, const ImageIdentity& image) {
     const auto fits = [&](const auto& entry) { return isBoundImage(entry.second, image); };

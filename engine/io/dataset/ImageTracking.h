@@ -11,7 +11,8 @@ namespace limn::io {
 
 /// Sets each case's `storedId`, `identity` and `drawnOn`. A renamed image gets the label of its former name, and a
 /// replaced image's label becomes its `staleLabel`. It changes no file, and reads only the images that have changed.
-void followImages(Dataset& dataset, const StudyStore& store);
+/// `read` are the images that other readers have worked on.
+void followImages(Dataset& dataset, const StudyStore& store, const std::map<std::string, KnownImage>& read = {});
 
 /// Stands in `drawnOn` for an image that has not been read. Another file may hold the same image, so this can show only
 /// that two cases' images have changed places.

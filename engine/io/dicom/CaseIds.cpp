@@ -32,18 +32,17 @@ std::string hyphenated(const std::vector<std::string>& words) {
     return all;
 }
 
-/// Without any word of the patient's name or ID, and without a number that is long enough to be a date.
+/// Only the field's own words, since a description may hold a name or a date in any spelling.
 std::string anonymous(const std::string& description, const Source& source) {
+    static const std::regex known(
+        "t[12]w?|pd|flair|dwi|adc|dce|stir|swi|tof|mprage|vibe|dixon|t?se|fs|gd|ce|pre|post|contrast|native|"
+        "arterial|venous|portal|late|delayed|tra|ax|axial|cor|coronal|sag|sagittal|[234]d|wb|n?ac|fdg|psma|"
+        "brain|head|neck|thorax|chest|lung|heart|breast|abdomen|liver|kidney|pelvis|prostate|spine|bone|planning");
     std::set<std::string> personal;
-    for (const char* keyword : {"PatientName", "PatientID"})
-        for (const std::string& word : wordsOf(source.attribute(keyword))) personal.insert(nameKey(word));
+    for (const std::string& word : wordsOf(source.attribute("PatientName"))) personal.insert(nameKey(word));
     std::vector<std::string> words = wordsOf(description);
     std::erase_if(words, [&](const std::string& word) {
-        const std::string key = nameKey(word);
-        return std::ranges::count_if(word, [](char letter) { return letter >= '0' && letter <= '9'; }) >= 4 ||
-               std::ranges::any_of(personal, [&](const std::string& own) {
-                   return key == own || (own.size() > 3 && key.find(own) != std::string::npos);
-               });
+        return word.size() > 16 || !std::regex_match(lowerCase(word), known) || personal.contains(nameKey(word));
     });
     return hyphenated(words);
 }
@@ -57,9 +56,7 @@ std::string pseudonymOf(const Source& source, const std::vector<Origin>& known, 
     std::string subject = std::format("sub-{:03}", patients + 1);
     for (const Origin& other : known) {
         std::smatch found;
-        if (patientOf(source).empty() || patientOf(other.source) != patientOf(source) ||
-            !std::regex_search(other.caseId, found, pseudonym))
-            continue;
+        if (!areOfOnePatient(other.source, source) || !std::regex_search(other.caseId, found, pseudonym)) continue;
         subject = found[1];
         if (!found[2].matched) continue;
         if (other.source.attribute("StudyInstanceUID") == source.attribute("StudyInstanceUID"))

@@ -70,6 +70,8 @@ struct CaseOrigin {
 };
 /// Empty without a usable sidecar. Never throws.
 [[nodiscard]] CaseOrigin originOfCase(const std::filesystem::path& volume);
+/// False unless both have sidecars.
+[[nodiscard]] bool areOfOtherPatients(const std::filesystem::path& volume, const std::filesystem::path& other);
 /// The structure sets and SEGs that addToStudy has kept for a case.
 [[nodiscard]] std::vector<std::filesystem::path> outlinesOfCase(const std::filesystem::path& volume);
 

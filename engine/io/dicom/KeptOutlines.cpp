@@ -64,8 +64,13 @@ std::vector<std::string> dicom::keepOutlines(const std::filesystem::path& file, 
     const bool guesses = isLost && std::ranges::count_if(cases, isAlike) == 1;
     std::erase_if(cases, [&](const Origin& one) { return guesses ? !isAlike(one) : !isNamed(one); });
 
-    const std::string name = std::format("{}-{}.dcm", text(data, DCM_Modality) == "SEG" ? "seg" : "rtstruct",
-                                         fingerprintOfFile(file).substr(0, 8));
+    // Their names put them in the order in which they were made.
+    const bool isSeg = text(data, DCM_Modality) == "SEG";
+    std::string made = text(data, isSeg ? DCM_ContentDate : DCM_StructureSetDate) +
+                       text(data, isSeg ? DCM_ContentTime : DCM_StructureSetTime);
+    std::erase_if(made, [](char letter) { return letter < '0' || letter > '9'; });
+    const std::string name =
+        std::format("{:0<14.14}-{}-{:.8}.dcm", made, isSeg ? "seg" : "rtstruct", fingerprintOfFile(file));
     std::vector<std::string> caseIds;
     for (const Origin& origin : cases) {
         if (const auto copy = folderOfOutlines(study, origin.source.seriesUid) / name; !std::filesystem::exists(copy))

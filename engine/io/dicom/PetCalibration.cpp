@@ -17,7 +17,8 @@ std::optional<double> massOfSuvType(const PetHeader::Series& series, double kg) 
     const double cm = *series.heightM > 3 ? *series.heightM : 100 * *series.heightM, ratio = kg / cm,
                  bmi = 1e4 * ratio / cm;
     const std::string& type = series.suvType;
-    if (series.units == "CM2ML") return 10 * 0.007184 * std::pow(kg, 0.425) * std::pow(cm, 0.725);
+    if (kg > 450 || bmi < 8 || bmi > 100) return std::nullopt;
+    if (series.units == "CM2ML" || type == "BSA") return 10 * 0.007184 * std::pow(kg, 0.425) * std::pow(cm, 0.725);
     if (series.sex != "M" && series.sex != "F") return std::nullopt;
     const bool male = series.sex == "M";
     if (type == "LBM" || type == "LBMJAMES128")
@@ -39,12 +40,14 @@ public:
         static const std::map<std::string, std::string> names{
             {"BQML", activityUnits}, {"CNTS", "counts"}, {"CPS", "counts/s"}, {"GML", suvUnits}, {"CM2ML", "SUVbsa"}};
         result_.units = names.contains(series_.units) ? names.at(series_.units) : series_.units;
-        if (!everyFile([&](const PetHeader& file) { return file.series.units == series_.units; }))
+        if (!everyFile([&](const PetHeader& file) {
+                return file.series.units == series_.units && file.series.suvType == series_.suvType;
+            }))
             result_.units.clear();
-        if (series_.units == "GML" && !series_.suvType.empty() && series_.suvType != "BW")
+        if (result_.units == suvUnits && !series_.suvType.empty() && series_.suvType != "BW")
             result_.units = "SUV " + series_.suvType;
 
-        const std::string obstacle = result_.units == suvUnits ? "" : convert();
+        const std::string obstacle = result_.units == suvUnits && !series_.lacksAttenuationCorrection ? "" : convert();
         if (!obstacle.empty())
             warn(std::format("Its values are in {}, and are not body-weight SUV: {}.",
                              result_.units.empty() ? "unknown units" : result_.units, obstacle));
@@ -69,7 +72,7 @@ private:
 
     std::string fromOtherSuv() {
         const std::optional<double> kg = weightKg(), mass = kg ? massOfSuvType(series_, *kg) : std::nullopt;
-        if (!(mass > 0.0)) return "it lacks the patient's weight, height or sex";
+        if (!(mass > 0.0)) return "it lacks a credible weight, height or sex of the patient";
         scaleToSuv(*kg / *mass);
         return {};
     }
@@ -102,6 +105,13 @@ private:
         const std::string& kind = series_.decayCorrection;
         if (kind != "NONE" && (series_.lacksDecayCorrection || (kind != "START" && kind != "ADMIN")))
             return "it does not say whether, or to which time, they are corrected for decay";
+        if (kind == "NONE" && series_.claimsDecayCorrection)
+            return "it says both that they are corrected for decay and that they are not";
+        if (const PetHeader* earliest = firstAcquired();
+            kind != "ADMIN" && earliest != nullptr && !everyFile([&](const PetHeader& file) {
+                return file.acquisition->secondsAfter(*earliest->acquisition) < Moment::secondsADay / 2;
+            }))
+            return "its slices' times lie more than half a day apart";
         if (kind == "ADMIN") {
             result_.injection.secondsBeforeScan = 0;
             return {};
@@ -111,20 +121,25 @@ private:
         if (!start)
             return kind == "NONE" ? "it lacks the half-life or the times of its slices"
                                   : "it lacks the time of the scan";
+        if (first_.vendorsStart && std::abs(first_.vendorsStart->secondsAfter(*start)) > 60)
+            warn("Its vendor's own time of the scan differs from the series' time, which was taken.");
         return findDelayBefore(*start);
     }
 
     std::string findDelayBefore(const Moment& start) {
         const std::optional<Moment>&dated = series_.injectionDateTime, &timed = series_.injectionTime;
         if (!dated && !timed) return "it lacks the time of the injection";
+        if ((timed ? timed : dated)->seconds == 0) return "its time of injection is 00:00:00, which stands for none";
         const double longest = 10 * series_.halfLifeSeconds.value_or(7000);
         std::optional<double>& delay = result_.injection.secondsBeforeScan;
         constexpr double earliest = -60;  // A dynamic scan starts just before the injection.
         if (dated && start.day) {
             if (const double seconds = start.secondsAfter(*dated); seconds >= earliest && seconds <= longest)
                 delay = seconds;
-            if (delay && timed && std::abs(timed->secondsAfter(*dated)) > 60)
-                warn("It gives two times of injection. The one with a date was taken.");
+            if (delay && timed && std::abs(timed->secondsAfter(*dated)) > 60) {
+                delay.reset();
+                return "it gives two different times of injection";
+            }
             if (delay) return {};
         }
         if (longest > Moment::secondsADay)
@@ -174,7 +189,8 @@ private:
             return (file.acquisition->secondsAfter(*earliest->acquisition) + secondsToMeanOf(file)) /
                    *series_.halfLifeSeconds;
         };
-        if (!everyFile([&](const PetHeader& file) { return halfLivesTo(file) < 10; })) return std::nullopt;
+        if (!everyFile([&](const PetHeader& file) { return file.frameSeconds > 0 && halfLivesTo(file) < 10; }))
+            return std::nullopt;
         for (std::size_t n = 0; n < files_.size(); ++n) result_.factors[n] *= std::exp2(halfLivesTo(*files_[n]));
         warn("It was not corrected for decay, so each slice was corrected to the start of the scan.");
         return earliest->acquisition;

@@ -97,6 +97,7 @@ PetHeader petHeaderOf(File& file, const Frame& frame) {
     };
     series.lacksAttenuationCorrection = lacks("ATTN", DCM_AttenuationCorrected);
     series.lacksDecayCorrection = lacks("DECY", DCM_DecayCorrected) && corrected.find("DECAY") == std::string::npos;
+    series.claimsDecayCorrection = corrected.find("DECY") != std::string::npos;
     series.decayCorrection = text(data, DCM_DecayCorrected) == "YES" ? "START" : text(data, DCM_DecayCorrection);
     series.sex = text(data, DCM_PatientSex);
     series.weight = positive(data, DCM_PatientWeight);

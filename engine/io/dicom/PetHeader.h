@@ -26,7 +26,7 @@ struct PetHeader {
     struct Series {
         std::string units{};  ///< In the terms of the attribute Units, such as BQML, if it has one for them.
         std::string suvType{}, decayCorrection{}, sex{};
-        bool lacksAttenuationCorrection = false, lacksDecayCorrection = false;
+        bool lacksAttenuationCorrection = false, lacksDecayCorrection = false, claimsDecayCorrection = false;
         std::optional<double> weight{}, heightM{}, dose{}, halfLifeSeconds{};
         std::optional<Moment> injectionDateTime{}, injectionTime{};
         bool operator==(const Series&) const = default;

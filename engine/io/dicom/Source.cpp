@@ -149,6 +149,13 @@ std::vector<Origin> originsIn(const fs::path& study) {
     return origins;
 }
 
+bool areOfOnePatient(const Source& a, const Source& b) {
+    const auto differ = [&](const char* keyword) { return contradict(a.attribute(keyword), b.attribute(keyword)); };
+    const bool areDated = !a.attribute("PatientBirthDate").empty() && !b.attribute("PatientBirthDate").empty();
+    return !patientOf(a).empty() && patientOf(a) == patientOf(b) && !differ("IssuerOfPatientID") &&
+           !differ("PatientSex") && !differ(areDated ? "PatientBirthDate" : "PatientName");
+}
+
 bool contradict(const std::string& a, const std::string& b) {
     return !comparable(a).empty() && !comparable(b).empty() && comparable(a) != comparable(b);
 }
@@ -249,6 +256,11 @@ CaseOrigin originOfCase(const std::filesystem::path& volume) {
             origin->modality,
             origin->description,
             dicom::dateOf(origin->source)};
+}
+
+bool areOfOtherPatients(const std::filesystem::path& volume, const std::filesystem::path& other) {
+    const auto a = dicom::originIn(sidecarOf(volume)), b = dicom::originIn(sidecarOf(other));
+    return a && b && !dicom::areOfOnePatient(a->source, b->source);
 }
 
 void applyDicomSidecar(Image& image, const std::filesystem::path& file) {

@@ -45,6 +45,9 @@ void keepSource(Image& image, const Group& group);
 /// Equal for the series of one patient.
 [[nodiscard]] std::string patientOf(const Source& source);
 
+/// Surer than that: placeholders such as "ANON" make one ID of several people. A name alone may change with a marriage.
+[[nodiscard]] bool areOfOnePatient(const Source& a, const Source& b);
+
 /// What a sidecar says of where its case came from.
 struct Origin {
     std::string caseId;

@@ -58,15 +58,16 @@ void surveyLabel(CaseSurvey& found, const LabelScheme& scheme) {
     const Image geometry = found.image ? *found.image : readGeometry(file);
     Flattened labels;
     try {
-        labels = readTruth(found.item.forTraining(false), geometry, scheme);
+        labels = readWholeTruth(found.item.forTraining(false), geometry, scheme);
         for (const std::string& note : labels.notes)
             if (found.image) found.image->warnings.push_back(file.filename().string() + ": " + note);
     } catch (const UnnamedValue& fault) {
         labels = readCaseLabels(found.item.forTraining(false), geometry, scheme);
-        makeLearnable(labels);
         found.faults.emplace_back(fault.what());
     }
     found.voxels = voxelsByValue(labels.mask);
+    for (const auto& [label, voxels] : labels.overlapping)
+        if (!voxels.empty()) found.voxels[label] = voxelCount(voxels);
 }
 
 CaseSurvey surveyCase(const DatasetCase& item, const Dataset& dataset) {

@@ -34,6 +34,8 @@ Contents contentsOf(Archive& archive, const ArchivedSeries& series) {
     Contents contents{.listed = {}, .count = static_cast<std::size_t>(series.instances)};
     try {
         const Matches matches = archive.find(Level::Instance, query, mostInstances);
+        if (matches.cutShort && contents.count == 0)
+            throw Refusal(series.uid, "neither counts its instances nor lists them all.");
         for (const Attributes& match : matches.found) contents.listed.insert(match.at(DCM_SOPInstanceUID));
         contents.listed.erase("");
         contents.listIsWhole = !matches.cutShort && contents.count > 0 && contents.listed.size() == contents.count;

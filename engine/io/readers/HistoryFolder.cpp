@@ -30,10 +30,19 @@ constexpr std::size_t checksumLength = 16;
 
 Json headOf(const StoredEvent& stored) {
     const CaseEvent& event = stored.event;
-    return {{"format", eventFormat},  {"case", packText(stored.caseId)}, {"scan", stored.scan},
-            {"label", stored.label},  {"order", stored.order},           {"action", event.action},
-            {"reader", event.reader}, {"account", event.account},        {"time", event.unixSeconds},
-            {"model", event.model},   {"detail", event.detail},          {"to", event.to}};
+    return {{"format", eventFormat},
+            {"case", packText(stored.caseId)},
+            {"image", {stored.image.mark, stored.image.exact, stored.image.scan}},
+            {"label", stored.label},
+            {"order", stored.order},
+            {"action", event.action},
+            {"reader", event.reader},
+            {"account", event.account},
+            {"time", event.unixSeconds},
+            {"model", event.model},
+            {"detail", event.detail},
+            {"to", event.to},
+            {"absent", event.absent}};
 }
 
 StoredEvent readHead(const fs::path& file) try {
@@ -43,9 +52,9 @@ StoredEvent readHead(const fs::path& file) try {
     if (head.at("format") > eventFormat) throw Error(file, "was written by a newer Limn.");
     if (head.at("action").get<unsigned>() > static_cast<unsigned>(CaseEvent::Action::Restored)) failOnEvent(file);
     return {{head.at("action"), head.at("reader"), head.at("account"), head.at("time"), head.at("model"),
-             head.at("detail"), head.at("to"), file.stem()},
+             head.at("detail"), head.at("to"), file.stem(), head.at("absent")},
             unpackText(head.at("case")),
-            head.at("scan"),
+            {"", head.at("image").at(0), head.at("image").at(1), head.at("image").at(2)},
             head.at("label"),
             head.at("order")};
 } catch (const Json::exception&) {
@@ -95,16 +104,32 @@ Segmentation readBody(const fs::path& file) try {
 
 }  // namespace
 
+const StoredEvent* lastAgreedIn(const std::vector<StoredEvent>& events) {
+    const auto last = std::find_if(events.rbegin(), events.rend(), [](const StoredEvent& one) {
+        return one.event.action == CaseEvent::Action::Agreed;
+    });
+    return last != events.rend() ? &*last : nullptr;
+}
+
 void HistoryFolder::refresh() {
     const std::scoped_lock lock(mutex_);
     std::error_code none;
+    std::set<std::string> present;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder_, none)) try {
-            if (entry.path().extension() != ".event" || !known_.insert(entry.path().stem()).second) continue;
+            if (entry.path().extension() != ".event" ||
+                !known_.insert(*present.insert(entry.path().stem()).first).second)
+                continue;
             keep(readHead(entry.path()));
             hasNews_ = true;
         } catch (const Error& fault) {
             if (fs::exists(entry.path(), none)) faults_.emplace_back(fault.what());
         }
+    for (auto& [caseId, events] : byCase_)
+        std::erase_if(events, [&](const StoredEvent& one) {
+            const bool hasGone =
+                !present.contains(one.event.id) && !fs::exists(folder_ / (one.event.id + ".event"), none);
+            return hasGone && known_.erase(one.event.id) > 0;
+        });
 }
 
 void HistoryFolder::refreshIfChanged() {
@@ -140,8 +165,8 @@ std::vector<std::string> HistoryFolder::caseIds() const {
 std::vector<StoredEvent> HistoryFolder::storedOf(const std::string& caseId, std::string scan) const {
     const std::scoped_lock lock(mutex_);
     std::vector<StoredEvent> all = byCase_.contains(caseId) ? byCase_.at(caseId) : std::vector<StoredEvent>();
-    if (scan.empty() && !all.empty()) scan = all.back().scan;
-    std::erase_if(all, [&](const StoredEvent& one) { return one.scan != scan; });
+    if (scan.empty() && !all.empty()) scan = all.back().image.scan;
+    std::erase_if(all, [&](const StoredEvent& one) { return one.image.scan != scan; });
     return all;
 }
 
@@ -184,9 +209,13 @@ void HistoryFolder::remove(const std::string& caseId, const std::string& id) {
 void HistoryFolder::rename(const std::string& from, const std::string& to, const std::string& scan) {
     const std::scoped_lock lock(mutex_);
     for (StoredEvent& stored : storedOf(from, scan)) {
+        const Segmentation labels = stored.event.hasLabel() ? readingOf(stored.event).labels : Segmentation{};
+        // Under a new name, so that other readers notice; and the same for any who do this at once.
+        const std::string former = std::exchange(stored.event.id, fingerprintOfText(stored.event.id + to));
         stored.caseId = to;
-        write(stored, stored.event.hasLabel() ? readingOf(stored.event).labels : Segmentation{});
-        std::erase_if(byCase_[from], [&](const StoredEvent& one) { return one.event.id == stored.event.id; });
+        write(stored, labels);
+        remove(from, former);
+        if (!known_.insert(stored.event.id).second) continue;
         keep(std::move(stored));
     }
 }

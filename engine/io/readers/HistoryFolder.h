@@ -8,16 +8,20 @@
 #include <vector>
 
 #include "engine/core/study/History.h"
+#include "engine/io/image/ImageIdentity.h"
 
 namespace limn::io {
 
 struct StoredEvent {
     CaseEvent event{};
     std::string caseId{};
-    std::string scan{};      ///< fingerprintOfScan of the case's image.
-    std::string label{};     ///< The fingerprint of the label file that was written with it, if any.
+    ImageIdentity image{};   ///< Without a stamp.
+    std::string label{};     ///< The fingerprint of its file, if that is or was a final label.
     std::int64_t order = 0;  ///< Above that of every event that its writer had seen, since machines' clocks differ.
 };
+
+/// Null if there is none.
+[[nodiscard]] const StoredEvent* lastAgreedIn(const std::vector<StoredEvent>& events);
 
 /// What all readers of a study share. Each event is a file that is written once, under a name of its own, so no lock is
 /// needed. Any thread may call it.

@@ -7,8 +7,10 @@
 #include "engine/core/Error.h"
 #include "engine/core/Text.h"
 #include "engine/core/platform/AtomicFile.h"
+#include "engine/core/platform/FileSystem.h"
 #include "engine/core/volume/NameKey.h"
 #include "engine/io/file/Fingerprint.h"
+#include "engine/io/file/Folders.h"
 #include "engine/io/file/JsonFile.h"
 #include "engine/io/store/StoreFolder.h"
 
@@ -42,8 +44,20 @@ void requireReaderName(const std::string& name) {
         throw Error("A reader's name is one line of text, of at most 64 bytes.");
 }
 
+std::string firstOfSeveralReaders(const fs::path& shared) {
+    const fs::path all = shared / "readers";
+    if (std::error_code none; !fs::exists(all / "first" / nameFile, none) || foldersIn(all).size() < 2) return {};
+    return textOf(member(readJsonFile(all / "first" / nameFile), "name"));
+}
+
 ReaderFolder enrolReader(const fs::path& study, const Reader& reader) {
     requireReaderName(reader.name);
+    // A private copy of the store would hide this reader's labels from the others for good.
+    if (const fs::path store = study / ".limn" / storeFileName; !reader.name.empty() && fs::exists(store))
+        for (const fs::path& path : {study, store.parent_path(), store})
+            if (const std::error_code cause = whyNotWritable(path))
+                throw Error(
+                    path, "cannot be written (" + cause.message() + "), so you cannot be one of the study's readers.");
     const fs::path shared = makeStoreFolder(study), all = shared / "readers";
     const std::string name = trimmed(reader.name);
     const auto folderOf = [&](const std::string& whose) { return all / fingerprintOfText(nameKey(whose)); };

@@ -20,6 +20,8 @@ struct ReaderFolder {
 
 /// Whoever comes first to a study without a store becomes its first reader. Throws Error for an unusable name.
 [[nodiscard]] ReaderFolder enrolReader(const std::filesystem::path& study, const Reader& reader);
+/// Empty unless the study has further readers. `shared` is the folder of its own store.
+[[nodiscard]] std::string firstOfSeveralReaders(const std::filesystem::path& shared);
 /// Throws Error unless it is empty, or a line of at most 64 bytes that shows something.
 void requireReaderName(const std::string& name);
 

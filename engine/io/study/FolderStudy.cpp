@@ -9,6 +9,7 @@
 #include "engine/io/dataset/Split.h"
 #include "engine/io/dicom/Dicom.h"
 #include "engine/io/file/Fingerprint.h"
+#include "engine/io/readers/FormerNames.h"
 #include "engine/io/study/LoadedCases.h"
 #include "engine/io/study/PatientSeries.h"
 #include "engine/io/study/SubmittedWork.h"
@@ -130,15 +131,12 @@ public:
     void addEvent(const std::string& caseId, CaseEvent event) override {
         const std::vector<StoredEvent> earlier =
             submissions_.history().storedOf(caseId, listing()->find(caseId).identity.scan);
-        submissions_.history().add({submissions_.stamped(std::move(event)), caseId, earlier.at(0).scan});
+        submissions_.history().add({submissions_.stamped(std::move(event)), caseId, earlier.at(0).image});
     }
     [[nodiscard]] Reading readingOf(const CaseEvent& event) const override {
-        Reading reading = submissions_.history().readingOf(event);
-        const LabelScheme now = labels(), former = store()->formerNames();
-        for (Segment& segment : reading.labels.segments)
-            if (const Label* was = findLabel(now, segment.name) == nullptr ? findLabel(former, segment.name) : nullptr)
-                if (const Label* is = findLabel(now, was->value)) segment.name = is->name;
-        return reading;
+        const ReaderFolder& reader = submissions_.reader();
+        const FormerNames own(&*store()), ofStudy(reader.isFirst() ? nullptr : peekAtStore(reader.shared).get());
+        return ofStudy.current(own.current(submissions_.history().readingOf(event)));
     }
 
     [[nodiscard]] std::vector<PatientSeries> seriesOf(const std::string& caseId) const override {
@@ -188,6 +186,10 @@ public:
         listing()->storeWork(caseId,
                              [&] { store_->setNotes(caseId, origin->image, notes, listing_.dataset().folder); });
     }
+    [[nodiscard]] CaseNotes notesOf(const std::string& caseId) const override {
+        const auto lock = hold();
+        return store_->notesOf(caseId, listing_.find(caseId).identity.exact, listing_.dataset().folder);
+    }
     void addEffort(const std::string& caseId, Effort more) override { store()->addEffort(caseId, more); }
     [[nodiscard]] std::string proposerOf(const std::string& caseId) const override {
         return store()->proposerOf(caseId);
@@ -228,20 +230,21 @@ private:
         return summaryOf(item, stored, submissions_.standingOf(item));
     }
 
-    /// Returns whether the final labels have changed. It also withdraws one that a killed process had no time to.
+    /// Returns whether the final labels have changed. It also finishes what a killed process had no time to.
     bool followOtherReaders() {
-        const std::vector<DatasetCase> before = listing_.dataset().cases;
         std::map<std::string, std::string> labels;
-        for (const DatasetCase& item : before)
+        for (const DatasetCase& item : listing_.dataset().cases)
             if (submissions_.standingOf(item).isShared) {
-                submissions_.withdrawIfShared(item);
-                if (const std::string label = fingerprintOfFile(listing_.finalLabelOf(item));
-                    !label.empty() || item.label != item.listedLabel)
-                    labels[item.id] = label;
+                submissions_.settle(item);
+                labels[item.id] = fingerprintOfFile(listing_.finalLabelOf(item));
             }
-        if (labels.empty() || std::exchange(sharedLabels_, labels) == labels) return false;
+        if (std::exchange(sharedLabels_, labels) == labels) return false;
+        const auto isLabelled = [&](const DatasetCase& item) {
+            return labels.contains(item.id) && !item.label.empty();
+        };
+        const bool hadLabels = std::ranges::any_of(listing_.dataset().cases, isLabelled);
         listing_.rescan(loaded_.ids());
-        return true;
+        return hadLabels || std::ranges::any_of(listing_.dataset().cases, isLabelled);
     }
 
     [[nodiscard]] std::unique_lock<std::recursive_mutex> hold() const { return std::unique_lock(mutex_); }
@@ -263,10 +266,16 @@ private:
 
 /// So that all readers draw the same structures, in the same colours.
 void takeLabelsOfStudy(StudyStore& own, const ReaderFolder& reader) try {
-    const auto study = peekAtStudy(reader);
+    const auto study = peekAtStore(reader.shared);
     if (!study) return;
     LabelScheme theirs = study->labels();
-    const LabelScheme known = own.labels(), former = own.formerNames();
+    LabelScheme known = own.labels();
+    const LabelScheme former = own.formerNames();
+    for (const FormerNames renamed(study.get()); Label& label : known)
+        if (const std::string name = renamed.current(label.name); findLabel(known, name) == nullptr) {
+            own.addFormerName(label);
+            label.name = name;
+        }
     std::erase_if(theirs, [&](const Label& label) { return findLabel(former, label.name) != nullptr; });
     if (!keepTheirValues(theirs, withNames(known, theirs)))
         for (Label& label : theirs) label.derivation.reset(), label.within.clear();

@@ -13,7 +13,7 @@ std::vector<PatientSeries> seriesOfPatient(const Dataset& dataset, const Dataset
         if (item.id != of.id && (item.patient != of.patient || item.patient.empty())) continue;
         // The split joins cases on any hint, such as a name that two sites have each given. DICOM is surer.
         const CaseOrigin origin = originOfCase(item.image);
-        if (!origin.patient.empty() && !own.patient.empty() && origin.patient != own.patient) continue;
+        if (item.id != of.id && areOfOtherPatients(item.image, of.image)) continue;
         all.push_back({item.id, item.image, origin.modality, origin.description, origin.date,
                        !own.frame.empty() && origin.frame == own.frame});
     }

@@ -3,15 +3,18 @@
 #include <algorithm>
 #include <chrono>
 
+#include "engine/core/platform/AtomicFile.h"
 #include "engine/core/volume/Scheme.h"
 #include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/file/Fingerprint.h"
 #include "engine/io/file/Folders.h"
+#include "engine/io/readers/FormerNames.h"
 #include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/segmentation/SlicerSegments.h"
 #include "engine/io/store/Drafts.h"
 #include "engine/io/study/CaseFiles.h"
+#include "engine/io/volume/VolumeFiles.h"
 
 namespace limn::io {
 namespace {
@@ -46,13 +49,16 @@ Submissions::Written writeLabelFile(const HandedIn& handed, const fs::path& fold
     return {fingerprintOfFile(file), ignoring.has_value()};
 }
 
-}  // namespace
-
-std::unique_ptr<const StudyStore> peekAtStudy(const ReaderFolder& reader) try {
-    return StudyStore::openFolderToRead(reader.shared, Database::Access::Peek);
-} catch (const Error&) {
-    return nullptr;
+std::vector<std::string> absentNames(const DatasetCase& item, const LabelScheme& scheme, const Segmentation& drawn) {
+    std::vector<std::string> names;
+    for (const LabelValue value : item.absentIfEmpty)
+        if (const Label* label = findLabel(scheme, value);
+            label != nullptr && std::ranges::count(drawn.segments, value, &Segment::value) == 0)
+            names.push_back(label->name);
+    return names;
 }
+
+}  // namespace
 
 Submissions::Submissions(fs::path source, ReaderFolder reader, const fs::path& study)
     : source_(std::move(source)),
@@ -75,25 +81,35 @@ CaseEvent Submissions::stamped(CaseEvent event) const {
 Submissions::Written Submissions::write(const HandedIn& handed, const fs::path& ownLabels) {
     history_.refresh();
     if (!reader_.isFirst()) recordFirstReadersLabel(handed.item, handed.image);
-    if (handed.event.action == CaseEvent::Action::Agreed) {
-        // The event comes first, or another process could take the file for a reading and withdraw it.
-        const std::string id = record(handed, "");
-        try {
-            const Written written = writeLabelFile(handed, finalLabels_, reader_.shared);
-            return reader_.isFirst() ? written : Written{};
-        } catch (const std::exception&) {
-            history_.remove(handed.item.id, id);
-            throw;
-        }
-    }
+    if (handed.event.action == CaseEvent::Action::Agreed) return agree(handed);
     const bool writesFile = !reader_.isFirst() || !standingOf(handed.item).isShared;
     const Written written = writesFile ? writeLabelFile(handed, ownLabels, reader_.own) : Written{};
     record(handed, reader_.isFirst() ? written.label : "");
     // Of two readers who submit at once, at least one sees the other's event now.
     history_.refresh();
     if (!reader_.isFirst()) recordFirstReadersLabel(handed.item, handed.image);
-    withdrawIfShared(handed.item);
+    settle(handed.item);
     return reader_.isFirst() && standingOf(handed.item).isShared ? Written{} : written;
+}
+
+// The file is kept and recorded before it becomes final, so that any reader's process can finish what a kill cuts
+// short.
+Submissions::Written Submissions::agree(const HandedIn& handed) {
+    const fs::path scratch = reader_.own / "agreeing";
+    fs::remove_all(scratch);
+    const Written written = writeLabelFile(handed, scratch, reader_.own);
+    const auto [map, layered] = labelFilesIn(scratch, handed.item);
+    const fs::path made = fs::exists(map) ? map : layered;
+    copyAtomically(made, reader_.shared / "agreed" / written.label / made.filename());
+    fs::remove_all(scratch);
+    const std::string id = record(handed, written.label);
+    try {
+        settle(handed.item, true);
+    } catch (const std::exception&) {
+        history_.remove(handed.item.id, id);
+        throw;
+    }
+    return reader_.isFirst() ? written : Written{};
 }
 
 std::string Submissions::record(const HandedIn& handed, const std::string& label) {
@@ -101,7 +117,9 @@ std::string Submissions::record(const HandedIn& handed, const std::string& label
     Segmentation labels =
         segmentsOf(mask.shared(), withValues(handed.names, mask.extents().values()), mask.overlapping());
     std::erase_if(labels.segments, [](const Segment& segment) { return segment.voxels.empty(); });
-    return history_.add({stamped(handed.event), handed.item.id, handed.item.identity.scan, label}, labels);
+    CaseEvent event = stamped(handed.event);
+    event.absent = absentNames(handed.item, handed.names, labels);
+    return history_.add({event, handed.item.id, handed.item.identity, label}, labels);
 }
 
 bool Submissions::hasRecorded(const DatasetCase& item, const std::string& label) const {
@@ -118,10 +136,17 @@ void Submissions::recordFoundLabel(const DatasetCase& item, const Image& image, 
     std::erase_if(labels.segments,
                   [&](const Segment& segment) { return segment.voxels.empty() || segment.value == item.ignored; });
     const Submission known = made.value_or(Submission{});
-    history_.add({{CaseEvent::Action::Submitted, reader_.firstReader, known.by, known.unixSeconds, known.model,
-                   "found in " + item.label.filename().string()},
+    history_.add({{CaseEvent::Action::Submitted,
+                   reader_.firstReader,
+                   known.by,
+                   known.unixSeconds,
+                   known.model,
+                   "found in " + item.label.filename().string(),
+                   {},
+                   {},
+                   absentNames(item, found.labels, labels)},
                   item.id,
-                  item.identity.scan,
+                  item.identity,
                   label},
                  labels);
 } catch (const Error&) {
@@ -135,7 +160,7 @@ void Submissions::recordFirstReadersLabel(const DatasetCase& blind, const Image&
     const bool hasReading = std::ranges::count(submits, reader_.firstReader, &CaseEvent::reader) > 0;
     if (label.empty() ? hasReading || !blind.hidesLabel : hasRecorded(blind, label)) return;
 
-    const auto store = peekAtStudy(reader_);
+    const auto store = peekAtStore(reader_.shared);
     const Dataset dataset = readDataset(source_, store.get(), false);
     const auto listed = std::ranges::find(dataset.cases, blind.id, &DatasetCase::id);
     if (listed == dataset.cases.end()) return;
@@ -147,16 +172,26 @@ void Submissions::recordFirstReadersLabel(const DatasetCase& blind, const Image&
     return;  // As above.
 }
 
-bool Submissions::withdrawIfShared(const DatasetCase& item) {
-    if (const Standing standing = standingOf(item); !standing.isShared || standing.isAgreed) return false;
-    const auto [map, layered] = labelFilesIn(finalLabels_, item);
-    bool withdrawn = false;
-    for (const fs::path& file : {map, layered})
-        if (const std::string label = fingerprintOfFile(file); !label.empty() && hasRecorded(item, label)) {
-            keepUnseenLabel(reader_.shared, file, "");
-            withdrawn |= fs::remove(file);
+void Submissions::settle(const DatasetCase& item, bool overruled) {
+    const Standing standing = standingOf(item);
+    if (!standing.isShared && !overruled) return;
+    const std::vector<StoredEvent> events = history_.storedOf(item.id, item.identity.scan);
+    const std::string agreed = standing.isAgreed ? lastAgreedIn(events)->label : "";
+    bool isTaken = false;
+    for (const char* ending : {".nii.gz", ".nii", ".seg.nrrd", ".nrrd", ".mha"}) {
+        const fs::path file = finalLabels_ / (item.id + ending);
+        const std::string label = fingerprintOfFile(file);
+        if (label.empty()) continue;
+        if (label == agreed || !(overruled || hasRecorded(item, label))) {
+            isTaken = true;
+            continue;
         }
-    return withdrawn;
+        keepUnseenLabel(reader_.shared, file, "");
+        fs::remove(file);
+    }
+    if (isTaken || agreed.empty()) return;
+    for (const fs::path& kept : volumesIn(reader_.shared / "agreed" / agreed))
+        copyAtomically(kept, finalLabels_ / (item.id + kept.filename().string().substr(caseIdOf(kept).size())));
 }
 
 }  // namespace limn::io

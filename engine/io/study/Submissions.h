@@ -39,10 +39,12 @@ public:
     /// Puts a label that the history lacks into it, as the first reader's: that of an earlier release, or a dataset's.
     void recordFoundLabel(const DatasetCase& item, const Image& image, const LabelScheme& scheme,
                           const std::optional<Submission>& made);
-    /// Takes the first reader's label out of the final ones if it awaits a review, and returns whether it did.
-    bool withdrawIfShared(const DatasetCase& item);
+    /// Makes the case's final label the agreed one or, while it awaits a review, none. A file that the history does not
+    /// know is left alone, unless it is `overruled`.
+    void settle(const DatasetCase& item, bool overruled = false);
 
 private:
+    Written agree(const HandedIn& handed);
     void recordFirstReadersLabel(const DatasetCase& blind, const Image& image);
     std::string record(const HandedIn& handed, const std::string& label);
     [[nodiscard]] bool hasRecorded(const DatasetCase& item, const std::string& label) const;
@@ -51,8 +53,5 @@ private:
     ReaderFolder reader_;
     HistoryFolder history_;
 };
-
-/// Null if the first reader's store cannot be read just now.
-[[nodiscard]] std::unique_ptr<const StudyStore> peekAtStudy(const ReaderFolder& reader);
 
 }  // namespace limn::io

@@ -5,6 +5,8 @@
 #include "engine/io/image/ImageFiles.h"
 #include "engine/io/study/CaseFiles.h"
 
+#include <algorithm>
+
 namespace limn::io {
 
 CaseSummary summaryOf(const DatasetCase& item, const CaseProgress& stored, const Standing& standing) {
@@ -49,11 +51,17 @@ SubmittedWork submittedWorkOf(const Dataset& dataset, const StudyStore* store) {
             return std::pair(entered(std::move(image), suv), std::move(found));
         };
         work.cases.push_back({summaryOf(item, progress[item.storedId]), item.absentIfEmpty, read});
+        const auto owner = notes.fusedFile.empty()
+                               ? dataset.cases.end()
+                               : std::ranges::find(dataset.cases, notes.fusedFile, &DatasetCase::image);
+        const std::optional<SuvEntry> ofOwner =
+            owner != dataset.cases.end() ? store->notesOf(owner->storedId, owner->identity.exact, dataset.folder).suv
+                                         : std::nullopt;
         if (!notes.fusedFile.empty())
-            work.cases.back().readFused = [notes](const Image& fixed) {
+            work.cases.back().readFused = [notes, ofOwner](const Image& fixed) {
                 const OtherImage other(std::make_shared<const Image>(readImage(notes.fusedFile)), fixed, notes);
                 other.requireAligned();
-                return *other.fusedOn(fixed.grid, notes.fusedFile, notes.fusedSuv).own;
+                return *other.fusedOn(fixed.grid, notes.fusedFile, notes.fusedSuv ? other.suvIn(notes) : ofOwner).own;
             };
     }
     return work;

@@ -70,6 +70,7 @@ public:
         return {id, id, id};
     }
     void setNotes(const std::string& /*id*/, const CaseNotes& /*notes*/) override { std::ignore = writable(); }
+    [[nodiscard]] CaseNotes notesOf(const std::string& /*id*/) const override { return {}; }
     // It has one reader, and each case is a patient.
     TrainingCase agree(const std::string& id, const LayeredMask& mask, const Image& image,
                        CaseEvent /*event*/) override {
