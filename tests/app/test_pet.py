@@ -70,8 +70,8 @@ IN_SUV = {
         AFTER_AN_HOUR,
     ),
     "zirconium, days later": (
-        {"drug": {"RadionuclideHalfLife": 282276, "RadiopharmaceuticalStartDateTime": "20240128110000"}},
-        70 / 370 * 2 ** (3 * 86400 / 282276),
+        {"drug": {"RadionuclideHalfLife": 282276, "RadiopharmaceuticalStartDateTime": "20240128100000"}},
+        70 / 370 * 2 ** (73 * 3600 / 282276),
     ),
     "reprocessed": (REPROCESSED, AFTER_AN_HOUR),
     "reprocessed by GE": (
@@ -186,7 +186,7 @@ def test_a_decay_that_is_corrected_already_is_not_entered_again(limn, tmp_path):
         )
         assert "already" in do("suv", ok=False, weight_kg=70, minutes=60)["error"]
         do("suv", weight_kg=70)
-        assert hottest_in(do) == pytest.approx(2 * COUNTS.max() * 70 / 370e3)
+        assert hottest_in(do) == pytest.approx(2.0 * COUNTS.max() * 70 / 370e3)
 
 
 def test_a_pet_case_has_one_weight_wherever_it_is_shown(limn, tmp_path):

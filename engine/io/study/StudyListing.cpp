@@ -95,7 +95,7 @@ StudyListing::StudyListing(fs::path source, Dataset dataset, StudyStore& store, 
       store_(store),
       history_(history),
       finalLabels_(finalLabelsIn(store.folder().parent_path() == dataset.folder ? dataset.folder : store.folder())) {
-    if (store.isNew()) followImages(dataset, store);
+    if (store.isNew() && !dataset.isBlind) followImages(dataset, store);
     if (std::string notice = recoverVersions(store); !notice.empty()) news_.notices.push_back(std::move(notice));
     adopt(std::move(dataset), {});
     news_.changesLabels = false;
