@@ -86,7 +86,7 @@ constexpr auto view = std::to_array<Binding>({
     {HideFusion, "hide-fusion", "Hide the fused image", "U"},
     {LessFusion, "less-fusion", "Fainter fused image", "Shift+A", "", Repeats},
     {MoreFusion, "more-fusion", "Stronger fused image", "Shift+D", "", Repeats},
-    {ShowSeries, "series", "Series", "Ctrl+P", "series"},
+    {ShowSeries, "series", "Series", "Ctrl+E", "series"},
     {ShowFollowUp, "follow-up", "Change over time…", "", "", Once, Needs::Study},
     {ImportRegistration, "import-registration", "From DICOM…"},
     {ExportChannels, "export-channels", "As channels…", "", "", Once, Needs::Study},
