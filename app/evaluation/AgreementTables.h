@@ -3,7 +3,7 @@
 #include "engine/core/json/Json.h"
 #include "engine/core/readers/Agreement.h"
 
-// The agreement between readers, as docs/readers.md describes it.
+// The agreement between readers, as docs/clinicians/readers.md describes it.
 namespace limn::app {
 
 [[nodiscard]] Json jsonOfAgreement(const std::vector<PairScore>& pairs);

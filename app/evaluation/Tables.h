@@ -13,7 +13,7 @@ using TextTable = std::vector<std::vector<std::string>>;
 [[nodiscard]] TextTable tableOf(const std::vector<Difference>& differences);
 [[nodiscard]] std::string asText(const TextTable& table);
 
-/// docs/evaluating.md describes these two.
+/// docs/researchers/evaluating.md describes these two.
 [[nodiscard]] Json asJson(const Results& results, const std::vector<Difference>& differences);
 [[nodiscard]] std::string asCsv(const Results& results);
 

@@ -5,7 +5,7 @@
 #include "engine/core/json/Json.h"
 #include "engine/core/messages/Events.h"
 
-// The parts of replies, as docs/scripting.md lists them, and what they are made from.
+// The parts of replies, as docs/reference/scripting.md lists them, and what they are made from.
 namespace limn::app {
 
 /// What a script knows from the engine's events.

@@ -23,7 +23,7 @@ struct ScriptRequest {
     std::vector<std::string> unusedKeys{};  ///< Probably misspelt.
 };
 
-/// Throws Error if the line is not a request of docs/scripting.md.
+/// Throws Error if the line is not a request of docs/reference/scripting.md.
 [[nodiscard]] ScriptRequest parseScriptRequest(std::string_view line);
 
 }  // namespace limn::app

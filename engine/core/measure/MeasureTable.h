@@ -10,7 +10,7 @@
 namespace limn {
 
 struct MeasureTable {
-    std::string csv;                    ///< As docs/measuring.md describes it.
+    std::string csv;                    ///< As docs/clinicians/measuring.md describes it.
     std::vector<std::string> problems;  ///< Of the cases that could not be measured. Each has a row that says so.
 };
 

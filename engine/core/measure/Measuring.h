@@ -9,7 +9,7 @@
 
 namespace limn {
 
-/// Of one label that has voxels, or of one of its lesions, on the image's own grid. docs/measuring.md has the
+/// Of one label that has voxels, or of one of its lesions, on the image's own grid. docs/clinicians/measuring.md has the
 /// definitions. A figure that cannot be known is NaN.
 struct LabelMeasures {
     LabelValue label = 0;

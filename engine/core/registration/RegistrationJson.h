@@ -5,7 +5,7 @@
 
 namespace limn {
 
-/// Displacements are rounded to 0.01 mm. docs/registration.md describes the keys.
+/// Displacements are rounded to 0.01 mm. docs/reference/registration.md describes the keys.
 [[nodiscard]] Json toJson(const Registration& registration);
 /// Throws Error, with a message that lacks its subject, as in "is no registration: ...".
 [[nodiscard]] Registration registrationFrom(const Json& json);

@@ -10,7 +10,7 @@
 
 namespace limn::io {
 
-/// Of one image, segmentation or label table. docs/commands.md describes each of these as an option.
+/// Of one image, segmentation or label table. docs/reference/commands.md describes each of these as an option.
 struct Conversion {
     std::filesystem::path input{}, out{}, like{}, names{}, values{};
     std::vector<std::string> only{};

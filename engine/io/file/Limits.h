@@ -6,7 +6,7 @@
 #include <filesystem>
 
 // What input may hold: far above real use, and checked before any memory is set aside. For labels and segments it is
-// `mostLabels` in Scheme.h. docs/formats.md lists them all.
+// `mostLabels` in Scheme.h. docs/reference/formats.md lists them all.
 namespace limn::io {
 
 inline constexpr int longestAxis = 32767;

@@ -9,7 +9,7 @@ namespace limn::learn {
 
 inline constexpr int modelFormat = 2;
 
-/// What a model file says of itself. docs/models.md has the keys.
+/// What a model file says of itself. docs/reference/models.md has the keys.
 [[nodiscard]] Json describe(const Model& model);
 /// Without weights. Throws Error, or a JSON exception, if the description is not sound.
 [[nodiscard]] Model modelDescribed(const Json& description, const ModelParts& parts);
