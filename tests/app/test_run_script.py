@@ -1,16 +1,23 @@
-"""The decisions of ./run, with stand-ins for nvidia-smi, conda and the build tools."""
+"""The decisions of ./run, with stand-ins for nvidia-smi, conda, micromamba's releases and the build tools."""
 
+import hashlib
 import os
+import re
+import select
 import shutil
 import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 SYSTEM_TOOLS = (
-    "awk bash cat chmod cksum cmp cp dirname env flock grep mkdir mv nproc readlink realpath rm sed timeout uname"
-)
+    "awk bash cat chmod cksum cmp cp dirname env flock grep mkdir mv nproc readlink realpath rm sed sha256sum timeout "
+    "uname"
+)  # Never curl: only Mirror adds it, together with an address on loopback.
 
 # Makes an environment whose cmake, ninja and ctest are the stand-ins below.
 CONDA = """
@@ -41,6 +48,7 @@ exit "${CTEST_STATUS:-0}"
 """
 PYTHON = 'printf "%s\\n" "$@"'
 LIMN = 'printf "%s\\n" "$PWD" "$@"; cat; exit "${LIMN_STATUS:-0}"'
+MICROMAMBA = f'#!/usr/bin/env bash\necho "${{MAMBA_ROOT_PREFIX-}}" >"$HOME/root-prefix"{CONDA}'.encode()
 
 
 def write_script(path, body):
@@ -55,6 +63,7 @@ class Checkout:
     def __init__(self, folder):
         self.home, self.root, self.bin = folder / "home", folder / "my checkout", folder / "bin"
         self.environments = self.home / ".cache/limn/envs"
+        self.env = {"HOME": str(self.home), "PATH": str(self.bin)}
         for name in ("packaging", "cmake"):
             shutil.copytree(ROOT / name, self.root / name)
         for name in ("run", "CMakePresets.json"):
@@ -68,7 +77,7 @@ class Checkout:
 
     def run(self, *arguments, status=0, stdin="", **variables):
         (self.home / "calls").write_text("")
-        env = {"HOME": str(self.home), "PATH": str(self.bin), **variables}
+        env = self.env | variables
         command = [self.root / "run", *arguments]
         done = subprocess.run(
             command, cwd=self.home, env=env, input=stdin, capture_output=True, text=True, timeout=60, check=False
@@ -84,9 +93,54 @@ class Checkout:
             file.write(f"  - {package}\n")
 
 
+class Mirror(ThreadingHTTPServer):
+    """Takes the checkout's conda away, and serves a stand-in whose checksum the checkout's script then pins."""
+
+    def __init__(self, checkout, curl):
+        super().__init__(("127.0.0.1", 0), Download)
+        self.status, self.body, self.length, self.downloads = 200, MICROMAMBA, None, 0
+        self.may_answer = threading.Event()
+        self.may_answer.set()
+        self.folder = checkout.home / ".cache/limn/micromamba"
+        checkout.env["LIMN_MICROMAMBA_MIRROR"] = f"http://127.0.0.1:{self.server_port}/releases/"
+        (checkout.bin / "micromamba").unlink()
+        (checkout.bin / "curl").symlink_to(curl)
+        script = checkout.root / "packaging/scripts/environment.sh"
+        digest = hashlib.sha256(MICROMAMBA).hexdigest()
+        script.write_text(re.sub(r"(?<=micromamba_sha256=)[0-9a-f]{64}\b", digest, script.read_text()))
+
+    def kept(self):
+        return [file for file in self.folder.glob("*/*") if file.suffix != ".lock"]
+
+
+class Download(BaseHTTPRequestHandler):
+    def do_GET(self):
+        mirror = self.server
+        if self.path != "/asset":  # As on GitHub, a release's address redirects to the file.
+            self.send_response(302 if re.fullmatch(r"/releases/[\d.]+-\d+/micromamba-linux-64", self.path) else 404)
+            self.send_header("Location", "/asset")
+            self.end_headers()
+            return
+        mirror.downloads += 1
+        mirror.may_answer.wait(60)
+        self.send_response(mirror.status)
+        self.send_header("Content-Length", str(mirror.length or len(mirror.body)))
+        self.end_headers()
+        self.wfile.write(mirror.body)
+
+
 @pytest.fixture
 def checkout(tmp_path):
     return Checkout(tmp_path)
+
+
+@pytest.fixture
+def mirror(checkout):
+    with Mirror(checkout, shutil.which("curl") or pytest.skip("curl is not installed")) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.may_answer.set()
+        server.shutdown()
 
 
 @pytest.mark.parametrize(
@@ -125,10 +179,79 @@ def test_a_variable_forces_the_flavour(checkout):
     assert "cpu, cuda or cuda12" in checkout.run("build", LIMN_FLAVOUR="../gpu", status=1).stderr
 
 
-def test_without_conda_it_says_how_to_get_one(checkout):
-    (checkout.bin / "micromamba").unlink()
-    assert "micromamba-installation" in checkout.run(status=1).stderr
-    assert not (checkout.root / "build").exists()
+def test_without_conda_it_downloads_micromamba_once(checkout, mirror):
+    assert checkout.run().stdout.splitlines()[1:] == ["demo"]
+    assert checkout.calls()[0][0] == "create"
+    assert [file.read_bytes() for file in mirror.kept()] == [MICROMAMBA]
+
+    (checkout.bin / "curl").unlink()
+    checkout.require("fmt=11")
+    checkout.run("build")
+    assert checkout.calls()[0][0] == "install" and mirror.downloads == 1
+
+
+@pytest.mark.parametrize("chosen", ["", "my packages"])
+def test_its_packages_go_to_the_cache_folder_unless_the_user_has_chosen(checkout, mirror, chosen):
+    checkout.run("build", **({"MAMBA_ROOT_PREFIX": str(checkout.home / chosen)} if chosen else {}))
+    assert (checkout.home / "root-prefix").read_text() == f"{checkout.home / (chosen or '.cache/limn/mamba')}\n"
+
+
+def test_the_users_own_micromamba_is_preferred_and_keeps_its_packages(checkout, mirror):
+    (checkout.bin / "micromamba").write_bytes(MICROMAMBA)
+    (checkout.bin / "micromamba").chmod(0o755)
+    checkout.run("build")
+    assert mirror.downloads == 0 and (checkout.home / "root-prefix").read_text() == "\n"
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "length", "message"),
+    [
+        pytest.param(404, b"Not found", None, "failed", id="missing"),
+        pytest.param(200, MICROMAMBA[:-9], len(MICROMAMBA), "cut short", id="connection lost"),
+        pytest.param(200, MICROMAMBA[:-9], None, "wrong checksum", id="truncated on the mirror"),
+        pytest.param(200, MICROMAMBA + b"true\n", None, "wrong checksum", id="altered"),
+        pytest.param(200, b"", None, "wrong checksum", id="empty"),
+    ],
+)
+def test_a_bad_download_is_neither_run_nor_kept(checkout, mirror, status, body, length, message):
+    mirror.status, mirror.body, mirror.length = status, body, length
+    assert message in checkout.run(status=1).stderr
+    assert mirror.kept() == checkout.calls() == []
+    assert not checkout.environments.exists() and not (checkout.root / "build").exists()
+
+    mirror.status, mirror.body, mirror.length = 200, MICROMAMBA, None
+    checkout.run("build")
+
+
+def test_a_damaged_micromamba_is_downloaded_again(checkout, mirror):
+    checkout.run("build")
+    (kept,) = mirror.kept()
+    kept.write_bytes(MICROMAMBA[:-9])
+    checkout.require("fmt=11")
+    checkout.run("build")
+    assert kept.read_bytes() == MICROMAMBA
+
+
+def test_runs_at_the_same_time_share_one_download(checkout, mirror):
+    # Each run's first lock is micromamba's. The mirror answers only when all three have asked for it.
+    flock, arrivals = (checkout.bin / "flock").resolve(), checkout.home / "arrivals"
+    (checkout.bin / "flock").unlink()
+    write_script(checkout.bin / "flock", f'echo >>"$HOME/arrivals"; exec "{flock}" "$@"')
+    os.mkfifo(arrivals)
+    mirror.may_answer.clear()
+    with arrivals.open("r+b", buffering=0) as pipe, ThreadPoolExecutor(3) as pool:
+        runs = [pool.submit(checkout.run, "build", LIMN_FLAVOUR=flavour) for flavour in ("cpu", "cuda", "cuda12")]
+        arrived = all(select.select([pipe], [], [], 30)[0] and pipe.read(1) for _ in runs)
+        mirror.may_answer.set()
+        for run in runs:
+            run.result()
+    assert arrived and mirror.downloads == 1 and len(mirror.kept()) == 1
+
+
+def test_without_conda_or_curl_it_says_what_to_install(checkout, mirror):
+    (checkout.bin / "curl").unlink()
+    assert "Install curl" in checkout.run(status=1).stderr
+    assert mirror.kept() == [] and not (checkout.root / "build").exists()
 
 
 @pytest.mark.parametrize("tool", ["mamba", "conda"])
