@@ -1,18 +1,26 @@
 """The licences of other people's code that is shipped with Limn."""
 
+import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from built import Build, Package, PackagingError
+from built import PACKAGING, Build, Package, PackagingError
 
-# These are headers, so they are part of the program itself.
-COMPILED_IN = ("cli11", "nlohmann_json", "xxhash")
+# These are headers, so they are part of the program itself. ITK's headers bring in Eigen's.
+COMPILED_IN = ("cli11", "eigen", "nlohmann_json", "xxhash")
 # Where a package's texts are with another of its family.
 TEXTS_WITH = {"libfreetype6": "freetype"}
-# Where a package's text only refers to the notice, which one of its headers holds.
-NOTICE_IN = {"pugixml": "include/pugixml.hpp"}
+# Where a package's text lacks the library's own notice, which one of its other files holds.
+NOTICE_IN = {
+    "libjpeg-turbo": "share/doc/libjpeg-turbo/README.ijg",
+    "libuuid": "include/uuid/uuid.h",
+    "pcre2": "share/doc/pcre2/LICENCE.md",
+    "pugixml": "include/pugixml.hpp",
+}
 PUBLIC_DOMAIN = ("libsqlite",)
+# With no exception and no other choice. The environment has such libraries, like the FFTW of ITK's Fourier filters.
+ONLY_GPL = re.compile(r"A?GPL-[\d.]+(-only|-or-later)?")
 
 INTRODUCTION = """\
 # Third-party software
@@ -41,7 +49,12 @@ def texts_of(build: Build, name: str) -> list[Path]:
 def write(build: Build, shipped: Iterable[Package], prefix: Path) -> None:
     folder = prefix / "share/doc/limn/third-party"
     packages = sorted({*shipped, *(build.packages[name] for name in COMPILED_IN)}, key=lambda package: package.name)
+    for package in packages:
+        if ONLY_GPL.fullmatch(package.licence):
+            raise PackagingError(f"{package.name} is under {package.licence}, so Limn cannot be shipped with it.")
     folder.mkdir()
+    for name in ("CITATION.cff", "CREDITS.md"):
+        shutil.copyfile(PACKAGING.parent / name, folder.parent / name)
     for package in packages:
         for texts in texts_of(build, package.name):
             shutil.copytree(texts, folder / package.name, dirs_exist_ok=True)
