@@ -194,7 +194,7 @@ def test_keeps_slicers_real_segments(limn, data, tmp_path, name):
     listed = json.loads(limn("info", source, "--json").stdout)["segments"]
     assert {one["name"]: one["voxels"] for one in listed} == {key: one[0].sum() for key, one in theirs.items()}
 
-    done = limn("convert", source, tmp_path / "flat.nii.gz", "--like", ct)
+    done = limn("convert", source, tmp_path / "flat.nii.gz", "--like", ct, "--overlap", "smaller")
     values = {line.split(None, 1)[1]: int(line.split()[0]) for line in done.stdout.splitlines()}
     expected = np.zeros((128, 128, 34))
     for key in sorted(theirs, key=lambda key: -theirs[key][0].sum()):
@@ -212,15 +212,15 @@ def test_the_user_chooses_who_keeps_an_overlap(limn, tmp_path):
     for rule, winner in {"first": 1, "smaller": 2, "last": 3}.items():
         assert "30 voxels are in" in limn("convert", source, tmp_path / "l.nii", "--overlap", rule).stderr
         assert load(tmp_path / "l.nii", AFFINE)[:, 0, 0].tolist() == [1, 1, 1, winner, 3, 3, 0]
-    assert "30 voxels are in" in limn("convert", source, tmp_path / "no.nii", "--overlap", "refuse", status=1).stderr
+    for refusing in ((), ("--overlap", "refuse")):
+        assert "30 voxels are in" in limn("convert", source, tmp_path / "no.nii", *refusing, status=1).stderr
     assert not (tmp_path / "no.nii").exists()
     assert limn("convert", source, tmp_path / "l.nii", "--only", "Vein").stderr == ""
     assert (load(tmp_path / "l.nii", AFFINE) == layers[2]).all()
 
     with session(limn) as script:
         script("open", image=save(tmp_path / "ct.nii", VALUES, AFFINE))
-        for rule in ("refuse", None):
-            assert '"organ" and "cyst" overlap' in script("import", ok=False, path=str(source), overlap=rule)["error"]
+        assert '"organ" and "cyst" overlap' in script("import", ok=False, path=str(source), overlap="refuse")["error"]
         # Each replaces the one before, though "first" and "last" leave nothing of the cyst.
         for rule, winner in {"smaller": 2, "first": 1, "last": 3}.items():
             assert script("import", path=str(source), overlap=rule)["overlapping_voxels"] == 30

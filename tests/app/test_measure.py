@@ -14,6 +14,7 @@ from support import Balls, save, session
 SHAPE, SPACING = (30, 25, 21), np.array([0.75, 1.25, 2.0])
 NUMBERS = ["voxels", "volume_ml", "mean", "sd", "min", "max", "median", "lesions", "longest_diameter_mm"]
 OF_THE_CASE = ["submitted_by", "submitted_at", "model", "edited_since_submit", "flagged", "comment", "problem"]
+OF_UPTAKE = ["units", "short_diameter_mm", "peak", "tlg"]
 
 
 def expected(image, region, spacing, axial):
@@ -48,7 +49,8 @@ def test_the_open_case_is_measured_in_the_patients_axial_plane(limn, tmp_path, a
             for name, value in labels.items():
                 one, other = measures[name].pop("diameter_ends")
                 assert measures[name].pop("unmeasured_voxels") == 0
-                assert measures[name] == pytest.approx(expected(image[..., channel], mask == value, SPACING, axial))
+                numbers = {key: measures[name][key] for key in NUMBERS}
+                assert numbers == pytest.approx(expected(image[..., channel], mask == value, SPACING, axial))
                 assert np.linalg.norm(np.subtract(one, other) * SPACING) == pytest.approx(measures[name][NUMBERS[-1]])
                 assert mask[tuple(one)] == mask[tuple(other)] == value and one[axial] == other[axial]
             ask("paint", label="a", voxel=[9 + 9 * channel, 9, 9], radius_mm=7)
@@ -83,7 +85,7 @@ def test_a_studys_table_says_who_submitted_what_and_keeps_text_as_text(limn, tmp
         ("'=c1", "bright", "absent", "0"),
         ("'=c1", "dark", "drawn", "1"),
     ]
-    assert list(rows[0]) == ["case", "label", "channel", "status", *NUMBERS, *OF_THE_CASE]
+    assert list(rows[0]) == ["case", "label", "channel", "status", *NUMBERS, *OF_THE_CASE, *OF_UPTAKE]
     assert all(None not in row and None not in row.values() for row in rows)
     image, truth = Balls.case(1)
     numbers = {name: float(rows[3][name]) for name in NUMBERS}

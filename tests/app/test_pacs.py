@@ -14,6 +14,7 @@ import pytest
 from archives import TlsRelay, is_listening
 from dicoms import Volume, noise, pydicom, series, uid, write
 from orthanc import running
+from support import session
 
 CT, MR, EARLIER, OTHER = (noise((6, 38, 33), seed=seed) for seed in range(4))
 SECRET = "open-sesame"
@@ -145,7 +146,9 @@ def test_sends_outlines_back_into_their_examination(limn, orthanc, way, name, mo
     assert pydicom.dcmread(io.BytesIO(orthanc.rest("GET", f"/instances/{instance}/file"))) == pydicom.dcmread(
         tmp_path / name
     )
-    assert modality in limn("pacs", "pull", archive, "--examination", "1.2.9", "--into", tmp_path / "again").stderr
+    limn("pacs", "pull", archive, "--examination", "1.2.9", "--into", tmp_path / "again")
+    with session(limn) as do:
+        assert "came with this series" in str(do("open", study=str(tmp_path / "again"))["notices"])
 
 
 def test_names_what_the_archive_refuses(limn, orthanc, tmp_path):

@@ -173,7 +173,7 @@ def test_smooth(desk, sigma):
 @pytest.mark.parametrize("mm", [0.75, 2, 3.3, 40])
 def test_margin(desk, mm):
     mask = desk.open(blobs(6))
-    desk.check(np.where(within(mask == 2, mm), 2, mask), "margin", label="b", mm=mm)
+    desk.check(np.where(within(mask == 2, mm), 2, mask), "margin", label="b", mm=mm, others="replace")
     desk.check(replaced(mask, 1, ~within(mask != 1, mm)), "margin", label="a", mm=-mm)
 
 
@@ -229,7 +229,7 @@ def test_every_tool_obeys_the_one_rule_and_says_what_it_kept(desk, rule, locked,
         {"do": "fill_outline", "axis": 2, "points": [[0, 0, 5], [40, 0, 5], [20, 12, 5]]},
         {"do": "fill_between", "axis": 2},
         {"do": "threshold", "range": [0, 9999]},
-        {"do": "margin", "mm": 4.5},
+        {"do": "margin", "mm": 4.5, "others": "replace"},
     ]
     for tool in tools:
         desk.open(mask)
@@ -312,7 +312,7 @@ def any_request(random):
         {"do": "island", "voxel": voxel(), "action": "relabel"},
         {"do": "fill_holes", "axis": axis},
         {"do": "smooth", "sigma_mm": random.uniform(0.5, 2)},
-        {"do": "margin", "mm": random.uniform(-2, 3)},
+        {"do": "margin", "mm": random.uniform(-2, 3), "others": "replace"},
         {"do": "scissors", "projection": view, "points": corners},
         {"do": "grow", "inside": [[voxel()]], "outside": [[voxel()]]},
         {"do": "clear"},

@@ -114,14 +114,14 @@ private slots:
         Rig rig;
         rig.showPhantom();
         paintOrgan(rig);
-        rig.addLabel("body");
+        rig.addLabel("tissue");
         const LabelMap painted = rig.mask();
         LabelMap everywhere(painted.grid);
         std::ranges::fill(everywhere.voxels, 2);
-        io::saveLabels(rig.outside("body.seg.nrrd"), LayeredMask(everywhere), {{"body", 2}}, phantom::make());
+        io::saveLabels(rig.outside("tissue.seg.nrrd"), LayeredMask(everywhere), {{"tissue", 2}}, phantom::make());
         const auto importAndAnswer = [&](const QString& answer) {
             rig.bench().trigger(Action::ImportSegmentation);
-            rig.chooseFile(rig.outside("body.seg.nrrd"));
+            rig.chooseFile(rig.outside("tissue.seg.nrrd"));
             return answerWith(rig, answer);
         };
         const auto organ = std::ranges::count(painted.voxels, 1);

@@ -37,7 +37,7 @@ private slots:
         QVERIFY(holds(rig.mask(), 1, {lump}) && layersOf(rig).holds(2, inLump));
         QVERIFY(layersOf(rig).holds(2, {5, 28, 12}) && !layersOf(rig).holds(2, {4, 28, 12}));
         QTRY_COMPARE_GT(rig.count("axial", near(rig.colourOf("PTV"), 12)), 100);
-        QCOMPARE_GT(rig.count("axial", near(rig.colourOf("organ"), 12)), 100);
+        QCOMPARE_GT(rig.count("axial", near(filled(rig.colourOf("organ"), rig.colourOf("PTV")), 12)), 100);
 
         for (const auto& [place, label] : {std::pair{VoxelIndex{6, 28, 12}, 2}, {inLump, 1}}) {
             rig.hover("axial", place);
@@ -70,7 +70,8 @@ private slots:
         QVERIFY(holds(rig.mask(), 1, {organ}));
         QTRY_VERIFY(near(filled(greyOf(organValue), rig.colourOf("organ")))(rig.pixels("axial").pixel(at)));
         rig.bench().trigger(Action::Straighten);
-        QTRY_VERIFY(rig.patchOf("axial", near(filled(greyOf(organValue), rig.colourOf("organ")))).isEmpty());
+        QVERIFY(!rig.bench().display.reformat().isOblique());
+        QTRY_VERIFY(near(filled(greyOf(organValue), rig.colourOf("organ")))(rig.colourAt("axial", {44, 12, 18})));
     }
 
     void uptakeIsAcceptedOrRejectedPieceByPiece() {
@@ -90,7 +91,8 @@ private slots:
         rig.showPhantom();
         rig.bench().trigger(Action::Navigate);
         rig.bench().trigger(Action::ShowMip);
-        QTRY_VERIFY(rig.find("mip").isVisible());
+        rig.find("mip").setAttribute(Qt::WA_UnderMouse);  // It then stands still.
+        QTRY_COMPARE_GT(rig.count("mip", near(Qt::white)), 5000);
         const QRect area = rig.find("mip").rect();
         rig.dragPixels("mip", {area.center() + QPoint(area.height(), -area.height()) / 5}, Qt::LeftButton);
         QVERIFY(organ.contains(rig.bench().crosshair()));

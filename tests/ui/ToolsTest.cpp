@@ -507,7 +507,7 @@ private slots:
         threshold(rig, 50, 200);
         rig.press("Measurements");
         auto& table = rig.find<Table>("measureTable");
-        QTRY_COMPARE(table.topLevelItemCount(), 1);
+        QTRY_COMPARE(table.topLevelItemCount(), 3);  // The label, and each of its lesions.
         QStringList cells;
         for (int column = 0; column < table.columnCount(); ++column) cells << table.topLevelItem(0)->text(column);
         QCOMPARE(cells.join(' '), "organ 3.3 104 39.9 60 140 140 2 14.1");

@@ -228,7 +228,7 @@ private slots:
         QTRY_VERIFY(rig.bench().session.labels() == labels);
     }
 
-    void theUserChoosesWhichSegmentKeepsAnOverlap() {
+    void anImportKeepsOverlapsAndNeverLandsOnAnotherCase() {
         Rig rig;
         rig.showStudy();
         const Image image = phantom::make();
@@ -242,33 +242,32 @@ private slots:
         io::writeSegmentation(rig.outside("three.seg.nrrd"), segmentation, image);
 
         Session& session = rig.bench().session;
-        const auto importWith = [&](
-                                    const QString& answer, const std::function<void()>& meanwhile = [] {}) {
+        const auto importFile = [&] {
             rig.choose("file", "Import a segmentation…");
             rig.chooseFile(rig.outside("three.seg.nrrd"));
-            const auto asked = [] { return qobject_cast<QMessageBox*>(QApplication::activeModalWidget()); };
-            QTRY_VERIFY(asked() != nullptr);
-            const QMessageBox* question = asked();
-            QVERIFY(question->text().contains("overlap in 2 voxels"));
-            meanwhile();
-            for (QAbstractButton* button : question->buttons())
-                if (button->text().contains(answer)) QTest::mouseClick(button, Qt::LeftButton);
             rig.settle();
         };
-        importWith("Cancel");
-        QVERIFY(session.labels().size() == 1 && !session.draft().canUndo);
-        for (const auto& [answer, keeper] : {std::pair{"smallest", "cyst"}, {"first", "organ"}, {"last", "vein"}}) {
-            importWith(answer);
-            const LabelValue kept = rig.mask().voxels[4];
-            QCOMPARE(findLabel(session.labels(), kept)->name, keeper);
-            session.send(Undo{});
-            rig.settle();
-            QVERIFY(!session.draft().canUndo);
-        }
-        importWith("smallest", [&] {
-            session.send(OpenCase{"b"});
-            rig.settle();
-        });
+        importFile();
+        QCOMPARE(session.shown()->layers().labelsAt(image.grid.voxelOf(4)).size(), 3U);
+        session.send(Undo{});
+        rig.settle();
+        QVERIFY(!session.draft().canUndo);
+
+        rig.addLabel("tissue");
+        rig.click("axial", {32, 10, 12});
+        rig.settle();
+        const LabelScheme wall{{"wall", 1}};
+        LabelMap everywhere(image.grid);
+        std::ranges::fill(everywhere.voxels, 1);
+        io::writeSegmentation(rig.outside("three.seg.nrrd"), segmentsOf(everywhere, wall), image);
+        importFile();
+        const auto* question = qobject_cast<QMessageBox*>(QApplication::activeModalWidget());
+        QVERIFY(question != nullptr);
+        session.send(OpenCase{"b"});
+        rig.settle();
+        for (QAbstractButton* button : question->buttons())
+            if (button->text().contains("Take")) QTest::mouseClick(button, Qt::LeftButton);
+        rig.settle();
         QVERIFY(rig.banners().contains("was not imported") && !session.draft().canUndo);
 
         segmentation.segments.resize(1);
