@@ -3,7 +3,7 @@ limn_add_test_headers(test_headers limn_core)
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt engine/*/CMakeLists.txt)
 if(LIMN_PART STREQUAL "engine")
-    list(FILTER suites INCLUDE REGEX "/tests/engine/(core|io|platform)/")
+    list(FILTER suites INCLUDE REGEX "/tests/engine/(core|fuzz|io|platform)/")
 endif()
 foreach(suite ${suites})
     cmake_path(GET suite PARENT_PATH folder)

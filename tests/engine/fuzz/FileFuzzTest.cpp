@@ -6,50 +6,17 @@
 #include "engine/io/segmentation/SegmentationFiles.h"
 #include "engine/io/volume/VolumeFiles.h"
 #include "tests/Suite.h"
+#include "tests/engine/fuzz/Fuzz.h"
 #include "tests/engine/io/SomeSeries.h"
 
-namespace limn::io::fuzz_test {
+namespace limn::io::file_fuzz_test {
 
 using namespace limn::test;
 using namespace std::string_literals;
 
-/// Damages sound files at random, from a fixed seed. A reader may accept one, or throw Error, and nothing else.
-/// LIMN_FUZZ_ROUNDS sets how many it tries of each kind.
-class FuzzTest : public QObject {
+/// A reader may accept a damaged file, or throw an Error that names it.
+class FileFuzzTest : public QObject {
     Q_OBJECT
-
-    static std::string damaged(std::string bytes, std::mt19937& random) {
-        static const std::vector<std::string> pieces{
-            "-1",   "0",  "65536",  "4294967297", "1e308", "nan", "\n",
-            "\r",   " ",  ",",      "[",          "{",     "}",   "null",
-            "[]",   "{}", {'\x22'}, "\\",         ":=",    "\0"s, "\xff\xff\xff\x7f",
-            "_0001"};
-        for (auto left = 1 + random() % 3; left > 0 && !bytes.empty(); --left) {
-            std::size_t at = random() % (random() % 2 == 0 ? bytes.size() : std::min<std::size_t>(bytes.size(), 300));
-            const std::string& piece = pieces[random() % pieces.size()];
-            switch (random() % 6) {
-                case 0:
-                    bytes[at] = static_cast<char>(random());
-                    break;
-                case 1:
-                    bytes.replace(at, piece.size(), piece);
-                    break;
-                case 2:
-                    bytes.insert(at, piece);
-                    break;
-                case 3:
-                    bytes.erase(at, 1 + random() % 20);
-                    break;
-                case 4:
-                    bytes.insert(at, bytes.substr(random() % bytes.size(), random() % 60));
-                    break;
-                default:
-                    at = bytes.find_first_of("123456789", at);
-                    if (at != std::string::npos) bytes.replace(at, 1, piece);
-            }
-        }
-        return bytes;
-    }
 
     /// Keeps every length, so that DCMTK mostly accepts the file, and the values reach Limn's own code.
     static std::string withOtherValues(std::string bytes, std::mt19937& random) {
@@ -63,25 +30,22 @@ class FuzzTest : public QObject {
     }
 
     static void fuzz(const fs::path& file, const std::function<void()>& read, decltype(&damaged) damage = damaged) {
-        read();
         const std::string sound = contentOf(file);
-        const int rounds =
-            qEnvironmentVariableIsSet("LIMN_FUZZ_ROUNDS") ? qEnvironmentVariableIntValue("LIMN_FUZZ_ROUNDS") : 400;
-        int refused = 0;
-        for (int round = 0; round < rounds; ++round) {
-            std::mt19937 random(round);
-            writeText(file, damage(sound, random));
+        const auto accepts = [&](const std::string& bytes) {
+            writeText(file, bytes);
             try {
                 read();
+                return true;
             } catch (const Error& failure) {
-                ++refused;
-                VERIFY_HAS(failure.what(), file.parent_path().string());
-                QVERIFY2(std::string(failure.what()).find(somePatient) == std::string::npos, failure.what());
-            } catch (const std::exception& failure) {
-                QFAIL(qPrintable(QString("%1, round %2: %3").arg(file.c_str()).arg(round).arg(failure.what())));
+                const std::string message = failure.what();
+                if (message.find(file.parent_path().string()) == std::string::npos)
+                    throw std::logic_error("This names no file: " + message);
+                if (message.find(somePatient) != std::string::npos)
+                    throw std::logic_error("This names the patient: " + message);
+                return false;
             }
-        }
-        QVERIFY(refused > 0);
+        };
+        fuzzBytes(file.filename(), sound, accepts, damage);
         writeText(file, sound);
     }
 
@@ -180,7 +144,7 @@ private slots:
     }
 };
 
-void FuzzTest::datasets_data() {
+void FileFuzzTest::datasets_data() {
     QTest::addColumn<std::string>("files");
     QTest::addColumn<std::string>("name");
     QTest::addColumn<std::string>("content");
@@ -199,7 +163,7 @@ void FuzzTest::datasets_data() {
     QTest::newRow("patients") << "a.nii b.nii"s << "patients.csv"s << "case;patient\na;1\nb;\"2\"\n"s;
 }
 
-}  // namespace limn::io::fuzz_test
+}  // namespace limn::io::file_fuzz_test
 
-LIMN_SUITE(limn::io::fuzz_test, FuzzTest)
-#include "FuzzTest.moc"
+LIMN_SUITE(limn::io::file_fuzz_test, FileFuzzTest)
+#include "FileFuzzTest.moc"
