@@ -2,10 +2,11 @@
 
 import gzip
 import json
+import re
 import subprocess
 import threading
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -21,16 +22,18 @@ Request = dict[str, Any]
 LABELS, OVERLAPPING = ("1", "2", "3", "4"), ("3", "4")
 
 
-def read(file: Path) -> np.ndarray:
-    """A bit for each label, from a label map or from a .seg.nrrd as Limn writes it."""
+def read(file: Path, value_of: Callable[[str], int] = int) -> np.ndarray:
+    """A bit for each label's value, from a label map or from a .seg.nrrd as Limn writes it."""
     if not file.name.endswith(".seg.nrrd"):
         return (1 << np.asarray(nib.load(file, mmap=False).dataobj).astype(np.uint8)) & ~np.uint8(1)
     head, data = file.read_bytes().split(b"\n\n", 1)
     fields = dict(line.split(":=", 1) for line in head.decode().splitlines() if ":=" in line)
-    layers = np.frombuffer(gzip.decompress(data), np.uint8).reshape((-1, *SHAPE), order="F")
-    bits = np.zeros(SHAPE, np.uint8)
+    shape = [int(length) for length in re.findall(r"sizes: (.*)", head.decode())[0].split()[-3:]]
+    layers = np.frombuffer(gzip.decompress(data), np.uint8).reshape((-1, *shape), order="F")
+    bits = np.zeros(shape, np.uint8)
     for key in [key.removesuffix("Name") for key in fields if key.endswith("_Name")]:
-        bits[layers[int(fields[key + "Layer"])] == int(fields[key + "LabelValue"])] |= 1 << int(fields[key + "Name"])
+        inside = layers[int(fields[key + "Layer"])] == int(fields[key + "LabelValue"])
+        bits[inside] |= 1 << value_of(fields[key + "Name"])
     return bits
 
 

@@ -3,6 +3,8 @@
 For 2 minutes, or 30 with --long, mouse and key events use every tool on a study of 100 hippocampi, of which 8 start
 submitted. They also undo, change labels, layouts and cases, and submit. A fifth of the steps are bursts of such acts
 that do not wait for the engine. The seed fixes the dice; since acts follow what is on the screen, timing still counts.
+One label overlaps the others, and one is derived. A second reader, in a process of their own, paints and submits in
+the study's last ten cases meanwhile.
 
 A step that takes a minute is a hang. An edit is lost if a case does not come back as the window last showed it, if
 undo or redo gives another mask than before, or if a voxel that was pointed at does not take its label. Afterwards
@@ -27,6 +29,7 @@ from typing import Any
 
 import numpy as np
 
+from tests.app.kills import read
 from tests.bench.harness.bench import Bench, BenchError
 from tests.bench.harness.report import Figure, Target, print_table
 from tests.bench.harness.scans import read_voxels
@@ -54,6 +57,43 @@ def make_study(bench: Bench, study: Path) -> None:
             shutil.copyfile(case.label, study / "labels/final" / case.image.name)
     with Script(bench, None) as script:
         script.do("open", study=study, labels=HIPPOCAMPI.labels)
+        script.do("add_label", label="Overlapping", overlaps=True)
+
+
+def layers_in(script: Script, labels: dict[str, int], folder: Path) -> np.ndarray:
+    script.do("save", path=folder / "layers.seg.nrrd", force=True)
+    return read(folder / "layers.seg.nrrd", labels.__getitem__)
+
+
+class SecondReader:
+    """Keeps what each of their cases must hold, worked out with NumPy. The hippocampi's voxels are 1 mm."""
+
+    def __init__(self, bench: Bench, study: Path) -> None:
+        self.bench, self.study, self.random = bench, study, np.random.default_rng(bench.seed)
+        self.script = Script(bench, None, "--interactive", "--reader", "second")
+        self.labels = self.script.do("open", study=study)["labels"]
+        cases = [case["id"] for case in self.script.do("cases")["cases"][-10:]]
+        self.masks = {case: np.zeros(read_voxels(study / f"{case}.nii.gz").shape, np.uint8) for case in cases}
+        self.submits = 0
+
+    def work(self) -> None:
+        case, label = (str(self.random.choice(names)) for names in (list(self.masks), list(self.labels)))
+        mask, bit, overlapping = self.masks[case], 1 << self.labels[label], 1 << self.labels["Overlapping"]
+        voxel = self.random.integers(mask.shape).tolist()
+        self.script.do("open", study=self.study, case=case)
+        self.script.do("paint", label=label, voxel=voxel, radius_mm=2.5)
+        ball = sum((axis - at) ** 2 for axis, at in zip(np.indices(mask.shape), voxel, strict=True)) <= 2.5**2
+        mask[ball] = (mask[ball] if bit == overlapping else mask[ball] & overlapping) | bit
+        if self.random.random() < 0.1:
+            self.script.do("submit", next=False)
+            self.submits += 1
+
+    def lost(self) -> Iterator[str]:
+        with Script(self.bench, None, "--reader", "second") as script:
+            for case, mask in self.masks.items():
+                script.do("open", study=self.study, case=case)
+                if not np.array_equal(layers_in(script, self.labels, self.study.parent), mask):
+                    yield f"The second reader's draft of {case} is not what they painted."
 
 
 def resources_of(process: Path) -> dict[str, float]:
@@ -77,7 +117,7 @@ def children_of(pid: int) -> Iterator[Path]:
                 yield process
 
 
-def watch(window: subprocess.Popen[bytes], seconds: int) -> Samples:
+def watch(window: subprocess.Popen[bytes], seconds: int, reader: SecondReader) -> Samples:
     samples: Samples = defaultdict(list)
     began = time.monotonic()
     while window.poll() is None:
@@ -88,6 +128,7 @@ def watch(window: subprocess.Popen[bytes], seconds: int) -> Samples:
         for who, readings in (("Window", own), ("Trainer", trainer)):
             for resource, value in readings.items():
                 samples[who, resource].append(((time.monotonic() - began) / seconds, value))
+        reader.work()
         time.sleep(1)
     return samples
 
@@ -101,24 +142,35 @@ def lost_on_disk(bench: Bench, study: Path, masks: Path) -> Iterator[str]:
     def holds(voxels: np.ndarray, shown: Path) -> bool:
         return bool(np.array_equal(voxels.ravel(order="F"), np.fromfile(shown, np.uint16)))
 
-    # First, since opening the study would write a label that is still owed.
-    for shown in masks.glob("*.submitted"):
-        file = study / f"labels/final/{shown.stem}.nii.gz"
-        if not file.exists() or not holds(read_voxels(file), shown):
-            yield f"{file} is not what was submitted."
+    # Copied first, since opening the study would write a label that is still owed.
+    final = shutil.copytree(study / "labels/final", masks.parent / "final")
     with Script(bench, None) as script:
+        labels = script.do("open", study=study)["labels"]
+        readings = {case["id"]: case for case in script.do("cases")["cases"]}
         for shown in masks.glob("*.draft"):
             script.do("open", study=study, case=shown.stem)
-            if not holds(script.mask(), shown):
+            if not holds(layers_in(script, labels, masks.parent), shown):
                 yield f"The stored draft of {shown.stem} is not what the window showed."
+        for shown in masks.glob("*.submitted"):
+            if readings[shown.stem]["readings"] > 1:  # It has no final label until it is reviewed.
+                script.do("open", study=study, case=shown.stem)
+                first = next(
+                    event["reader"] for event in script.do("history")["history"] if event["reader"] != "second"
+                )
+                script.do("take", reader=first)
+                found = [layers_in(script, labels, masks.parent)]
+            else:
+                found = [read(file, labels.__getitem__) for file in final.glob(f"{shown.stem}.*")]
+            if len(found) != 1 or not holds(found[0], shown):
+                yield f"The submitted label of {shown.stem} is not what the window showed."
 
 
-def work_in_window(bench: Bench, folder: Path, seconds: int) -> tuple[Any, Samples]:
+def work_in_window(bench: Bench, folder: Path, seconds: int, reader: SecondReader) -> tuple[Any, Samples]:
     command = [bench.program("WindowSoak"), folder / "study", folder / "masks", seconds, bench.seed, bench.threads]
     environment = os.environ | {"XDG_CACHE_HOME": str(folder / "cache")}
     with (folder / "report.json").open("w+") as report:
         with subprocess.Popen([str(word) for word in command], stdout=report, env=environment) as window:
-            samples = watch(window, seconds)
+            samples = watch(window, seconds, reader)
         if window.returncode != 0:
             raise BenchError(f"The window ended with status {window.returncode}. Its study is in {folder}.")
         report.seek(0)
@@ -135,9 +187,11 @@ def run(bench: Bench) -> Iterator[Figure]:
     shutil.rmtree(folder, ignore_errors=True)
     masks.mkdir(parents=True)
     make_study(bench, study)
-    report, samples = work_in_window(bench, folder, seconds)
+    reader = SecondReader(bench, study)
+    with reader.script:
+        report, samples = work_in_window(bench, folder, seconds, reader)
 
-    lost = [*report["faults"], *lost_on_disk(bench, study, masks)]
+    lost = [*report["faults"], *lost_on_disk(bench, study, masks), *reader.lost()]
     errors = [message for message in report["refusals"] if not FAIR_REFUSALS.search(message)]
     on_disk = {f"a {kind} mask is on the disk": len(list(masks.glob(f"*.{kind}"))) for kind in ("draft", "submitted")}
     acts, growth = report["acts"], {key: by_fifths(readings) for key, readings in sorted(samples.items())}
@@ -151,6 +205,7 @@ def run(bench: Bench) -> Iterator[Figure]:
         print(problem, end="\n\n")
 
     yield Figure("Acts", sum(act["times"] for act in acts.values()))
+    yield Figure("The second reader's submits", reader.submits)
     yield Figure("Longest step, s", report["longest_step"])
     yield Figure("Lost edits", len(lost), NONE)
     yield Figure("Kinds of unexpected error", len(errors), NONE)

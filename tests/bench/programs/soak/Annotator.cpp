@@ -3,6 +3,7 @@
 #include <QAbstractButton>
 #include <QApplication>
 #include <QComboBox>
+#include <QDialog>
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -15,7 +16,8 @@ namespace limn::ui {
 Annotator::Annotator(MainWindow& window, Ledger& ledger, unsigned seed)
     : window_(window), bench_(window.bench()), ledger_(ledger), random_(seed) {
     Keymap keys = bench_.keys();
-    keys.bind(Action::FillHoles, "F9");  // It has no key otherwise.
+    keys.bind(Action::FillHoles, "F9");  // These have no key otherwise.
+    keys.bind(Action::Combine, "F8");
     bench_.preferences.keys.set(keys);
     addTools();
     addOtherActs();
@@ -37,6 +39,10 @@ void Annotator::addTools() {
              {"margin", 3, true, [this] { apply(Action::Margin); }},
              {"scissors", 3, true, [this] { encircleWith(Action::Scissors); }},
              {"between", 3, true, [this] { apply(Action::FillBetween); }, [this] { eraseSlice(); }},
+             {"combine", 2, true, [this] { apply(Action::Combine); }},
+             {"lesion", 2, true, [this] { pointWith(Action::Lesion); }},
+             {"derive", 2, true, [this] { derive(); }},
+             {"update derived", 2, true, [this] { press(Action::UpdateDerived); }},
              {"propose", 3, true, [this] { press(Action::Propose); }}};
 }
 
@@ -48,6 +54,11 @@ void Annotator::addOtherActs() {
         return [this, actions] { press(actions[between(0, static_cast<int>(actions.size()) - 1)]); };
     };
     add("ruler", 1, [this] { strokeWith(Action::Ruler); });
+    add("tilt", 1, [this] { encircleWith(Action::Turn); });
+    add("straighten", 4, [this] { press(Action::Straighten); });
+    add("key image", 0.3, [this] { press(Action::AddKeyImage); });
+    add("pick a label", 1, [this] { press(Action::PickLabel); });
+    add("side windows", 2, [this] { toggleSideWindow(); });
     add("3D", 3, [this] { workIn3d(); });
     add("undo", 4, [this] { press(Action::Undo, between(1, 8)); });
     add("redo", 2, [this] { press(Action::Redo, between(1, 8)); });
@@ -63,7 +74,7 @@ void Annotator::addOtherActs() {
     add("layout", 2, anyOf({Action::NextLayout, Action::NextLayout, Action::Enlarge, Action::FoldTraining}));
     add("look", 2,
         anyOf({Action::Solo, Action::HideLabels, Action::OutlineOnly, Action::ShowVolume, Action::AutomaticContrast,
-               Action::HideCrosshair}));
+               Action::HideCrosshair, Action::ShowMip}));
     add("open a case", 4, [this] { openCase(); });
     add("skip", 1, [this] { press(Action::Skip); });
     add("submit", 1.5, [this] { submit(); });
@@ -142,7 +153,7 @@ void Annotator::drag(QWidget& view, const Path& path, Qt::MouseButton button) {
 void Annotator::take(Action tool) {
     press(tool);
     if (bench_.tool() != tool) throw Error("A tool's key did not choose it.");
-    for (const char* name : {"side", "cutLabels", "islandAction", "plane", "direction"})
+    for (const char* name : {"side", "cutLabels", "islandAction", "plane", "direction", "combineHow", "combineWith"})
         for (QComboBox* choice : window_.findChildren<QComboBox*>(name))
             if (choice->isVisible()) sendKey(*choice, chance(0.35) ? Qt::Key_Down : Qt::Key_Up);
     for (QAbstractButton* sphere : window_.findChildren<QAbstractButton*>("sphere"))
@@ -215,6 +226,19 @@ void Annotator::grow() {
     press(Action::Cancel);
 }
 
+void Annotator::derive() {
+    const std::string source = bench_.session.labels().at(between(0, 1)).name;
+    const double mm = between(1, 3);
+    bench_.session.send(Derive{"Margin", {source}, {mm, mm, mm, mm, mm, mm}});
+}
+
+// They follow the edits for as long as they are open.
+void Annotator::toggleSideWindow() {
+    for (QDialog* open : window_.findChildren<QDialog*>())
+        if (open->isVisible()) return open->reject();
+    press(std::array{Action::Measure, Action::ShowHistory, Action::ShowSeries, Action::FindUptake}.at(between(0, 3)));
+}
+
 void Annotator::workIn3d() {
     QWidget& view = find(window_, "surfaces");
     if (!view.isVisible()) return;
@@ -250,7 +274,7 @@ void Annotator::toggleLock() {
 
 void Annotator::addLabel() {
     const std::size_t count = bench_.session.labels().size();
-    if (count >= 4) return;
+    if (count >= 6) return;
     press(Action::AddLabel);
     QWidget& field = find(window_, "newLabel");
     sendKey(field, Qt::Key_unknown, {}, QString("Label %1").arg(QChar::fromLatin1(static_cast<char>('A' + count))));

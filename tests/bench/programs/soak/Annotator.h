@@ -70,6 +70,8 @@ private:
     void drawHole();
     void eraseSlice();
     void grow();
+    void derive();
+    void toggleSideWindow();
     void workIn3d();
     void clickInList(const char* name, int row, std::optional<int> buttonFromRight = {});
     void openCase();

@@ -16,7 +16,7 @@ namespace limn::ui {
 /// Remembers what the window showed of each case, and notes whatever later differs from what it should be.
 class Ledger {
 public:
-    using Mask = std::vector<LabelValue>;
+    using Mask = std::vector<std::uint16_t>;  ///< In each voxel, the bit of each label's value.
 
     [[nodiscard]] static std::size_t differences(const Mask& a, const Mask& b) {
         if (a.size() != b.size()) return std::max(a.size(), b.size());
@@ -40,7 +40,17 @@ public:
         });
     }
 
-    [[nodiscard]] const Mask& mask() const { return shown_->mask().voxels; }
+    [[nodiscard]] Mask mask() const {
+        const LayeredMask& layers = shown_->layers();
+        Mask bits(layers.grid().voxelCount());
+        std::ranges::transform(layers.shared().voxels, bits.begin(),
+                               [](LabelValue label) { return (1U << label) & ~1U; });
+        for (const auto& [label, spans] : layers.overlapping())
+            for (const Span span : spans)
+                for (int step = 0; step < span.length(); ++step)
+                    bits[layers.grid().offsetOf(span.first(layers.grid())) + step] |= 1U << label;
+        return bits;
+    }
 
     /// The window has sent a submit. It counts for the mask that the edits before it will have made.
     void noteSubmit() { submitting_ = true; }
@@ -68,9 +78,10 @@ private:
 
     [[nodiscard]] std::filesystem::path fileOf(const char* kind) const { return folder_ / (caseId_ + '.' + kind); }
     void write(const char* kind) const {
+        const Mask shown = mask();
         std::ofstream(fileOf(kind), std::ios::binary)
-            .write(reinterpret_cast<const char*>(mask().data()),
-                   std::ssize(mask()) * std::streamsize{sizeof(LabelValue)});
+            .write(reinterpret_cast<const char*>(shown.data()),
+                   std::ssize(shown) * std::streamsize{sizeof(LabelValue)});
     }
     [[nodiscard]] Mask read(const char* kind) const {
         Mask kept(std::filesystem::file_size(fileOf(kind)) / sizeof(LabelValue));

@@ -1,6 +1,7 @@
 // Usage: WindowSoak STUDY MASKS SECONDS SEED THREADS
 // Works at random in the real window while learning runs, and prints a JSON object of what happened. In the folder
-// MASKS it leaves what the window last showed of each case, as CASE.draft and CASE.submitted (16 bits, i fastest).
+// MASKS it leaves what the window last showed of each case, as CASE.draft and CASE.submitted (a bit for each label, in
+// 16; i fastest).
 #include <QDeadlineTimer>
 #include <algorithm>
 #include <iostream>
@@ -82,7 +83,7 @@ private:
         const std::optional<Annotator::Mark>& mark = annotator_.mark;
         if (!mark || std::ranges::any_of(session_.labels(), &Label::locked)) return;
         ledger_.check("what is pointed at takes the label",
-                      session_.shown()->mask().at(mark->voxel) != mark->label ? 1 : 0);
+                      session_.shown()->layers().holds(mark->label, mark->voxel) ? 0 : 1);
     }
 
     void hurry() {
