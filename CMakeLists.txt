@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Limn VERSION 0.1.0 LANGUAGES C CXX)
+project(Limn VERSION 0.2.0 LANGUAGES C CXX)
 
 option(LIMN_CUDA "Compile the CUDA kernels" OFF)
 set(LIMN_PART all CACHE STRING "all; learn, for engine/learn and its GPU check; or engine, for engine/core and engine/io")

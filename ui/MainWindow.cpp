@@ -1,6 +1,5 @@
 #include "ui/MainWindow.h"
 
-#include <QGridLayout>
 #include <QKeyEvent>
 #include <QMimeData>
 #include <QStackedWidget>
@@ -23,13 +22,14 @@ MainWindow::MainWindow(WindowOptions options)
       bench_(options_),
       toolbox_(bench_),
       files_(bench_, this, options_),
+      demo_(bench_, files_, options_.makeDemo),
       bookmark_(bench_),
       body_(std::make_unique<QWidget>()) {
     layColumn(this, {body_.get()});
     const Opener open = [this](const std::filesystem::path& path) { files_.open(path); };
-    QWidget* toolOptions = makeOptionsBar(bench_, toolbox_);
-    QWidget *toolBar = makeToolBar(bench_, open), *middle = makeMiddle(open), *training = makeTrainingRow(bench_);
-    layColumn(body_.get(), {toolBar, toolOptions, {middle, 1}, training, makeStatusBar(bench_)});
+    QWidget *toolOptions = makeOptionsBar(bench_, toolbox_), *toolBar = makeToolBar(bench_, open);
+    QWidget *middle = makeMiddle(open), *training = makeTrainingRow(bench_);
+    layColumn(body_.get(), {toolBar, toolOptions, makeGuideBar(bench_), {middle, 1}, training, makeStatusBar(bench_)});
     addMeasurements(bench_, body_.get());
     for (const auto add : {addUptakeList, addSeriesList, addFollowUp, addReview, addHistory}) add(bench_, body_.get());
     setAcceptDrops(true);
@@ -41,6 +41,7 @@ MainWindow::MainWindow(WindowOptions options)
     follow([&session, toolOptions] { toolOptions->setVisible(session.shown() != nullptr); }, session.caseOpened);
     follow([this] { showTitle(); }, session.studyChanged, session.caseOpened);
     bench_.on(Action::Help, [this] { showHelp(bench_, body_.get()); });
+    bench_.on(Action::FindCommand, [this] { showCommandSearch(bench_, body_.get()); });
     bench_.on(Action::EditKeys, [this] { showKeyEditor(bench_, body_.get()); });
     bench_.on(Action::EditPresets, [this] { showPresetEditor(bench_, body_.get()); });
     bench_.on(Action::Derive, [this] { showDeriveDialog(bench_, body_.get()); });
@@ -57,7 +58,8 @@ MainWindow::MainWindow(WindowOptions options)
             if (learn) session.send(SetLearning{true});
         });
     }
-    bench_.preferences.readKeys();  // After that, since opening clears the banners.
+    if (options_.opensDemo) bench_.trigger(Action::OpenDemo);
+    bench_.preferences.readKeys();  // After that, since opening clears the notes.
 }
 
 // A field that loses the keyboard stores what was typed, and must do so while all the panels are there.
@@ -73,19 +75,16 @@ QWidget* MainWindow::makeMiddle(const Opener& open) {
 
     QWidget* right = makePanel("side");
     right->setFixedWidth(250);
-    layColumn(right, {{makeLabelList(bench_), 1}, makeDivider(Qt::Horizontal), makeModelPanel(bench_)});
+    layColumn(right, {{makeLabelList(bench_), 1},
+                      makeNotes(bench_, right->width()),
+                      makeDivider(Qt::Horizontal),
+                      makeModelPanel(bench_)});
 
     auto* pages = new QStackedWidget;
     pages->addWidget(makeWelcome(bench_, open));
     pages->addWidget(makeViewGrid(bench_, toolbox_));
-    auto* centre = new QWidget;
-    auto* layers = new QGridLayout(centre);
-    layers->setContentsMargins({});
-    layers->addWidget(pages, 0, 0);
-    layers->addWidget(makeAlerts(bench_), 0, 0, Qt::AlignTop);
-    addBanners(bench_, centre);
 
-    QWidget* middle = makeRow({left, {centre, 1}, right}, 0);
+    QWidget* middle = makeRow({left, {pages, 1}, right}, 0);
     follow(
         [=, this] {
             const bool shown = bench_.session.shown() != nullptr;
@@ -115,6 +114,7 @@ void MainWindow::showRuns() {
 }
 
 void MainWindow::keyPressEvent(QKeyEvent* event) {
+    if (event->key() == Qt::Key_Escape && focusWidget() != this) return setFocus();  // Back from a control.
     std::optional<Action> action = bench_.keys().actionFor(event->keyCombination());
     const bool stride = !action && event->modifiers().testFlag(Qt::ShiftModifier);
     if (stride)

@@ -4,6 +4,7 @@
 #include <QWidget>
 #include <memory>
 
+#include "ui/DemoOpener.h"
 #include "ui/FileFlow.h"
 #include "ui/state/Bookmark.h"
 #include "ui/tools/Toolbox.h"
@@ -37,6 +38,7 @@ private:
     Workbench bench_;
     Toolbox toolbox_;
     FileFlow files_;
+    DemoOpener demo_;
     Bookmark bookmark_;
     QElapsedTimer keyHeld_;
     RunsWindow* runs_ = nullptr;  ///< Made when it is first asked for.

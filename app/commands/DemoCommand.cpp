@@ -10,7 +10,6 @@
 #include "engine/core/Error.h"
 #include "engine/core/platform/FileSystem.h"
 #include "engine/core/platform/Process.h"
-#include "engine/core/platform/UserFolders.h"
 #include "engine/io/demo/DemoStudy.h"
 
 namespace limn::app {
@@ -31,22 +30,14 @@ TemporaryFolder scratchFolder() try {
     throw Error(failure.path1(), "cannot hold the demo's files. Set TMPDIR to a writable folder.");
 }
 
-Path defaultFolder() {
-    if (const Path data = userDataFolder(); !data.empty()) return data / "demo";
-    throw Error("there is no home folder to keep the demo study in. Name a folder with --dir.");
-}
-
 void makeStudy(const Path& folder) {
     ProgressBar bar("Generating phantoms");
     io::makeDemoStudy(folder, [&](double share) { bar.update(share); });
 }
 
 int runDemo(const DemoArguments& options) {
-    if (hasDisplay() && !options.noWindow) {
-        const Path folder = options.folder.empty() ? defaultFolder() : options.folder;
-        makeStudy(folder);
-        return openWindow(folder, options.compute, true, {});
-    }
+    if (hasDisplay() && !options.noWindow)
+        return openWindow({.demo = true, .demoFolder = options.folder, .compute = options.compute});
     const learn::Device device = chooseDevice(options.compute);
     if (!options.noWindow) std::cerr << "limn: there is no display, so the demo runs without its window.\n";
     if (!options.folder.empty()) makeStudy(options.folder);

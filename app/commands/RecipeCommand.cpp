@@ -15,7 +15,7 @@ int printRecipe(const std::string& name) {
         return 0;
     }
     for (const auto& [known, text] : learn::allParts().builtIn)
-        std::cout << std::format("{:<10}{}\n", known, parseJson(text).value("about", ""));
+        std::cout << std::format("{:<15}{}\n", known, parseJson(text).value("about", ""));
     return 0;
 }
 

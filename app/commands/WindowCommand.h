@@ -1,13 +1,20 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 #include "app/cli/CommandSpec.h"
 
 namespace limn::app {
 
-/// Shows the window on a study's folder, one volume or nothing, until it is closed. Returns the exit status.
-int openWindow(const std::filesystem::path& path, const ComputeOptions& compute, bool startLearning,
-               const std::filesystem::path& chosenModel = {}, const std::string& reader = {});
+struct WindowArguments {
+    std::filesystem::path path{}, model{};
+    std::string reader{};
+    bool learn = false, demo = false;
+    std::filesystem::path demoFolder{};  ///< If empty, the usual one.
+    ComputeOptions compute{};
+};
+
+int openWindow(const WindowArguments& given);
 
 }  // namespace limn::app

@@ -46,6 +46,7 @@ bool applies(Use use, const QString& address) {
 ArchiveForm::ArchiveForm(Preferences& preferences, bool offersMove)
     : preferences_(preferences), offersMove_(offersMove), address_(new QComboBox) {
     address_->setObjectName("address");
+    address_->setAccessibleName("Archive");
     address_->setEditable(true);
     address_->setInsertPolicy(QComboBox::NoInsert);
     address_->setCompleter(nullptr);  // It would turn a typed address into a longer one that is remembered.
@@ -58,6 +59,7 @@ ArchiveForm::ArchiveForm(Preferences& preferences, bool offersMove)
     for (const Field& field : archiveFields) {
         auto* edit = fields_[field.name] = new QLineEdit;
         edit->setObjectName(field.name);
+        edit->setAccessibleName(field.label);
         edit->setPlaceholderText(field.placeholder);
         rows.at(field.row)->addWidget(makeColumn({makeLabel(field.label, "fine"), edit}, {0, 6, 0, 0}, 2), 1);
     }

@@ -22,6 +22,7 @@ QTreeWidgetItem* makeTickRow(const std::string& title, const QString& detail, Qt
 
 ArchiveTree::ArchiveTree() {
     setObjectName("archiveTree");
+    setAccessibleName("Examinations");
     setColumnCount(2);
     setHeaderHidden(true);
     header()->setStretchLastSection(false);

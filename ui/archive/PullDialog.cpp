@@ -11,6 +11,7 @@ namespace {
 QLineEdit* makeSearchField(const char* name, const char* placeholder) {
     auto* field = new QLineEdit;
     field->setObjectName(name);
+    field->setAccessibleName(placeholder);
     field->setPlaceholderText(placeholder);
     return field;
 }

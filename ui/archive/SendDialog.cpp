@@ -22,6 +22,7 @@ SendDialog::SendDialog(QWidget* parent, Session& session, Preferences& preferenc
     setWindowTitle("Send to an archive");
     resize(680, 340);
     format_->setObjectName("format");
+    format_->setAccessibleName("Format");
     format_->addItem("DICOM RTSTRUCT", "labels.rtstruct.dcm");
     format_->addItem("DICOM SEG", "labels.dcm");
     auto* facts = new QFormLayout;

@@ -10,9 +10,10 @@
 namespace limn::ui {
 namespace {
 
-QDoubleSpinBox* makeMillimetres(const char* name, double least, double value) {
+QDoubleSpinBox* makeMillimetres(const char* name, const QString& title, double least, double value) {
     auto* number = new QDoubleSpinBox;
     number->setObjectName(name);
+    number->setAccessibleName(title);
     number->setRange(least, 100);
     number->setDecimals(1);
     number->setSuffix(" mm");
@@ -69,11 +70,11 @@ void showDeriveDialog(Workbench& bench, QWidget* parent) {
             name->setText(nameAfter(*from));
     });
 
-    QDoubleSpinBox* all = makeMillimetres("marginAll", -100, rule.marginsMm[0]);
+    QDoubleSpinBox* all = makeMillimetres("marginAll", "Margin", -100, rule.marginsMm[0]);
     auto* grid = new QGridLayout;
     std::array<QDoubleSpinBox*, 6> sides{};
     for (int side = 0; const char* towards : {"Right", "Left", "Anterior", "Posterior", "Inferior", "Superior"}) {
-        sides[side] = makeMillimetres(towards, -100, rule.marginsMm[side]);
+        sides[side] = makeMillimetres(towards, towards, -100, rule.marginsMm[side]);
         QObject::connect(all, &QDoubleSpinBox::valueChanged, sides[side], &QDoubleSpinBox::setValue);
         grid->addWidget(makeLabel(towards, "muted"), side / 2, side % 2 * 2);
         grid->addWidget(sides[side], side / 2, side % 2 * 2 + 1);
@@ -82,7 +83,7 @@ void showDeriveDialog(Workbench& bench, QWidget* parent) {
     auto* ring = new QCheckBox("Only a ring, from");
     ring->setObjectName("ring");
     ring->setChecked(rule.ringGapMm.has_value());
-    QDoubleSpinBox* gap = makeMillimetres("ringGap", 0, rule.ringGapMm.value_or(0));
+    QDoubleSpinBox* gap = makeMillimetres("ringGap", "Start of the ring", 0, rule.ringGapMm.value_or(0));
 
     auto* form = new QFormLayout;
     form->addRow("Name", name);

@@ -9,6 +9,7 @@
 namespace limn::ui {
 
 void showHelp(Workbench& bench, QWidget* parent);
+void showCommandSearch(Workbench& bench, QWidget* parent);
 void showKeyEditor(Workbench& bench, QWidget* parent);
 void showPresetEditor(Workbench& bench, QWidget* parent);
 void showAbout(QWidget* parent);

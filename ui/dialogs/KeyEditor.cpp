@@ -18,13 +18,14 @@ public:
             for (const Binding& binding : group.bindings) listed_.emplace_back(group.name, binding.action);
         table_->setSelectionMode(QAbstractItemView::SingleSelection);
         words_->setObjectName("keyWords");
+        words_->setAccessibleName("Keys");
         words_->setPlaceholderText("Such as Ctrl+K, or Alt+left-drag");
         capture_->setObjectName("keyCapture");
         capture_->setMaximumSequenceLength(1);
         capture_->setFixedWidth(130);
         capture_->findChild<QLineEdit*>()->setPlaceholderText("Or press a key");
         outcome_->setFixedHeight(36);
-        QComboBox* profile = makeChoice("profile");
+        QComboBox* profile = makeChoice("profile", "Profile");
         for (const Profile& known : profiles()) profile->addItem(known.name);
         profile->setCurrentText(preferences.keys().profile());
         QPushButton* close = makeButton("close", "Close", [dialog] { dialog->accept(); });
@@ -79,7 +80,7 @@ private:
 
     Preferences& preferences_;
     std::vector<std::pair<const char*, Action>> listed_;
-    Table* table_ = new Table("keyTable", {{"Group", 70}, {"Action", 200}, {"Keys and gestures"}});
+    Table* table_ = new Table("keyTable", "Keys", {{"Group", 70}, {"Action", 200}, {"Keys and gestures"}});
     QLineEdit* words_ = new QLineEdit;
     QKeySequenceEdit* capture_ = new QKeySequenceEdit;
     QLabel* outcome_ = makeWrappedLabel({}, "muted", "keyOutcome");

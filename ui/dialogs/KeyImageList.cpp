@@ -44,7 +44,7 @@ void askForCaption(Session& session, const KeyImage& key, QWidget* parent) {
 
 QWidget* makeKeyImageList(Workbench& bench) {
     Session& session = bench.session;
-    auto* list = new RowList("keyImages");
+    auto* list = new RowList("keyImages", "Key images");
     list->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     list->setFixedHeight(80);
     list->rowClicked.connect(

@@ -27,7 +27,8 @@ public:
         resize(800, 320);
         QPushButton* csv = makeButton(bench, Action::ExportMeasures);
         QPushButton* report = makeButton(bench, Action::ExportReport);
-        QComboBox* image = makeChoice("measuredImage", onFused_, {"On the scan", "On the fused image"});
+        QComboBox* image =
+            makeChoice("measuredImage", "Image to measure on", onFused_, {"On the scan", "On the fused image"});
         QPushButton* close = makeButton("close", "Close", [this] { accept(); });
         for (QPushButton* button : {csv, report, close}) button->setAutoDefault(false);
         connect(table_, &QTreeWidget::clicked, [this](const QModelIndex& at) { goTo(at.row()); });
@@ -109,7 +110,7 @@ private:
     }
 
     Workbench& bench_;
-    Table* table_ = new Table("measureTable", columns());
+    Table* table_ = new Table("measureTable", "Measurements", columns());
     QLabel* note_ = makeLabel({}, "muted", "measureNote");
     QLabel* caveats_ = makeWrappedLabel({}, "", "measureCaveats");
     std::vector<LabelMeasures> measures_;

@@ -13,6 +13,7 @@ public:
     PresetEditor(Workbench& bench, QDialog* dialog)
         : QObject(dialog), bench_(bench), kind_(render::kindOf(bench.session.shown()->image())) {
         table_->setObjectName("presetTable");
+        table_->setAccessibleName("Presets");
         table_->setHorizontalHeaderLabels({"Name", "Width", "Level"});
         table_->horizontalHeader()->setSectionResizeMode(0, QHeaderView::Stretch);
         table_->verticalHeader()->hide();

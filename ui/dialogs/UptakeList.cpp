@@ -24,8 +24,9 @@ public:
         layColumn(
             this,
             {layRow(nullptr,
-                    {makeLabel("From", "muted"), makeNumber("uptakeThreshold", threshold_, 0, 1e9), units_,
-                     makeLabel("and", "muted"), makeNumber("uptakeLeast", leastMl_, 0, 1000, "mL"), spareRoom, again},
+                    {makeLabel("From", "muted"), makeNumber("uptakeThreshold", "Least uptake", threshold_, 0, 1e9),
+                     units_, makeLabel("and", "muted"),
+                     makeNumber("uptakeLeast", "Least volume", leastMl_, 0, 1000, "mL"), spareRoom, again},
                     {}, 6),
              {table_, 1},
              layRow(nullptr, {{note_, 1}, reject, accept, rest}, {}, 8)},
@@ -130,10 +131,11 @@ private:
     std::vector<UptakeFound::Piece> pieces_;
     std::vector<Decision> decisions_;
     std::size_t current_ = 0;
-    Table* table_ = new Table("uptakeTable", {{"Piece", 70, Qt::AlignRight},
-                                              {"Max", 80, Qt::AlignRight},
-                                              {"Volume, mL", 100, Qt::AlignRight},
-                                              {"", 0, Qt::AlignRight}});
+    Table* table_ = new Table("uptakeTable", "Pieces of uptake",
+                              {{"Piece", 70, Qt::AlignRight},
+                               {"Max", 80, Qt::AlignRight},
+                               {"Volume, mL", 100, Qt::AlignRight},
+                               {"", 0, Qt::AlignRight}});
     QLabel *units_ = makeLabel({}, "muted"), *note_ = makeLabel({}, "muted", "uptakeNote");
 };
 

@@ -13,7 +13,7 @@ ModelPicker::ModelPicker(QWidget* parent, Session& session, Find find)
     : QDialog(parent),
       session_(session),
       find_(std::move(find)),
-      models_(new RowList("foundModels")),
+      models_(new RowList("foundModels", "Models")),
       labels_(new QListWidget),
       about_(makeWrappedLabel({}, "", "aboutModel")),
       use_(makeButton("useModel", "Propose", [this] { take(false); })),
@@ -23,12 +23,14 @@ ModelPicker::ModelPicker(QWidget* parent, Session& session, Find find)
     setAttribute(Qt::WA_DeleteOnClose);
     resize(860, 520);
     labels_->setObjectName("modelOrgans");
+    labels_->setAccessibleName("Labels");
     about_->setMinimumHeight(54);
     about_->setAlignment(Qt::AlignTop);
     teach_->setToolTip(
         "The study's own model also learns from this one's proposals for the cases that have no label yet");
     auto* filter = new QLineEdit;
     filter->setPlaceholderText("Find a label");
+    filter->setAccessibleName("Find a label");
     connect(filter, &QLineEdit::textChanged, [this](const QString& text) {
         for (int row = 0; row < labels_->count(); ++row)
             labels_->setRowHidden(row, !labels_->item(row)->text().contains(text, Qt::CaseInsensitive));

@@ -85,6 +85,7 @@ SeriesPicker::~SeriesPicker() { leaving_ = true; }
 void SeriesPicker::layOutParts() {
     tree_ = new QTreeWidget;
     tree_->setObjectName("series");
+    tree_->setAccessibleName("Series");
     tree_->setColumnCount(2);
     tree_->setHeaderHidden(true);
     tree_->setIconSize({thumbnailSide, thumbnailSide});

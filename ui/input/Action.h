@@ -13,7 +13,7 @@ enum class Action : std::uint8_t {
     Derive, UpdateDerived, FindUptake, EnterSuv, ShowMip, Straighten, PickLabel, DescribeLabel,
     AddKeyImage, CopyPicture, SavePicture, ExportReport, ExportMasks,
     ShowSeries, ShowFollowUp, ImportRegistration, ExportChannels, ShowReview, ShowHistory, ExportHistory, ChooseReader,
-    Apply, Cancel, DropCorner, RepeatOutline, Alternative, RemovePrompt,
+    Apply, Cancel, DropCorner, RepeatOutline, Alternative, RemovePrompt, IncludeCrosshair, ExcludeCrosshair,
     SmallerBrush, LargerBrush, Propose, NextUnsurePlace, Undo, Redo,
     NextSlice, PreviousSlice, NudgeLeft, NudgeRight, NudgeUp, NudgeDown, Fit, Centre, Enlarge, NextLayout,
     HideCrosshair, HideUnsurePlaces, Interpolate, FoldTraining,
@@ -21,11 +21,11 @@ enum class Action : std::uint8_t {
     ShowVolume, LookFromFront, LookFromLeft, LookFromAbove,
     AutomaticContrast, Preset1, Preset2, Preset3, Preset4, Preset5, Preset6, Invert, EditPresets,
     PreviousLabel, NextLabel, AddLabel, HideLabels, Solo, OutlineOnly, JumpToLabel, LessFill, MoreFill,
-    Submit, Skip, Flag, FindCase, Save, Measure,
+    Submit, Skip, Flag, FindCase, Save, Measure, Learn,
     OpenFolder, OpenFile, AddVolumes, ImportDicom, GetFromArchive, SendToArchive,
     SaveAs, ImportSegmentation, ImportMasks, ExportSegmentation,
     ImportModel, ChooseModel, ImportLabels, ExportLabels, ExportMeasures, Runs, OpenReport,
-    EditKeys, About, Help,
+    FindCommand, ShowGuide, OpenDemo, EditKeys, About, Help,
     // clang-format on
 };
 

@@ -54,6 +54,8 @@ constexpr auto editing = std::to_array<Binding>({
     {RepeatOutline, "repeat-outline", "Repeat the last outline", "Ctrl+V"},
     {Alternative, "alternative", "Another answer", "K"},
     {RemovePrompt, "remove-prompt", "Remove a prompt", "Del Ctrl+left-click"},
+    {IncludeCrosshair, "include-crosshair", "Include the crosshair", "Shift+Enter", "click"},
+    {ExcludeCrosshair, "exclude-crosshair", "Exclude the crosshair", "Alt+Enter"},
     {SmallerBrush, "smaller-brush", "Smaller brush", "- _", "", Repeats},
     {LargerBrush, "larger-brush", "Larger brush", "+ =", "", Repeats},
     {Propose, "propose", "Propose", "Ctrl+P", "propose"},
@@ -68,10 +70,10 @@ constexpr auto editing = std::to_array<Binding>({
 constexpr auto view = std::to_array<Binding>({
     {NextSlice, "next-slice", "Next slice", "Up PgUp", "", Steps},
     {PreviousSlice, "previous-slice", "Previous slice", "Down PgDown", "", Steps},
-    {NudgeLeft, "crosshair-left", "Crosshair left", "", "", Steps},
-    {NudgeRight, "crosshair-right", "Crosshair right", "", "", Steps},
-    {NudgeUp, "crosshair-up", "Crosshair up", "", "", Steps},
-    {NudgeDown, "crosshair-down", "Crosshair down", "", "", Steps},
+    {NudgeLeft, "crosshair-left", "Crosshair left", "Alt+Left", "", Steps},
+    {NudgeRight, "crosshair-right", "Crosshair right", "Alt+Right", "", Steps},
+    {NudgeUp, "crosshair-up", "Crosshair up", "Alt+Up", "", Steps},
+    {NudgeDown, "crosshair-down", "Crosshair down", "Alt+Down", "", Steps},
     {Fit, "fit", "Fit the views", "Ctrl+F"},
     {Centre, "centre", "Centre on the crosshair", "C"},
     {Enlarge, "enlarge", "Enlarge a view", "M double-click@navigate", "enlarge"},
@@ -88,8 +90,8 @@ constexpr auto view = std::to_array<Binding>({
     {MoreFusion, "more-fusion", "Stronger fused image", "Shift+D", "", Repeats},
     {ShowSeries, "series", "Series", "Ctrl+E", "series"},
     {ShowFollowUp, "follow-up", "Change over time…", "", "", Once, Needs::Study},
-    {ImportRegistration, "import-registration", "From DICOM…"},
-    {ExportChannels, "export-channels", "As channels…", "", "", Once, Needs::Study},
+    {ImportRegistration, "import-registration", "Import an alignment…"},
+    {ExportChannels, "export-channels", "Export as channels…", "", "", Once, Needs::Study},
     {EnterSuv, "enter-suv", "Weight and dose…"},
     {Straighten, "straighten", "Plain slices", "Ctrl+0"},
     {ShowMip, "mip", "Rotating MIP", "Shift+V"},
@@ -100,7 +102,7 @@ constexpr auto view = std::to_array<Binding>({
 });
 
 constexpr auto window = std::to_array<Binding>({
-    {AutomaticContrast, "automatic-window", "Automatic", "Ctrl+J"},
+    {AutomaticContrast, "automatic-window", "Automatic window", "Ctrl+J"},
     {Preset1, "preset-1", "Preset 1 (soft tissue)", "F1"},
     {Preset2, "preset-2", "Preset 2 (lung)", "F2"},
     {Preset3, "preset-3", "Preset 3 (liver)", "F3"},
@@ -133,6 +135,7 @@ constexpr auto cases = std::to_array<Binding>({
     {ExportHistory, "export-history", "Export the history…", "", "", Once, Needs::Study},
     {Flag, "flag", "Flag this case", "Ctrl+B", "flag", Once, Needs::Study},
     {FindCase, "find-case", "Find a case", "/", "", Once, Needs::Study},
+    {Learn, "learn", "Start or stop learning", "", "", Once, Needs::Study},
     {Save, "save", "Save", "Ctrl+S"},
     {Measure, "measure", "Measurements", "Ctrl+M", "measure"},
     {AddKeyImage, "key-image", "Keep as a key image", "Ctrl+K"},
@@ -145,8 +148,8 @@ constexpr auto file = std::to_array<Binding>({
     {OpenFolder, "open-folder", "Open folder…", "Ctrl+O", "folder", Once, Needs::Nothing},
     {OpenFile, "open-file", "Open file…", "Ctrl+Shift+O", "file", Once, Needs::Nothing},
     {AddVolumes, "add-volumes", "Add volumes to the study…", "", "", Once, Needs::Study},
-    {ImportDicom, "import-dicom", "Import DICOM…", "", "", Once, Needs::Nothing},
-    {GetFromArchive, "get-from-archive", "Get from an archive…", "", "", Once, Needs::Nothing},
+    {ImportDicom, "import-dicom", "Import DICOM…", "", "series", Once, Needs::Nothing},
+    {GetFromArchive, "get-from-archive", "Get from an archive…", "", "archive", Once, Needs::Nothing},
     {SendToArchive, "send-to-archive", "Send to an archive…"},
     {SaveAs, "save-as", "Save as…", "Ctrl+Shift+S", "save"},
     {ImportSegmentation, "import-segmentation", "Import a segmentation…"},
@@ -165,6 +168,9 @@ constexpr auto file = std::to_array<Binding>({
 });
 
 constexpr auto help = std::to_array<Binding>({
+    {FindCommand, "find-command", "Find a command…", "Ctrl+Shift+P", "search", Once, Needs::Nothing},
+    {ShowGuide, "guide", "Guide", "", "", Once, Needs::Study},
+    {OpenDemo, "demo", "Try the demo", "", "click", Once, Needs::Nothing},
     {Help, "help", "Keys and mouse", "? H", "help", Once, Needs::Nothing},
     {EditKeys, "edit-keys", "Change keys…", "", "", Once, Needs::Nothing},
     {About, "about", "About Limn", "", "", Once, Needs::Nothing},
@@ -231,6 +237,7 @@ constexpr auto knownProfiles = std::to_array<Profile>({
 
 std::span<const BindingGroup> bindingGroups() { return groups; }
 std::span<const Binding> fileBindings() { return file; }
+std::span<const Binding> helpBindings() { return help; }
 std::span<const Binding> moreToolBindings() {
     return {std::ranges::find(tools, FillBetween, &Binding::action), std::ranges::find(tools, Ruler, &Binding::action)};
 }

@@ -41,8 +41,9 @@ struct Profile {
 };
 
 [[nodiscard]] std::span<const BindingGroup> bindingGroups();
-/// The File menu.
+/// The File and Help menus.
 [[nodiscard]] std::span<const Binding> fileBindings();
+[[nodiscard]] std::span<const Binding> helpBindings();
 /// The tools that have no button of their own.
 [[nodiscard]] std::span<const Binding> moreToolBindings();
 [[nodiscard]] const Binding& bindingFor(Action action);

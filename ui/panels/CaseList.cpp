@@ -31,7 +31,7 @@ QWidget* makeSearch(Workbench& bench, CaseRows* rows) {
         field->setFocus();
         field->selectAll();
     });
-    QComboBox* states = makeChoice("caseStates", rows->state, CaseRows::states());
+    QComboBox* states = makeChoice("caseStates", "Cases to list", rows->state, CaseRows::states());
     states->setFixedWidth(96);
     return makeRow({field, states});
 }
@@ -92,8 +92,7 @@ QWidget* makeCaseList(Workbench& bench) {
     QObject::connect(order, &QToolButton::clicked, [order, &session](bool on) {
         session.send(SetCaseOrder{on}, [order, &session](bool /*succeeded*/) { order->setChecked(isRanked(session)); });
     });
-    QToolButton* effort = makeSmallButton("effort", "Effort", "effort");
-    effort->setToolButtonStyle(Qt::ToolButtonIconOnly);
+    QToolButton* effort = makeIconButton("effort", "Effort", "effort");
     effort->setToolTip("Clicks and minutes per case, and how much of each proposal was changed");
     addPopover(effort, makeEffortPlots(bench));
 

@@ -67,7 +67,7 @@ RowList::Row rowOf(const CaseSummary& summary, const Session& session) {
 
 }  // namespace
 
-CaseRows::CaseRows(Session& session) : RowList("cases"), session_(session) {
+CaseRows::CaseRows(Session& session) : RowList("cases", "Cases"), session_(session) {
     showPictures([this](int row) { return thumbnailOf(row); });
     scrolled_.setSingleShot(true);
     scrolled_.setInterval(80);

@@ -10,15 +10,15 @@ namespace {
 class LookControls : public QWidget {
 public:
     explicit LookControls(Display& display) : display_(display) {
-        QDoubleSpinBox *black = makeNumber("fusionBlack", black_, -1e12, 1e12),
-                       *white = makeNumber("fusionWhite", white_, -1e12, 1e12);
+        QDoubleSpinBox *black = makeNumber("fusionBlack", "Darkest value", black_, -1e12, 1e12),
+                       *white = makeNumber("fusionWhite", "Brightest value", white_, -1e12, 1e12);
         auto* opacity = new ShareSlider("fusionOpacity", "Opacity", [&display](double share) {
             display.fadeFusion(share - display.fusionLook().opacity);
         });
         layColumn(this,
                   {makeRow({makeLabel("Opacity", "muted"), opacity}),
                    makeRow({makeLabel("From", "muted"), black, makeLabel("to", "muted"), white}),
-                   makeRow({makeChoice("fusionColours", grey_, {"Hot colours", "Greys"}),
+                   makeRow({makeChoice("fusionColours", "Colours", grey_, {"Hot colours", "Greys"}),
                             makeSwitch("fusionShown", display.fusionShown, "Shown", "shown", {})})},
                   {}, 8);
 
@@ -57,7 +57,7 @@ QWidget* makeFusionPanel(Workbench& bench) {
     panel->setFixedWidth(250);
     QLabel* name = makeWrappedLabel({}, "", "fusionName");
     auto* look = new LookControls(display);
-    QComboBox* channels = makeChoice("fusedChannel");
+    QComboBox* channels = makeChoice("fusedChannel", "Fused channel");
     channels->setPlaceholderText("Fuse a channel");
     QPushButton* file = makeButton(bench, Action::Fuse);
     QPushButton* remove = makeButton("removeFusion", "Remove", [&display] { display.removeFusion(); });

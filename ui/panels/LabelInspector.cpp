@@ -75,7 +75,9 @@ QWidget* makeLabelInspector(Workbench& bench) {
     });
     QToolButton *outline = makeToolButton(bench, Action::OutlineOnly), *solo = makeToolButton(bench, Action::Solo);
     for (QToolButton* button : {outline, solo}) button->setCheckable(true);
-    QToolButton* more = makeMenuButton("labelMenu", {}, "more", [&bench](QMenu& menu) { fillLabelMenu(menu, bench); });
+    QToolButton* more = makeMenuButton("labelMenu", "More about this label", "more",
+                                       [&bench](QMenu& menu) { fillLabelMenu(menu, bench); });
+    more->setToolButtonStyle(Qt::ToolButtonIconOnly);
     more->setToolTip("Change this label, or add others from a template");
     QWidget* looks = makeRow({makeToolButton(bench, Action::JumpToLabel), solo, outline, opacity}, 3);
     follow(

@@ -84,7 +84,7 @@ RowList::Row rowOfGroup(const Workbench& bench, const LabelScheme& members, bool
 /// The labels whose names hold what is typed below them: first those without a group, and then each group.
 class LabelRows : public RowList {
 public:
-    explicit LabelRows(Workbench& bench) : RowList("labels"), bench_(bench) {
+    explicit LabelRows(Workbench& bench) : RowList("labels", "Labels"), bench_(bench) {
         Session& session = bench.session;
         for (Signal<int>* clicked : {&rowClicked, &rowRightClicked})
             clicked->connect([this](int row) {

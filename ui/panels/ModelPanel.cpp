@@ -102,8 +102,7 @@ QWidget* makeModelPanel(Workbench& bench) {
     state->setFixedHeight(34);
     QLabel *failure = makeWrappedLabel({}, "failure", "failure"), *incident = makeWrappedLabel({}, "alert", "incident");
     QLabel* fall = makeWrappedLabel({}, "alert", "fall");
-    QPushButton* toggle =
-        makeButton("learn", {}, [&session] { session.send(SetLearning{!session.learning().isOn()}); });
+    QPushButton* toggle = makeButton("learn", {}, [&bench] { bench.trigger(Action::Learn); });
     QPushButton* versions = makeButton("versions", "Versions…", {});
     addPopover(versions, makeVersionList(bench));
 

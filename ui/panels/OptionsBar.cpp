@@ -10,7 +10,7 @@ QWidget* makeOverwriteRule(Workbench& bench) {
     static constexpr std::array general{std::pair(Overwrite::All, "any label"),
                                         std::pair(Overwrite::Visible, "visible labels"),
                                         std::pair(Overwrite::None, "no label")};
-    QComboBox* rules = makeChoice("overwrite");
+    QComboBox* rules = makeChoice("overwrite", "Paint over");
     rules->setFixedWidth(124);
     rules->setToolTip("Which labels the tools and the model may take voxels from. Locked labels are always safe.");
     QObject::connect(rules, &QComboBox::activated, [&bench](int index) {
@@ -35,7 +35,7 @@ QWidget* makeOverwriteRule(Workbench& bench) {
 }
 
 QWidget* makeChannels(Workbench& bench) {
-    QComboBox* channels = makeChoice("channels");
+    QComboBox* channels = makeChoice("channels", "Channel");
     channels->setFixedWidth(100);
     followKeys(bench, Action::NextChannel, *channels);
     QObject::connect(channels, &QComboBox::activated, [&bench](int index) { bench.display.showChannel(index); });
@@ -53,7 +53,7 @@ QWidget* makeChannels(Workbench& bench) {
 }
 
 QWidget* makePresets(Workbench& bench) {
-    QComboBox* presets = makeChoice("presets");
+    QComboBox* presets = makeChoice("presets", "Window preset");
     presets->setFixedWidth(116);
     presets->setToolTip("Window preset");
     presets->setPlaceholderText("Custom");

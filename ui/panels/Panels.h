@@ -26,9 +26,9 @@ using Opener = std::function<void(const std::filesystem::path&)>;
 [[nodiscard]] QWidget* makeStatusBar(Workbench& bench);
 /// Stands in for the views while nothing is open.
 [[nodiscard]] QWidget* makeWelcome(Workbench& bench, const Opener& open);
-/// What stays wrong until something is done: a study that cannot be written, or an image that has changed.
-[[nodiscard]] QWidget* makeAlerts(Workbench& bench);
-/// Errors and notices float over `views`, so that nothing moves under the pointer.
-void addBanners(Workbench& bench, QWidget* views);
+/// Errors and notices. They stand beside the views, so that they cover no image and move none under the pointer.
+[[nodiscard]] QWidget* makeNotes(Workbench& bench, int width);
+/// Shows the step of `bench.guide`.
+[[nodiscard]] QWidget* makeGuideBar(Workbench& bench);
 
 }  // namespace limn::ui

@@ -22,7 +22,7 @@ RowList::Row rowOf(const Prompt& prompt, const LabelScheme& labels) {
 QWidget* makePromptList(Workbench& bench) {
     Session& session = bench.session;
     const auto newestFirst = [&session] { return std::views::reverse(session.draft().prompts); };
-    auto* list = new RowList("prompts");
+    auto* list = new RowList("prompts", "Prompts");
     list->setPlaceholder("Your clicks on this case are listed here.");
     list->rowClicked.connect([=, &bench](int row) { bench.crosshair.set(newestFirst()[row].points.front()); });
     list->buttonClicked.connect(

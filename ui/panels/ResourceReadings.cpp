@@ -158,16 +158,17 @@ Chart resourceChart(std::span<const ResourceSample> samples, const DeviceDescrip
 ResourceDetails::ResourceDetails(DeviceDescription device)
     : device_(std::move(device)),
       noGpu_(makeWrappedLabel({}, "muted", "gpuNote")),
-      gpus_(new Table("gpus", {{"GPU"},
-                               {"", 50},
-                               {"Use", 48, Qt::AlignRight},
-                               {"Memory", 132, Qt::AlignRight},
-                               {"Limn's", 68, Qt::AlignRight},
-                               {"Others'", 68, Qt::AlignRight},
-                               {"Power", 56, Qt::AlignRight},
-                               {"Temp.", 56, Qt::AlignRight},
-                               {"Throttled", 130}})),
-      machine_(new Table("machine", {{"", 170}, {}, {"", 140, Qt::AlignRight}})) {
+      gpus_(new Table("gpus", "GPUs",
+                      {{"GPU"},
+                       {"", 50},
+                       {"Use", 48, Qt::AlignRight},
+                       {"Memory", 132, Qt::AlignRight},
+                       {"Limn's", 68, Qt::AlignRight},
+                       {"Others'", 68, Qt::AlignRight},
+                       {"Power", 56, Qt::AlignRight},
+                       {"Temp.", 56, Qt::AlignRight},
+                       {"Throttled", 130}})),
+      machine_(new Table("machine", "This machine", {{"", 170}, {}, {"", 140, Qt::AlignRight}})) {
     machine_->setHeaderHidden(true);
     layColumn(this, {noGpu_, gpus_, machine_}, {}, 8);
     for (Table* table : {gpus_, machine_}) {

@@ -6,6 +6,24 @@
 namespace limn::ui {
 namespace {
 
+/// In a narrow window, the hand tools go without their names.
+class ToolBar : public QWidget {
+public:
+    ToolBar() {
+        setObjectName("toolBar");
+        setAttribute(Qt::WA_StyledBackground);
+        setFixedHeight(42);
+    }
+
+protected:
+    void resizeEvent(QResizeEvent* /*event*/) override {
+        constexpr int wide = 1520;
+        for (const Action tool : {Action::Brush, Action::Eraser, Action::Draw})
+            findChild<QToolButton*>(bindingFor(tool).name)
+                ->setToolButtonStyle(width() < wide ? Qt::ToolButtonIconOnly : Qt::ToolButtonTextBesideIcon);
+    }
+};
+
 void fillFileMenu(QMenu& menu, Workbench& bench, const Opener& open) {
     for (const Binding& binding : fileBindings()) {
         if (binding.action == Action::SaveAs || binding.action == Action::Runs) menu.addSeparator();
@@ -85,8 +103,7 @@ void addCaseButtons(Workbench& bench, QBoxLayout& row) {
 }  // namespace
 
 QWidget* makeToolBar(Workbench& bench, const Opener& open) {
-    QWidget* bar = makePanel("toolBar");
-    bar->setFixedHeight(42);
+    auto* bar = new ToolBar;
     QBoxLayout* row = layRow(bar, {}, {8, 0, 8, 1}, 2);
     const auto divide = [row] {
         row->addSpacing(5);
@@ -100,7 +117,7 @@ QWidget* makeToolBar(Workbench& bench, const Opener& open) {
     divide();
     addTools(bench, {Action::Click, Action::Scribble, Action::Box, Action::Lasso, Action::Grow}, true, *row);
     divide();
-    addTools(bench, {Action::Brush, Action::Eraser, Action::Draw}, true, *row);
+    addTools(bench, {Action::Brush, Action::Eraser, Action::Draw}, false, *row);
     row->addWidget(makeMoreTools(bench));
     divide();
     addTools(bench, {Action::Turn, Action::Ruler}, false, *row);
@@ -110,9 +127,12 @@ QWidget* makeToolBar(Workbench& bench, const Opener& open) {
     row->addStretch();
     addCaseButtons(bench, *row);
     row->addSpacing(4);
-    row->addWidget(makeMenuButton("helpMenu", {}, "help", [&bench](QMenu& menu) {
-        for (const Action action : {Action::Help, Action::EditKeys, Action::About}) addItem(menu, bench, action);
-    }));
+    row->addWidget(makeToolButton(bench, Action::FindCommand));
+    QToolButton* help = makeMenuButton("helpMenu", "Help", "help", [&bench](QMenu& menu) {
+        for (const Binding& binding : helpBindings()) addItem(menu, bench, binding.action);
+    });
+    help->setToolButtonStyle(Qt::ToolButtonIconOnly);
+    row->addWidget(help);
     return bar;
 }
 

@@ -85,8 +85,10 @@ Chart epochTimeChart(std::span<const EpochReport> epochs) {
 EpochBreakdown::EpochBreakdown()
     : waited_(makeLabel({}, "", "waited")),
       prepared_(makeLabel({}, "", "prepared")),
-      stages_(new Table("stages", {{"Stage", 112}, {}, {"Time", 62, Qt::AlignRight}, {"Share", 50, Qt::AlignRight}})),
-      work_(new Table("work", {{"Work on the data", 150}, {"Ran on", 102}, {}, {"Time", 62, Qt::AlignRight}})) {
+      stages_(new Table("stages", "Stages",
+                        {{"Stage", 112}, {}, {"Time", 62, Qt::AlignRight}, {"Share", 50, Qt::AlignRight}})),
+      work_(new Table("work", "Work on the data",
+                      {{"Work on the data", 150}, {"Ran on", 102}, {}, {"Time", 62, Qt::AlignRight}})) {
     auto* grid = new QGridLayout(this);
     grid->setContentsMargins({});
     grid->setHorizontalSpacing(12);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/core/platform/Sleep.h"
+#include "engine/core/training/Bottleneck.h"
 #include "ui/panels/Panels.h"
 #include "ui/panels/ResourceReadings.h"
 #include "ui/panels/TrainingCharts.h"
@@ -66,6 +67,9 @@ public:
         bench.on(Action::FoldTraining, [this] {
             foldedByUser_ = !plots_->isHidden();
             unfold(!foldedByUser_);
+        });
+        bench.guide.step.changed.connect([this] {
+            if (bench_.guide.step() == Guide::Step::Panels) unfold(true);
         });
         session.epochFinished.connect([this](const EpochReport& epoch) { addEpoch(epoch); });
         session.studyChanged.connect([this] { adoptStudy(); });
@@ -132,7 +136,7 @@ private:
         summary_->setText(state());
         const std::string& plan = bench_.session.learning().plan;
         plan_->setText(plan.empty() ? "The plan is made when learning starts." : toQt(plan));
-        for (QLabel* label : {verdict_, wholeVerdict_}) label->setText(toQt(last.bottleneck));
+        for (QLabel* label : {verdict_, wholeVerdict_}) label->setText(toQt(withoutOptions(last.bottleneck)));
         verdict_->setToolTip(plainTip(verdict_->text()));
         breakdown_->setEpoch(last);
         for (auto [plot, chart] :

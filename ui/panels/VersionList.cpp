@@ -67,6 +67,7 @@ public:
         setFixedSize(780, 500);
         versions_->setSelectionMode(QAbstractItemView::SingleSelection);
         rivals_->setObjectName("rival");
+        rivals_->setAccessibleName("Compared with");
         rivals_->setMinimumWidth(160);
 
         QBoxLayout* against = layRow(nullptr, {makeLabel("Compared with"), rivals_, {shared_, 1}}, {}, 8);
@@ -166,23 +167,25 @@ private:
     }
 
     Session& session_;
-    Table* versions_ = new Table("versionTable", {{"Version", 60},
-                                                  {"Dice", 64, Qt::AlignRight},
-                                                  {"With clicks", 84, Qt::AlignRight},
-                                                  {"Changed", 72, Qt::AlignRight},
-                                                  {"Outcome", 144},
-                                                  {"Why"}});
+    Table* versions_ = new Table("versionTable", "Versions",
+                                 {{"Version", 60},
+                                  {"Dice", 64, Qt::AlignRight},
+                                  {"With clicks", 84, Qt::AlignRight},
+                                  {"Changed", 72, Qt::AlignRight},
+                                  {"Outcome", 144},
+                                  {"Why"}});
     QLabel* reason_ = makeWrappedLabel({}, "", "reason");
     QComboBox* rivals_ = new QComboBox;
     QLabel* shared_ = makeLabel({}, "muted", "sharedCases");
-    Table* comparison_ = new Table("comparison", {{},
-                                                  {"", 52, Qt::AlignRight},
-                                                  {"", 100, Qt::AlignRight},
-                                                  {"", 60, Qt::AlignRight},
-                                                  {"", 66, Qt::AlignRight},
-                                                  {"", 140, Qt::AlignRight},
-                                                  {"", 60, Qt::AlignRight},
-                                                  {"Change", 66, Qt::AlignRight}});
+    Table* comparison_ = new Table("comparison", "Comparison",
+                                   {{},
+                                    {"", 52, Qt::AlignRight},
+                                    {"", 100, Qt::AlignRight},
+                                    {"", 60, Qt::AlignRight},
+                                    {"", 66, Qt::AlignRight},
+                                    {"", 140, Qt::AlignRight},
+                                    {"", 60, Qt::AlignRight},
+                                    {"Change", 66, Qt::AlignRight}});
     QPushButton* use_ = makeButton("useVersion", {}, [this] { session_.send(UseVersion{chosen_}); });
     std::vector<int> listed_;
     int chosen_ = 0, rival_ = 0;

@@ -1,4 +1,5 @@
 #include <QFileInfo>
+#include <QProgressBar>
 
 #include "ui/dialogs/Dialogs.h"
 #include "ui/panels/Panels.h"
@@ -10,7 +11,7 @@ namespace limn::ui {
 namespace {
 
 QWidget* makeRecent(Preferences& preferences, const Opener& open) {
-    auto* list = new RowList("recent");
+    auto* list = new RowList("recent", "Recent studies");
     list->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
     list->rowClicked.connect([&preferences, open](int row) { open(preferences.recent().at(row).toStdString()); });
     QLabel* heading = makeLabel("RECENT", "heading");
@@ -39,29 +40,38 @@ QWidget* makeWelcome(Workbench& bench, const Opener& open) {
     auto* logo = new QLabel;
     logo->setPixmap(theme::icon("limn").pixmap(72, 72));
     QLabel* title = makeLabel({}, "title", "welcomeTitle");
-    QLabel* steps = makeLabel(
-        "1.  Open a folder of CT, MR or PET volumes, or drop one here. Its files are never changed.\n"
-        "2.  Name a structure and click inside it. Touch the outline up with the brush.\n"
-        "3.  Press Submit & next. The model can learn from each case that you finish.",
-        "muted");
-    QWidget* buttons = makeRow({makeButton(bench, Action::OpenFolder, true), makeButton(bench, Action::OpenFile),
-                                makeButton(bench, Action::Runs)});
     const auto centred = [](QWidget* part) { return LayoutPart(part, 0, Qt::AlignHCenter); };
-    QWidget* choices =
-        makeColumn({centred(steps), centred(buttons), centred(makeRecent(bench.preferences, open))}, {}, 18);
+    QLabel* purpose = makeLabel(
+        "Outline structures in CT, MR and PET, while a model learns from each case that you finish.", "muted");
+    QWidget* sources = makeRow({makeButton(bench, Action::OpenFolder), makeButton(bench, Action::OpenFile),
+                                makeButton(bench, Action::ImportDicom), makeButton(bench, Action::GetFromArchive)});
+    QLabel* dropping = makeLabel("You can also drop a folder or a scan here. Limn never changes your scans.", "fine");
+    QWidget* choices = makeColumn({centred(purpose), centred(makeButton(bench, Action::OpenDemo, true)),
+                                   centred(sources), centred(dropping), centred(makeRecent(bench.preferences, open))},
+                                  {}, 14);
+    auto* progress = new QProgressBar;
+    progress->setObjectName("demoProgress");
+    progress->setAccessibleName("Progress");
+    progress->setTextVisible(false);
+    progress->setFixedSize(300, 6);
 
     QWidget* page = makePanel("welcome");
-    QLabel* finePrint = makeLabel(researchOnly, "fine");
-    layColumn(page, {spareRoom, centred(logo), centred(title), centred(choices), spareRoom, centred(finePrint)},
+    layColumn(page,
+              {spareRoom, centred(logo), centred(title), centred(progress), centred(choices),
+               centred(makeNotes(bench, 560)), spareRoom, centred(makeLabel(researchOnly, "fine"))},
               {0, 0, 0, 12}, 12);
 
     follow(
         [=, &bench] {
+            const std::optional<double> made = bench.demoProgress();
             const bool opening = bench.session.changingCase();
-            title->setText(opening ? "Opening…" : "Click, and the outline follows");
-            choices->setVisible(!opening);
+            const char* ready = opening ? "Opening…" : "Click, and the outline follows";
+            title->setText(made ? "Making the demo's scans…" : ready);
+            progress->setValue(static_cast<int>(100 * made.value_or(0)));
+            progress->setVisible(made.has_value());
+            choices->setVisible(!opening && !made);
         },
-        bench.session.progressed);
+        bench.session.progressed, bench.demoProgress.changed);
     return page;
 }
 

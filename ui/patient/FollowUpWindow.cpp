@@ -31,7 +31,7 @@ public:
                                  "its frame of reference.",
                                  "muted"),
                              1},
-                            makeChoice("followedMeasure", plotsAxis_, {"Volume", "Long axis"})})},
+                            makeChoice("followedMeasure", "Measure to plot", plotsAxis_, {"Volume", "Long axis"})})},
                   {12, 12, 12, 10}, 8);
         connect(table_, &QTreeWidget::clicked, [this](const QModelIndex& at) {
             if (const std::optional<VoxelIndex>& voxel = voxels_.at(at.row())) bench_.crosshair.set(*voxel);
@@ -113,13 +113,14 @@ private:
     FollowedUp followed_;
     std::vector<std::optional<VoxelIndex>> voxels_;  ///< For each row.
     Setting<int> plotsAxis_;
-    Table* table_ = new Table("followUpTable", {{"Lesion"},
-                                                {"Series", 140},
-                                                {"Volume, mL", 90, Qt::AlignRight},
-                                                {"Change", 70, Qt::AlignRight},
-                                                {"Long axis, mm", 106, Qt::AlignRight},
-                                                {"Change", 70, Qt::AlignRight},
-                                                {"Max", 64, Qt::AlignRight}});
+    Table* table_ = new Table("followUpTable", "Lesions over time",
+                              {{"Lesion"},
+                               {"Series", 140},
+                               {"Volume, mL", 90, Qt::AlignRight},
+                               {"Change", 70, Qt::AlignRight},
+                               {"Long axis, mm", 106, Qt::AlignRight},
+                               {"Change", 70, Qt::AlignRight},
+                               {"Max", 64, Qt::AlignRight}});
     Plot* plot_ = new Plot("followUpPlot");
 };
 

@@ -15,14 +15,18 @@ class RegistrationControls : public QWidget {
 public:
     explicit RegistrationControls(Workbench& bench) : bench_(bench) {
         Session& session = bench.session;
-        layColumn(this,
-                  {status_,
-                   makeRow({makeChoice("registrationKind", kind_, {"Rigid", "Affine", "Deformable"}), start_,
-                            makeButton(bench, Action::ImportRegistration),
-                            makeButton("resetAlignment", "Reset", [&session] { session.send(AlignFused{}); }),
-                            spareRoom, makeChoice("alignmentCheck", check_, {"Blend", "Checkerboard", "Flicker"})}),
-                   makeNudges()},
-                  {}, 8);
+        layColumn(
+            this,
+            {status_,
+             makeRow({makeChoice("registrationKind", "Kind of registration", kind_, {"Rigid", "Affine", "Deformable"}),
+                      start_,
+                      makeButton("importRegistration", "From DICOM…",
+                                 [&bench] { bench.trigger(Action::ImportRegistration); }),
+                      makeButton("resetAlignment", "Reset", [&session] { session.send(AlignFused{}); }), spareRoom,
+                      makeChoice("alignmentCheck", "How to check the alignment", check_,
+                                 {"Blend", "Checkerboard", "Flicker"})}),
+             makeNudges()},
+            {}, 8);
         session.registrationProgressed.connect([this](const RegistrationProgressed& progress) {
             running_ = progress.finished ? std::nullopt : std::optional(progress.share);
             failure_ = toQt(progress.failure);
@@ -46,7 +50,8 @@ protected:
 private:
     [[nodiscard]] QWidget* makeNudges() {
         auto* row = new QWidget;
-        QBoxLayout* layout = layRow(row, {makeLabel("Nudge", "muted"), makeNumber("nudgeStep", step_, 0.1, 20)}, {}, 3);
+        QBoxLayout* layout = layRow(
+            row, {makeLabel("Nudge", "muted"), makeNumber("nudgeStep", "Step of a nudge", step_, 0.1, 20)}, {}, 3);
         const auto add = [&](const char* text, const QString& tip, int axis, int sign, bool turns) {
             QToolButton* button = makeSmallButton(text, text);
             button->setToolButtonStyle(Qt::ToolButtonTextOnly);

@@ -25,15 +25,17 @@ public:
             makeRow({makeButton("fuseSeries", "Fuse", [this] { showWith(Layout::Four); }),
                      makeButton("besideSeries", "Side by side", [this] { showWith(Layout::SideBySide); }),
                      makeButton("openSeries", "Open", [this] { bench_.session.send(OpenCase{chosen_}); }), spareRoom});
-        layColumn(this,
-                  {{table_, 1},
-                   choices_,
-                   makeDivider(Qt::Horizontal),
-                   makeRegistrationControls(bench),
-                   makeDivider(Qt::Horizontal),
-                   makeRow({carry, makeButton(bench, Action::ExportChannels), spareRoom,
-                            makeButton(bench, Action::ShowFollowUp)})},
-                  {12, 12, 12, 10}, 8);
+        layColumn(
+            this,
+            {{table_, 1},
+             choices_,
+             makeDivider(Qt::Horizontal),
+             makeRegistrationControls(bench),
+             makeDivider(Qt::Horizontal),
+             makeRow({carry,
+                      makeButton("exportChannels", "As channels…", [&bench] { bench.trigger(Action::ExportChannels); }),
+                      spareRoom, makeButton(bench, Action::ShowFollowUp)})},
+            {12, 12, 12, 10}, 8);
         for (QPushButton* button : findChildren<QPushButton*>()) button->setAutoDefault(false);
 
         connect(table_, &QTreeWidget::clicked, [this](const QModelIndex& at) {
@@ -105,8 +107,8 @@ private:
     std::vector<PatientSeries> series_;
     std::string chosen_;
     bool isCurrent_ = false;
-    Table* table_ =
-        new Table("seriesTable", {{"", 24}, {"Date", 96}, {"Modality", 76}, {"Series"}, {"", 96, Qt::AlignRight}});
+    Table* table_ = new Table("seriesTable", "Series",
+                              {{"", 24}, {"Date", 96}, {"Modality", 76}, {"Series"}, {"", 96, Qt::AlignRight}});
     QWidget* choices_ = nullptr;
 };
 

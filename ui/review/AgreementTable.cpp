@@ -17,12 +17,13 @@ Table::Row rowOf(const QString& what, const QString& who, double dice, const std
 }  // namespace
 
 Table* makeAgreementTable(const char* name) {
-    return new Table(name, {{"Label"},
-                            {"Readers", 150},
-                            {"Dice", 50, Qt::AlignRight},
-                            {"Surface, mm", 92, Qt::AlignRight},
-                            {"HD95, mm", 80, Qt::AlignRight},
-                            {"Δ mL", 60, Qt::AlignRight}});
+    return new Table(name, "Agreement",
+                     {{"Label"},
+                      {"Readers", 150},
+                      {"Dice", 50, Qt::AlignRight},
+                      {"Surface, mm", 92, Qt::AlignRight},
+                      {"HD95, mm", 80, Qt::AlignRight},
+                      {"Δ mL", 60, Qt::AlignRight}});
 }
 
 void showAgreement(Table& table, const std::vector<PairScore>& pairs, bool means) {

@@ -56,7 +56,7 @@ private:
 
     History history_;
     std::size_t chosen_ = 0;
-    Table* table_ = new Table("historyTable",
+    Table* table_ = new Table("historyTable", "History",
                               {{"", 32}, {"Time", 130}, {"Reader", 120}, {"Action", 84}, {"Model", 100}, {"Detail"}});
     QPushButton* restore_ = nullptr;
 };

@@ -52,6 +52,7 @@ protected:
 private:
     void layOutParts() {
         comment_->setObjectName("sendBackComment");
+        comment_->setAccessibleName("What is to be changed");
         comment_->setPlaceholderText("What is to be changed");
         readers_->setFrameShape(QFrame::NoFrame);
         readers_->setWidgetResizable(true);
@@ -61,23 +62,24 @@ private:
         merges_ = makeRow(
             {makeButton("mergeMajority", "Agree on the majority", [this] { decide(Agree{TakeReading{Majority}}); }),
              makeButton("mergeStaple", "Agree on STAPLE", [this] { decide(Agree{TakeReading{Staple}}); })});
-        QWidget* page = makeColumn({readers_,
-                                    layRow(nullptr,
-                                           {makeButton("previousDifference", "Previous", step(-1)),
-                                            makeButton("nextDifference", "Next difference", step(1)),
-                                            makeChoice("reviewPlane", plane_, {"Sagittal", "Coronal", "Axial"}),
-                                            {note_, 1}},
-                                           {}, 8),
-                                    {layRow(nullptr, {{places_, 2}, {ofCase_, 3}}, {}, 10), 1},
-                                    layRow(nullptr,
-                                           {{comment_, 1},
-                                            to_,
-                                            makeButton("sendBack", "Send back", [this] { sendBack(); }),
-                                            makeDivider(Qt::Vertical),
-                                            merges_,
-                                            makeButton("agreeOwn", "Agree on my draft", [this] { decide(Agree{}); })},
-                                           {}, 6)},
-                                   {0, 8, 0, 0}, 8);
+        QWidget* page =
+            makeColumn({readers_,
+                        layRow(nullptr,
+                               {makeButton("previousDifference", "Previous", step(-1)),
+                                makeButton("nextDifference", "Next difference", step(1)),
+                                makeChoice("reviewPlane", "Plane", plane_, {"Sagittal", "Coronal", "Axial"}),
+                                {note_, 1}},
+                               {}, 8),
+                        {layRow(nullptr, {{places_, 2}, {ofCase_, 3}}, {}, 10), 1},
+                        layRow(nullptr,
+                               {{comment_, 1},
+                                to_,
+                                makeButton("sendBack", "Send back", [this] { sendBack(); }),
+                                makeDivider(Qt::Vertical),
+                                merges_,
+                                makeButton("agreeOwn", "Agree on my draft", [this] { decide(Agree{}); })},
+                               {}, 6)},
+                       {0, 8, 0, 0}, 8);
         pages_->addTab(page, "This case");
         pages_->addTab(ofStudy_, "The study");
         layColumn(this, {pages_}, {12, 8, 12, 10});
@@ -199,11 +201,12 @@ private:
     std::vector<QLabel*> pictures_;
     QTabWidget* pages_ = new QTabWidget;
     QScrollArea* readers_ = new QScrollArea;
-    Table* places_ = new Table("differences", {{"Label"}, {"Drawn only by", 140}, {"mL", 64, Qt::AlignRight}});
+    Table* places_ =
+        new Table("differences", "Differences", {{"Label"}, {"Drawn only by", 140}, {"mL", 64, Qt::AlignRight}});
     Table *ofCase_ = makeAgreementTable("caseAgreement"), *ofStudy_ = makeAgreementTable("studyAgreement");
     QLabel* note_ = makeLabel({}, "muted", "reviewNote");
     QLineEdit* comment_ = new QLineEdit;
-    QComboBox* to_ = makeChoice("sendBackTo");
+    QComboBox* to_ = makeChoice("sendBackTo", "Send back to");
     QWidget* merges_ = nullptr;
 };
 

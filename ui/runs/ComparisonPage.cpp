@@ -131,11 +131,13 @@ ComparisonPage::~ComparisonPage() { opening_.request_stop(); }
 QWidget* ComparisonPage::makeSliceControls() {
     auto* planes = new QComboBox;
     planes->setObjectName("plane");
+    planes->setAccessibleName("Plane");
     planes->addItems({"Sagittal", "Coronal", "Axial"});
     planes->setCurrentIndex(static_cast<int>(frame_.plane));
     connect(planes, &QComboBox::activated, [this](int index) { frame_.showPlane(static_cast<render::Plane>(index)); });
     auto* slider = new QSlider(Qt::Horizontal);
     slider->setObjectName("slice");
+    slider->setAccessibleName("Slice");
     connect(slider, &QSlider::valueChanged, [this](int slice) { frame_.showSlice(slice); });
     QLabel* number = makeLabel({}, "muted");
     number->setFixedWidth(110);

@@ -48,7 +48,7 @@ private:
     }
 
     WorstCases worst_;
-    RowList* list_ = new RowList("worstCases");
+    RowList* list_ = new RowList("worstCases", "Worst cases");
     ComparisonPage* comparison_;
     TaskQueue tasks_;
 };

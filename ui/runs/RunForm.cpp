@@ -25,6 +25,7 @@ public:
     RunForm(RunBoard& board, Setting<QString>& offeredDataset) : board_(board) {
         layOutFields();
         command_->setObjectName("command");
+        command_->setAccessibleName("Command");
         command_->setReadOnly(true);
         command_->setTabChangesFocus(true);
         command_->setFixedHeight(76);
@@ -78,6 +79,8 @@ private:
         form_->addRow(makeLabel("New run", "title"));
         const auto add = [this](const char* name, QWidget* field) {
             form_->addRow(makeLabel(name, "muted"), field);
+            for (QWidget* part : field->findChildren<QWidget*>(Qt::FindDirectChildrenOnly) << field)
+                if (!part->inherits("QAbstractButton") && !part->inherits("QLabel")) part->setAccessibleName(name);
             return field;
         };
         length_->setText("50");
@@ -88,6 +91,8 @@ private:
         add("Network", network_);
         add("Device",
             makeRow({{device_, 1}, makeLabel("  Ranks", "muted"), ranks_, makeLabel("  Threads", "muted"), threads_}));
+        ranks_->setAccessibleName("Ranks");
+        threads_->setAccessibleName("Threads");
         add("Length", makeRow({length_, {unit_, 1}}));
         add("Output", withBrowser(out_, "Name the model to write", QFileDialog::AnyFile));
         add("More options", more_);

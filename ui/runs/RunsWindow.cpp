@@ -72,7 +72,7 @@ QWidget* RunsWindow::makeSide(ComparisonPage& comparison) {
 }
 
 QWidget* RunsWindow::makeRunList() {
-    auto* list = new RowList("runList");
+    auto* list = new RowList("runList", "Runs");
     list->setPlaceholder("Your trainings show here, whether they start in this window or with limn train.");
     follow(
         [this, list] {
@@ -105,7 +105,7 @@ QWidget* RunsWindow::makeRunList() {
 }
 
 QWidget* RunsWindow::makeWorstCases(ComparisonPage& comparison) {
-    auto* list = new RowList("worstCases");
+    auto* list = new RowList("worstCases", "Worst cases");
     follow(
         [this, list] {
             const ShownRun* run = board_.selectedRun();
@@ -133,9 +133,7 @@ QWidget* RunsWindow::makeNotice() {
     QWidget* banner = makePanel("banner");
     QWidget* holder = makeColumn({banner}, {pageMargins.left(), 0, pageMargins.right(), pageMargins.bottom()});
     QLabel* text = makeParagraph("", "runsNotice");
-    auto* dismiss = new QToolButton;
-    dismiss->setIcon(theme::icon("close"));
-    dismiss->setToolTip("Dismiss");
+    QToolButton* dismiss = makeIconButton("dismiss", "Dismiss", "close");
     connect(dismiss, &QToolButton::clicked, holder, &QWidget::hide);
     layRow(banner, {{text, 1}, dismiss}, {12, 6, 6, 6}, 6);
     holder->hide();

@@ -45,6 +45,7 @@ Preferences::Preferences(std::filesystem::path folder) : keys(Keymap()), folder_
     keys.changed.connect([this] { storeKeys(); });
     recent.changed.connect([this] { store("recent", recent()); });
     archives.changed.connect([this] { store("archives", archives()); });
+    guideSeen.changed.connect([this] { store("guideSeen", guideSeen()); });
     presets.changed.connect([this] {
         for (const auto& [kind, key] : kinds) store(key, encode(presets().at(kind)));
     });
@@ -55,6 +56,7 @@ void Preferences::readSettings() {
                              QSettings::IniFormat);
     recent.set(settings.value("recent").toStringList());
     archives.set(settings.value("archives").toStringList());
+    guideSeen.set(settings.value("guideSeen").toBool());
     std::map<ScanKind, render::ContrastPresets> all;
     for (const auto& [kind, key] : kinds) {
         const QJsonDocument stored = QJsonDocument::fromJson(settings.value(key).toString().toUtf8());

@@ -20,6 +20,7 @@ public:
     Setting<std::map<render::ScanKind, render::ContrastPresets>> presets;  ///< Those of fixed intensities.
     Setting<QStringList> recent;                                           ///< Studies and volumes, newest first.
     Setting<QStringList> archives;  ///< Newest first, as ArchiveForm writes them.
+    Setting<bool> guideSeen;        ///< The demo then opens without it.
 
     [[nodiscard]] std::filesystem::path keyFile() const { return folder_ / "keys.txt"; }
     /// Reads the file of keys, and tells of each line that is wrong.

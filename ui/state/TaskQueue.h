@@ -27,9 +27,11 @@ public:
             } catch (const std::exception& failure) {
                 result = [report, message = toQt(failure.what())] { report(message); };
             }
-            if (result) QMetaObject::invokeMethod(&windowThread_, result, Qt::QueuedConnection);
+            if (result) post(result);
         });
     }
+    /// From any thread to the window's.
+    void post(const Result& result) { QMetaObject::invokeMethod(&windowThread_, result, Qt::QueuedConnection); }
 
 private:
     QObject windowThread_;

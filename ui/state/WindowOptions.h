@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/Progress.h"
 #include "engine/core/archive/ArchiveServices.h"
 #include "engine/core/engine/Services.h"
 #include "engine/core/runs/CaseFiles.h"
@@ -19,10 +20,15 @@ struct DeviceDescription {
     int cudaIndex = -1;    ///< -1 is the CPU.
 };
 
+/// Makes what is missing of the demo study, and returns its folder.
+using MakeDemo = std::function<std::filesystem::path(const Progress&)>;
+
 struct WindowOptions {
     Services services{};
     std::filesystem::path open{};  ///< A study's folder, one volume, or nothing.
     bool startLearning = false;    ///< As soon as the study is open.
+    bool opensDemo = false;
+    MakeDemo makeDemo{};
     DeviceDescription device{};
     std::filesystem::path
         preferencesFolder{};          ///< For keys, presets and recent studies. runWindow gives the usual one.

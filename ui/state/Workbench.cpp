@@ -43,7 +43,14 @@ Workbench::Workbench(const WindowOptions& options)
     session.maskChanged.connect([this](const auto&...) { lesionAxes.set({}); });
     follow([this] { mixPalette(); }, labelLooksChanged, solo.changed, activeLabel.changed);
     follow([this] { sendOverwriteRule(); }, overwrite.changed, overwrittenLabel.changed);
+    guide.step.changed.connect([this] {
+        if (!guide.step()) preferences.guideSeen.set(true);
+    });
 
+    on(Action::ShowGuide, [this] { guide.start(); });
+    on(Action::Learn, [this] { session.send(SetLearning{!session.learning().isOn()}); });
+    on(Action::IncludeCrosshair, [this] { clickAtCrosshair(true); });
+    on(Action::ExcludeCrosshair, [this] { clickAtCrosshair(false); });
     on(Action::Undo, [this] { session.send(Undo{}); });
     on(Action::Redo, [this] { session.send(Redo{}); });
     on(Action::Propose, [this] { session.send(Propose{}); });
@@ -158,6 +165,11 @@ void Workbench::pickLabel() {
     activeLabel.set(active == here.end() || active + 1 == here.end() ? here.front() : active[1]);
 }
 
+void Workbench::clickAtCrosshair(bool include) {
+    if (const Label* label = labelToEdit())
+        session.send(AddPrompt{label->name, PromptKind::Click, {crosshair()}, include, toolImage().fused});
+}
+
 void Workbench::adoptCase() {
     const render::ShownCase& shown = *session.shown();
     const std::array<int, 3>& size = shown.orientation().uprightGrid().size;
@@ -258,6 +270,7 @@ void Workbench::goToNextUnsurePlace() {
 // The window asks, and not the engine, since only the window can hold a submit back until the proposal is in sight.
 void Workbench::proposeWithFirstModel() {
     if (std::exchange(couldPropose_, session.learning().canPropose) || !couldPropose_) return;
+    if (guide.step() == Guide::Step::Click) return;  // The user is about to try a click on an empty case.
     const CaseSummary* open = session.summary();
     const DraftChanged& draft = session.draft();
     const bool untouched = open != nullptr && open->state == CaseState::New && !draft.canUndo && !draft.canRedo &&

@@ -5,6 +5,7 @@
 
 #include "render/case/Palette.h"
 #include "ui/state/Display.h"
+#include "ui/state/Guide.h"
 #include "ui/state/WindowOptions.h"
 
 namespace limn::ui {
@@ -32,7 +33,9 @@ public:
     Session session;
     Preferences preferences;
     Display display;
+    Guide guide{session};
     const DeviceDescription device;
+    Setting<std::optional<double>> demoProgress;  ///< While its scans are being made.
 
     Setting<VoxelIndex> crosshair;
     Setting<std::optional<VoxelIndex>> pointer;       ///< The voxel under the mouse.
@@ -90,6 +93,7 @@ private:
     void stepLabel(int by);
     void jumpToLabel();
     void pickLabel();
+    void clickAtCrosshair(bool include);
     void goToNextUnsurePlace();
     void proposeWithFirstModel();
 

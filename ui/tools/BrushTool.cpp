@@ -29,7 +29,7 @@ public:
         follow([slider, &diameter] { slider->showShare(std::log(diameter() / least) / std::log(most / least)); },
                diameter.changed);
         return makeRow(
-            {makeNumber("diameter", diameter, least, most, "mm"), slider,
+            {makeNumber("diameter", "Brush size", diameter, least, most, "mm"), slider,
              makeSwitch("sphere", bench_.sphereBrush, "Sphere", "sphere", "Reach into the neighbouring slices"),
              makeOptionalRange(bench_)});
     }

@@ -47,7 +47,7 @@ struct SmoothFilter {
     Setting<double> sigmaMm{2};
 
     QWidget* controls(Workbench& /*bench*/) {
-        return makeRow({makeLabel("Strength", "muted"), makeNumber("sigma", sigmaMm, 0.1, 20, "mm")});
+        return makeRow({makeLabel("Strength", "muted"), makeNumber("sigma", "Strength", sigmaMm, 0.1, 20, "mm")});
     }
     Smooth tool(const std::string& label, Workbench& /*bench*/) { return {label, sigmaMm()}; }
 };
@@ -63,8 +63,8 @@ struct MarginFilter {
             if (const auto shown = bench.session.shown()) achieved->setText(toQt(describeMargin(mm(), shown->image())));
         };
         follow(describe, mm.changed, bench.session.caseOpened);
-        return makeRow({makeChoice("direction", shrinks, {"Grow by", "Shrink by"}),
-                        makeNumber("margin", mm, 0.1, 100, "mm"), achieved});
+        return makeRow({makeChoice("direction", "Grow or shrink", shrinks, {"Grow by", "Shrink by"}),
+                        makeNumber("margin", "Margin", mm, 0.1, 100, "mm"), achieved});
     }
     Margin tool(const std::string& label, Workbench& /*bench*/) { return {label, shrinks() != 0 ? -mm() : mm()}; }
 };
@@ -74,10 +74,11 @@ struct CombineFilter {
     QComboBox* others = nullptr;
 
     QWidget* controls(Workbench& bench) {
-        others = makeChoice("combineWith");
+        others = makeChoice("combineWith", "Other label");
         others->setFixedWidth(140);
         follow([this, &bench] { listLabels(*others, bench.session.labels()); }, bench.session.labelsChanged);
-        return makeRow({makeChoice("combineHow", how, {"Copy", "Add", "Subtract", "Intersect with"}), others});
+        return makeRow(
+            {makeChoice("combineHow", "How to combine", how, {"Copy", "Add", "Subtract", "Intersect with"}), others});
     }
     Combine tool(const std::string& label, Workbench& /*bench*/) {
         return {label, others->currentText().toStdString(), static_cast<Combine::How>(how())};

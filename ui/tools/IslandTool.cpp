@@ -11,7 +11,7 @@ public:
 
     [[nodiscard]] bool editsActiveLabel() const override { return false; }
     [[nodiscard]] QWidget* makeOptions() override {
-        return makeChoice("islandAction", action_,  // In the order of IslandAction.
+        return makeChoice("islandAction", "What to do with islands", action_,  // In the order of IslandAction.
                           {"Keep only this piece", "Remove this piece", "Give it the active label"});
     }
 

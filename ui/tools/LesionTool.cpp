@@ -11,11 +11,11 @@ public:
     explicit LesionTool(Workbench& bench) : Tool(bench, "Click on uptake, also in the MIP · right erases") {}
 
     [[nodiscard]] QWidget* makeOptions() override {
-        QWidget *percent = makeNumber("lesionPercent", percent_, 1, 99, "%"),
-                *value = makeNumber("lesionValue", value_, 0, 1e9);
+        QWidget *percent = makeNumber("lesionPercent", "Share of the maximum", percent_, 1, 99, "%"),
+                *value = makeNumber("lesionValue", "Fixed value", value_, 0, 1e9);
         QLabel* units = makeLabel({}, "muted", "lesionUnits");
-        QWidget* row = makeRow({makeChoice("lesionRule", isFixed_, {"Of its maximum", "Fixed value"}), percent, value,
-                                units, makeButton(bench_, Action::FindUptake)});
+        QWidget* row = makeRow({makeChoice("lesionRule", "Rule", isFixed_, {"Of its maximum", "Fixed value"}), percent,
+                                value, units, makeButton(bench_, Action::FindUptake)});
         follow(
             [=, this] {
                 percent->setVisible(isFixed_() == 0);

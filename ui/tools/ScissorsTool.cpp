@@ -17,8 +17,9 @@ public:
 
     [[nodiscard]] bool editsActiveLabel() const override { return allLabels_() == 0; }
     [[nodiscard]] QWidget* makeOptions() override {
-        return makeRow({makeChoice("side", outside_, {"Erase inside", "Erase outside"}),
-                        makeChoice("cutLabels", allLabels_, {"The active label", "All visible labels"})});
+        return makeRow(
+            {makeChoice("side", "Side to erase", outside_, {"Erase inside", "Erase outside"}),
+             makeChoice("cutLabels", "Labels to cut", allLabels_, {"The active label", "All visible labels"})});
     }
 
     void press(const Pointer& pointer) override {

@@ -13,7 +13,7 @@ constexpr std::array planes{std::pair(render::Plane::Axial, "axial"), std::pair(
                             std::pair(render::Plane::Sagittal, "sagittal")};
 
 QWidget* makeRangeEnd(Workbench& bench, const char* name, const char* caption, Setting<double>& end) {
-    QDoubleSpinBox* number = makeNumber(name, end, -1e12, 1e12);
+    QDoubleSpinBox* number = makeNumber(name, QString("Range ") + caption, end, -1e12, 1e12);
     number->setFixedWidth(62);
     const auto whole = [&bench] {
         const Image* image = bench.session.shown() ? &bench.toolImage().image : nullptr;
@@ -79,7 +79,7 @@ std::optional<IntensityRange> optionalRange(const Workbench& bench) {
 QWidget* PlaneChoice::makeControl(const QString& none, const QString& each) {
     QStringList choices{none};
     for (const auto& [plane, name] : planes) choices << each.arg(name);
-    return makeChoice("plane", choice_, choices);
+    return makeChoice("plane", "Plane", choice_, choices);
 }
 
 std::optional<int> PlaneChoice::fileAxis(const Workbench& bench) const {

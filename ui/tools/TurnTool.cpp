@@ -27,8 +27,9 @@ public:
 
     [[nodiscard]] bool edits() const override { return false; }
     [[nodiscard]] QWidget* makeOptions() override {
-        return makeRow({makeLabel("Slab", "muted"), makeNumber("slabMm", slabMm_, 0, Reformat::thickestMm, "mm"),
-                        makeChoice("slab", slab_, {"Maximum", "Minimum", "Mean"}),
+        return makeRow({makeLabel("Slab", "muted"),
+                        makeNumber("slabMm", "Thickness of the slab", slabMm_, 0, Reformat::thickestMm, "mm"),
+                        makeChoice("slab", "Kind of slab", slab_, {"Maximum", "Minimum", "Mean"}),
                         makeButton(bench_, Action::Straighten)});
     }
 

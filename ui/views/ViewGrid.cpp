@@ -75,11 +75,12 @@ private:
     void add(View view, SceneWidget* widget, const char* name) {
         views_[view] = widget;
         widget->setObjectName(name);
+        widget->setAccessibleName(QString(name) + " view");
         widget->installEventFilter(this);
         widget->painted.connect([this] { notePainted(); });
 
-        QToolButton* enlarge = makeSmallButton("enlarge", {}, "enlarge");
-        enlarge->setToolButtonStyle(Qt::ToolButtonIconOnly);
+        QToolButton* enlarge = makeIconButton("enlarge", "Enlarge this view", "enlarge");
+        enlarge->setFocusPolicy(Qt::NoFocus);  // It has a key.
         enlarge->setIconSize({13, 13});
         enlarge->setCursor(Qt::ArrowCursor);
         followKeys(bench_, Action::Enlarge, *enlarge);

@@ -18,7 +18,7 @@ void bind(QAbstractButton& button, Workbench& bench, Action action) {
     followKeys(bench, action, button);
     button.setIcon(theme::icon(binding.icon));
     button.setIconSize({18, 18});
-    button.setFocusPolicy(Qt::NoFocus);
+    button.setFocusPolicy(Qt::TabFocus);
     QObject::connect(&button, &QAbstractButton::clicked, [&bench, action] { bench.trigger(action); });
 }
 
@@ -62,6 +62,7 @@ QToolButton* makeToolButton(Workbench& bench, Action action, bool withText) {
 
 QPushButton* makeButton(Workbench& bench, Action action, bool primary) {
     auto* button = new OnceButton;
+    button->setAutoDefault(false);
     bind(*button, bench, action);
     button->setText(" " + button->text());
     button->setProperty("primary", primary);
@@ -79,8 +80,9 @@ void followKeys(Workbench& bench, Action action, QWidget& widget) {
 
 QPushButton* makeButton(const char* name, const QString& text, const std::function<void()>& clicked) {
     auto* button = new QPushButton(text);
+    button->setAutoDefault(false);  // In a dialog, Enter in a field would press it.
     button->setObjectName(name);
-    button->setFocusPolicy(Qt::NoFocus);
+    button->setFocusPolicy(Qt::TabFocus);
     if (clicked) QObject::connect(button, &QPushButton::clicked, clicked);
     return button;
 }
@@ -90,10 +92,17 @@ QToolButton* makeSmallButton(const char* name, const QString& text, const char* 
     button->setObjectName(name);
     button->setProperty("role", "small");
     button->setText(text);
-    button->setFocusPolicy(Qt::NoFocus);
+    button->setFocusPolicy(Qt::TabFocus);
     if (icon == nullptr) return button;
     button->setIcon(theme::icon(icon));
     button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    return button;
+}
+
+QToolButton* makeIconButton(const char* name, const QString& title, const char* icon) {
+    QToolButton* button = makeSmallButton(name, title, icon);
+    button->setToolButtonStyle(Qt::ToolButtonIconOnly);
+    button->setToolTip(title);
     return button;
 }
 

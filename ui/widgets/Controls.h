@@ -9,7 +9,8 @@
 #include "ui/state/Workbench.h"
 #include "ui/theme/Text.h"
 
-// Small parts of panels. None takes the keyboard, which stays with the window. The theme styles them by name and role.
+// Small parts of panels. Tab reaches each, but a click leaves the keyboard with the window. A `name` is for the theme
+// and the tests, and a `title` for screen readers.
 namespace limn::ui {
 
 /// Always plain text.
@@ -20,9 +21,10 @@ namespace limn::ui {
 [[nodiscard]] QPushButton* makeButton(Workbench& bench, Action action, bool primary = false);
 /// Keeps the action's name and keys in the widget's tooltip.
 void followKeys(Workbench& bench, Action action, QWidget& widget);
-/// These two are for what has no action and no key.
+/// These three are for what has no action and no key.
 [[nodiscard]] QPushButton* makeButton(const char* name, const QString& text, const std::function<void()>& clicked);
 [[nodiscard]] QToolButton* makeSmallButton(const char* name, const QString& text, const char* icon = nullptr);
+[[nodiscard]] QToolButton* makeIconButton(const char* name, const QString& title, const char* icon);
 
 /// In plain text, with Cancel among its answers. It deletes itself once it is answered.
 [[nodiscard]] QMessageBox* makeQuestion(QWidget* window, const QString& title, const QString& text,

@@ -15,15 +15,17 @@ constexpr int sliderSteps = 1000;
 
 }  // namespace
 
-QDoubleSpinBox* makeNumber(const char* name, Setting<double>& setting, double least, double most, const QString& unit) {
+QDoubleSpinBox* makeNumber(const char* name, const QString& title, Setting<double>& setting, double least, double most,
+                           const QString& unit) {
     auto* number = new QDoubleSpinBox;
     number->setObjectName(name);
+    number->setAccessibleName(title);
     number->setRange(least, most);
     number->setDecimals(1);
     number->setSuffix(unit.isEmpty() ? unit : " " + unit);
     number->setButtonSymbols(QAbstractSpinBox::NoButtons);
     number->setAlignment(Qt::AlignRight);
-    number->setFocusPolicy(Qt::ClickFocus);
+    number->setFocusPolicy(Qt::StrongFocus);
     number->setFixedWidth(74);
     follow(
         [number, &setting] {
@@ -47,16 +49,17 @@ void fitToIntensities(QDoubleSpinBox& number, double least, double most) {
     number.setSingleStep(std::pow(10, -decimals));
 }
 
-QComboBox* makeChoice(const char* name) {
+QComboBox* makeChoice(const char* name, const QString& title) {
     auto* choice = new QComboBox;
     choice->setObjectName(name);
-    choice->setFocusPolicy(Qt::NoFocus);
+    choice->setAccessibleName(title);
+    choice->setFocusPolicy(Qt::TabFocus);
     choice->setMaxVisibleItems(20);
     return choice;
 }
 
-QComboBox* makeChoice(const char* name, Setting<int>& setting, const QStringList& choices) {
-    QComboBox* choice = makeChoice(name);
+QComboBox* makeChoice(const char* name, const QString& title, Setting<int>& setting, const QStringList& choices) {
+    QComboBox* choice = makeChoice(name, title);
     choice->addItems(choices);
     follow([choice, &setting] { choice->setCurrentIndex(setting()); }, setting.changed);
     QObject::connect(choice, &QComboBox::activated, [&setting](int index) { setting.set(index); });
@@ -94,9 +97,10 @@ ShareSlider::ShareSlider(const char* name, const QString& tip, const std::functi
     : QSlider(Qt::Horizontal) {
     setObjectName(name);
     setToolTip(tip);
+    setAccessibleName(tip);
     setRange(0, sliderSteps);
     setSingleStep(sliderSteps / 100);
-    setFocusPolicy(Qt::NoFocus);
+    setFocusPolicy(Qt::TabFocus);
     connect(this, &QSlider::valueChanged, [moved](int step) { moved(static_cast<double>(step) / sliderSteps); });
 }
 

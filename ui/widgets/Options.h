@@ -12,14 +12,15 @@
 // Controls that show a setting and change it.
 namespace limn::ui {
 
-/// Has the keyboard only from a click until Enter.
-[[nodiscard]] QDoubleSpinBox* makeNumber(const char* name, Setting<double>& setting, double least, double most,
-                                         const QString& unit = {});
+/// Gives the keyboard back at Enter.
+[[nodiscard]] QDoubleSpinBox* makeNumber(const char* name, const QString& title, Setting<double>& setting, double least,
+                                         double most, const QString& unit = {});
 /// Gives a number the range, the decimals and the step that suit intensities between these two.
 void fitToIntensities(QDoubleSpinBox& number, double least, double most);
 
-[[nodiscard]] QComboBox* makeChoice(const char* name);
-[[nodiscard]] QComboBox* makeChoice(const char* name, Setting<int>& setting, const QStringList& choices);
+[[nodiscard]] QComboBox* makeChoice(const char* name, const QString& title);
+[[nodiscard]] QComboBox* makeChoice(const char* name, const QString& title, Setting<int>& setting,
+                                    const QStringList& choices);
 /// Fills it with their names, after `none` if that is given. What was chosen stays so.
 void listLabels(QComboBox& choice, const LabelScheme& labels, const QString& none = {});
 [[nodiscard]] QToolButton* makeSwitch(const char* name, Setting<bool>& setting, const QString& text, const char* icon,

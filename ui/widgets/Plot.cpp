@@ -32,6 +32,8 @@ Plot::Plot(const char* name) {
 }
 
 void Plot::setChart(Chart chart) {
+    setAccessibleName(chart.title);
+    setAccessibleDescription(chart.note);
     chart_ = std::move(chart);
     setToolTip(plainTip(chart_.note));
     update();

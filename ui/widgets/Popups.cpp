@@ -28,9 +28,9 @@ QToolButton* makeMenuButton(const char* name, const QString& text, const char* i
     button->setText(text);
     button->setIcon(theme::icon(icon));
     button->setIconSize({18, 18});
-    button->setToolButtonStyle(text.isEmpty() ? Qt::ToolButtonIconOnly : Qt::ToolButtonTextBesideIcon);
+    button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     button->setPopupMode(QToolButton::InstantPopup);
-    button->setFocusPolicy(Qt::NoFocus);
+    button->setFocusPolicy(Qt::TabFocus);
     auto* menu = new QMenu(button);
     QObject::connect(menu, &QMenu::aboutToShow, [menu, fill] {
         qDeleteAll(menu->findChildren<QMenu*>(Qt::FindDirectChildrenOnly));

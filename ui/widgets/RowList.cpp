@@ -26,6 +26,7 @@ public:
     }
     [[nodiscard]] QVariant data(const QModelIndex& at, int role) const override {
         if (role == Qt::SizeHintRole) return QSize(1, list_.rowHeight());
+        if (role == Qt::AccessibleDescriptionRole) return list_.rows_[at.row()].detail;
         return role == Qt::DisplayRole ? list_.rows_[at.row()].text : QVariant();
     }
     using QAbstractListModel::beginResetModel, QAbstractListModel::endResetModel;
@@ -34,10 +35,11 @@ private:
     const RowList& list_;
 };
 
-RowList::RowList(const char* name) : model_(new Model(this)) {
+RowList::RowList(const char* name, const QString& title) : model_(new Model(this)) {
     setObjectName(name);
+    setAccessibleName(title);
     setModel(model_);
-    setFocusPolicy(Qt::NoFocus);
+    setFocusPolicy(Qt::TabFocus);
     setSelectionMode(NoSelection);
     setUniformItemSizes(true);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
@@ -51,9 +53,11 @@ void RowList::setRows(std::vector<Row> rows) {
         return static_cast<int>(std::ranges::find(all, true, &Row::current) - all.begin());
     };
     const bool resized = rows.size() != rows_.size();
+    const int focused = currentIndex().row();
     if (resized) model_->beginResetModel();
     const int before = currentRowOf(std::exchange(rows_, std::move(rows))), now = currentRowOf(rows_);
     if (resized) model_->endResetModel();
+    if (resized && hasFocus()) setCurrentIndex(model_->index(std::min(focused, count() - 1)));
     if ((now != before || resized) && now < count())
         for (const int row : {std::min(now + 1, count() - 1), now})
             scrollTo(model_->index(row));  // And what comes next.
@@ -93,6 +97,13 @@ void RowList::paintEvent(QPaintEvent* /*event*/) {
     const int first = std::max(0, indexAt({0, 0}).row());
     const int end = std::min(count(), first + viewport()->height() / rowHeight() + 2);
     for (int index = first; index < end; ++index) paintRow(painter, index);
+    if (const int row = currentIndex().row(); hasFocus() && row >= 0) {
+        const bool onButton = focusedButton_ >= 0 && focusedButton_ < std::ssize(rows_[row].buttons);
+        painter.setPen(theme::text);
+        painter.setBrush(Qt::NoBrush);
+        painter.drawRoundedRect(
+            QRectF(onButton ? buttonRect(row, focusedButton_) : rowRect(row)).adjusted(0.5, 0.5, -0.5, -0.5), 4, 4);
+    }
 }
 
 void RowList::paintRow(QPainter& painter, int index) const {
@@ -143,6 +154,32 @@ void RowList::paintPicture(QPainter& painter, int index, const QRect& place) con
     fitted.moveCenter(place.center());
     painter.drawImage(
         fitted, picture.scaled(fitted.size() * devicePixelRatio(), Qt::IgnoreAspectRatio, Qt::SmoothTransformation));
+}
+
+void RowList::keyPressEvent(QKeyEvent* event) {
+    const int row = currentIndex().row();
+    if (row < 0 && count() > 0) setCurrentIndex(model_->index(0));
+    if (row < 0 || (event->modifiers() & ~Qt::KeypadModifier) != 0) return event->ignore();
+    const int lastButton = static_cast<int>(rows_[row].buttons.size()) - 1;
+    focusedButton_ = std::min(focusedButton_, lastButton);
+    viewport()->update();
+    switch (event->key()) {
+        case Qt::Key_Up:
+        case Qt::Key_Down:
+            focusedButton_ = -1;
+            return setCurrentIndex(
+                model_->index(std::clamp(row + (event->key() == Qt::Key_Up ? -1 : 1), 0, count() - 1)));
+        case Qt::Key_Left:
+        case Qt::Key_Right:
+            focusedButton_ = std::clamp(focusedButton_ + (event->key() == Qt::Key_Left ? -1 : 1), -1, lastButton);
+            return;
+        case Qt::Key_Space:
+        case Qt::Key_Return:
+        case Qt::Key_Enter:
+            return focusedButton_ < 0 ? rowClicked(row) : buttonClicked(row, focusedButton_);
+        default:
+            event->ignore();
+    }
 }
 
 void RowList::mousePressEvent(QMouseEvent* event) {

@@ -26,7 +26,7 @@ public:
         bool operator==(const Row&) const = default;
     };
 
-    explicit RowList(const char* name);
+    RowList(const char* name, const QString& title);
 
     void setRows(std::vector<Row> rows);
     [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
@@ -44,6 +44,8 @@ public:
 
 protected:
     void paintEvent(QPaintEvent* event) override;
+    /// Up and Down go to a row, Left and Right to one of its buttons, and Enter or Space clicks there.
+    void keyPressEvent(QKeyEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseDoubleClickEvent(QMouseEvent* event) override;
     bool viewportEvent(QEvent* event) override;
@@ -58,6 +60,7 @@ private:
 
     std::vector<Row> rows_;
     Model* model_;
+    int focusedButton_ = -1;  ///< In the row that has the keyboard. -1 is the row itself.
     QString placeholder_;
     std::function<QImage(int)> pictureOf_;
 };

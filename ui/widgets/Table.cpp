@@ -1,6 +1,7 @@
 #include "ui/widgets/Table.h"
 
 #include <QHeaderView>
+#include <QKeyEvent>
 #include <QPainter>
 #include <QStyledItemDelegate>
 #include <algorithm>
@@ -30,9 +31,10 @@ public:
 
 }  // namespace
 
-Table::Table(const char* name, std::vector<Column> all) : columns_(std::move(all)) {
+Table::Table(const char* name, const QString& title, std::vector<Column> all) : columns_(std::move(all)) {
     setObjectName(name);
-    setFocusPolicy(Qt::NoFocus);
+    setAccessibleName(title);
+    setFocusPolicy(Qt::TabFocus);
     setSelectionMode(NoSelection);
     setRootIsDecorated(false);
     setUniformRowHeights(true);
@@ -48,6 +50,13 @@ Table::Table(const char* name, std::vector<Column> all) : columns_(std::move(all
         header()->setSectionResizeMode(index, column.width > 0 ? QHeaderView::Fixed : QHeaderView::Stretch);
         if (column.width > 0) header()->resizeSection(index, column.width);
     }
+}
+
+void Table::keyPressEvent(QKeyEvent* event) {
+    const bool clicks =
+        event->key() == Qt::Key_Space || event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter;
+    if (!clicks || currentItem() == nullptr) return QTreeWidget::keyPressEvent(event);
+    Q_EMIT clicked(currentIndex());
 }
 
 void Table::setRows(const std::vector<Row>& rows) {

@@ -23,10 +23,16 @@ public:
     };
     using Row = std::vector<Cell>;
 
-    Table(const char* name, std::vector<Column> all);
+    Table(const char* name, const QString& title, std::vector<Column> all);
 
     /// Keeps the scroll position.
     void setRows(const std::vector<Row>& rows);
+
+protected:
+    /// Qt's own would make the first row current, which buttons would take for the user's choice.
+    void focusInEvent(QFocusEvent* /*event*/) override { viewport()->update(); }
+    /// Enter and Space click the current row.
+    void keyPressEvent(QKeyEvent* event) override;
 
 private:
     std::vector<Column> columns_;

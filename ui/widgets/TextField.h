@@ -13,7 +13,7 @@ public:
     TextField(const char* name, const QString& placeholder) {
         setObjectName(name);
         setPlaceholderText(placeholder);
-        setFocusPolicy(Qt::ClickFocus);
+        setAccessibleName(QString(placeholder).remove('+').trimmed());
     }
 
     Signal<> entered, escaped;

@@ -53,22 +53,24 @@ std::vector<Cause> slowStages(const EpochReport& epoch, bool onGpu) {
     if (cache.disk.cases > 0)
         add(wait - reading - scenes, 0.1,
             "waiting for the disk: the cache " + cacheHolds(cache, cache.device.cases + cache.pinned.cases) +
-                "; allow it more with --cache-memory or --cache-rate, or put --cache-dir on a faster disk");
+                "; more free memory or a faster disk would shorten that (--cache-memory, --cache-rate, --cache-dir)");
     else
-        add(wait - reading - scenes, 0.2, "waiting between steps; --trace shows when");
+        add(wait - reading - scenes, 0.2,
+            "waiting between steps; closing other programs may shorten that (--trace shows when)");
 
     add(epoch.secondsIn(Stage::Transfer), 0.2,
         onGpu && cache.pinned.cases + cache.disk.cases > 0
             ? "copying patches to the GPU, which " + cacheHolds(cache, cache.device.cases) +
-                  "; allow it more with --cache-memory or --cache-rate"
+                  "; more free memory on it would shorten that (--cache-memory, --cache-rate)"
             : "copying cases into the cache; each is copied only once, so later epochs will be quicker");
-    const std::string faster = onGpu ? "; --trace shows each step" : "; more cores or a GPU would shorten that";
+    const std::string faster = onGpu ? "; a faster GPU would shorten that (--trace shows each step)"
+                                     : "; more cores or a GPU would shorten that";
     add(epoch.secondsIn(Stage::Augment), 0.3, "on augmentation" + mostlyOn(epoch, Stage::Augment) + faster);
     add(epoch.secondsIn(Stage::Clicks), 0.3, "simulating clicks" + mostlyOn(epoch, Stage::Clicks) + faster);
     add(epoch.secondsIn(Stage::Sync), 0.3,
-        "waiting for other ranks; look for one that is slower than the rest, or try a larger --batch-size");
+        "waiting for other ranks; look for one that is slower than the rest, or try larger batches (--batch-size)");
     add(epoch.secondsIn(Stage::Validate), 0.3,
-        "on validation; fewer held-out cases (--validation) or less --overlap would shorten that");
+        "on validation; fewer held-out cases would shorten that (--validation, or less --overlap)");
     add(epoch.secondsIn(Stage::Save), 0.2, "saving the model; a faster disk for it would shorten that");
     return causes;
 }
@@ -88,15 +90,16 @@ std::optional<Cause> sharedCores(const CpuLoad& cpu, const Circumstances& circum
                      std::format("{} sharing your {}, and this one had {:.1f}; it takes them back when the other{}.",
                                  otherRuns(cpu.otherRuns), cores, cpu.own,
                                  cpu.otherRuns == 1 ? " ends or is paused" : "s end or are paused")};
-    return Cause{cost,
-                 std::format("Another process is using {:.1f} of your {}; stop it, or lower its priority with renice.",
-                             cpu.others, cores)};
+    return Cause{
+        cost,
+        std::format("Another process is using {:.1f} of your {}; training is faster once that rests or is closed.",
+                    cpu.others, cores)};
 }
 
 std::optional<Cause> troubledGpu(const GpuSample& gpu, int runs) {
     if (runs > 0)
         return Cause{mostEstimated,
-                     otherRuns(runs) + " using the same GPU; pause one, or choose another GPU with --device."};
+                     otherRuns(runs) + " using the same GPU; pause one of them (--device chooses another GPU)."};
     const std::string throttling = gpu.throttling.value_or("");
     if (!throttling.empty() && throttling != powerLimitThrottling)
         return Cause{0.25, "The GPU is throttled (" + throttling + "); check its cooling and its power."};
@@ -105,7 +108,7 @@ std::optional<Cause> troubledGpu(const GpuSample& gpu, int runs) {
     const auto total = static_cast<double>(*gpu.memoryTotalBytes);
     if (others < std::max(2e9, total / 4)) return std::nullopt;
     return Cause{0.1, std::format("Other programs hold {:.1f} of the GPU's {:.1f} GB, and may be slowing it; close "
-                                  "them, or choose another GPU with --device.",
+                                  "them (--device chooses another GPU).",
                                   others / 1e9, total / 1e9)};
 }
 
@@ -128,6 +131,11 @@ std::string describeBottleneck(const EpochReport& epoch, const Circumstances& ci
           circumstances.gpu ? troubledGpu(*circumstances.gpu, circumstances.otherRunsOnGpu) : std::nullopt})
         if (cause) causes.push_back(*cause);
     return causes.empty() ? healthy(epoch, circumstances.gpu) : std::ranges::max(causes, {}, &Cause::cost).sentence;
+}
+
+std::string withoutOptions(const std::string& bottleneck) {
+    const std::size_t options = bottleneck.find(" (--");
+    return options == std::string::npos ? bottleneck : bottleneck.substr(0, options) + '.';
 }
 
 }  // namespace limn

@@ -58,6 +58,9 @@ private slots:
         QCOMPARE(sentence.left(start.size()), start);
         QVERIFY(sentence.endsWith('.') && !sentence.contains(". "));
         QVERIFY(sentence.startsWith("Nothing") || sentence.contains("; "));  // The remedy.
+        const QString inWindow = QString::fromStdString(withoutOptions(sentence.toStdString()));
+        QVERIFY(!inWindow.contains("--") && inWindow.endsWith('.') &&
+                inWindow.contains("; ") == sentence.contains("; "));
     }
 
     void saysNothingOfAnEpochThatTookNoTime() { QCOMPARE(describeBottleneck({}, {}), ""); }
