@@ -29,8 +29,10 @@ void resliceWithVtk(vtkImageReslice& filter, const Value* volume, const Grid& gr
     const auto stepTo = [&](int column, int row, int next) {
         return plus(plane.exactVoxel(column, row, slice + next), origin, -1);
     };
+    // VTK shifts a slab by one slice if it runs backwards along an axis of the volume.
+    const Vector3 across = stepTo(0, 0, dot(stepTo(0, 0, 1), {1, 1, 1}) < 0 ? -1 : 1);
     filter.SetInputData(input);
-    filter.SetResliceAxesDirectionCosines(stepTo(1, 0, 0).data(), stepTo(0, 1, 0).data(), stepTo(0, 0, 1).data());
+    filter.SetResliceAxesDirectionCosines(stepTo(1, 0, 0).data(), stepTo(0, 1, 0).data(), across.data());
     filter.SetResliceAxesOrigin(origin.data());
     filter.SetOutputOrigin(0, 0, 0);
     filter.SetOutputSpacing(1, 1, 1);

@@ -237,7 +237,7 @@ def test_a_template_gives_standard_names_with_their_codes(do):
 
 
 def test_the_standard_codes_are_dicoms(do):
-    codes = reader("pydicom").sr.codedict.codes.SCT
+    codes = reader("pydicom.sr.codedict").codes.SCT
     meanings = {}
     for name in codes.dir():
         code = getattr(codes, name)

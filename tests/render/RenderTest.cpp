@@ -108,6 +108,26 @@ private slots:
         }
     }
 
+    void aSlabIsCentredOnItsSliceHoweverTheScanIsStored() {
+        for (const std::array<int, 3> axes : {std::array{0, 1, 2}, {2, 0, 1}, {1, 2, 0}})
+            for (unsigned flips = 0; flips < 8; ++flips) {
+                Image image = phantom::make({axes, flips});
+                for (std::size_t at = 0; at < image.voxels.size(); ++at) {
+                    const VoxelIndex place = phantom::placeOf(image.grid, image.grid.voxelOf(at));
+                    image.voxels[at] = static_cast<float>(place.i + place.j + place.k);
+                }
+                // On a ramp, the mean of a centred slab is its middle slice.
+                for (const Plane view : {Plane::Axial, Plane::Coronal, Plane::Sagittal}) {
+                    const Orientation orientation(image.grid);
+                    std::vector<float> slice, slab;
+                    reslice(image, 0, SlicePlane(view, orientation), 12, slice);
+                    reslice(image, 0, SlicePlane(view, orientation, {.slabMm = 10, .slab = Reformat::Slab::Mean}), 12,
+                            slab);
+                    QVERIFY(std::ranges::equal(slice, slab, [](float a, float b) { return std::abs(a - b) < 1e-3; }));
+                }
+            }
+    }
+
     void aSlabCombinesTheSlicesAroundItsMiddle() {
         const Image image = phantom::make({{2, 0, 1}, 5});
         using enum Reformat::Slab;

@@ -52,7 +52,7 @@ Draft::Draft(LayeredMask base, std::vector<Edit> edits, std::size_t applied)
         for (const Prompt& prompt : edit.promptsAdded) lastPromptId_ = std::max(lastPromptId_, prompt.id);
     for (const LabelValue label : extents().values()) firstDigests_[label] = extents().digest(label);
     for (; position_ < applied; ++position_) applyToMaskAndPrompts(edits_[position_]);
-    findByHand();
+    std::ignore = byHand();  // Now, since a case may be loaded ahead on another thread.
 }
 
 std::uint64_t Draft::firstDigest(LabelValue label) const {
@@ -96,24 +96,31 @@ void Draft::push(Edit edit) {
 }
 
 std::vector<Run> Draft::stepTowards(std::size_t position) {
-    Edit edit = position < position_ ? reversed(edits_[--position_]) : edits_[position_++];
+    const bool undoes = position < position_;
+    Edit edit = undoes ? reversed(edits_[--position_]) : edits_[position_++];
+    // A flag from before a label was separated may belong to another layer than the run that brings it back.
+    if (undoes && !layers_.overlapping().empty() && std::ranges::any_of(edit.runs, &Run::byHandAfter)) byHand_.reset();
     apply(edit);
     return std::move(edit.runs);
 }
 
 void Draft::separate(LabelValue label) {
     layers_.separate(label);
-    findByHand();
+    byHand_.reset();
 }
 
-void Draft::findByHand() {
-    byHand_.clear();
-    for (auto& [layer, net] : byHandChangesOf(applied(), layers_)) byHand_[layer] = std::move(net.added);
+const std::map<LayerId, Spans>& Draft::byHand() const {
+    if (byHand_) return *byHand_;
+    std::map<LayerId, Spans> found;
+    for (auto& [layer, net] : byHandChangesOf(applied(), layers_)) found[layer] = std::move(net.added);
+    return byHand_.emplace(std::move(found));
 }
 
 void Draft::apply(const Edit& edit) {
     applyToMaskAndPrompts(edit);
-    for (const auto& [layer, net] : byHandChangesOf({&edit, 1}, layers_)) amend(byHand_[layer], net.removed, net.added);
+    if (!byHand_) return;
+    for (const auto& [layer, net] : byHandChangesOf({&edit, 1}, layers_))
+        amend((*byHand_)[layer], net.removed, net.added);
 }
 
 void Draft::applyToMaskAndPrompts(const Edit& edit) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -59,11 +60,11 @@ private:
 
     void apply(const Edit& edit);
     void applyToMaskAndPrompts(const Edit& edit);
-    void findByHand();
+    [[nodiscard]] const std::map<LayerId, Spans>& byHand() const;
 
     LayeredMask layers_;
     std::map<LabelValue, std::uint64_t> firstDigests_;
-    std::map<LayerId, Spans> byHand_;
+    mutable std::optional<std::map<LayerId, Spans>> byHand_;  ///< Worked out from the history when it is missing.
     mutable LabelMap painted_;  ///< The overlapping label that a model last asked for, and its voxels.
     mutable Spans paintedVoxels_;
     std::map<PromptId, StandingPrompt> prompts_;

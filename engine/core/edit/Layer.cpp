@@ -11,8 +11,8 @@ LabelValue Layer::at(VoxelIndex voxel) const {
 
 const Spans& Layer::byHand() const {
     static const Spans none;
-    const auto found = draft_->byHand_.find(id_);
-    return found != draft_->byHand_.end() ? found->second : none;
+    const auto found = draft_->byHand().find(id_);
+    return found != draft_->byHand().end() ? found->second : none;
 }
 
 const LabelMap& Layer::mask() const {

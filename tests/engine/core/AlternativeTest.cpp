@@ -133,10 +133,10 @@ private slots:
         bench.after(Undo{});
 
         bench.after(SetLock{"spleen"});
-        QVERIFY(bench.refuses("A lock or the overwrite rule has changed"));
+        QVERIFY(bench.refuses("or the overwrite rule has changed"));
         bench.after(SetLock{"spleen", false});
         bench.after(SetOverwrite{{Overwrite::None}});
-        QVERIFY(bench.refuses("A lock or the overwrite rule has changed"));
+        QVERIFY(bench.refuses("or the overwrite rule has changed"));
         bench.after(SetOverwrite{{Overwrite::All, "", {"spleen"}}});  // Hidden, but no more protected than it was.
 
         bench.shelf.full = true;

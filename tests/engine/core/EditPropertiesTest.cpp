@@ -180,7 +180,7 @@ private slots:
             use(FillBetweenSlices{"c"});
             desk.paint({3, false}, {1.2}, storage.stored(Voxels{{9, 6, 3}}));
             use(FillHoles{"c", storage.storedAxis(1)});
-            use(Margin{"a", 2.3});
+            use(Margin{"a", 2.3, true});
             use(Margin{"c", -1.2});
             use(Smooth{"a", 1.3});
             use(Scissors{"",

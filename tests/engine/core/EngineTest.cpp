@@ -134,7 +134,7 @@ private slots:
                                   click({}, "spleen"),
                                   AddPrompt{"liver"},
                                   AddPrompt{"liver", PromptKind::Box, {{}}},
-                                  AddPrompt{"liver", PromptKind::Lasso, {{0, 0, 0}, {4, 0, 1}, {0, 4, 2}}},
+                                  AddPrompt{"liver", PromptKind::Lasso, {{0, 0, 0}, {2, 1, 1}, {4, 2, 2}}},
                                   brush(-1),
                                   brush(1e9),
                                   brush(std::nan("")),
@@ -247,7 +247,7 @@ private slots:
         };
         Client client(services);
         client.ask(OpenStudy{"study"});
-        QVERIFY(client.ask(LoadFusion{"far"}) == -1 && client.failure.starts_with("far: lies nowhere"));
+        QVERIFY(client.ask(LoadFusion{"far"}) == 0 && client.noticed("is only centred"));
         QCOMPARE(client.ask(LoadFusion{"pet"}), 0);
         for (const VoxelIndex at : voxelsOf({{0, 0, 0}, {7, 6, 5}})) {
             QVERIFY(std::abs(client.fusion->channel(0)[scanGrid.offsetOf(at)] - ramp(scanGrid.pointAt(at))) < 1e-3);

@@ -51,7 +51,7 @@ private slots:
             if (spans) std::ignore = LayeredMask(LabelMap(grid_), {{3, *spans}}).voxelsOf(3);
             return spans.has_value();
         });
-        fuzz("corrections", encodeCorrections({{1, {.voxels = 900, .changed = 20}}, {2, {.voxels = 5}}}),
+        fuzz("corrections", encodeCorrections({{1, {.changed = 20, .voxels = 900}}, {2, {.voxels = 5}}}),
              [](const Blob& bytes) { return changedShareOf(decodeCorrections(bytes)).has_value(); });
     }
 };

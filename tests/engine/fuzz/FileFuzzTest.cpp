@@ -76,7 +76,8 @@ private slots:
     void segmentations() {
         const Scratch folder;
         for (const char* name : {"a.seg.nrrd", "b.nii"}) {
-            writeSegmentation(folder / name, overlapping(), someImage());
+            writeSegmentation(folder / name, overlapping(), someImage(),
+                              {.overlap = name[0] == 'a' ? Overlap::Keep : Overlap::Smaller});
             fuzz(folder / name, [&] { std::ignore = importSegmentation(folder / name, someImage(), {{"Liver", 4}}); });
         }
     }

@@ -84,7 +84,7 @@ private slots:
     void caseNamesSayNothingOfThePatient() {
         const Scratch one, other;
         const std::string first = add(one.path()), again = add(other.path());
-        QVERIFY(subjectOf(first) != subjectOf(again) && first.substr(12) != again.substr(12));
+        QVERIFY(subjectOf(first) == "sub-001" && first == again && first.find(somePatient) == std::string::npos);
         QCOMPARE(add(one.path()), first);
         const std::string later = add(one.path(), "1.2.5", "1.2.7"), stranger = add(one.path(), "Zelda", "Zorro");
         QVERIFY(later != first && subjectOf(later) == subjectOf(first) && subjectOf(stranger) != subjectOf(first));
