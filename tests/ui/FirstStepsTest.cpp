@@ -91,12 +91,14 @@ private slots:
             rig.settle();
             QCOMPARE(rig.text("guideStep"), next);
         }
+        QCOMPARE(rig.find("axial").geometry(), view);
         rig.press("Submit & next");
         QTRY_COMPARE(rig.text("guideStep"), "4 of 6 · Learn");
-        QCOMPARE(rig.find("axial").geometry(), view);
         rig.trainerSays({ModelVersion{.id = 1, .file = "version", .dice = 0.8, .promoted = true}});
         QTRY_COMPARE(rig.text("guideStep"), "5 of 6 · Proposal");
-        QTRY_VERIFY(holds(rig.mask(), 1, {organ}));
+        rig.settle();
+        rig.press("Propose");  // The case may have opened after the version came, or before.
+        QVERIFY(holds(rig.mask(), 1, {organ}));
         rig.press("Submit & next");
         QTRY_COMPARE(rig.text("guideStep"), "6 of 6 · Training");
         QVERIFY(rig.text("guideText").contains("2 → 0") && rig.find("epochTimePlot").isVisible());

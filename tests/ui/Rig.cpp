@@ -228,7 +228,8 @@ void Rig::choose(const char* control, const QString& choice) const {
 
 void Rig::addLabel(const QString& name) {
     key(Qt::Key_N);
-    QTest::keyClicks(window->focusWidget(), name);
+    // Keys would open and close the list of standard names sooner than the X server can follow, and lose the focus.
+    qobject_cast<QLineEdit*>(window->focusWidget())->setText(name);
     key(Qt::Key_Return);
     settle();
 }

@@ -71,7 +71,8 @@ private slots:
         QTRY_VERIFY(near(filled(greyOf(organValue), rig.colourOf("organ")))(rig.pixels("axial").pixel(at)));
         rig.bench().trigger(Action::Straighten);
         QVERIFY(!rig.bench().display.reformat().isOblique());
-        QTRY_VERIFY(near(filled(greyOf(organValue), rig.colourOf("organ")))(rig.colourAt("axial", {44, 12, 18})));
+        QTRY_VERIFY(rig.patchOf("axial", near(filled(greyOf(organValue), rig.colourOf("organ"))))
+                        .contains(rig.pixelOf("axial", {47, 9, 18})));
     }
 
     void uptakeIsAcceptedOrRejectedPieceByPiece() {

@@ -510,7 +510,7 @@ private slots:
         QTRY_COMPARE(table.topLevelItemCount(), 3);  // The label, and each of its lesions.
         QStringList cells;
         for (int column = 0; column < table.columnCount(); ++column) cells << table.topLevelItem(0)->text(column);
-        QCOMPARE(cells.join(' '), "organ 3.3 104 39.9 60 140 140 2 14.1");
+        QCOMPARE(cells.join(' '), "organ 3.3 104 39.9 60 140 140 2 14.1 11.2");
         QTest::mouseClick(table.viewport(), Qt::LeftButton, {}, {20, 10});
         QCOMPARE(rig.bench().lesionAxes().at(0).lengthMm(), std::hypot(11, 8.75));
         QVERIFY(organ.contains(rig.bench().crosshair()));

@@ -253,9 +253,8 @@ private slots:
         rig.settle();
         QVERIFY(!session.draft().canUndo);
 
-        rig.addLabel("tissue");
         rig.click("axial", {32, 10, 12});
-        rig.settle();
+        rig.addLabel("wall");
         const LabelScheme wall{{"wall", 1}};
         LabelMap everywhere(image.grid);
         std::ranges::fill(everywhere.voxels, 1);

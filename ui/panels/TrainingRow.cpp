@@ -69,7 +69,7 @@ public:
             unfold(!foldedByUser_);
         });
         bench.guide.step.changed.connect([this] {
-            if (bench_.guide.step() == Guide::Step::Panels) unfold(true);
+            if (bench_.guide.step() >= Guide::Step::Learn) unfold(true);
         });
         session.epochFinished.connect([this](const EpochReport& epoch) { addEpoch(epoch); });
         session.studyChanged.connect([this] { adoptStudy(); });
@@ -95,7 +95,8 @@ private:
     // The row opens when learning is switched on, never later: the views must not move under a working hand.
     void adoptState() {
         const LearningState state = bench_.session.learning().state;
-        if (std::exchange(state_, state) == LearningState::Off && state != LearningState::Off && !foldedByUser_)
+        if (std::exchange(state_, state) == LearningState::Off && state != LearningState::Off && !foldedByUser_ &&
+            !bench_.guide.step())
             unfold(true);
         showEpochs();
     }

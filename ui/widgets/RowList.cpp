@@ -106,6 +106,11 @@ void RowList::paintEvent(QPaintEvent* /*event*/) {
     }
 }
 
+void RowList::resizeEvent(QResizeEvent* event) {
+    QListView::resizeEvent(event);
+    scrollTo(model_->index(static_cast<int>(std::ranges::find(rows_, true, &Row::current) - rows_.begin())));
+}
+
 void RowList::paintRow(QPainter& painter, int index) const {
     const Row& row = rows_[index];
     const QRect whole = rowRect(index);

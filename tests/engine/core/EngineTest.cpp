@@ -247,7 +247,7 @@ private slots:
         };
         Client client(services);
         client.ask(OpenStudy{"study"});
-        QVERIFY(client.ask(LoadFusion{"far"}) == 0 && client.noticed("is only centred"));
+        QVERIFY(client.ask(LoadFusion{"far"}) == -1 && client.failure.find("far: lies nowhere") != std::string::npos);
         QCOMPARE(client.ask(LoadFusion{"pet"}), 0);
         for (const VoxelIndex at : voxelsOf({{0, 0, 0}, {7, 6, 5}})) {
             QVERIFY(std::abs(client.fusion->channel(0)[scanGrid.offsetOf(at)] - ramp(scanGrid.pointAt(at))) < 1e-3);

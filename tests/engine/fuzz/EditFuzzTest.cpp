@@ -1,4 +1,4 @@
-#include "engine/core/edit/LayeredMask.h"
+#include "engine/core/edit/Draft.h"
 #include "engine/io/store/Encoding.h"
 #include "tests/Suite.h"
 #include "tests/engine/fuzz/Fuzz.h"
@@ -22,17 +22,20 @@ class EditFuzzTest : public QObject {
 
 private slots:
     void edits() {
-        const Edit sound{.runs = {{0, 3, 0, 1, false, true}, {2, 4, 0, 3}, {100, 20, 0, 2}},
+        const Edit sound{.runs = {{0, 3, 0, 1, false, true}, {2, 4, 0, 3}, {98, 7, 0, 2}},
                          .promptsAdded = {{PromptKind::Scribble, 1, true, {{1, 2, 3}, {2, 2, 3}}, 7}},
                          .derivedFrom = {{3, 99}},
                          .contours = {{1, {.contours = {.polygons = {{{0, 0, 0}, {1, 0, 0}, {0, 1, 0}}}}}}}};
         fuzz("edit", encodeEdit(sound), [this](const Blob& bytes) {
             const std::optional<Edit> edit = decodeEdit(bytes, grid_);
             if (!edit) return false;
-            LayeredMask mask(LabelMap(grid_), overlapping_);
-            mask.apply(edit->runs);
-            mask.apply(reversed(*edit).runs);
-            return true;
+            try {
+                Draft draft(LayeredMask(LabelMap(grid_), overlapping_), {*edit}, 1);
+                draft.stepTowards(0);
+                return true;
+            } catch (const Error&) {
+                return false;
+            }
         });
     }
 
