@@ -40,7 +40,7 @@ bool isNamed(const QWidget& control) {
 
 /// Not a part that Qt makes within a control.
 bool isControl(const QWidget& widget) {
-    constexpr std::array compound{"QComboBox", "QAbstractSpinBox", "QAbstractItemView", "QTabBar", "QFileDialog"};
+    constexpr std::array compound{"QComboBox", "QAbstractSpinBox", "QAbstractItemView", "QKeySequenceEdit"};
     constexpr std::array kinds{"QAbstractButton", "QComboBox", "QAbstractSpinBox", "QAbstractItemView",
                                "QLineEdit",       "QSlider",   "QPlainTextEdit"};
     for (const QWidget* above = widget.parentWidget(); above != nullptr; above = above->parentWidget())

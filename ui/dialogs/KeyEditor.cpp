@@ -19,6 +19,7 @@ public:
         table_->setSelectionMode(QAbstractItemView::SingleSelection);
         words_->setObjectName("keyWords");
         words_->setAccessibleName("Keys");
+        capture_->setAccessibleName("Press a key to use it");
         words_->setPlaceholderText("Such as Ctrl+K, or Alt+left-drag");
         capture_->setObjectName("keyCapture");
         capture_->setMaximumSequenceLength(1);

@@ -57,7 +57,7 @@ Instruction instructionFor(Guide::Step step, const Workbench& bench) {
 QWidget* makeGuideBar(Workbench& bench) {
     QLabel *title = makeLabel({}, "strong", "guideStep"), *text = makeWrappedLabel({}, "", "guideText");
     title->setFixedWidth(128);
-    QPushButton* skip = makeButton("guideNext", {}, [&bench] { bench.guide.skip(); });
+    QPushButton* skip = makeButton("guideNext", "Skip", [&bench] { bench.guide.skip(); });
     QToolButton* dismiss = makeIconButton("closeGuide", "Close the guide", "close");
     QObject::connect(dismiss, &QToolButton::clicked, [&bench] { bench.guide.step.set({}); });
     QWidget* bar = makePanel("guideBar");

@@ -186,7 +186,7 @@ private:
                                     {"", 140, Qt::AlignRight},
                                     {"", 60, Qt::AlignRight},
                                     {"Change", 66, Qt::AlignRight}});
-    QPushButton* use_ = makeButton("useVersion", {}, [this] { session_.send(UseVersion{chosen_}); });
+    QPushButton* use_ = makeButton("useVersion", "Use this version", [this] { session_.send(UseVersion{chosen_}); });
     std::vector<int> listed_;
     int chosen_ = 0, rival_ = 0;
 };

@@ -79,7 +79,7 @@ private:
         form_->addRow(makeLabel("New run", "title"));
         const auto add = [this](const char* name, QWidget* field) {
             form_->addRow(makeLabel(name, "muted"), field);
-            for (QWidget* part : field->findChildren<QWidget*>(Qt::FindDirectChildrenOnly) << field)
+            for (QWidget* part : field->findChildren<QWidget*>(Qt::FindDirectChildrenOnly) + QList{field})
                 if (!part->inherits("QAbstractButton") && !part->inherits("QLabel")) part->setAccessibleName(name);
             return field;
         };

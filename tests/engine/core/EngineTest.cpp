@@ -236,7 +236,7 @@ private slots:
         services.readImage = [&](const std::filesystem::path& file) {
             Image image{.grid = {{9, 9, 2},
                                  {3, 2.5, 4},
-                                 {file == "far" ? 500.0 : -2.0, -10, 4},
+                                 {file.filename() == "far" ? 500.0 : -2.0, -10, 4},
                                  {0.8, -0.6, 0, 0.6, 0.8, 0, 0, 0, -1}},
                         .channels = 2,
                         .min = -1000};
