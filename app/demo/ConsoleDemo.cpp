@@ -87,7 +87,8 @@ void learn(DemoClient& client, double seconds) {
 
 struct Results {
     LabelScheme labels = io::demoLabels();
-    std::vector<ScoreSummary> proposed = std::vector<ScoreSummary>(labels.size()), clicked = proposed;
+    std::vector<ScoreSummary> proposed = std::vector<ScoreSummary>(labels.size()), clicked = proposed,
+                              oneClick = proposed;
     std::vector<double> proposalMs{}, clickMs{};
 };
 
@@ -95,6 +96,20 @@ double timeMs(DemoClient& client, const Command& command) {
     const Clock::time_point start = Clock::now();
     client.engine.ask(command);
     return secondsSince(start) * 1000;
+}
+
+// Before any learning, so the starter answers. Each structure is outlined alone.
+void clickOnce(DemoClient& client, int patient, Results& results) {
+    const LabelMap truth = io::demoTruth(patient);
+    client.engine.ask(OpenCase{io::demoCaseId(patient)});
+    for (std::size_t index = 0; index < results.labels.size(); ++index) {
+        const Label& label = results.labels[index];
+        const std::optional<Seed> click = nextClick(truth, *client.mask, {label});
+        if (!click) continue;
+        client.engine.ask(AddPrompt{.label = label.name, .points = {click->voxel}});
+        results.oneClick[index].add(scoreMask(truth, *client.mask, {label}).front());
+        client.engine.ask(Undo{});
+    }
 }
 
 void annotate(DemoClient& client, int patient, Results& results) {
@@ -139,6 +154,11 @@ void printResults(const Results& results) {
     }
     row("mean", shown(meanDice(results.proposed)), shown(meanDice(results.clicked)));
     std::cout << '\n';
+    std::cout << "Dice of one click on those phantoms, before any learning:";
+    for (std::size_t label = 0; label < results.labels.size(); ++label)
+        std::cout << (label == 0 ? " " : ", ") << results.labels[label].name << ' '
+                  << shown(results.oneClick[label].dice());
+    std::cout << "\n\n";
     printTimes("proposals", results.proposalMs);
     printTimes("clicks", results.clickMs);
 }
@@ -151,9 +171,12 @@ void runConsoleDemo(const Services& services, const std::filesystem::path& study
     DemoClient client(std::move(timed));
     const std::scoped_lock lock(client.engine.mutex);
     client.engine.ask(OpenStudy{.folder = study});
+    Results results;
+    for (int patient = io::labelledDemoPatients; patient < io::demoPatients; ++patient)
+        clickOnce(client, patient, results);
+    client.engine.ask(OpenCase{io::demoCaseId(0)});  // No version takes over a case that a model has edited.
     learn(client, seconds);
 
-    Results results;
     ProgressBar bar("Proposing and clicking");
     for (int done = 0; done < unseenPatients; ++done) {
         bar.update(static_cast<double>(done) / unseenPatients);

@@ -33,6 +33,11 @@ def test_clicks_improve_the_proposals(demo):
     assert re.search(r"^70 clicks: median \d+ ms", demo.output, re.MULTILINE)
 
 
+def test_one_click_outlines_each_of_the_five_largest_structures(demo):
+    dice = dict(re.findall(r"([a-z][a-z ]*) ([01]\.\d{3})", re.findall(r"before any learning:(.*)", demo.output)[0]))
+    assert list(dice) == LABELS and min(float(dice[label]) for label in LABELS[:5]) >= 0.85
+
+
 def test_progress_stays_out_of_the_results(demo):
     assert "no display" in demo.chatter and "%" in demo.chatter and "\r" not in demo.chatter
     assert "%" not in demo.output

@@ -91,8 +91,8 @@ class SecondReader:
     def lost(self) -> Iterator[str]:
         with Script(self.bench, None, "--reader", "second") as script:
             for case, mask in self.masks.items():
-                script.do("open", study=self.study, case=case)
-                if not np.array_equal(layers_in(script, self.labels, self.study.parent), mask):
+                labels = script.do("open", study=self.study, case=case)["labels"]
+                if not np.array_equal(layers_in(script, labels, self.study.parent), mask):
                     yield f"The second reader's draft of {case} is not what they painted."
 
 

@@ -47,8 +47,8 @@ public:
                                [](LabelValue label) { return (1U << label) & ~1U; });
         for (const auto& [label, spans] : layers.overlapping())
             for (const Span span : spans)
-                for (int step = 0; step < span.length(); ++step)
-                    bits[layers.grid().offsetOf(span.first(layers.grid())) + step] |= 1U << label;
+                for (int along = 0; along < span.length(); ++along)
+                    bits[layers.grid().offsetOf(span.first(layers.grid())) + along] |= 1U << label;
         return bits;
     }
 

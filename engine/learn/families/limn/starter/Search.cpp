@@ -1,6 +1,7 @@
 #include "engine/learn/families/limn/starter/Search.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -83,6 +84,10 @@ void Search::take(std::span<const float> logits) {
     weighEvidence(query_, window_, contents_.labelled, margin);
 
     PredictedChange change(aimAt(window_), window_, std::move(margin), contents_.labelled);
+    // One window cannot always hold on to a tube that took several to follow.
+    if (move_ == Move::Refine && views_.size() > 1 && isTube() && !change.box().empty() &&
+        placer_.longestMm(placer_.voxelsOf(change.box(), window_)) < 0.8 * placer_.longestMm(found()))
+        return next_.reset();
     if (move_ != Move::Follow) {
         views_.clear();
         openEnds_.clear();
@@ -119,12 +124,22 @@ Box Search::found() const {
     return voxels;
 }
 
+// Such as the aorta, which is thick enough to pass for bulky.
+bool Search::isTube() const {
+    const Box voxels = found();
+    std::array<double, 3> mm{};
+    for (int axis = 0; axis < 3; ++axis) mm[axis] = voxels.extent(axis) * placer_.scan().spacingMm[axis];
+    std::ranges::sort(mm);
+    return mm[1] < 50 && mm[2] > 2.8 * mm[1];
+}
+
 void Search::chooseNext() {
     next_.reset();
     if (found().empty() || looks_ == mostLooks) return;
     if (openEnds_.size() > 2 && looks_ < mostLooks - 1) {
         // A structure that is mostly surface would be lost on a coarser grid.
-        const bool bulky = !settings_.follows || (move_ != Move::Follow && views_.back().change.interiorShare() > 0.42);
+        const bool thin = move_ == Move::Follow || views_.back().change.interiorShare() <= 0.42 || isTube();
+        const bool bulky = !settings_.follows || !thin;
         move_ = bulky ? Move::Widen : Move::Follow;
         next_ = bulky ? wider() : along();
         return;
@@ -159,12 +174,13 @@ SamplingGrid Search::along() const {
     const auto left =
         std::ranges::find_if(views_, [&](const View& view) { return shows(view.change.grid(), end, -1); });
     const SamplingGrid& from = left == views_.end() ? window_ : left->change.grid();
+    const double zoom = isTube() ? std::max(1.0, firstStepMm / placer_.stepMm(window_)) : 1;
     VoxelIndex centre;
     for (int axis = 0; axis < 3; ++axis) {
         const double outward = 2 * from.indexAt(axis, end[axis]) / (from.size[axis] - 1) - 1;
-        centre[axis] = end[axis] + static_cast<int>(0.33 * outward * settings_.patch[axis] * window_.step[axis]);
+        centre[axis] = end[axis] + static_cast<int>(0.33 * outward * settings_.patch[axis] * window_.step[axis] * zoom);
     }
-    return placer_.windowOn(Box::around(centre), placer_.stepMm(window_), settings_.patch);
+    return placer_.windowOn(Box::around(centre), zoom * placer_.stepMm(window_), settings_.patch);
 }
 
 Region Search::answer() const {

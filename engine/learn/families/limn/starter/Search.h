@@ -54,6 +54,7 @@ private:
     void start();
     [[nodiscard]] Aim aimAt(const SamplingGrid& window) const;
     [[nodiscard]] Box found() const;
+    [[nodiscard]] bool isTube() const;
     void noteOpenEnds();
     void chooseNext();
     [[nodiscard]] SamplingGrid wider() const;
