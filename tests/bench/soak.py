@@ -42,7 +42,8 @@ ALLOWED_GROWTH = {MEMORY: 40, "threads": 3, "open files": 3, "child processes": 
 # What the engine rightly says to a user who acts at random.
 FAIR_REFUSALS = re.compile(
     "locked|case is done|No model can propose|nothing to fill|that the threshold takes|no label at that voxel"
-    "|A lasso needs three|has no prompt"
+    "|A lasso needs three|has no prompt|another label to combine"
+    "|No lesion stands out|The uptake there reaches|is not drawn in this case"
 )
 
 Samples = dict[tuple[str, str], list[tuple[float, float]]]

@@ -24,26 +24,27 @@ Annotator::Annotator(MainWindow& window, Ledger& ledger, unsigned seed)
 }
 
 void Annotator::addTools() {
-    acts_ = {{"click", 8, true, [this] { pointWith(Action::Click); }},
-             {"scribble", 3, true, [this] { strokeWith(Action::Scribble); }},
-             {"box", 3, true, [this] { strokeWith(Action::Box); }},
-             {"lasso", 3, true, [this] { encircleWith(Action::Lasso); }},
-             {"grow", 2, true, [this] { grow(); }},
-             {"brush", 8, true, [this] { strokeWith(Action::Brush); }},
-             {"eraser", 4, true, [this] { strokeWith(Action::Eraser); }},
-             {"draw", 4, true, [this] { chance(0.5) ? encircleWith(Action::Draw) : drawPolygon(); }},
-             {"threshold", 2, true, [this] { chance(0.7) ? pointWith(Action::Threshold) : apply(Action::Threshold); }},
-             {"islands", 3, true, [this] { pointWith(Action::Islands); }},
-             {"holes", 4, true, [this] { apply(Action::FillHoles); }, [this] { drawHole(); }},
-             {"smooth", 3, true, [this] { apply(Action::Smooth); }},
-             {"margin", 3, true, [this] { apply(Action::Margin); }},
-             {"scissors", 3, true, [this] { encircleWith(Action::Scissors); }},
-             {"between", 3, true, [this] { apply(Action::FillBetween); }, [this] { eraseSlice(); }},
-             {"combine", 2, true, [this] { apply(Action::Combine); }},
-             {"lesion", 2, true, [this] { pointWith(Action::Lesion); }},
-             {"derive", 2, true, [this] { derive(); }},
-             {"update derived", 2, true, [this] { press(Action::UpdateDerived); }},
-             {"propose", 3, true, [this] { press(Action::Propose); }}};
+    acts_ = {
+        {"click", 8, true, [this] { pointWith(Action::Click); }},
+        {"scribble", 3, true, [this] { strokeWith(Action::Scribble); }},
+        {"box", 3, true, [this] { strokeWith(Action::Box); }},
+        {"lasso", 3, true, [this] { encircleWith(Action::Lasso); }},
+        {"grow", 2, true, [this] { grow(); }},
+        {"brush", 8, true, [this] { strokeWith(Action::Brush); }},
+        {"eraser", 4, true, [this] { strokeWith(Action::Eraser); }},
+        {"draw", 4, true, [this] { chance(0.5) ? encircleWith(Action::Draw) : drawPolygon(); }},
+        {"threshold", 2, true, [this] { chance(0.7) ? pointWith(Action::Threshold) : apply(Action::Threshold); }},
+        {"islands", 3, true, [this] { pointWith(Action::Islands); }},
+        {"holes", 4, true, [this] { apply(Action::FillHoles); }, [this] { drawHole(); }},
+        {"smooth", 3, true, [this] { apply(Action::Smooth); }},
+        {"margin", 3, true, [this] { apply(Action::Margin); }},
+        {"scissors", 3, true, [this] { encircleWith(Action::Scissors); }},
+        {"between", 3, true, [this] { apply(Action::FillBetween); }, [this] { eraseSlice(); }},
+        {"combine", 2, true, [this] { apply(Action::Combine); }},
+        {"lesion", 2, true, [this] { pointWith(Action::Lesion); }},
+        {"derive", 2, true, [this] { derive(); }},
+        {"update derived", 2, true, [this] { press(Action::UpdateDerived); }, [this] { strokeWith(Action::Brush); }},
+        {"propose", 3, true, [this] { press(Action::Propose); }}};
 }
 
 void Annotator::addOtherActs() {
