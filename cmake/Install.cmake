@@ -7,7 +7,7 @@ install(PROGRAMS packaging/desktop/limn-desktop-setup DESTINATION bin)
 install(FILES resources/models/starter.safetensors resources/models/NOTICE.md DESTINATION share/limn)
 install(FILES packaging/desktop/limn.desktop DESTINATION share/applications)
 install(FILES resources/icons/limn.svg DESTINATION share/icons/hicolor/scalable/apps)
-install(FILES CHANGELOG.md LICENSE README.md engine/core/volume/UNICODE-LICENSE.txt DESTINATION share/doc/limn)
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md engine/core/volume/UNICODE-LICENSE.txt DESTINATION share/doc/limn)
 install(DIRECTORY docs DESTINATION share/doc/limn)
 
 function(limn_install_completion shell folder name)

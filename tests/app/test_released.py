@@ -176,6 +176,28 @@ def test_its_work_follows_an_image_that_was_renamed_or_replaced_before_the_upgra
             assert np.array_equal(release.mask(do), release.arrays["mask_" + case])
 
 
+@pytest.mark.parametrize("source", FOLDERS[1:], ids=lambda folder: folder.name)
+def test_layers_rules_and_readers_come_back(limn, source, tmp_path):
+    release = Release(source, tmp_path / "copy")
+    team = str(release.folder / "team")
+
+    def layers(do):
+        do("export", path=f"{tmp_path}/masks/", force=True)
+        return np.stack([load(tmp_path / f"masks/{name}.nii.gz", release.affine) > 0 for name in ("GTV", "PTV")])
+
+    for reader in ("first", "second"):
+        with session(limn, "--reader", reader) as do:
+            assert do("open", study=team, case="c1")["rulers_mm"] == [5]
+            wanted = release.arrays["team_" + reader]
+            assert np.array_equal(layers(do), wanted)
+            assert [(bool(one["rule"]), one["out_of_date"]) for one in do("structures")["structures"]][1] == (True, False)
+            assert do("undo")["changed"] == np.count_nonzero(wanted[1])
+    with session(limn) as do:
+        do("open", study=team, case="c0")
+        assert [event["reader"] for event in do("history")["history"]] == ["first", "second", "reviewer"]
+        assert np.array_equal(layers(do), release.arrays["team_second"])
+
+
 def test_the_model_knows_its_training_cases(limn, release):
     done = limn("evaluate", release.study, "--model", release.model, "--clicks", 0, *ONE_THREAD)
     assert "learned from 3 of these 4" in done.stderr

@@ -1,4 +1,4 @@
-"""Writes tests/released/MAJOR.MINOR: a study, a model, a checkpoint, a recipe and a run, as this Limn stores them.
+"""Writes tests/released/MAJOR.MINOR: two studies, a model, a checkpoint, a recipe and a run, as this Limn stores them.
 
 Usage: python tests/released/make.py build/cpu/bin/limn
 
@@ -70,8 +70,8 @@ def run(limn: Path, *arguments: object) -> str:
 
 
 @contextmanager
-def script(limn: Path) -> Iterator[Request]:
-    command = [str(limn), "script", *ONE_THREAD]
+def script(limn: Path, *options: str) -> Iterator[Request]:
+    command = [str(limn), "script", *ONE_THREAD, *options]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as process:
 
         def do(action: str, **fields: object) -> Any:
@@ -188,6 +188,30 @@ def learn(do: Request) -> list[Any]:
     return [{key: value for key, value in kept.items() if key != "file"} for kept in do("status")["versions"]]
 
 
+def read_twice(limn: Path) -> dict[str, np.ndarray]:
+    """A study with overlapping labels and two readers. Returns each reader's labels of its agreed case and its draft."""
+    Path("team").mkdir()
+    for case in SUBMITTED[:2]:
+        shutil.copy(f"study/{case}.nii.gz", "team")
+    centre, expected = (8, 9, 7), {}
+    for reader, radius_mm in (("first", 3.1), ("second", 4.1)):
+        with script(limn, "--reader", reader) as do:
+            for case in SUBMITTED[:2]:
+                do("open", study="team", case=case, labels={"GTV": 1})
+                do("paint", label="GTV", voxel=centre, radius_mm=radius_mm)
+                do("derive", label="PTV", mm=1.1, **{"from": ["GTV"]})
+                do("ruler", points=[[1, 1, 1], [4, 5, 1]])
+                if case == SUBMITTED[0]:
+                    do("submit", next=False)
+        tumour = ball(centre, radius_mm)
+        steps = [np.roll(tumour, step, axis) for axis in (0, 1) for step in (-1, 1)]
+        expected[f"team_{reader}"] = np.stack([tumour, np.any([tumour, *steps], axis=0)])
+    with script(limn, "--reader", "reviewer") as do:
+        do("open", study="team", case=SUBMITTED[0])
+        do("agree", reader="second")
+    return expected
+
+
 def remove_traces(scratch: Path) -> None:
     """A run's entry names this machine and its folders."""
     shutil.rmtree("state/limn/outputs")  # These hold for one place only.
@@ -217,7 +241,7 @@ def write_release(limn: Path) -> None:
     arrays: dict[str, Any] = {f"mask_{case}": mask for case, mask in masks.items()}
     arrays |= {f"truth_{case}": truth_of(case) for case in CASES}
     arrays |= {"mask_draft": history[draft["position"]], "history": history, "segmented": read("../segmented.nii")}
-    np.savez_compressed("expected.npz", **arrays)
+    np.savez_compressed("expected.npz", **arrays, **read_twice(limn))
     states = dict.fromkeys(SUBMITTED, "done") | {"draft": "in progress", "new": "new"}
     expected = {
         "labels": LABELS,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <format>
+#include <ranges>
 #include <fstream>
 #include <random>
 #include <tuple>
@@ -105,10 +106,9 @@ Segmentation readBody(const fs::path& file) try {
 }  // namespace
 
 const StoredEvent* lastAgreedIn(const std::vector<StoredEvent>& events) {
-    const auto last = std::find_if(events.rbegin(), events.rend(), [](const StoredEvent& one) {
-        return one.event.action == CaseEvent::Action::Agreed;
-    });
-    return last != events.rend() ? &*last : nullptr;
+    for (const StoredEvent& one : std::views::reverse(events))
+        if (one.event.action == CaseEvent::Action::Agreed) return &one;
+    return nullptr;
 }
 
 void HistoryFolder::refresh() {
