@@ -114,6 +114,7 @@ private:
     // Without key images, the first few labels are shown at their longest axis.
     void addPictures() {
         std::vector<std::pair<QImage, QString>> pictures;
+        pictures.reserve(report_.markups.keyImages.size());
         for (const KeyImage& key : report_.markups.keyImages)
             pictures.emplace_back(pictureOf(key, report_), asHtml(key.caption));
         for (const LabelMeasures& measured : report_.measures) {

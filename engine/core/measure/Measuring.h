@@ -9,8 +9,8 @@
 
 namespace limn {
 
-/// Of one label that has voxels, or of one of its lesions, on the image's own grid. docs/clinicians/measuring.md has the
-/// definitions. A figure that cannot be known is NaN.
+/// Of one label that has voxels, or of one of its lesions, on the image's own grid. The manual's page on measuring
+/// has the definitions. A figure that cannot be known is NaN.
 struct LabelMeasures {
     LabelValue label = 0;
     std::int64_t voxels = 0;

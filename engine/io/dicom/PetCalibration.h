@@ -8,7 +8,7 @@
 
 namespace limn::io::dicom {
 
-/// What takes a PET series to body-weight SUV or, failing that, to units that can be named. docs/clinicians/pet.md has the rules.
+/// What takes a PET series to body-weight SUV, or else to named units. docs/clinicians/pet.md has the rules.
 struct PetCalibration {
     std::string units{};
     std::vector<double> factors{};  ///< For each file's rescaled values.

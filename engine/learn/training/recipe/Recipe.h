@@ -67,7 +67,7 @@ struct SampleGenerator {
                                              std::uint64_t seed);
 };
 
-/// A kind of training, as one of a family's files or a user's copy describes it. docs/researchers/recipes.md has the keys.
+/// A kind of training, as a family's file or a user's copy describes it. docs/researchers/recipes.md has the keys.
 struct Recipe {
     std::string name{};
     const SampleGenerator* generator = nullptr;  ///< Null if it learns from a dataset.
