@@ -1,5 +1,6 @@
 #include "engine/learn/families/nnunet/exchange/Plans.h"
 
+#include <cmath>
 #include <format>
 #include <set>
 
@@ -18,11 +19,18 @@ std::string lastPartOf(const Json& path) {
     throw Error(std::format("its {} {} is not supported", what, name));
 }
 
+/// The library's own conversion would wrap a large number round, and cut a fraction off.
+int wholeNumberIn(const Json& value) {
+    const auto number = value.get<double>();
+    if (number < 0 || number > 32767 || number != std::floor(number)) refuse("number", dumpJson(value));
+    return static_cast<int>(number);
+}
+
 Json architectureOfOldFormat(const Json& old) {
     Json features = Json::array();
     for (int stage = 0; stage < std::min<int>(std::ssize(old.at("n_conv_per_stage_encoder")), 16); ++stage)
-        features.push_back(std::min(old.at("UNet_base_num_features").get<std::int64_t>() << stage,
-                                    old.at("unet_max_num_features").get<std::int64_t>()));
+        features.push_back(std::min(wholeNumberIn(old.at("UNet_base_num_features")) << stage,
+                                    wholeNumberIn(old.at("unet_max_num_features"))));
     return {{"network_class_name", old.at("UNet_class_name")},
             {"arch_kwargs",
              {{"n_stages", features.size()},
@@ -41,7 +49,7 @@ Json architectureOfOldFormat(const Json& old) {
 /// One value may stand for all. A 2D network has nothing for the first axis.
 Triple tripleOf(const Json& value, bool flat) {
     const auto along = [&](int axis) {
-        return (value.is_array() ? value.at(axis - (flat ? 1 : 0)) : value).get<int>();
+        return wholeNumberIn(value.is_array() ? value.at(axis - (flat ? 1 : 0)) : value);
     };
     return {flat ? 1 : along(0), along(1), along(2)};
 }
@@ -74,7 +82,7 @@ std::optional<Resampling> resamplingOf(const Json& configuration, const std::str
     const Json& arguments = configuration.at("resampling_fn_" + what + "_kwargs");
     if (function == "no_resampling_hack") return std::nullopt;
     const Json forced = arguments.value("force_separate_z", Json(false));
-    Resampling how{arguments.value("order", 3), arguments.value("order_z", 0),
+    Resampling how{wholeNumberIn(arguments.value("order", Json(3))), wholeNumberIn(arguments.value("order_z", Json(0))),
                    forced.is_null() ? "auto" : (forced == true ? "always" : "never")};
     if (function == "resample_torch_fornnunet" && arguments.value("mode", "linear") == "linear")
         return Resampling{1, 0, arguments.contains("force_separate_z") ? how.separateZ : "auto"};
@@ -148,7 +156,7 @@ void readNetwork(const Json& configuration, Plan& plan, Pipeline& pipeline) {
     architecture.network = kind == "PlainConvUNet" ? &plainUnet : &residualUnet;
     architecture.norm = normOf(arguments);
     architecture.upBias = arguments.value("conv_bias", false);
-    const int stages = arguments.at("n_stages");
+    const int stages = wholeNumberIn(arguments.at("n_stages"));
     if (stages < 2 || stages > 10) refuse("number of stages,", std::format("{},", stages));
     const auto of = [&](const char* key, int stage) -> const Json& {
         return arguments.at(key).is_array() ? arguments[key].at(stage) : arguments[key];
@@ -158,9 +166,9 @@ void readNetwork(const Json& configuration, Plan& plan, Pipeline& pipeline) {
         if (std::ranges::min(stride) < 1 || std::ranges::max(stride) > 2)
             refuse("stride", dumpJson(of("strides", stage)));
         architecture.levels.push_back(
-            {of("features_per_stage", stage),
-             of(kind == "PlainConvUNet" ? "n_conv_per_stage" : "n_blocks_per_stage", stage),
-             stage + 1 < stages ? of("n_conv_per_stage_decoder", stages - 2 - stage).get<int>() : 0, stride,
+            {wholeNumberIn(of("features_per_stage", stage)),
+             wholeNumberIn(of(kind == "PlainConvUNet" ? "n_conv_per_stage" : "n_blocks_per_stage", stage)),
+             stage + 1 < stages ? wholeNumberIn(of("n_conv_per_stage_decoder", stages - 2 - stage)) : 0, stride,
              tripleOf(of("kernel_sizes", stage), flat)});
     }
     const Triple patch = tripleOf(configuration["patch_size"], flat);
@@ -181,7 +189,8 @@ void readPreprocessing(const Json& plans, const Json& configuration, Plan& plan,
         refuse("preprocessor", name);
     if (const std::string name = plans.value("label_manager", "LabelManager"); name != "LabelManager")
         refuse("label manager", name);
-    pipeline.transposition = plans.at("transpose_forward");
+    for (int axis = 0; axis < 3; ++axis)
+        pipeline.transposition[axis] = wholeNumberIn(plans.at("transpose_forward").at(axis));
 
     const Json& spacing = configuration.at("spacing");
     for (int axis = 0; axis < (pipeline.flat ? 2 : 3); ++axis)
