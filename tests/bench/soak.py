@@ -147,6 +147,8 @@ def lost_on_disk(bench: Bench, study: Path, masks: Path) -> Iterator[str]:
     final = shutil.copytree(study / "labels/final", masks.parent / "final")
     with Script(bench, None) as script:
         labels = script.do("open", study=study)["labels"]
+        for label in labels:
+            script.do("lock", label=label, on=False)
         readings = {case["id"]: case for case in script.do("cases")["cases"]}
         for shown in masks.glob("*.draft"):
             script.do("open", study=study, case=shown.stem)
@@ -192,7 +194,6 @@ def run(bench: Bench) -> Iterator[Figure]:
     with reader.script:
         report, samples = work_in_window(bench, folder, seconds, reader)
 
-    lost = [*report["faults"], *lost_on_disk(bench, study, masks), *reader.lost()]
     errors = [message for message in report["refusals"] if not FAIR_REFUSALS.search(message)]
     on_disk = {f"a {kind} mask is on the disk": len(list(masks.glob(f"*.{kind}"))) for kind in ("draft", "submitted")}
     acts, growth = report["acts"], {key: by_fifths(readings) for key, readings in sorted(samples.items())}
@@ -202,6 +203,7 @@ def run(bench: Bench) -> Iterator[Figure]:
     )
     print_table(["checked that", "times"], (report["checks"] | on_disk).items())
     print_table(["median by fifth of the run", *"12345"], [[" ".join(key), *row] for key, row in growth.items()])
+    lost = [*report["faults"], *reader.lost(), *lost_on_disk(bench, study, masks)]
     for problem in (*lost, *errors, *report["trainer_failures"]):
         print(problem, end="\n\n")
 

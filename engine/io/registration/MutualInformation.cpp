@@ -89,6 +89,8 @@ ItkImage::Pointer copyOf(const Image& image) {
 ItkImage::Pointer standInForMoving() { return copyOf({.grid = {{2, 1, 1}}, .voxels = {-0.001F, 1.001F}}); }
 
 Mattes::Pointer mattesOf(const ItkImage* fixedCopy, const Image& fixed, const Image& moving, int bins) {
+    static const auto first =
+        Mattes::New();  // ITK sets its globals up at their first use, which must be by one thread.
     auto metric = Mattes::New();
     metric->SetMaximumNumberOfWorkUnits(1);
     metric->SetNumberOfHistogramBins(bins);

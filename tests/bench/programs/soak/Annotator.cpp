@@ -117,7 +117,9 @@ Annotator::Aim Annotator::aim() {
         voxel = frame.voxelAt(QPoint{between(0, view.width()), between(0, view.height())});
         if (mask.at(voxel) != 0) break;
     }
-    return {view, frame.centreOf(voxel), voxel};
+    // In an oblique view, the place where a voxel's centre is shown may lie in its neighbour, or outside the scan.
+    const QPointF at = frame.centreOf(voxel);
+    return {view, at, frame.onImage(at) ? std::optional(frame.voxelAt(at)) : std::nullopt};
 }
 
 Annotator::Path Annotator::strokeFrom(const Aim& start) {
@@ -167,8 +169,8 @@ void Annotator::pointWith(Action tool) {
     take(tool);
     const Aim where = aim();
     const Qt::MouseButton button = anyButton();
-    if (tool == Action::Click && button == Qt::LeftButton && bench_.session.acceptsEdits())
-        mark = {where.voxel, bench_.activeLabel()};
+    if (tool == Action::Click && button == Qt::LeftButton && bench_.session.acceptsEdits() && where.voxel)
+        mark = {*where.voxel, bench_.activeLabel()};
     sendClick(where.view, where.at, button);
 }
 
@@ -177,8 +179,8 @@ void Annotator::strokeWith(Action tool) {
     const Aim start = aim();
     const Qt::MouseButton button = anyButton();
     if ((tool == Action::Brush || tool == Action::Scribble) && button == Qt::LeftButton &&
-        bench_.session.acceptsEdits())
-        mark = {start.voxel, bench_.activeLabel()};
+        bench_.session.acceptsEdits() && start.voxel)
+        mark = {*start.voxel, bench_.activeLabel()};
     drag(start.view, strokeFrom(start), button);
 }
 

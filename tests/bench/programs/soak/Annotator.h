@@ -46,7 +46,7 @@ private:
     struct Aim {
         SliceView& view;
         QPointF at;
-        VoxelIndex voxel;
+        std::optional<VoxelIndex> voxel;
     };
 
     void addTools();
