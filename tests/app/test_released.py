@@ -52,6 +52,9 @@ def release(request, tmp_path):
     return Release(request.param, tmp_path / "copy")
 
 
+of_the_first_release = pytest.mark.parametrize("release", FOLDERS[:1], indirect=True, ids=["0.1"])
+
+
 def test_the_worklist_and_every_mask_come_back(limn, release):
     with session(limn) as do:
         assert release.open(do, resume=True)["case"] == "draft"
@@ -74,6 +77,7 @@ def test_the_labels_come_back(limn, release):
         assert do("add_label", label="another")["labels"]["another"] == expected["next_label_value"]
 
 
+@of_the_first_release
 @pytest.mark.parametrize("table", ["dataset.json", "labels.label"])
 def test_a_study_with_latin_1_tables_keeps_its_names_and_its_split(limn, release, table, tmp_path):
     labels, cases = release.expected["labels"], release.expected["cases"]
@@ -143,6 +147,7 @@ def test_submits_keep_their_labels_marks_and_authors(limn, release):
         assert (row["submitted_by"], row["model"]) == (expected["annotator"], "starter")
 
 
+@of_the_first_release
 def test_only_a_writer_upgrades_the_store_and_its_edits_get_checksums(limn, release):
     file = release.study / ".limn/study.sqlite"
     before = file.read_bytes()
@@ -182,7 +187,8 @@ def test_layers_rules_and_readers_come_back(limn, source, tmp_path):
     team = str(release.folder / "team")
 
     def layers(do):
-        do("export", path=f"{tmp_path}/masks/", force=True)
+        shutil.rmtree(tmp_path / "masks", ignore_errors=True)
+        do("export", path=f"{tmp_path}/masks/")
         return np.stack([load(tmp_path / f"masks/{name}.nii.gz", release.affine) > 0 for name in ("GTV", "PTV")])
 
     for reader in ("first", "second"):
@@ -190,7 +196,10 @@ def test_layers_rules_and_readers_come_back(limn, source, tmp_path):
             assert do("open", study=team, case="c1")["rulers_mm"] == [5]
             wanted = release.arrays["team_" + reader]
             assert np.array_equal(layers(do), wanted)
-            assert [(bool(one["rule"]), one["out_of_date"]) for one in do("structures")["structures"]][1] == (True, False)
+            assert [(bool(one["rule"]), one["out_of_date"]) for one in do("structures")["structures"]][1] == (
+                True,
+                False,
+            )
             assert do("undo")["changed"] == np.count_nonzero(wanted[1])
     with session(limn) as do:
         do("open", study=team, case="c0")

@@ -381,7 +381,7 @@ private slots:
         rig.options.startLearning = true;
         rig.showStudy();
         rig.press("Submit & next");
-        QTRY_VERIFY(rig.banners().contains("The card is out of memory."));
+        QTRY_VERIFY(rig.find("failure").isVisible() && rig.text("failure").contains("The card is out of memory."));
         rig.settle();
         rig.click("axial", inLump);
         QVERIFY(holds(rig.saved(), 1, {phantom::lump}));

@@ -69,11 +69,6 @@ public:
         session.leavingCase.connect([this] {
             while (!notes_.empty()) remove(notes_.back().widget);
         });
-        session.learningChanged.connect([this, &session] {
-            const std::string& failure = session.learning().failure;
-            if (std::exchange(learningFailure_, failure) != failure && !failure.empty())
-                add("Learning has stopped. " + toQt(failure), true);
-        });
     }
 
     [[nodiscard]] QSize sizeHint() const override { return {width(), wanted_}; }
@@ -140,7 +135,6 @@ private:
     QBoxLayout* column_;
     int wanted_ = 0;
     std::vector<Note> notes_;
-    std::string learningFailure_;
 };
 
 }  // namespace

@@ -46,9 +46,10 @@ QWidget* makeWelcome(Workbench& bench, const Opener& open) {
     QWidget* sources = makeRow({makeButton(bench, Action::OpenFolder), makeButton(bench, Action::OpenFile),
                                 makeButton(bench, Action::ImportDicom), makeButton(bench, Action::GetFromArchive)});
     QLabel* dropping = makeLabel("You can also drop a folder or a scan here. Limn never changes your scans.", "fine");
-    QWidget* choices = makeColumn({centred(purpose), centred(makeButton(bench, Action::OpenDemo, true)),
-                                   centred(sources), centred(dropping), centred(makeRecent(bench.preferences, open))},
-                                  {}, 14);
+    QWidget* choices = makeColumn(
+        {centred(purpose), centred(makeButton(bench, Action::OpenDemo, true)), centred(sources), centred(dropping),
+         centred(makeToolButton(bench, Action::Runs, true)), centred(makeRecent(bench.preferences, open))},
+        {}, 14);
     auto* progress = new QProgressBar;
     progress->setObjectName("demoProgress");
     progress->setAccessibleName("Progress");
