@@ -189,7 +189,7 @@ def learn(do: Request) -> list[Any]:
 
 
 def read_twice(limn: Path) -> dict[str, np.ndarray]:
-    """A study with overlapping labels and two readers. Returns each reader's labels of its agreed case and its draft."""
+    """A study with overlapping labels and two readers. Returns the labels that each reader drew."""
     Path("team").mkdir()
     for case in SUBMITTED[:2]:
         shutil.copy(f"study/{case}.nii.gz", "team")

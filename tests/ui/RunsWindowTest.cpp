@@ -48,7 +48,7 @@ public:
         options.findCase = io::findCase;
         writeDataset();
         show({});
-        for (auto* button : window->findChildren<QPushButton*>("Training runs…"))
+        for (auto* button : window->findChildren<QAbstractButton*>("Training runs…"))
             QTest::mouseClick(button, Qt::LeftButton);
         QVERIFY(QTest::qWaitForWindowExposed(&find("runsWindow")));
     }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <format>
-#include <ranges>
 #include <fstream>
 #include <random>
+#include <ranges>
 #include <tuple>
 #include <utility>
 

@@ -276,6 +276,12 @@ void StudyListing::adopt(Dataset dataset, const std::vector<std::string>& loaded
 
 // Those that bear on what is learned, each once.
 void StudyListing::tellFaults(const Dataset& listed) {
+    // A submit that was cut short may have left a label in two formats. Finishing it mends that.
+    const std::vector<std::string> owed = store_.promised();
+    for (const Error& fault : listed.faults)
+        if (fault.file().parent_path() == finalLabelsIn(listed.folder) &&
+            std::ranges::count(owed, caseIdOf(fault.file())) > 0)
+            toldFaults_.insert(fault.what());
     for (const fs::path& about : {patientTableIn(listed.folder), finalLabelsIn(listed.folder),
                                   listed.folder / "dataset.json", labelTableIn(listed.folder, "labels").value_or("")}) {
         std::vector<std::string> fresh;
