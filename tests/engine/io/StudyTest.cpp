@@ -212,6 +212,26 @@ private slots:
         VERIFY_HAS(loaded.image.warnings.at(0), "That label is shown");
     }
 
+    void aLabelInTwoFormatsIsAFaultUnlessItsSubmitIsUnfinished() {
+        const Folder folder;
+        {
+            const auto study = folder.open();
+            study->record("a", 0, someEdit(0));
+            study->promiseSubmit("a", {"someone", 77});
+        }
+        for (const std::string id : {"a", "b"}) {
+            folder.putLabel(id, 2);
+            saveLabels(folder / "labels/final" / (id + ".seg.nrrd"), LayeredMask(someLabels(3)), {{"x", 1}, {"y", 2}},
+                       someImage());
+        }
+        const std::vector<std::string> notices = folder.open()->review({}).notices;
+        const auto names = [&](const char* file) {
+            return std::ranges::any_of(notices,
+                                       [&](const std::string& one) { return one.find(file) != std::string::npos; });
+        };
+        QVERIFY(names("b.seg.nrrd: labels the same case") && !names("a.seg.nrrd: labels the same case"));
+    }
+
     void aPromiseHoldsOnlyForTheVeryCaseThatWasSubmitted() {
         const Folder folder(4);
         const Submission made{"someone", 77, "version 2"};
