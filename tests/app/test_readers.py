@@ -260,7 +260,8 @@ def test_a_released_study_is_its_first_readers(limn, tmp_path, folder):
         assert not release.mask(bo).any()
         bo("paint", label=name, voxel=[5, 5, 5], radius_mm=3)
         bo("submit")
-        assert bo("review")["readers"] == ["bo", "first reader"]
+        first_name = "first reader" if folder.name == "0.1" else release.expected["annotator"]  # 0.1 kept no name.
+        assert bo("review")["readers"] == ["bo", first_name]
     with session(limn) as first:
         first("open", study=str(release.study), case="c0")
         assert np.array_equal(release.mask(first), label)
