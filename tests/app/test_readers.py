@@ -265,7 +265,7 @@ def test_a_released_study_is_its_first_readers(limn, tmp_path, folder):
     with session(limn) as first:
         first("open", study=str(release.study), case="c0")
         assert np.array_equal(release.mask(first), label)
-        first("agree", reader="first reader")
+        first("agree", reader=first_name)
     assert np.array_equal(load(release.study / "labels/final/c0.nii.gz", release.affine), label)
 
 
