@@ -146,12 +146,4 @@ Registration SpatialRegistration::between(const ImageAndPath& fixed, const Image
     return between(fixedFrame, frameOf(moving));
 }
 
-bool isSpatialRegistration(const std::filesystem::path& file) {
-    try {
-        return dicom::looksLikeDicom(file) && dicom::isRegistration(dicom::File(file, DCM_PatientName).data());
-    } catch (const Error&) {
-        return false;
-    }
-}
-
 }  // namespace limn::io

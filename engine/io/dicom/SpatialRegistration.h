@@ -34,7 +34,4 @@ private:
     std::vector<Link> links_;
 };
 
-/// Judges a file by its SOP class. Never throws Error.
-[[nodiscard]] bool isSpatialRegistration(const std::filesystem::path& file);
-
 }  // namespace limn::io
