@@ -9,6 +9,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/registration/Trilinear.h"
+#include "engine/io/Itk.h"
 #include "engine/io/file/Parallel.h"
 
 namespace limn::io::registration {
@@ -89,8 +90,6 @@ ItkImage::Pointer copyOf(const Image& image) {
 ItkImage::Pointer standInForMoving() { return copyOf({.grid = {{2, 1, 1}}, .voxels = {-0.001F, 1.001F}}); }
 
 Mattes::Pointer mattesOf(const ItkImage* fixedCopy, const Image& fixed, const Image& moving, int bins) {
-    static const auto first =
-        Mattes::New();  // ITK sets its globals up at their first use, which must be by one thread.
     auto metric = Mattes::New();
     metric->SetMaximumNumberOfWorkUnits(1);
     metric->SetNumberOfHistogramBins(bins);
@@ -131,7 +130,8 @@ std::vector<Points> spreadOver(const Image& image, const Sampling& sampling) {
 }
 
 template <class Work>
-void explainingItk(const Work& work) {
+void withItk(const Work& work) {
+    setUpItk();
     try {
         work();
     } catch (const itk::ExceptionObject& failure) {
@@ -160,9 +160,9 @@ struct SampledInformation::Parts {
     }
 };
 
-SampledInformation::SampledInformation(const Image& fixed, const Image& moving, const Sampling& sampling)
-    : parts_(std::make_unique<Parts>()) {
-    explainingItk([&] {
+SampledInformation::SampledInformation(const Image& fixed, const Image& moving, const Sampling& sampling) {
+    withItk([&] {
+        parts_ = std::make_unique<Parts>();
         const ItkImage::Pointer copy = copyOf(fixed);
         const auto valueAt = [&](const auto& point) {
             return copy->GetPixel(copy->TransformPhysicalPointToIndex(point));
@@ -207,7 +207,7 @@ Match SampledInformation::at(const Affine& affine, bool withSlope, std::size_t t
         matches[index] = {-value, inside / static_cast<double>(parts_->samples)};
         for (std::size_t n = 0; n < slope.size(); ++n) matches[index].slope[order[n]] = slope[n];
     };
-    explainingItk([&] { inParallel(matches.size(), measure, threads); });
+    withItk([&] { inParallel(matches.size(), measure, threads); });
 
     Match match;
     for (const Match& part : matches) {
@@ -230,7 +230,7 @@ struct DenseInformation::Parts {
 };
 
 DenseInformation::DenseInformation(const Image& fixed, const Image& moving, int bins) {
-    explainingItk([&] {
+    withItk([&] {
         parts_ = std::make_unique<Parts>(mattesOf(copyOf(fixed), fixed, moving, bins));
         placeOn(fixed.grid, *parts_->field);
         parts_->field->Allocate(true);
@@ -253,7 +253,7 @@ std::vector<float> DenseInformation::slopeAt(const Affine& affine, const Displac
             parts_->field->GetBufferPointer()[n][axis] = to[axis] - from[axis] + field.mm[axis * count + n];
     });
     double value = 0;
-    explainingItk([&] { parts_->metric->GetValueAndDerivative(value, parts_->slope); });
+    withItk([&] { parts_->metric->GetValueAndDerivative(value, parts_->slope); });
     std::vector<float> slope(3 * count);
     for (std::size_t n = 0; n < slope.size(); ++n) slope[n % 3 * count + n / 3] = static_cast<float>(parts_->slope[n]);
     return slope;

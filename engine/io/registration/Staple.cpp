@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "engine/io/Itk.h"
+
 namespace limn::io {
 
 Spans staple(const std::vector<Spans>& outlines, const Grid& grid) {
@@ -16,6 +18,7 @@ Spans staple(const std::vector<Spans>& outlines, const Grid& grid) {
     for (const Spans& outline : outlines) box = box.united(boxOf(outline, grid));
     box = box.grown({1, 1, 1});
 
+    setUpItk();
     // A voxel's place means nothing to STAPLE, so each outline is one long row.
     using Row = itk::Image<std::uint8_t, 1>;
     const auto filter = itk::STAPLEImageFilter<Row, itk::Image<double, 1>>::New();

@@ -8,6 +8,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/Text.h"
+#include "engine/io/Itk.h"
 
 namespace limn::io {
 namespace {
@@ -18,6 +19,7 @@ namespace fs = std::filesystem;
 std::mutex itkMutex;
 
 void callItk(const fs::path& file, const ItkReader& reader, const std::function<void()>& call) {
+    setUpItk();
     const std::scoped_lock lock(itkMutex);
     try {
         call();
@@ -82,7 +84,6 @@ Grid gridOf(const itk::ImageIOBase& io) {
 StoredVolume readItkHeader(const fs::path& file, const ItkReader& reader) {
     std::shared_ptr<itk::ImageIOBase> io;
     callItk(file, reader, [&] {
-        itk::Object::GlobalWarningDisplayOff();
         io = releasedUnderLock(reader.make());
         if (!reader.isRecognised && !io->CanReadFile(file.c_str()))
             throw Error(file, "is not a volume of the kind that its ending names.");
