@@ -232,3 +232,14 @@ def test_a_dicom_deformation_lies_between_its_two_matrices(through, source):
 )
 def test_a_dicom_registration_that_cannot_serve_is_refused(through, made, cause):
     assert cause in through(made, B, A, status=1).stderr
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_real_pet_that_fits_an_mr_in_several_places_is_refused(limn, data, tmp_path, seed):
+    """The thigh has no landmark that both show, and lay otherwise in the MR."""
+    folder, random = data / "sarcoma/STS_001", np.random.default_rng(seed)
+    pet = nib.load(folder / "PET_image.nii.gz")
+    turn = move(random.uniform(-9, 9, 3), [0, 0, 0])
+    moved = save(tmp_path / "pet.nii", pet.get_fdata(dtype=np.float32), turn @ pet.affine)
+    done = limn("register", folder / "MR_T1_image.nii.gz", moved, "--out", tmp_path / "out.nii", status=1)
+    assert "better than chance" in done.stderr

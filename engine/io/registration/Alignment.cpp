@@ -97,13 +97,16 @@ std::vector<Candidate> withNeighbours(std::vector<Candidate> optima, const Level
 
 /// Unrelated scans share information too, since both have a body in air. Their best optimum is a low bump among others
 /// like it, while a true one is a peak, or stands alone.
-bool beatsChance(const Candidate& best, const std::vector<Candidate>& optima, const Level& fine, const Grid& part) {
+bool beatsChance(const Candidate& best, const std::vector<Candidate>& optima, const Level& fine, const Grid& part,
+                 double voxelMm) {
     constexpr double lowestPeak = 0.008, sharpShare = 0.18, closeRival = 0.85;
     double peak = best.match.information;
     for (const Candidate& beside : fine.measured(neighboursOf(best.affine, part, sizeMm(part) / 12)))
         peak -= beside.match.information / 6;
+    // Optima within a few voxels of each other are one answer, as far as the coarser scan can tell.
+    const double apartMm = std::clamp(3 * voxelMm, sizeMm(part) / 14, sizeMm(part) / 6);
     const bool hasRival = std::ranges::any_of(optima, [&](const Candidate& other) {
-        return distanceMm(other.affine, optima.front().affine, part) > sizeMm(part) / 8 &&
+        return distanceMm(other.affine, optima.front().affine, part) > apartMm &&
                other.score() > closeRival * optima.front().score();
     });
     return peak > lowestPeak && (!hasRival || peak > sharpShare * best.match.information);
@@ -134,7 +137,7 @@ Affine align(const Image& part, const Image& whole, double voxelMm, const Affine
     if (constexpr double leastOverlap = 0.25; best.match.overlap < leastOverlap)
         throw Error(std::format("The scans overlap too little to register: by {:.0f}% of the smaller one at best.",
                                 100 * best.match.overlap));
-    if (!beatsChance(best, optima, fine, part.grid))
+    if (!beatsChance(best, optima, fine, part.grid, voxelMm))
         throw Error(
             "No alignment of the scans is better than chance. Check that they show the same part of one patient, or "
             "align them by hand.");
