@@ -48,11 +48,11 @@ LabelScheme labelsIn(const std::vector<Structure>& structures, const LabelScheme
     return parts;
 }
 
-std::vector<LabelValue> unannotatedIn(const LabelMap& truth, const io::DatasetCase& item, const LabelScheme& labels) {
+std::vector<LabelValue> unannotatedIn(const Flattened& truth, const io::DatasetCase& item, const LabelScheme& labels) {
     std::vector<LabelValue> values;
     for (const Label& label : labels)
-        if (std::ranges::count(item.absentIfEmpty, label.value) == 0 &&
-            std::ranges::find(truth.voxels, label.value) == truth.voxels.end())
+        if (std::ranges::count(item.absentIfEmpty, label.value) == 0 && !truth.covered.contains(label.value) &&
+            std::ranges::find(truth.mask.voxels, label.value) == truth.mask.voxels.end())
             values.push_back(label.value);
     return values;
 }
@@ -87,7 +87,7 @@ fs::path predictionOf(const io::DatasetCase& item, const std::multimap<std::stri
 struct OpenedCase {
     const io::DatasetCase& item;
     std::shared_ptr<const Image> image;
-    LabelMap truth;
+    Flattened truth;
     std::vector<LabelValue> unannotated;
     ProgressBar& bar;
 };
@@ -105,9 +105,8 @@ void scoreEach(const Scoring& scoring, const std::vector<io::DatasetCase>& cases
         for (const std::string& note : truth.notes) bar.note("limn: " + item.id + ": " + note);
         ScoredCase& scored = results.cases.emplace_back(item.id, item.patient);
         if (image->hasSpacing) scored.voxelMl = image->grid.voxelVolumeMm3() / 1000;
-        std::vector<LabelValue> unannotated =
-            unannotatedIn(truth.mask, item, labelsIn(scoring.structures, dataset.labels));
-        score({item, image, std::move(truth.mask), std::move(unannotated), bar}, scored);
+        std::vector<LabelValue> unannotated = unannotatedIn(truth, item, labelsIn(scoring.structures, dataset.labels));
+        score({item, image, std::move(truth), std::move(unannotated), bar}, scored);
     }
     bar.update(1);
 }
@@ -145,7 +144,7 @@ Results Scoring::ofModel(const fs::path& model, const std::vector<int>& clicks, 
         scored.scores = evaluation.addCase(
             opened.image, opened.truth, opened.unannotated, opened.item.ignored, [&](const LabelMap& mask) {
                 if (row++ == results.mainRow && takesPictures)
-                    scored.picture = pictureOf(*opened.image, opened.truth, mask, evaluation.labels());
+                    scored.picture = pictureOf(*opened.image, opened.truth.mask, mask, evaluation.labels());
             });
     });
     return results;
@@ -173,9 +172,10 @@ Results Scoring::ofPredictions(const fs::path& folder, bool onlyPredicted) const
         makeLearnable(found);
         for (const std::string& note : found.notes) opened.bar.note("limn: " + file.string() + ": " + note);
         scored.scores = {Reference(*opened.image, opened.truth, opened.unannotated, opened.item.ignored)
-                             .score(found.mask, structures, toleranceMm)};
+                             .score(found.mask, structures, toleranceMm, found.covered)};
         if (takesPictures)
-            scored.picture = pictureOf(*opened.image, opened.truth, found.mask, labelsIn(structures, dataset.labels));
+            scored.picture =
+                pictureOf(*opened.image, opened.truth.mask, found.mask, labelsIn(structures, dataset.labels));
     });
     return results;
 }

@@ -95,7 +95,8 @@ public:
             LabelMap mask = model.prepare(image, {})->propose({});
             Output& output = outputs_.at(item.id);
             output.write([&] { io::exportSegmentation(output.file(), mask, model.info().labels, image); });
-            const LabelMap truth = io::readTruth(item, image, dataset_.labels).mask;
+            // One label a voxel, as in the network's own classes, since this chooses how those are cleaned up.
+            const Flattened truth{io::readTruth(item, image, dataset_.labels).mask, {}};
             const Reference reference(image, truth, {}, item.ignored);
             std::vector<Structure> structures;
             for (const Label& label : dataset_.labels) structures.push_back({label.name, {label.value}});

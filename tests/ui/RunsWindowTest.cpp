@@ -20,6 +20,7 @@
 #include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/volume/VolumeFiles.h"
 #include "tests/ui/Rig.h"
+#include "ui/runs/Comparison.h"
 #include "ui/widgets/Plot.h"
 
 namespace limn::ui::runs_window_test {
@@ -257,6 +258,26 @@ private slots:
         await([&] { return rig.find("truth").isVisible() && rig.text("comparedCase") == chosen; });
         QVERIFY(rig.text("comparisonScores").contains("0.628"));  // 216 voxels, of 216 + 256.
         QCOMPARE(rig.find<QSlider>("slice").value(), 13);
+    }
+
+    void aComparisonScoresEachLearnedLabelWhole() {
+        const RunsRig rig;
+        WindowOptions options = rig.options;
+        options.findCase = [](const Rig::Path& dataset, const std::string& id) {
+            CaseFiles files = io::findCase(dataset, id);
+            files.readTruth = [read = files.readTruth](const Image& image) {
+                Flattened truth = read(image);
+                truth.labels.insert(truth.labels.begin(),
+                                    Label{.name = "margin", .value = 7, .derivation = Derivation{}});
+                truth.labels.push_back({"corner", 8});
+                truth.overlapping[8] = spansOf(Box{{3, 4, 4}, {6, 7, 7}}, image.grid);
+                return truth;
+            };
+            return files;
+        };
+        const Comparison compared = compare(options, {rig.dataset(), "c0", {}, rig.dataset() / "labelsTr/c0.nii"}, {});
+        QCOMPARE(compared.labels.size(), 2U);
+        QVERIFY((compared.dice == std::vector<std::optional<double>>{1, 0}));
     }
 
     void aRunOutlivesTheWindowOnlyIfAsked_data() {

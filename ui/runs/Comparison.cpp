@@ -53,18 +53,23 @@ Comparison compare(const WindowOptions& options, const ComparedCase& compared, c
     const auto image = std::make_shared<const Image>(services.readImage(files.image));
     Comparison comparison{{}, {}, withLabels({}, files.labels), render::presetsFor(*image).front().on(*image, 0)};
     const auto read = [&](const Path& file) { return services.readLabels(file, comparison.labels, *image); };
-    const auto shown = [&](Flattened found) {
+    Covered covered;
+    const auto shown = [&](Flattened found, SpansByLabel& hidden) {
         comparison.labels = withLabels({}, found.labels);
         makeLearnable(found);
+        hidden = std::move(found.covered);
         return std::make_shared<render::ShownCase>(image, std::make_shared<LayeredMask>(std::move(found.mask)));
     };
-    comparison.truth = shown(files.readTruth ? files.readTruth(*image) : read(files.truth));
-    comparison.proposal =
-        shown(compared.prediction.empty() ? read(proposed)
-                                          : services.importSegmentation(compared.prediction, comparison.labels, *image,
-                                                                        files.image, Overlap::Smaller));
+    comparison.truth = shown(files.readTruth ? files.readTruth(*image) : read(files.truth), covered.inTruth);
+    comparison.proposal = shown(
+        compared.prediction.empty()
+            ? read(proposed)
+            : services.importSegmentation(compared.prediction, comparison.labels, *image, files.image, Overlap::Keep),
+        covered.inMask);
     const LabelMap &proposal = comparison.proposal->mask(), &truth = comparison.truth->mask();
-    for (const LabelScore& score : scoreMask(truth, proposal, comparison.labels))
+    comparison.labels = learnedAmong(comparison.labels);
+    for (const LabelScore& score :
+         scoreStructures(truth, proposal, structuresOf(comparison.labels), usualToleranceMm, covered))
         comparison.dice.push_back(score.falseAlarm() ? 0 : score.dice());
     comparison.worstSlices = slicesThatDifferMost(proposal, truth);
     return comparison;

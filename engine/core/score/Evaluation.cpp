@@ -16,17 +16,19 @@ Spans unjudgedVoxels(const Image& image, const LabelMap& truth, std::optional<La
     return united(image.unmeasured, selected(truth, all, [&](LabelValue value) { return value == *ignored; }));
 }
 
-Reference::Reference(const Image& image, const LabelMap& truth, std::vector<LabelValue> unannotated,
+Reference::Reference(const Image& image, const Flattened& truth, std::vector<LabelValue> unannotated,
                      std::optional<LabelValue> ignored)
     : hasSpacing_(image.hasSpacing),
       unannotated_(std::move(unannotated)),
-      unjudged_(unjudgedVoxels(image, truth, ignored)),
-      truth_(*judged(truth, spareTruth_)) {}
+      unjudged_(unjudgedVoxels(image, truth.mask, ignored)),
+      truth_(*judged(truth.mask, spareTruth_)),
+      coveredInTruth_(judged(truth.covered)) {}
 
 std::vector<LabelScore> Reference::score(const LabelMap& mask, const std::vector<Structure>& structures,
-                                         double toleranceMm) const {
+                                         double toleranceMm, const SpansByLabel& covered) const {
     LabelMap spare;
-    std::vector<LabelScore> scores = scoreStructures(truth_, *judged(mask, spare), structures, toleranceMm);
+    std::vector<LabelScore> scores =
+        scoreStructures(truth_, *judged(mask, spare), structures, toleranceMm, {coveredInTruth_, judged(covered)});
     for (std::size_t index = 0; index < structures.size(); ++index) {
         const std::vector<LabelValue>& values = structures[index].values;
         if (std::ranges::find_first_of(values, unannotated_) != values.end()) scores[index] = {};
@@ -47,6 +49,11 @@ const LabelMap* Reference::judged(const LabelMap& mask, LabelMap& spare) const {
     return &spare;
 }
 
+SpansByLabel Reference::judged(SpansByLabel voxels) const {
+    for (auto& [label, spans] : voxels) spans = without(spans, unjudged_);
+    return voxels;
+}
+
 Evaluation::Evaluation(Models& models, LabelScheme labels, const std::vector<int>& clickCounts,
                        std::vector<Structure> structures, double toleranceMm)
     : models_(models),
@@ -59,11 +66,11 @@ Evaluation::Evaluation(Models& models, LabelScheme labels, const std::vector<int
 }
 
 std::vector<std::vector<LabelScore>> Evaluation::addCase(const std::shared_ptr<const Image>& image,
-                                                         const LabelMap& truth,
+                                                         const Flattened& truth,
                                                          const std::vector<LabelValue>& unannotated,
                                                          std::optional<LabelValue> ignored,
                                                          const std::function<void(const LabelMap&)>& seen) {
-    if (truth.grid.size != image->grid.size) throw Error("The label is not on the image's grid.");
+    if (truth.mask.grid.size != image->grid.size) throw Error("The label is not on the image's grid.");
     models_.open(image);
     Draft draft{LabelMap(image->grid)};
     if (const Segmenter* own = models_.own(); own != nullptr && own->capabilities().proposes)

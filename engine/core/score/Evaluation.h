@@ -5,6 +5,7 @@
 
 #include "engine/core/score/Scores.h"
 #include "engine/core/segmenter/Models.h"
+#include "engine/core/volume/Flattened.h"
 
 namespace limn {
 
@@ -15,23 +16,25 @@ namespace limn {
 class Reference {
 public:
     /// It refers to the image and the truth. The labels in `unannotated` are not scored, and nor are unjudged voxels.
-    Reference(const Image& image, const LabelMap& truth, std::vector<LabelValue> unannotated = {},
+    Reference(const Image& image, const Flattened& truth, std::vector<LabelValue> unannotated = {},
               std::optional<LabelValue> ignored = {});
 
     [[nodiscard]] std::vector<LabelScore> score(const LabelMap& mask, const std::vector<Structure>& structures,
-                                                double toleranceMm) const;
+                                                double toleranceMm, const SpansByLabel& covered = {}) const;
     /// The simulated user's, on one of these labels.
     [[nodiscard]] std::optional<Seed> nextClick(const LabelMap& mask, LabelScheme labels) const;
 
 private:
     /// The mask itself, or else a copy in `spare` without the unjudged voxels.
     [[nodiscard]] const LabelMap* judged(const LabelMap& mask, LabelMap& spare) const;
+    [[nodiscard]] SpansByLabel judged(SpansByLabel voxels) const;
 
     bool hasSpacing_;
     std::vector<LabelValue> unannotated_;
     Spans unjudged_;
     LabelMap spareTruth_;
     const LabelMap& truth_;
+    SpansByLabel coveredInTruth_;
 };
 
 /// Scores models with the simulated user, through the same click rules as the window.
@@ -52,7 +55,7 @@ public:
     /// Returns this case's scores, row by row. Throws Error, and adds nothing, if no model suits the case.
     /// The labels in `unannotated` are neither clicked on nor scored, and nor are voxels whose truth is `ignored`
     /// or that the scan did not measure. `seen` is given each row's mask.
-    std::vector<std::vector<LabelScore>> addCase(const std::shared_ptr<const Image>& image, const LabelMap& truth,
+    std::vector<std::vector<LabelScore>> addCase(const std::shared_ptr<const Image>& image, const Flattened& truth,
                                                  const std::vector<LabelValue>& unannotated = {},
                                                  std::optional<LabelValue> ignored = {},
                                                  const std::function<void(const LabelMap&)>& seen = {});

@@ -122,7 +122,7 @@ std::vector<Structure> structuresOf(const LabelScheme& labels) {
 }
 
 std::vector<LabelScore> scoreStructures(const LabelMap& truth, const LabelMap& mask,
-                                        const std::vector<Structure>& structures, double toleranceMm) {
+                                        const std::vector<Structure>& structures, double toleranceMm, Covered covered) {
     std::map<LabelValue, Spans> inTruth, inMask;
     forEachValuePair(truth, mask, [&](Span span, LabelValue wanted, LabelValue held) {
         if (wanted != 0) append(inTruth[wanted], span);
@@ -132,8 +132,8 @@ std::vector<LabelScore> scoreStructures(const LabelMap& truth, const LabelMap& m
     for (const Structure& structure : structures) {
         Spans wanted, held;
         for (const LabelValue value : structure.values) {
-            wanted = united(wanted, inTruth[value]);
-            held = united(held, inMask[value]);
+            wanted = united(united(wanted, covered.inTruth[value]), inTruth[value]);
+            held = united(united(held, covered.inMask[value]), inMask[value]);
         }
         scores.push_back({voxelCount(wanted), voxelCount(held), voxelCount(intersected(wanted, held))});
         if (!wanted.empty() && !held.empty())

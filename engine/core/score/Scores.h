@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/core/volume/LabelRegion.h"
+#include "engine/core/volume/Spans.h"
 
 namespace limn {
 
@@ -46,9 +47,13 @@ struct LabelScore {
 using Structure = LabelRegion;
 inline constexpr double usualToleranceMm = 2;
 [[nodiscard]] std::vector<Structure> structuresOf(const LabelScheme& labels);
+/// Where labels overlap, the voxels that each has beyond those in its mask.
+struct Covered {
+    SpansByLabel inTruth{}, inMask{};
+};
 [[nodiscard]] std::vector<LabelScore> scoreStructures(const LabelMap& truth, const LabelMap& mask,
                                                       const std::vector<Structure>& structures,
-                                                      double toleranceMm = usualToleranceMm);
+                                                      double toleranceMm = usualToleranceMm, Covered covered = {});
 
 /// One label over many cases.
 class ScoreSummary {

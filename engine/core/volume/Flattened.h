@@ -37,6 +37,7 @@ struct Flattened {
     std::vector<LabelValue> outlined{};  ///< The labels whose segments had voxels, even if others have taken them all.
     SpansByLabel overlapping{};          ///< The labels that are not in the mask. Only with Overlap::Keep.
     std::map<LabelValue, Contours> contours{};
+    SpansByLabel covered{};  ///< The voxels of each label that another has in the mask. Only after makeLearnable.
 };
 
 }  // namespace limn

@@ -189,8 +189,8 @@ Flattened flatten(const Segmentation& segmentation, const LabelScheme& scheme, O
             const auto [one, others] = *conflictsAmong(merged).begin();
             throw Error(std::format(
                 R"({} voxels are in more than one segment, but a label map has one label a voxel: {} overlap. A .seg.nrrd, DICOM or a )"
-                R"(folder of masks keeps them whole. Or say with the option "overlap" which keeps )"
-                "such a voxel: smaller, first or last.",
+                R"(folder of masks keeps them whole )"
+                R"((--overlap, or "overlap" in a script, says which keeps such a voxel: smaller, first or last).)",
                 result.overlappingVoxels, quotedNames({one, *others.begin()}, result.labels)));
         }
         result.notes.push_back(noteOfOverlap(result.overlappingVoxels, overlap));
@@ -225,6 +225,10 @@ void makeLearnable(Flattened& labels) {
     labels.overlappingVoxels = heldTwice(allOf(merged, &Merged::voxels));
     if (labels.overlappingVoxels > 0) labels.notes.push_back(noteOfOverlap(labels.overlappingVoxels, Overlap::Smaller));
     paintSmallestLast(merged, labels.mask);
+    for (const Merged& label : merged)
+        if (Spans lost = selected(labels.mask, label.voxels, [&](LabelValue value) { return value != label.value; });
+            !lost.empty())
+            labels.covered[label.value] = std::move(lost);
 }
 
 bool overlaps(const Segmentation& segmentation) {

@@ -43,7 +43,8 @@ struct Segmentation {
 [[nodiscard]] Flattened flatten(const Segmentation& segmentation, const LabelScheme& scheme,
                                 Overlap overlap = Overlap::Smaller);
 
-/// Leaves one label a voxel, for learning and scoring. Derived labels go, and of the others the smallest keeps a voxel.
+/// Leaves one label a voxel, as a network needs. Derived labels go, and of the others the smallest keeps a voxel. What
+/// each loses by that is `covered`.
 void makeLearnable(Flattened& labels);
 
 /// Whether any voxel is in two segments.

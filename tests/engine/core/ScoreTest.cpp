@@ -137,7 +137,7 @@ private slots:
         const auto means = [&](const char* chosen) {
             Models models(load, "starter", chosen);
             Evaluation evaluation(models, labels, {5, 0, 1});
-            evaluation.addCase(image, truth);
+            evaluation.addCase(image, {truth, {}});
             std::vector<double> dice;
             for (const Evaluation::Row& row : evaluation.rows()) dice.push_back(*meanDice(row.labels));
             return dice;
