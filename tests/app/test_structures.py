@@ -230,6 +230,44 @@ def test_a_submitted_label_is_whole_without_the_store(limn, do, tmp_path):
         assert same(segments(again, tmp_path), liver=LIVER, GTV=TUMOUR)
 
 
+@pytest.mark.parametrize(("centre", "mm"), [((30, 22, 13), 6), ((38, 22, 13), 6), ((22, 22, 13), 17)])
+def test_overlapping_labels_are_scored_whole(limn, tmp_path, centre, mm):
+    """The second label lies inside the first, across its edge, and on the very same voxels."""
+    save(tmp_path / "study/ct.nii", np.where(LIVER, 100, 0).astype(np.int16), AFFINE)
+    truth = {"liver": ((22, 22, 13), 17.1), "GTV": (centre, mm + 0.1)}
+    found = {"liver": ((20, 23, 13), 16.1), "GTV": ((35, 20, 13), 7.1)}
+    with session(limn) as do:
+        for drawn, source in (
+            (found, {"image": str(tmp_path / "study/ct.nii")}),
+            (truth, {"study": str(tmp_path / "study")}),
+        ):
+            do("open", **source, labels={"liver": 1})
+            do("add_label", label="GTV", overlaps=True)
+            for name, (voxel, radius) in drawn.items():
+                do("paint", label=name, voxel=voxel, radius_mm=radius)
+            if drawn is found:
+                (tmp_path / "found").mkdir()
+                do("export", path=str(tmp_path / "found/ct.seg.nrrd"))
+        do("submit", next=False)
+    scores = json.loads(limn("evaluate", tmp_path / "study", "--predictions", tmp_path / "found", "--json").stdout)
+    wanted = {name: [ball(*drawn[name]) for drawn in (truth, found)] for name in truth}
+    if centre == (30, 22, 13):  # A nested label counts as part of the outer one.
+        wanted["liver"][1] |= wanted["GTV"][1]
+    for name, masks in wanted.items():
+        assert scores["per_case"]["ct"][0]["labels"][name]["dice"] == pytest.approx(dice(*masks))
+
+
+def test_what_follows_its_rule_is_up_to_date_after_an_import(do, tmp_path):
+    do("derive", label="CTV", mm=3.1, **{"from": ["GTV"]})
+    do("export", path=str(tmp_path / "fresh.seg.nrrd"))
+    do("paint", label="GTV", voxel=[30, 28, 13], radius_mm=3.1)
+    do("export", path=str(tmp_path / "stale.seg.nrrd"))
+    do("update")
+    assert do("import", path=str(tmp_path / "stale.seg.nrrd"))["out_of_date"] == ["CTV"]
+    assert not do("import", path=str(tmp_path / "fresh.seg.nrrd")).get("out_of_date")
+    assert do("import", path=str(tmp_path / "stale.seg.nrrd"))["out_of_date"] == ["CTV"]
+
+
 def test_a_template_gives_standard_names_with_their_codes(do):
     do("template", name="Targets")
     assert structure(do, "PTV") | {"roi_type": "PTV", "overlaps": True, "group": "Targets"} == structure(do, "PTV")

@@ -47,7 +47,10 @@ private slots:
         rig.click("axial", {22, 28, 12});
         rig.settle();
         QCOMPARE(rig.bench().session.draft().outOfDate, std::vector<LabelValue>{2});
+        rig.bench().trigger(Action::Measure);
+        QTRY_VERIFY(rig.text("measureCaveats").contains("Out of date") && rig.text("measureCaveats").contains("PTV"));
         rig.bench().trigger(Action::UpdateDerived);
+        QTRY_VERIFY(!rig.text("measureCaveats").contains("Out of date"));
         QVERIFY(layersOf(rig).holds(2, {28, 28, 12}) && rig.bench().session.draft().outOfDate.empty());
         rig.bench().trigger(Action::Undo);
         QVERIFY(!layersOf(rig).holds(2, {28, 28, 12}) && layersOf(rig).holds(2, inLump));

@@ -1,6 +1,7 @@
 #include <QTimer>
 
 #include "engine/core/measure/Measuring.h"
+#include "engine/core/tools/Deriving.h"
 #include "ui/dialogs/Dialogs.h"
 #include "ui/report/KeyPicture.h"
 #include "ui/report/MeasureRows.h"
@@ -85,6 +86,8 @@ private:
         rows_ = measureRows(measures_, labels, isPet(image), mostLesionsListed);
         std::vector<Table::Row> rows;
         QStringList caveats;
+        if (const std::vector<LabelValue>& outOfDate = bench_.session.draft().outOfDate; !outOfDate.empty())
+            caveats << toQt(outOfDateWarning(outOfDate, labels));
         for (const MeasureRow& row : rows_) {
             Table::Row& cells = rows.emplace_back();
             for (const QString& cell : row.cells) cells.push_back({cell, row.isLesion ? theme::muted : theme::text});

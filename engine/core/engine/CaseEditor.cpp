@@ -235,8 +235,10 @@ RequestDone CaseEditor::handle(const ImportSegmentation& command) {
 
 RequestDone CaseEditor::bringIn(const Flattened& labels, OtherLabels others) {
     const LabelScheme known = labels_.scheme();
-    return commit(planUnder(withLabels(known, labels.labels),
-                            [&] { return planImport(draft(), known, labels, labels_.rule(), others); }));
+    Plan plan = planUnder(withLabels(known, labels.labels),
+                          [&] { return planImport(draft(), known, labels, labels_.rule(), others); });
+    plan.edit.derivedFrom = derivationsIn(labels, draft());
+    return commit(std::move(plan));
 }
 
 RequestDone CaseEditor::commit(Plan plan, EditSource source) {
@@ -325,9 +327,7 @@ void CaseEditor::writeMask(const std::filesystem::path& file, Replace replace,
 }
 
 void CaseEditor::warnOfOutOfDate() const {
-    if (!visit_.outOfDate.empty())
-        publish_(Notice{"Out of date, since what they are derived from has changed: " +
-                        quotedNames(visit_.outOfDate, labels_.scheme()) + "."});
+    if (!visit_.outOfDate.empty()) publish_(Notice{outOfDateWarning(visit_.outOfDate, labels_.scheme())});
 }
 
 void CaseEditor::write(const std::filesystem::path& file, Replace replace, const std::string& purpose,

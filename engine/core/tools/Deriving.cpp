@@ -116,6 +116,31 @@ std::vector<LabelValue> outOfDateIn(const Draft& draft, const LabelScheme& label
     return outOfDate;
 }
 
+std::string outOfDateWarning(const std::vector<LabelValue>& outOfDate, const LabelScheme& labels) {
+    return "Out of date, since what they are derived from has changed: " + quotedNames(outOfDate, labels) + ".";
+}
+
+std::map<LabelValue, std::uint64_t> derivationsIn(const Flattened& imported, const Draft& draft) {
+    const auto search = [&](LabelValue label) {
+        if (std::ranges::count(imported.outlined, label) == 0) return draft.layers().voxelsOf(label);
+        if (imported.overlapping.contains(label)) return imported.overlapping.at(label);
+        return selected(imported.mask, spansOf(draft.grid().bounds(), draft.grid()),
+                        [label](LabelValue value) { return value == label; });
+    };
+    SpansByLabel found;
+    const auto voxelsOf = [&](LabelValue label) {
+        return found.contains(label) ? found[label] : found[label] = search(label);
+    };
+    constexpr std::uint64_t ofNoInputs = 0;
+    std::map<LabelValue, std::uint64_t> digests;
+    for (const LabelValue label : imported.outlined)
+        if (const Derivation* rule = ruleOf(label, imported.labels); rule != nullptr)
+            digests[label] = voxelsBy(*rule, draft.grid(), voxelsOf) != voxelsOf(label)
+                                 ? ofNoInputs
+                                 : digestOfInputs(*rule, [&](LabelValue input) { return digestOf(voxelsOf(input)); });
+    return digests;
+}
+
 Plan planDerivation(const Draft& draft, const LabelScheme& labels, const std::vector<LabelValue>& derived,
                     HandEdits handEdits) {
     const std::vector<LabelValue> outOfDate = outOfDateIn(draft, labels);

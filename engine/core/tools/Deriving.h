@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,10 @@ void requireSoundRule(const Label& label, const LabelScheme& labels);
 /// The derived labels whose rules or inputs have changed since they were made in this case, and those derived from
 /// them. It reads no voxel.
 [[nodiscard]] std::vector<LabelValue> outOfDateIn(const Draft& draft, const LabelScheme& labels);
+[[nodiscard]] std::string outOfDateWarning(const std::vector<LabelValue>& outOfDate, const LabelScheme& labels);
+
+/// An import's Edit::derivedFrom. A derived label that it brings is up to date only if it is just what its rule gives.
+[[nodiscard]] std::map<LabelValue, std::uint64_t> derivationsIn(const Flattened& imported, const Draft& draft);
 
 enum class HandEdits : std::uint8_t { Keep, Drop };
 /// Makes these labels anew, and before them any of their inputs that is out of date, as one edit.
