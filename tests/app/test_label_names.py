@@ -482,12 +482,12 @@ def test_a_datastore_says_what_each_case_is_annotated_for(limn, partly_annotated
     assert entry["info"]["label_info"] == [{"name": "liver", "idx": 2}]
 
 
-@pytest.mark.parametrize("layout", ["nnunet", "decathlon", "monai"])
-def test_ignored_voxels_outlast_a_submit_and_an_export(limn, tmp_path, layout):
+@pytest.mark.parametrize(("layout", "overlaps"), [("nnunet", False), ("decathlon", True), ("monai", False)])
+def test_ignored_voxels_outlast_a_submit_and_an_export(limn, tmp_path, layout, overlaps):
     folder = dataset(tmp_path / "set", {"a": numbered(1, 2)}, liver=1, ignore=2)
     with session(limn) as script:
         script("open", study=str(folder))
-        script("add_label", label="spleen")
+        script("add_label", label="spleen", overlaps=overlaps)
         submit(script, folder, "a", spleen=(115, 119))
         script("submit")
     limn("convert", folder, tmp_path / "out", "--layout", layout)

@@ -251,6 +251,25 @@ def test_a_datasets_own_label_is_the_first_reading(limn, readers, study):
     assert measured(limn, study) == {}
 
 
+@pytest.mark.parametrize("reviewer", ["ann", "bo", "cy"])
+def test_what_a_dataset_ignores_stays_ignored_through_a_review(limn, readers, study, reviewer):
+    (study / "imagesTr").mkdir()
+    for case in "ab":
+        shutil.move(study / f"{case}.nii.gz", study / f"imagesTr/{case}_0000.nii.gz")
+    label = DRAWN["ann"].astype(np.uint8)
+    label[:, :, :2] = 2
+    save(study / "labelsTr/a.nii.gz", label, AFFINE)
+    described = {"channel_names": {"0": "CT"}, "labels": {"background": 0, "liver": 1, "ignore": 2}}
+    (study / "dataset.json").write_text(json.dumps(described | {"file_ending": ".nii.gz"}))
+    at_work = {"ann": readers("ann"), "bo": read(readers("bo"), "bo")}
+    leave(at_work["ann"]), leave(at_work["bo"])
+    do = readers(reviewer)
+    do("review"), do("agree", reader="bo")
+    limn("convert", study, study.parent / "out", "--layout", "nnunet")
+    (exported,) = study.parent.glob("out/**/labelsTr/a.nii.gz")
+    assert np.array_equal(load(exported, AFFINE), np.where(label == 2, 2, DRAWN["bo"]))
+
+
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 def test_a_released_study_is_its_first_readers(limn, tmp_path, folder):
     release = Release(folder, tmp_path / "copy")

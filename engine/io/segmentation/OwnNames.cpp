@@ -202,7 +202,7 @@ LabelScheme ownNamesOf(const fs::path& label) {
     const fs::path file = fs::absolute(label).lexically_normal();
     if (!names.empty()) return wasSubmitted(file) ? namesInStudy(file, names) : names;
     names = namesInHeader(label);
-    if (wasSubmitted(file)) return names.empty() ? names : namesInStudy(file, names);
+    if (wasSubmitted(file)) return namesInStudy(file, names);
     if (const auto beside = labelTableIn(file.parent_path(), caseIdOf(file))) {
         LabelScheme table = readLabelTable(*beside);
         for (const Label& own : names)

@@ -6,6 +6,7 @@
 
 #include "engine/core/Error.h"
 #include "engine/core/platform/AtomicFile.h"
+#include "engine/core/volume/Segments.h"
 #include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/dataset/ImageTracking.h"
 #include "engine/io/file/Fingerprint.h"
@@ -73,13 +74,16 @@ Flattened readTruthOf(const DatasetCase& item, Image& image, const LabelScheme& 
     }
 }
 
-std::optional<LabelMap> withIgnoredVoxels(const LabelMap& mask, const DatasetCase& item, const Image& image,
+std::optional<LabelMap> withIgnoredVoxels(const LayeredMask& mask, const DatasetCase& item, const Image& image,
                                           const LabelScheme& scheme) try {
     if (item.label.empty() || !item.ignored || findLabel(scheme, *item.ignored) != nullptr) return std::nullopt;
     LabelMap merged = readCaseLabels(item.forTraining(false), image, scheme).mask;
-    std::ranges::transform(mask.voxels, merged.voxels, merged.voxels.begin(), [&](LabelValue now, LabelValue before) {
-        return now == 0 && before == *item.ignored ? before : now;
-    });
+    std::ranges::transform(
+        mask.shared().voxels, merged.voxels, merged.voxels.begin(),
+        [&](LabelValue now, LabelValue before) { return now == 0 && before == *item.ignored ? before : now; });
+    for (const auto& [value, voxels] : mask.overlapping())
+        if (const Label* label = findLabel(scheme, value); label == nullptr || !label->derivation)
+            paint(merged, selected(merged, voxels, [&](LabelValue held) { return held == item.ignored; }), 0);
     return merged;
 } catch (const Error&) {
     return std::nullopt;  // A label that cannot be read must not keep its replacement from being written.

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "engine/core/edit/LayeredMask.h"
 #include "engine/core/study/Study.h"
 #include "engine/core/volume/Flattened.h"
 #include "engine/core/volume/Image.h"
@@ -20,8 +21,9 @@ namespace limn::io {
 [[nodiscard]] Flattened readLabelOf(const DatasetCase& item, Image& image, const LabelScheme& scheme);
 /// Its label, for measuring, without the labels that were removed. It has a note only if it holds unnamed values.
 [[nodiscard]] Flattened readTruthOf(const DatasetCase& item, Image& image, const LabelScheme& scheme);
-/// The mask, with the voxels that the case's label ignores and that are still empty. Nothing if it can have none.
-[[nodiscard]] std::optional<LabelMap> withIgnoredVoxels(const LabelMap& mask, const DatasetCase& item,
+/// The shared layer, with the voxels that the case's label ignores and that are still empty. Nothing if it can have
+/// none.
+[[nodiscard]] std::optional<LabelMap> withIgnoredVoxels(const LayeredMask& mask, const DatasetCase& item,
                                                         const Image& image, const LabelScheme& scheme);
 
 /// Copies a volume to where the dataset's images lie, as a single file, and returns that.

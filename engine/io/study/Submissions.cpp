@@ -22,14 +22,16 @@ namespace {
 namespace fs = std::filesystem;
 
 /// As a label map or, if labels share voxels, as a .seg.nrrd. What it would destroy unseen is kept in `storeFolder`.
-Submissions::Written writeLabelFile(const HandedIn& handed, const fs::path& folder, const fs::path& storeFolder) {
+/// The voxels that the label of `listed` ignores stay so while they are empty.
+Submissions::Written writeLabelFile(const HandedIn& handed, const DatasetCase& listed, const fs::path& folder,
+                                    const fs::path& storeFolder) {
     const auto& [item, mask, image, known, seen, event] = handed;
-    const std::optional<LabelMap> ignoring = withIgnoredVoxels(mask.shared(), item, image, known);
+    const std::optional<LabelMap> ignoring = withIgnoredVoxels(mask, listed, image, known);
     std::vector<LabelValue> annotated = item.absentIfEmpty;
     std::ranges::copy(mask.extents().values(), std::back_inserter(annotated));
     LabelScheme names = known;
     std::erase_if(names, [&](const Label& label) { return std::ranges::count(annotated, label.value) == 0; });
-    if (ignoring) names.push_back({ignoreName, item.ignored.value_or(0)});
+    if (ignoring) names.push_back({ignoreName, listed.ignored.value_or(0)});
     const LabelMap& shared = ignoring ? *ignoring : mask.shared();
     const Segmentation segments = mask.isAllShared() ? Segmentation{} : segmentsOf(shared, names, mask.overlapping());
     auto [file, other] = labelFilesIn(folder, item);
@@ -58,6 +60,20 @@ std::vector<std::string> absentNames(const DatasetCase& item, const LabelScheme&
     return names;
 }
 
+struct ListedCase {
+    DatasetCase item;
+    LabelScheme labels;
+};
+
+/// With the label that any other reader's listing hides.
+std::optional<ListedCase> asFirstReaderLists(const fs::path& source, const StudyStore* store,
+                                             const std::string& caseId) {
+    const Dataset dataset = readDataset(source, store, false);
+    const auto found = std::ranges::find(dataset.cases, caseId, &DatasetCase::id);
+    if (found == dataset.cases.end()) return {};
+    return ListedCase{*found, dataset.labels};
+}
+
 }  // namespace
 
 Submissions::Submissions(fs::path source, ReaderFolder reader, const fs::path& study)
@@ -83,7 +99,7 @@ Submissions::Written Submissions::write(const HandedIn& handed, const fs::path& 
     if (!reader_.isFirst()) recordFirstReadersLabel(handed.item, handed.image);
     if (handed.event.action == CaseEvent::Action::Agreed) return agree(handed);
     const bool writesFile = !reader_.isFirst() || !standingOf(handed.item).isShared;
-    const Written written = writesFile ? writeLabelFile(handed, ownLabels, reader_.own) : Written{};
+    const Written written = writesFile ? writeLabelFile(handed, handed.item, ownLabels, reader_.own) : Written{};
     record(handed, reader_.isFirst() ? written.label : "");
     // Of two readers who submit at once, at least one sees the other's event now.
     history_.refresh();
@@ -97,7 +113,13 @@ Submissions::Written Submissions::write(const HandedIn& handed, const fs::path& 
 Submissions::Written Submissions::agree(const HandedIn& handed) {
     const fs::path scratch = reader_.own / "agreeing";
     fs::remove_all(scratch);
-    const Written written = writeLabelFile(handed, scratch, reader_.own);
+    DatasetCase listed = handed.item;
+    if (!reader_.isFirst())
+        if (const auto first = asFirstReaderLists(source_, peekAtStore(reader_.shared).get(), listed.id))
+            listed = first->item;
+    // While it awaits this review, the case has no label.
+    if (listed.label.empty() && listed.staleLabel.empty()) listed.label = listed.listedLabel;
+    const Written written = writeLabelFile(handed, listed, scratch, reader_.own);
     const auto [map, layered] = labelFilesIn(scratch, handed.item);
     const fs::path made = fs::exists(map) ? map : layered;
     copyAtomically(made, reader_.shared / "agreed" / written.label / made.filename());
@@ -161,13 +183,11 @@ void Submissions::recordFirstReadersLabel(const DatasetCase& blind, const Image&
     if (label.empty() ? hasReading || !blind.hidesLabel : hasRecorded(blind, label)) return;
 
     const auto store = peekAtStore(reader_.shared);
-    const Dataset dataset = readDataset(source_, store.get(), false);
-    const auto listed = std::ranges::find(dataset.cases, blind.id, &DatasetCase::id);
-    if (listed == dataset.cases.end()) return;
-    DatasetCase item = *listed;
-    item.identity = blind.identity;
-    recordFoundLabel(item, image, dataset.labels,
-                     store && !hasReading ? store->progressOf(item.id).submission : std::nullopt);
+    auto first = asFirstReaderLists(source_, store.get(), blind.id);
+    if (!first) return;
+    first->item.identity = blind.identity;
+    recordFoundLabel(first->item, image, first->labels,
+                     store && !hasReading ? store->progressOf(blind.id).submission : std::nullopt);
 } catch (const Error&) {
     return;  // As above.
 }
