@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "engine/learn/families/limn/starter/Search.h"
+#include "engine/learn/families/limn/starter/WeighEvidence.h"
 #include "engine/learn/runtime/data/Random.h"
 #include "tests/Suite.h"
 #include "tests/engine/learn/Numbers.h"
@@ -178,6 +179,38 @@ private slots:
         QVERIFY(taken.contains({52, 40, 40}) && taken.contains({69, 40, 40}));
         forEachVoxel({{0, 0, 0}, {40, 80, 80}},
                      [&](VoxelIndex at) { QVERIFY(one.mask.at(at) == 0 || !taken.contains(at)); });
+    }
+
+    void aClickBesideTheOutlineDoesNotFollowAnUnsureNetworkFar() {
+        const Depth drawn = ball({40, 40, 40}, 16);
+        for (const bool include : {true, false}) {
+            const auto changedBy = [&](int depth, bool weighs) {
+                const Depth unsure = [&](Vec3 at) {
+                    return (include ? 1.0F : -1.0F) * std::min(0.3F, ball({40, 40, 40}, 30)(at));
+                };
+                Case one(80, 1, vec(include ? 55 + depth : 56 - depth, 40, 40));
+                forEachVoxel(one.scan.grid.bounds(),
+                             [&](VoxelIndex at) { one.mask.at(at) = drawn(one.placeOf(at)) > 0 ? 1 : 0; });
+                one.query.include = one.query.strokes[0].include = include;
+                one.query.labelBox = {{25, 25, 25}, {56, 56, 56}};
+                return one.search(unsure, {.patch = patch, .weighs = weighs}).contains({include ? 20 : 34, 40, 40});
+            };
+            QVERIFY(!changedBy(1, true));
+            QVERIFY(changedBy(1, false));  // One of the other answers.
+            QVERIFY(changedBy(8, true));
+        }
+    }
+
+    void aWindowWithoutTheClickIsNotHeldBack() {
+        Case one(80, 1, {5, 5, 5});
+        one.query.labelBox = {{}, {80, 80, 80}};
+        const SamplingGrid window{{8, 8, 8}, {40, 40, 40}};
+        std::vector<std::uint8_t> labelled(window.size.voxels());
+        labelled[1] = 1;
+        const std::vector<float> unsure(labelled.size(), 0.5F);
+        std::vector<float> margin = unsure;
+        weighEvidence(one.query, window, labelled, margin);
+        QCOMPARE(margin, unsure);
     }
 
     void aChangeLeavesNoCrumbsButSparesWhatTheNetworkIsSureOf() {

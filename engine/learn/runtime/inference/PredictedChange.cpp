@@ -19,15 +19,6 @@ Box around(Size3 point, int reach, Size3 size) {
 
 float distance(Size3 a, Size3 b) { return vec(a.x - b.x, a.y - b.y, a.z - b.z).length(); }
 
-template <class Visit>
-void forEachPoint(const Box& box, Size3 size, const Visit& visit) {
-    for (int z = box.begin.k; z < box.end.k; ++z)
-        for (int y = box.begin.j; y < box.end.j; ++y) {
-            const std::int64_t row = size.offset(0, y, z);
-            for (int x = box.begin.i, end = box.end.i; x < end; ++x) visit(row + x, Size3{x, y, z});
-        }
-}
-
 Box pointsInScan(const SamplingGrid& grid, const std::array<int, 3>& scanSize) {
     Box box;
     for (int axis = 0; axis < 3; ++axis) {
@@ -54,6 +45,27 @@ Points withNeighbours(const Points& points, Size3 size) {
     return grown;
 }
 
+// With the diagonal neighbours too.
+Points withSurroundings(Points points, Size3 size) {
+    for (int axis = 0; axis < 3; ++axis) spread(Points(points), points, size, axis);
+    return points;
+}
+
+Points without(Points points, const Points& others) {
+    std::ranges::transform(points, others, points.begin(), std::greater{});
+    return points;
+}
+
+Points united(Points points, const Points& others) {
+    std::ranges::transform(points, others, points.begin(), std::bit_or{});
+    return points;
+}
+
+Points inverse(Points points) {
+    for (std::uint8_t& point : points) point ^= 1;
+    return points;
+}
+
 // Where the network disagrees with the user, the user wins, and so do the nearby points that score no lower.
 void obey(std::vector<float>& score, Size3 size, Size3 anchor) {
     constexpr float convinced = 0.4F, sigma = 2.5F;
@@ -66,20 +78,26 @@ void obey(std::vector<float>& score, Size3 size, Size3 anchor) {
 }
 
 // A film on the label that stays is a mere difference of opinion with whoever drew it, and through it one click would
-// redraw the whole structure. So away from the prompt a change must reach more than one point from that label.
+// redraw the whole structure. So a change keeps only its thick parts and their rim. A prompt on a film says that films
+// are what is wrong, so then thinner ones are kept, and any beside the prompt.
 void dropFilms(Points& wanted, const Points& labelled, Size3 size, std::optional<Size3> anchor,
                const std::vector<Size3>& roots) {
     constexpr int nearby = 4;
-    Points stays = labelled;
-    for (std::size_t at = 0; at < stays.size(); ++at) stays[at] &= wanted[at] ^ 1;
-    Points thick = withNeighbours(stays, size);
-    for (std::size_t at = 0; at < thick.size(); ++at) thick[at] = wanted[at] & (thick[at] ^ 1);
-    thick = withNeighbours(thick, size);
-    if (anchor)
-        forEachPoint(around(*anchor, nearby, size), size,
-                     [&](std::int64_t at, Size3 point) { thick[at] |= distance(point, *anchor) <= nearby ? 1 : 0; });
-    for (const Size3 root : roots) thick[size.offset(root.x, root.y, root.z)] = 1;
-    for (std::size_t at = 0; at < thick.size(); ++at) wanted[at] &= thick[at];
+    const Points onePointAway = withNeighbours(without(labelled, wanted), size);
+    Points kept = without(wanted, withNeighbours(inverse(wanted), size));
+    if (anchor && withSurroundings(kept, size)[size.offset(anchor->x, anchor->y, anchor->z)] != 0) {
+        // What lies beyond a film keeps its way back to the label, however thin that is.
+        const Points beyond = without(wanted, withNeighbours(onePointAway, size));
+        kept = united(withSurroundings(united(std::move(kept), beyond), size),
+                      withNeighbours(withNeighbours(beyond, size), size));
+    } else {
+        kept = withNeighbours(without(wanted, onePointAway), size);
+        if (anchor)
+            forEachPoint(around(*anchor, nearby, size), size,
+                         [&](std::int64_t at, Size3 point) { kept[at] |= distance(point, *anchor) <= nearby ? 1 : 0; });
+    }
+    for (const Size3 root : roots) kept[size.offset(root.x, root.y, root.z)] = 1;
+    std::ranges::transform(wanted, kept, wanted.begin(), std::bit_and{});
 }
 
 // Where the network is unsure, a change would leave crumbs of a leak, or pinholes in an organ. So it takes in the small
@@ -136,11 +154,9 @@ PredictedChange::PredictedChange(const Aim& aim, const SamplingGrid& grid, std::
     : grid_(grid), scanSize_(aim.scanSize), score_(std::move(margin)), changing_(score_.size()) {
     const Size3 size = grid.size;
     const auto offsetOf = [&](Size3 point) { return size.offset(point.x, point.y, point.z); };
-    Points agreed = labelled;
-    if (!aim.include) {
+    const Points agreed = aim.include ? labelled : inverse(labelled);
+    if (!aim.include)
         for (float& value : score_) value = -value;
-        for (std::uint8_t& value : agreed) value ^= 1;
-    }
     std::optional<Size3> anchor = aim.anchor;
     for (int axis = 0; anchor && axis < 3; ++axis) (*anchor)[axis] = std::clamp((*anchor)[axis], 0, size[axis] - 1);
     if (anchor) obey(score_, size, *anchor);
@@ -154,7 +170,7 @@ PredictedChange::PredictedChange(const Aim& aim, const SamplingGrid& grid, std::
                      out[at] = (score[at] > 0 ? 1 : 0) & open[at];
                  });
     dropFilms(wanted, labelled, size, anchor, aim.roots);
-    if (whole) std::ranges::transform(wanted, labelled, wanted.begin(), std::bit_or{});
+    if (whole) wanted = united(std::move(wanted), labelled);
     if (anchor) {
         wanted[offsetOf(*anchor)] = 1;
         piece_ = takePiece(wanted, size, *anchor);
@@ -222,8 +238,7 @@ Field PredictedChange::fieldOn(const Box& part) const {
         std::copy_n(&score_[from], size.x, &values[size.rowStart(row)]);
     }
     // One point of slack lets the piece meet a mask that is finer than the grid.
-    if (grid_.step != std::array{1.0, 1.0, 1.0})
-        for (int axis = 0; axis < 3; ++axis) spread(Points(near), near, size, axis);
+    if (grid_.step != std::array{1.0, 1.0, 1.0}) near = withSurroundings(std::move(near), size);
     constexpr float sure = 8;
     for (std::size_t at = 0; at < values.size(); ++at)
         values[at] = near[at] != 0 ? bounded(values[at], -sure, sure) : -sure;

@@ -29,7 +29,8 @@ void Episode::prompt() {
     search_.emplace(query_, Search::Settings{.patch = patch_,
                                              .shapes = {patch_},
                                              .follows = !pointsOnly_,
-                                             .seeksSmall = !large || random_.chance(0.65F)});
+                                             .seeksSmall = !large || random_.chance(0.65F),
+                                             .weighs = false});
 }
 
 // Outside training the last window may have any shape, and so be finer than a patch could be.

@@ -81,7 +81,7 @@ void Search::take(std::span<const float> logits) {
     std::ranges::transform(of(settings_.output), of(Output::Background), belief.begin(),
                            [](float logit, float background) { return bounded((logit - background) / 5, -1, 1); });
 
-    weighEvidence(query_, window_, contents_.labelled, margin);
+    if (settings_.weighs) weighEvidence(query_, window_, contents_.labelled, margin);
 
     PredictedChange change(aimAt(window_), window_, std::move(margin), contents_.labelled);
     // One window cannot always hold on to a tube that took several to follow.

@@ -23,6 +23,7 @@ public:
         float leniency = 0;      ///< Is added to that output's logit.
         bool follows = true;     ///< Thin structures, which takes a network that sees the earlier windows.
         bool seeksSmall = true;  ///< Whether a click on a fine scan first gets a close look, for a small lesion.
+        bool weighs = true;      ///< Whether the margin goes through `weighEvidence`.
         int threads = 1;
     };
 

@@ -80,7 +80,7 @@ Query queryOf(const PromptRequest& request, const Image& scan, Units units, cons
                 .anchor = orientation.toUpright(request.anchor),
                 .encloses = prompt.encloses(),
                 .completes = completes(request),
-                .logOdds = request.choice == 0 ? request.logOdds : nullptr};
+                .logOdds = request.logOdds};
     if (takesOnlyPoints(plan.architecture)) {
         for (const Seed& seed : seedsOf(request))
             if (seed.include || seed.label == prompt.label)
@@ -109,12 +109,14 @@ public:
             const Device& device = predictor.device();
             const Query query = queryOf(request, scan_, units_, plan);
             const Meaning meaning = meanings.at(request.choice);
-            Search search(query, {.patch = plan.patch,
-                                  .shapes = device.isCuda() ? shapesOnGpu(plan.patch) : std::vector<Size3>(),
-                                  .output = meaning.output,
-                                  .leniency = meaning.leniency,
-                                  .follows = !takesOnlyPoints(plan.architecture),
-                                  .threads = device.threads});
+            Search search(query,
+                          {.patch = plan.patch,
+                           .shapes = device.isCuda() ? shapesOnGpu(plan.patch) : std::vector<Size3>(),
+                           .output = meaning.output,
+                           .leniency = meaning.leniency,
+                           .follows = !takesOnlyPoints(plan.architecture),
+                           .weighs = request.choice == 0,  // The other answers are a way out where that misleads.
+                           .threads = device.threads});
             while (const std::optional<SamplingGrid> window = search.next()) {
                 inputs_.resize(static_cast<std::size_t>(Input::Count) * window->size.voxels());
                 search.writeInputs(*window, inputs_);

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <memory>
+#include <optional>
 
 #include "engine/core/volume/DistanceTransform.h"
+#include "engine/learn/runtime/data/Pieces.h"
 
 // The weights are in the starter's logits, and are rounded from a logistic regression on simulated corrections.
 namespace limn::learn {
@@ -37,6 +38,16 @@ public:
 
     /// Whether the window shows any of the outline from which depths are measured.
     [[nodiscard]] bool holds() const { return std::isfinite(squaredClickDepth_); }
+    [[nodiscard]] float clickDepthMm() const { return std::sqrt(squaredClickDepth_); }
+
+    /// Whether the label's piece under an exclude click is hardly thicker anywhere, and so may be wrong as a whole.
+    [[nodiscard]] bool isMiddleOfPiece(std::vector<std::uint8_t> labelled, Size3 click) const {
+        const auto offsetOf = [&](Size3 point) { return window_.size.offset(point.x, point.y, point.z); };
+        labelled[offsetOf(click)] = 1;
+        return std::ranges::none_of(takePiece(labelled, window_.size, click), [&](Size3 point) {
+            return squaredDepths_[offsetOf(point)] > 2.5F * squaredClickDepth_;
+        });
+    }
 
     /// In favour of changing a point. It is bounded, so that models that are sure can still follow an error far.
     [[nodiscard]] float at(std::int64_t offset, Size3 point) const {
@@ -68,15 +79,40 @@ private:
     float squaredClickDepth_ = 0, reachMm_ = 0;
 };
 
+std::optional<ErrorPrior> priorOf(const Query& query, const SamplingGrid& window,
+                                  const std::vector<std::uint8_t>& labelled) {
+    if (!query.mends() || query.bounds.voxelCount() != 1) return {};
+    ErrorPrior prior(query, window, labelled);
+    return prior.holds() ? std::optional(std::move(prior)) : std::nullopt;
+}
+
+// With no study model to show how far an error goes, the prior would cut a large one short wherever the click misses
+// its middle. So it only holds back a click beside the outline, which would otherwise redraw the structure.
+void weighClickAlone(const ErrorPrior& prior, const SamplingGrid& window, float sign, std::vector<float>& margin) {
+    constexpr float fullWithinMm = 3;
+    const float weight = bounded(2 - prior.clickDepthMm() / fullWithinMm, 0, 1);
+    if (weight == 0) return;
+    forEachPoint(window.bounds(), window.size,
+                 [&](std::int64_t at, Size3 point) { margin[at] += sign * weight * prior.at(at, point); });
+}
+
 }  // namespace
 
 void weighEvidence(const Query& query, const SamplingGrid& window, const std::vector<std::uint8_t>& labelled,
                    std::vector<float>& margin) {
-    if (!query.logOdds) return;
     const Size3 size = window.size;
-    const std::vector<float> odds = query.logOdds({{size.x, size.y, size.z}, window.origin, window.step});
-    if (odds.empty()) return;
     const float sign = query.include ? 1 : -1;
+    const std::optional<ErrorPrior> prior = priorOf(query, window, labelled);
+    const std::vector<float> odds =
+        query.logOdds ? query.logOdds({{size.x, size.y, size.z}, window.origin, window.step}) : std::vector<float>();
+    if (odds.empty()) {
+        // A window further along a thin structure cannot tell how deep the click was.
+        const Size3 click = window.nearest(query.anchor);
+        if (!prior || !window.bounds().contains({click.x, click.y, click.z})) return;
+        if (query.include || !prior->isMiddleOfPiece(labelled, click)) weighClickAlone(*prior, window, sign, margin);
+        return;
+    }
+
     const auto forChange = [&](float logit) { return bounded(sign * logit, -surest, surest); };
     const VoxelIndex anchor = query.anchor;
     const float atAnchor = forChange(query.logOdds({{1, 1, 1}, {1.0 * anchor.i, 1.0 * anchor.j, 1.0 * anchor.k}})[0]);
@@ -84,16 +120,11 @@ void weighEvidence(const Query& query, const SamplingGrid& window, const std::ve
     // A model that the prompt contradicts counts for little, and only where it differs from what it said there. One
     // that it bears out counts about as much as the starter.
     const float weight = mix(0.3F, query.mends() ? 0.7F : 1, 1 / (1 + std::exp(-atAnchor)));
-    const bool clicksError = query.mends() && query.bounds.voxelCount() == 1;
-    auto prior = clicksError ? std::make_unique<ErrorPrior>(query, window, labelled) : nullptr;
-    if (prior && !prior->holds()) prior.reset();
     const float discounted = (prior ? 0.85F : 1) * lesser(atAnchor, 0);
-    for (int row = 0; row < size.rows(); ++row)
-        for (int x = 0; x < size.x; ++x) {
-            const std::int64_t at = size.rowStart(row) + x;
-            const float expected = prior ? prior->at(at, {x, row % size.y, row / size.y}) : 0;
-            margin[at] = sign * (forChange(margin[at]) + weight * (forChange(odds[at]) - discounted) + expected);
-        }
+    forEachPoint(window.bounds(), window.size, [&](std::int64_t at, Size3 point) {
+        const float expected = prior ? prior->at(at, point) : 0;
+        margin[at] = sign * (forChange(margin[at]) + weight * (forChange(odds[at]) - discounted) + expected);
+    });
 }
 
 }  // namespace limn::learn
