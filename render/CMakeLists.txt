@@ -1,4 +1,4 @@
-find_package(VTK REQUIRED COMPONENTS CommonCore CommonDataModel FiltersCore ImagingCore RenderingCore
+find_package(VTK REQUIRED COMPONENTS CommonCore CommonDataModel FiltersCore RenderingCore
                                      RenderingOpenGL2 RenderingVolume RenderingVolumeOpenGL2)
 
 limn_add_layer(limn_render)

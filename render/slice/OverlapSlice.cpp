@@ -1,21 +1,10 @@
 #include "render/slice/OverlapSlice.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 
 namespace limn::render {
 namespace {
-
-/// Takes a slice's columns and rows to the file's voxels.
-struct SliceSteps {
-    Vector3 origin, right, down;
-
-    SliceSteps(const SlicePlane& plane, int slice)
-        : origin(plane.exactVoxel(0, 0, slice)),
-          right(plus(plane.exactVoxel(1, 0, slice), origin, -1)),
-          down(plus(plane.exactVoxel(0, 1, slice), origin, -1)) {}
-};
 
 /// Sets one label's bit.
 struct BitMarker {
@@ -26,7 +15,7 @@ struct BitMarker {
     void mark(int row, int first, int end) const {
         OverlapSlice::Bits* bits = &slice.bits[static_cast<std::size_t>(row) * columns];
         for (int column = first; column < end; ++column) bits[column] |= bit;
-        OverlapSlice::Columns& used = slice.used[row];
+        Columns& used = slice.used[row];
         used = {used.end == 0 ? first : std::min(used.first, first), std::max(used.end, end)};
     }
 };
@@ -67,15 +56,9 @@ void markInObliqueSlice(const Spans& voxels, const Box& box, const Grid& grid, c
         return false;
     };
     for (int row = 0; row < std::ssize(marker.slice.used); ++row) {
-        const Vector3 start = plus(plus(steps.origin, {0.5, 0.5, 0.5}), steps.down, row);
-        double first = 0, end = marker.columns;
-        for (int axis = 0; axis < 3; ++axis) {
-            const double pace = std::abs(steps.right[axis]) > 1e-9 ? steps.right[axis] : 1e-9;
-            const double a = (box.begin[axis] - start[axis]) / pace, b = (box.end[axis] - start[axis]) / pace;
-            first = std::clamp<double>(std::ceil(std::min(a, b)), first, marker.columns);
-            end = std::clamp(std::floor(std::max(a, b)) + 1, 0.0, end);
-        }
-        for (auto column = static_cast<int>(first), last = static_cast<int>(end); column < last; ++column) {
+        const Vector3 start = plus(steps.startOf(row), {0.5, 0.5, 0.5});
+        const auto [first, last] = steps.within(box, row, {0, marker.columns});
+        for (int column = first; column < last; ++column) {
             const int begin = column;
             while (column < last && holds(plus(start, steps.right, column))) ++column;
             if (column > begin) marker.mark(row, begin, column);

@@ -5,17 +5,13 @@
 
 #include "engine/core/edit/LayeredMask.h"
 #include "render/case/Palette.h"
-#include "render/slice/SlicePlane.h"
+#include "render/slice/SliceSteps.h"
 
 namespace limn::render {
 
 /// Up to 32 overlapping labels in one slice, with a bit for each. They then cost one pass over the pixels together.
 struct OverlapSlice {
     using Bits = std::uint32_t;
-    /// From `first` up to, but without, `end`.
-    struct Columns {
-        int first = 0, end = 0;
-    };
 
     std::vector<LabelValue> labels{};  ///< From the lowest bit on, the smallest first.
     std::vector<Bits> bits{};          ///< Row by row from the top left.

@@ -1,46 +1,77 @@
 #include "render/slice/Reslice.h"
 
-#include <vtkAOSDataArrayTemplate.h>
-#include <vtkImageData.h>
-#include <vtkImageReslice.h>
-#include <vtkNew.h>
-#include <vtkPointData.h>
-
 #include <algorithm>
+#include <array>
+#include <atomic>
+#include <functional>
+#include <future>
+#include <limits>
 
 #include "engine/core/platform/CpuBudget.h"
+#include "render/slice/RowSampler.h"
 
 namespace limn::render {
 namespace {
 
-template <class Value>
-void resliceWithVtk(vtkImageReslice& filter, const Value* volume, const Grid& grid, const SlicePlane& plane, int slice,
-                    std::vector<Value>& into) {
-    vtkNew<vtkAOSDataArrayTemplate<Value>> voxels;
-    constexpr int staysOurs = 1;
-    voxels->SetArray(const_cast<Value*>(volume), static_cast<vtkIdType>(grid.voxelCount()),
-                     staysOurs);  // NOLINT: only read.
-    vtkNew<vtkImageData> input;
-    input->SetDimensions(grid.size.data());
-    input->GetPointData()->SetScalars(voxels);
+/// A part of a slice, so small that its voxels stay in the cache from one of a slab's slices to the next.
+struct Tile {
+    static constexpr int width = 64, height = 16;
+    Columns columns;
+    int firstRow = 0, endRow = 0;
+};
 
-    // Both are measured in their own voxels.
-    const Vector3 origin = plane.exactVoxel(0, 0, slice);
-    const auto stepTo = [&](int column, int row, int next) {
-        return plus(plane.exactVoxel(column, row, slice + next), origin, -1);
+/// On all cores.
+template <class Visit>
+void forEachTile(const SlicePlane& plane, const Visit& visit) {
+    std::atomic<int> next = 0;
+    const auto work = [&] {
+        for (int row = next.fetch_add(Tile::height); row < plane.rows(); row = next.fetch_add(Tile::height))
+            for (int column = 0; column < plane.columns(); column += Tile::width)
+                visit(Tile{{column, std::min(column + Tile::width, plane.columns())},
+                           row,
+                           std::min(row + Tile::height, plane.rows())});
     };
-    // VTK shifts a slab by one slice if it runs backwards along an axis of the volume.
-    const Vector3 across = stepTo(0, 0, dot(stepTo(0, 0, 1), {1, 1, 1}) < 0 ? -1 : 1);
-    filter.SetInputData(input);
-    filter.SetResliceAxesDirectionCosines(stepTo(1, 0, 0).data(), stepTo(0, 1, 0).data(), across.data());
-    filter.SetResliceAxesOrigin(origin.data());
-    filter.SetOutputOrigin(0, 0, 0);
-    filter.SetOutputSpacing(1, 1, 1);
-    filter.SetOutputExtent(0, plane.columns() - 1, 0, plane.rows() - 1, 0, 0);
-    filter.SetEnableSMP(false);  // The meshes keep that to one thread.
-    filter.SetNumberOfThreads(usableCores());
-    filter.Update();
-    std::copy_n(static_cast<const Value*>(filter.GetOutput()->GetScalarPointer()), into.size(), into.begin());
+    constexpr int fewestRowsForThread = 64;
+    std::vector<std::future<void>> others(std::min(usableCores() - 1, plane.rows() / fewestRowsForThread));
+    for (std::future<void>& other : others) other = std::async(std::launch::async, work);
+    work();
+}
+
+/// Of a slab's slices, a pixel combines those that lie in the scan there.
+template <class Combine>
+void resliceSlab(const Image& image, int channel, const SlicePlane& plane, int slice, float neutral,
+                 const Combine& combine, std::vector<float>& into) {
+    std::vector<SliceSteps> slices;
+    for (int reach = plane.slabSlices() / 2, other = slice - reach; other <= slice + reach; ++other)
+        slices.emplace_back(plane, other);
+    const RowSampler sampler(image.channel(channel).data(), image.grid);
+    const bool averages = plane.slab() == Reformat::Slab::Mean;
+    forEachTile(plane, [&](const Tile& tile) {
+        struct Pixel {
+            float value;
+            int count;
+        };
+        std::array<std::array<Pixel, Tile::width>, Tile::height> pixels{};
+        for (auto& row : pixels) row.fill({neutral, 0});
+        for (const SliceSteps& steps : slices)
+            for (int row = tile.firstRow; row < tile.endRow; ++row) {
+                const auto add = [&combine, held = pixels[row - tile.firstRow].data(), first = tile.columns.first](
+                                     int column, float value) {
+                    Pixel& pixel = held[column - first];
+                    pixel = {combine(pixel.value, value), pixel.count + 1};
+                };
+                if (plane.isOblique())
+                    sampler.linear(steps, row, tile.columns, add);
+                else
+                    sampler.copied(steps, row, tile.columns, add);
+            }
+        for (int row = tile.firstRow; row < tile.endRow; ++row)
+            for (int column = tile.columns.first; column < tile.columns.end; ++column) {
+                const auto [value, count] = pixels[row - tile.firstRow][column - tile.columns.first];
+                into[static_cast<std::size_t>(row) * plane.columns() + column] =
+                    count == 0 ? image.min : value / static_cast<float>(averages ? count : 1);
+            }
+    });
 }
 
 std::size_t pixelsIn(const SlicePlane& plane) { return static_cast<std::size_t>(plane.columns()) * plane.rows(); }
@@ -51,20 +82,27 @@ void reslice(const Image& image, int channel, const SlicePlane& plane, int slice
     into.resize(pixelsIn(plane));
     if (!plane.isOblique() && plane.slabSlices() == 1)
         return plane.extract(image.channel(channel).data(), slice, into.data());
-    constexpr std::array modes{VTK_IMAGE_SLAB_MAX, VTK_IMAGE_SLAB_MIN, VTK_IMAGE_SLAB_MEAN};
-    vtkNew<vtkImageReslice> filter;
-    filter->SetInterpolationMode(plane.isOblique() ? VTK_RESLICE_LINEAR : VTK_RESLICE_NEAREST);
-    filter->SetBackgroundLevel(image.min);
-    filter->SetSlabMode(modes.at(static_cast<std::size_t>(plane.slab())));
-    filter->SetSlabNumberOfSlices(plane.slabSlices());
-    resliceWithVtk(*filter, image.channel(channel).data(), image.grid, plane, slice, into);
+    constexpr float most = std::numeric_limits<float>::max();
+    const auto with = [&](float neutral, const auto& combine) {
+        resliceSlab(image, channel, plane, slice, neutral, combine, into);
+    };
+    if (plane.slab() == Reformat::Slab::Maximum) return with(-most, [](float a, float b) { return std::max(a, b); });
+    if (plane.slab() == Reformat::Slab::Minimum) return with(most, [](float a, float b) { return std::min(a, b); });
+    with(0, std::plus());
 }
 
 void reslice(const LabelMap& mask, const SlicePlane& plane, int slice, std::vector<LabelValue>& into) {
     into.resize(pixelsIn(plane));
     if (!plane.isOblique()) return plane.extract(mask.voxels.data(), slice, into.data());
-    const vtkNew<vtkImageReslice> filter;
-    resliceWithVtk(*filter, mask.voxels.data(), mask.grid, plane, slice, into);
+    std::ranges::fill(into, 0);
+    const RowSampler sampler(mask.voxels.data(), mask.grid);
+    const SliceSteps steps(plane, slice);
+    forEachTile(plane, [&](const Tile& tile) {
+        for (int row = tile.firstRow; row < tile.endRow; ++row)
+            sampler.nearest(steps, row, tile.columns,
+                            [pixels = &into[static_cast<std::size_t>(row) * plane.columns()]](
+                                int column, LabelValue label) { pixels[column] = label; });
+    });
 }
 
 VoxelIndex voxelSeenAt(const Image& image, int channel, const SlicePlane& plane, SlicePoint point, int slice) {

@@ -5,8 +5,7 @@
 #include "engine/core/volume/Image.h"
 #include "render/slice/SlicePlane.h"
 
-// One slice of a volume, row by row from the top left. The scan's own are copied; oblique ones and slabs are resliced
-// by VTK, which reads the volume where it lies.
+// One slice of a volume, row by row from the top left.
 namespace limn::render {
 
 /// Interpolated linearly. Beyond the scan it has the image's `min`.

@@ -44,10 +44,6 @@ public:
     [[nodiscard]] int sliceOf(VoxelIndex voxel) const;
     /// Whether the slice passes through the voxel, which an oblique one may do for several.
     [[nodiscard]] bool shows(VoxelIndex voxel, int slice) const;
-    /// The same place in another slice, or in the nearest one that there is.
-    [[nodiscard]] VoxelIndex inSlice(VoxelIndex voxel, int slice) const {
-        return nearestVoxel(centreOf(voxel), std::clamp(slice, 0, slices() - 1));
-    }
     [[nodiscard]] bool cuts(const Box& box, int slice) const;
 
     [[nodiscard]] bool contains(SlicePoint point, int slice) const;

@@ -108,6 +108,38 @@ private slots:
         }
     }
 
+    void everyPixelOfAnObliqueSliceOrSlabAgreesWithThePointer() {
+        std::mt19937 random(7);
+        std::uniform_real_distribution<double> angle(-1.5, 1.5);
+        for (const std::array<int, 3> size : {std::array{150, 9, 7}, {12, 1, 10}, {8, 11, 1}})
+            for (const Plane view : {Plane::Sagittal, Plane::Coronal, Plane::Axial}) {
+                const Grid grid{.size = size, .spacingMm = {1, 1.3, 2}};
+                LabelMap mask(grid);
+                for (LabelValue& value : mask.voxels) value = 1 + random() % 1000;
+                Image image = phantom::make({});
+                image.grid = grid;
+                image.voxels.assign(grid.voxelCount(), 5000);
+                Reformat reformat{.slabMm = 3, .slab = Reformat::Slab::Mean};
+                for (int axis = 0; axis < 3; ++axis) reformat.turn(axis, angle(random));
+                const SlicePlane plane(view, Orientation(grid), reformat);
+                const int slice = plane.slices() / 2;
+                std::vector<LabelValue> labels;
+                std::vector<float> pixels;
+                reslice(mask, plane, slice, labels);
+                reslice(image, 0, plane, slice, pixels);
+                for (int n = 0; n < std::ssize(labels); ++n) {
+                    const int row = n / plane.columns(), column = n % plane.columns();
+                    const SlicePoint point{(column + 0.5) * plane.voxelMm().x, (row + 0.5) * plane.voxelMm().y};
+                    const auto inScan = [&](int step) { return plane.contains(point, slice + step); };
+                    const Vector3 at = plane.exactVoxel(point, slice);
+                    if (std::ranges::any_of(at, [](double x) { return std::abs(x - std::floor(x) - 0.5) < 1e-6; }))
+                        continue;  // On a face.
+                    QCOMPARE(labels[n], inScan(0) ? mask.voxels[grid.offsetOf(plane.nearestVoxel(point, slice))] : 0);
+                    QCOMPARE(pixels[n], inScan(-1) || inScan(0) || inScan(1) ? 5000 : image.min);
+                }
+            }
+    }
+
     void aSlabIsCentredOnItsSliceHoweverTheScanIsStored() {
         for (const std::array<int, 3> axes : {std::array{0, 1, 2}, {2, 0, 1}, {1, 2, 0}})
             for (unsigned flips = 0; flips < 8; ++flips) {
