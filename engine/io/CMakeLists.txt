@@ -11,9 +11,9 @@ limn_add_layer(limn_io)
 target_include_directories(limn_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${SQLite3_INCLUDE_DIRS})
 target_link_libraries(limn_io PUBLIC limn_core PRIVATE ${itk_readers} ITKniftiio ${ISAL_LIBRARY} ${SQLite3_LIBRARIES}
                       ICU::uc pugixml::pugixml TIFF::TIFF VTK::FiltersCore)
-# Their loops over every voxel are vectorised only at this level.
+# Their loops over every voxel are vectorised only at this level, and only if a comparison with NaN cannot trap.
 set_source_files_properties(volume/OutgoingVolume.cpp volume/StoredVolume.cpp
-                            PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+                            PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)
 # Lets the phantoms' square roots be single instructions.
 target_compile_options(limn_io PRIVATE -fno-math-errno)
 

@@ -87,9 +87,9 @@ public:
 
     void run() {
         settleLoneMasks();
-        std::vector<FileNames> own;
-        own.reserve(dataset_.cases.size());
-        for (DatasetCase& item : dataset_.cases) own.push_back(namesOf(item, item.label));
+        std::vector<FileNames> own(dataset_.cases.size());
+        const auto name = [&](std::size_t n) { own[n] = namesOf(dataset_.cases[n], dataset_.cases[n].label); };
+        inParallel(own.size(), name, imageReadingThreads());
         namePlaceholders(own);
         const bool alike = !hasScheme_ && numberAlike(own);
         if (!hasScheme_ && !alike) addUnnamedValues(own, "Its values are kept apart from theirs");

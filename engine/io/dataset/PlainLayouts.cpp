@@ -9,6 +9,7 @@
 #include "engine/io/dicom/Dicom.h"
 #include "engine/io/file/Folders.h"
 #include "engine/io/file/Limits.h"
+#include "engine/io/file/Parallel.h"
 #include "engine/io/segmentation/LabelMaps.h"
 #include "engine/io/segmentation/Masks.h"
 #include "engine/io/segmentation/SegmentationFiles.h"
@@ -153,15 +154,16 @@ std::vector<DatasetCase> casesAmong(const Paths& volumes, std::vector<Error>& fa
         if (const Name name(caseIdOf(file)); !name.hasLabelWord) imageKeys.insert(name.key);
     const std::set<fs::path> masks = masksAmong(volumes, oneCase);
     Paths images, labels, drafts;
-    for (const fs::path& file : volumes) {
+    const auto listFor = [&](const fs::path& file) {
+        if (wasSavedByLimn(file)) return &drafts;
         const Name name(caseIdOf(file));
         const bool isNamedAsLabel =
             hasSlicerEnding(file) || name.endsInLabelWord || (name.hasLabelWord && imageKeys.contains(name.key));
-        if (wasSavedByLimn(file))
-            drafts.push_back(file);
-        else
-            (isNamedAsLabel || masks.contains(file) || hasNamesInHeader(file) ? labels : images).push_back(file);
-    }
+        return isNamedAsLabel || masks.contains(file) || hasNamesInHeader(file) ? &labels : &images;
+    };
+    std::vector<Paths*> lists(volumes.size());
+    inParallel(volumes.size(), [&](std::size_t n) { lists[n] = listFor(volumes[n]); }, imageReadingThreads());
+    for (std::size_t n = 0; n < volumes.size(); ++n) lists[n]->push_back(volumes[n]);
     std::vector<DatasetCase> cases = casesOf(images);
     std::vector<Error> harmless;
     attach(cases, labels, &DatasetCase::label, true, faults);

@@ -95,7 +95,7 @@ void checkGeometry(StoredVolume& volume) {
     if (skewDegrees > 0.1)
         volume.warnings.push_back(std::format(
             "Its axes are sheared by {:.3g} degrees. Positions and measures follow the header, but shapes are drawn "
-            "as if the axes were square. If that matters, 'limn convert --unshear' resamples it.",
+            "as if the axes were square (limn convert --unshear resamples it).",
             skewDegrees));
     else if (skewDegrees > 0.003)
         volume.warnings.push_back(
@@ -182,12 +182,15 @@ void readLabelValues(StoredVolume& volume, std::uint64_t keptBytes,
     // A label that is saved through a scale factor comes back up to half a step off, and may be saved again as floats.
     const bool scaled = volume.type < PixelType::Float32 && std::abs(volume.slope) < 0.9;
     const auto rounding = static_cast<float>(std::max(0.05, scaled ? 0.501 * std::abs(volume.slope) : 0));
-    const auto isNoLabel = [&](float value) { return std::abs(value - static_cast<float>(nearest(value))) > rounding; };
     std::vector<LabelValue> labels;
     std::size_t done = 0;
     readValues(volume, keptBytes, [&](std::span<const float> values) {
         labels.resize(values.size());
         std::ranges::transform(values, labels.data(), nearest);
+        // With its own copy of the rounding, or the count is not vectorised.
+        const auto isNoLabel = [=](float value) {
+            return std::abs(value - static_cast<float>(nearest(value))) > rounding;
+        };
         int faults = 0;
         for (const float value : values) faults += isNoLabel(value) ? 1 : 0;
         if (faults > 0) {
