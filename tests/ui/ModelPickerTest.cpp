@@ -1,4 +1,5 @@
 #include <QListWidget>
+#include <QPointer>
 #include <QPushButton>
 #include <fstream>
 
@@ -36,6 +37,20 @@ private slots:
         rig.press("useModel");
         QTRY_VERIFY(std::ranges::count(rig.mask().voxels, 1) > 0);
         QCOMPARE(rig.bench().session.labels().size(), 1U);
+    }
+
+    void offersToStopOnlyATeacherThatThereIs() {
+        Rig rig;
+        openPicker(rig, {{"nnU-Net", "organs", "weights", "", {"Organ"}}});
+        for (const bool teaches : {true, false}) {
+            QCOMPARE(rig.find("noTeacher").isVisible(), !teaches);
+            const QPointer<QWidget> picker = &rig.find("modelPicker");
+            rig.press(teaches ? "teach" : "noTeacher");
+            QTRY_VERIFY(picker.isNull() && rig.bench().session.learning().hasTeacher == teaches);
+            rig.bench().trigger(Action::ChooseModel);
+            QTRY_COMPARE(rig.find<RowList>("foundModels").count(), 1);
+        }
+        QVERIFY(!rig.find("noTeacher").isVisible());
     }
 
     void saysWhyAModelCannotBeUsed() {

@@ -59,6 +59,7 @@ ModelPicker::ModelPicker(QWidget* parent, Session& session, Find find)
                 {elsewhere, untaught, spareRoom, makeButton("cancel", "Cancel", [this] { reject(); }), teach_, use_},
                 {}, 8)},
         {12, 12, 12, 12}, 10);
+    untaught->setVisible(session.learning().hasTeacher);
     for (QPushButton* button : findChildren<QPushButton*>()) button->setAutoDefault(false);
     models_->rowClicked.connect([this](int row) { choose(row); });
     connect(labels_, &QListWidget::itemChanged, [this] { refresh(); });

@@ -36,6 +36,8 @@ Learning::Learning(Study& study, Models& models, TrainerSettings settings, Publi
       ranking_(study, links_, std::move(ranked)),
       supervisor_(links_, status_, [this] { return makeOrder(); }, [this](const TrainerNews& news) { hear(news); }) {
     setVersions(study.versions());
+    std::error_code none;
+    status_.hasTeacher = std::filesystem::exists(teacherIn(study.versionFolder()), none);
     if (!status_.versions->empty()) nextVersion_ = status_.versions->back().id + 1;
 }
 
@@ -82,7 +84,10 @@ void Learning::importModel(const ImportModel& command, const std::function<void(
                            const std::function<void(LabelScheme)>& setLabels) {
     const Path file = study_.versionFolder() / "imported.safetensors", teacher = teacherIn(study_.versionFolder());
     if (command.teaches && command.source.empty())
-        return supervisor_.whileStopped([&] { std::filesystem::remove(teacher); });
+        return supervisor_.whileStopped([&] {
+            std::filesystem::remove(teacher);
+            status_.hasTeacher = false;
+        });
     if (models_.hasChosen() && !command.teaches)
         throw Error("The model that --model names is in use. Start Limn without it to import another.");
     std::filesystem::create_directories(study_.versionFolder());
@@ -92,7 +97,11 @@ void Learning::importModel(const ImportModel& command, const std::function<void(
     if (info.classAgnostic() && info.recipe == "starter")
         throw Error(command.source, "is a starter model, which a study cannot learn on from.");
     setLabels(withLabelsOf(info, command, study_.labels()));
-    if (command.teaches) return supervisor_.whileStopped([&] { std::filesystem::rename(file, teacher); });
+    if (command.teaches)
+        return supervisor_.whileStopped([&] {
+            std::filesystem::rename(file, teacher);
+            status_.hasTeacher = true;
+        });
 
     // The trainer would give its next version the same number.
     supervisor_.whileStopped([&] {
@@ -128,8 +137,7 @@ StartTraining Learning::makeOrder() const {
                         .firstVersion = nextVersion_,
                         .startFrom = newest != nullptr ? newest->file : models_.chosenFile()};
     std::ranges::copy_if(*status_.versions, std::back_inserter(order.promoted), &ModelVersion::promoted);
-    if (std::error_code none; std::filesystem::exists(teacherIn(order.versionFolder), none))
-        order.unlabelled = study_.unsubmitted();
+    if (status_.hasTeacher) order.unlabelled = study_.unsubmitted();
     return order;
 }
 

@@ -161,7 +161,7 @@ struct LearningChanged {
     std::optional<int> liveVersion{};
     /// Never null. Shared between events, as each version holds the scores of every held-out case.
     std::shared_ptr<const std::vector<ModelVersion>> versions = std::make_shared<std::vector<ModelVersion>>();
-    bool canPropose = false;
+    bool canPropose = false, hasTeacher = false;
     /// What is wrong with the trainer, or last went wrong, and what was done about it. Empty again after a submit.
     std::string incident{};
     int restarts = 0;    ///< After such incidents, since learning was last started.
