@@ -198,7 +198,8 @@ int importFrom(const ImportArguments& arguments) {
     Output out = OutputGate("model import", replacing(arguments.force))
                      .admit(arguments.out, arguments.source, OutputKind::Model);
     const learn::ImportedModel imported = learn::importModel(arguments.source, settings, io::readTextFile);
-    for (const std::string& note : imported.notes) std::cerr << "warning: " << note << '\n';
+    for (const auto& [assumed, options] : imported.notes)
+        std::cerr << "warning: " << assumed << (options.empty() ? "" : " ") << options << '\n';
     out.write([&] { learn::writeModel(arguments.out, imported.model); });
     if (!out.notice().empty()) std::cerr << out.notice() << '\n';
     const ModelInfo& info = imported.model.info;

@@ -48,7 +48,10 @@ std::vector<std::string> importModel(const Path& source, const std::string& labe
     const auto [model, notes] =
         learn::importModel(inBundle ? above : source, {.labels = labelsFrom(entries)}, io::readTextFile);
     learn::writeModel(out, model);
-    return notes;
+    if (notes.empty()) return {};
+    std::string assumed;  // As one notice, since the window shows only a few.
+    for (const learn::ImportNote& note : notes) assumed += note.assumed + ' ';
+    return {assumed + "Check its first proposals."};
 }
 
 void writeReport(const Path& file, const CaseReport& report) {

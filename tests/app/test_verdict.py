@@ -104,7 +104,7 @@ def test_a_busy_process_is_named(start):
     cpu = epoch["cpu"]
     assert (cpu["cores"], cpu["threads"], cpu["other_runs"]) == (1, 1, 0)
     assert cpu["own"] + cpu["others"] == pytest.approx(1, abs=0.2)
-    assert epoch["verdict"].startswith(f"Another process is using {cpu['others']:.1f} of your 1 core;")
+    assert epoch["verdict"].startswith(f"Other work is using {cpu['others']:.1f} of your 1 core;")
 
 
 def test_the_trace_holds_every_stage(start, tmp_path):

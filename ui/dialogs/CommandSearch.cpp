@@ -67,12 +67,11 @@ private:
         for (const Action action : found_) {
             const Binding& binding = bindingFor(action);
             const char* lacking = binding.needs == Needs::Study ? "needs an open study" : "needs an open case";
-            rows.push_back(
-                {.text = binding.name,
-                 .detail = bench_.isPossible(action) ? bench_.keys().describe(action).section("   ", 0, 0) : lacking,
-                 .icon = binding.icon,
-                 .swatch = Qt::transparent,
-                 .current = std::ssize(rows) == chosen_});
+            rows.push_back({.text = binding.name,
+                            .detail = bench_.isPossible(action) ? bench_.keys().describeFirst(action) : lacking,
+                            .icon = binding.icon,
+                            .swatch = Qt::transparent,
+                            .current = std::ssize(rows) == chosen_});
         }
         list_->setRows(std::move(rows));
     }

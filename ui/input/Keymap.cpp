@@ -113,6 +113,10 @@ QString Keymap::words(Action action) const { return joined(triggers_.at(action),
 
 QString Keymap::describe(Action action) const { return joined(triggers_.at(action), &Trigger::describe, "   "); }
 
+QString Keymap::describeFirst(Action action) const {
+    return triggers_.at(action).empty() ? QString() : triggers_.at(action).front().describe();
+}
+
 std::optional<Action> Keymap::find(const Trigger& trigger) const {
     for (const auto& [action, held] : triggers_)
         if (std::ranges::count(held, trigger) > 0) return action;

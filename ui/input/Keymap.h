@@ -23,6 +23,8 @@ public:
     std::vector<Action> bind(Action action, const QString& words);
     [[nodiscard]] QString words(Action action) const;
     [[nodiscard]] QString describe(Action action) const;
+    /// Only the first trigger, for where there is little room.
+    [[nodiscard]] QString describeFirst(Action action) const;
 
     [[nodiscard]] std::optional<Action> actionFor(QKeyCombination pressed) const;
     [[nodiscard]] std::optional<Action> actionFor(Motion motion, Qt::MouseButton button,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/core/messages/Advice.h"
 #include "ui/panels/Panels.h"
 #include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
@@ -64,8 +65,8 @@ public:
         addAlert("sourceProblem", session.sourceProblem, reload);
         follow([reload, &session] { reload->setVisible(session.study().has_value()); }, session.studyChanged);
 
-        session.noticed.connect([this](const std::string& message) { add(toQt(message), false); });
-        session.failed.connect([this](const std::string& message) { add(toQt(message), true); });
+        session.noticed.connect([this](const std::string& message) { add(toQt(withoutOptions(message)), false); });
+        session.failed.connect([this](const std::string& message) { add(toQt(withoutOptions(message)), true); });
         session.leavingCase.connect([this] {
             while (!notes_.empty()) remove(notes_.back().widget);
         });

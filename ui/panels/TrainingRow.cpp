@@ -3,8 +3,8 @@
 #include <thread>
 #include <utility>
 
+#include "engine/core/messages/Advice.h"
 #include "engine/core/platform/Sleep.h"
-#include "engine/core/training/Bottleneck.h"
 #include "ui/panels/Panels.h"
 #include "ui/panels/ResourceReadings.h"
 #include "ui/panels/TrainingCharts.h"

@@ -44,7 +44,7 @@ QToolButton* makeMenuButton(const char* name, const QString& text, const char* i
 
 void addItem(QMenu& menu, Workbench& bench, Action action, std::optional<bool> ticked) {
     const Binding& binding = bindingFor(action);
-    const QString firstKey = bench.keys().describe(action).section("   ", 0, 0);
+    const QString firstKey = bench.keys().describeFirst(action);
     addItem(menu, binding.name + ('\t' + firstKey), [&bench, action] { bench.trigger(action); }, ticked);
     QAction* item = menu.actions().constLast();
     item->setEnabled(bench.isPossible(action));

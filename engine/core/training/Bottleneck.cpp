@@ -90,10 +90,9 @@ std::optional<Cause> sharedCores(const CpuLoad& cpu, const Circumstances& circum
                      std::format("{} sharing your {}, and this one had {:.1f}; it takes them back when the other{}.",
                                  otherRuns(cpu.otherRuns), cores, cpu.own,
                                  cpu.otherRuns == 1 ? " ends or is paused" : "s end or are paused")};
-    return Cause{
-        cost,
-        std::format("Another process is using {:.1f} of your {}; training is faster once that rests or is closed.",
-                    cpu.others, cores)};
+    return Cause{cost,
+                 std::format("Other work is using {:.1f} of your {}; training is faster once that rests or is closed.",
+                             cpu.others, cores)};
 }
 
 std::optional<Cause> troubledGpu(const GpuSample& gpu, int runs) {
@@ -131,11 +130,6 @@ std::string describeBottleneck(const EpochReport& epoch, const Circumstances& ci
           circumstances.gpu ? troubledGpu(*circumstances.gpu, circumstances.otherRunsOnGpu) : std::nullopt})
         if (cause) causes.push_back(*cause);
     return causes.empty() ? healthy(epoch, circumstances.gpu) : std::ranges::max(causes, {}, &Cause::cost).sentence;
-}
-
-std::string withoutOptions(const std::string& bottleneck) {
-    const std::size_t options = bottleneck.find(" (--");
-    return options == std::string::npos ? bottleneck : bottleneck.substr(0, options) + '.';
 }
 
 }  // namespace limn

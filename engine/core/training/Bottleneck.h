@@ -17,7 +17,5 @@ struct Circumstances {
 
 /// One sentence: what cost the epoch most time, other than the network itself, and what would help.
 [[nodiscard]] std::string describeBottleneck(const EpochReport& epoch, const Circumstances& circumstances);
-/// Less the options of `limn train` at its end, which are of no use in the window.
-[[nodiscard]] std::string withoutOptions(const std::string& bottleneck);
 
 }  // namespace limn

@@ -248,15 +248,15 @@ Image DicomScan::read() const {
         return group.family == groups.front().family && group.stack.grid.matches(groups.front().stack.grid);
     };
     if (!std::ranges::all_of(groups, isChannel))
-        throw Error(found_->path, std::format("holds {} volumes. Choose one with --series, or in the series picker:{}",
-                                              volumes.size(), listed(volumes)));
+        throw Error(found_->path, std::format("holds {} volumes. Choose one (--series names it).{}", volumes.size(),
+                                              listed(volumes)));
 
     Image image = found_->read(0, groups.size());
     if (groups.size() > 1) {
         for (const Group& group : groups) image.channelNames.push_back(group.part);
         image.warnings.push_back(
             std::format("The series has {} volumes at the same positions ({}; {}{}), which are read as "
-                        "channels. Choose with --series for one alone.",
+                        "channels. Import the DICOM to choose one alone (--series names it).",
                         groups.size(), groups[0].part, groups[1].part, groups.size() > 2 ? "; and more" : ""));
     }
     if (!setAside.empty())

@@ -288,7 +288,7 @@ void StudyListing::tellFaults(const Dataset& listed) {
         for (const Error& fault : listed.faults)
             if (const fs::path file = fault.file(); !about.empty() && (file == about || file.parent_path() == about))
                 if (toldFaults_.insert(fault.what()).second) fresh.emplace_back(fault.what());
-        if (fresh.size() > 1) fresh.front() += std::format(" 'limn info' lists {} more.", fresh.size() - 1);
+        if (fresh.size() > 1) fresh.front() += std::format(" There are {} such faults in all.", fresh.size());
         if (!fresh.empty()) news_.notices.push_back(fresh.front());
     }
 }

@@ -128,9 +128,10 @@ void write(const fs::path& file, OutgoingVolume volume, std::span<const Value> v
 }  // namespace
 
 void failOnAnotherGrid(const fs::path& label, const Grid& own, const Grid& image) {
-    throw Error(label, std::format("is on another grid than its image. The label has {}; the image has {}. 'limn "
-                                   "convert LABEL OUT --like IMAGE' resamples it, and says what is lost.",
-                                   describe(own), describe(image)));
+    throw Error(label,
+                std::format("is on another grid than its image. The label has {}; the image has {}. Resample it onto "
+                            "the image (limn convert LABEL OUT --like IMAGE does that, and says what is lost).",
+                            describe(own), describe(image)));
 }
 
 bool wasSavedByLimn(const fs::path& label) {

@@ -29,9 +29,15 @@ struct ImportSettings {
 
 using TextReader = std::function<std::string(const std::filesystem::path&)>;
 
+struct ImportNote {
+    std::string assumed;
+    std::string options{};  ///< A sentence on how the command line changes that.
+};
+using ImportNotes = std::vector<ImportNote>;
+
 struct ImportedModel {
     Model model{};
-    std::vector<std::string> notes{};  ///< Sentences on what had to be assumed.
+    ImportNotes notes{};
 };
 
 struct Export {

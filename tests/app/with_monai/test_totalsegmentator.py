@@ -49,6 +49,12 @@ def test_tasks_are_listed_under_totalsegmentators_names(limn, home):
     assert all("Apache" in one["licence"] for one in found)
 
 
+@pytest.mark.parametrize("option", [("--folds", "1"), ("--folds", "0,1"), ("--orientation", "LPS")])
+def test_an_option_that_would_have_no_effect_is_refused(limn, home, tmp_path, option):
+    said = limn("model", "import", home, "--task", "total", *option, "--out", tmp_path / "m.safetensors", status=1)
+    assert option[0] in said.stderr and not (tmp_path / "m.safetensors").exists()
+
+
 def test_a_missing_part_is_named(limn, home, tmp_path):
     shutil.copytree(home, tmp_path / "home", ignore=shutil.ignore_patterns("Dataset293*"))
     said = limn("model", "import", tmp_path / "home", "--task", "total", "--out", tmp_path / "m.safetensors", status=1)

@@ -1,3 +1,4 @@
+#include "engine/core/messages/Advice.h"
 #include "engine/core/training/Bottleneck.h"
 
 #include <QTest>
@@ -63,6 +64,12 @@ private slots:
                 inWindow.contains("; ") == sentence.contains("; "));
     }
 
+    void theWindowLosesOnlyTheOptions() {
+        QCOMPARE(withoutOptions("Free some (--roi 32). Or not (limn info)."), "Free some. Or not.");
+        for (const char* text : {"a (--b).nii is empty.", "It has 2 label(s).", "x (--b) y.", "x (--"})
+            QCOMPARE(withoutOptions(text), text);
+    }
+
     void saysNothingOfAnEpochThatTookNoTime() { QCOMPARE(describeBottleneck({}, {}), ""); }
 
 private:
@@ -99,7 +106,7 @@ private:
     }
 
     static void coreRows() {
-        row("another process", "Another process is using 1.0 of your 2 cores;",
+        row("another process", "Other work is using 1.0 of your 2 cores;",
             [](Scene& s) { s.epoch.cpu = {2, 1, 1, 1}; });
         row("on a core that the run does not want", healthy, [](Scene& s) {
             s.epoch.cpu = {2, 1, 1, 1};

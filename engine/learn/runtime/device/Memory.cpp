@@ -95,8 +95,9 @@ std::shared_ptr<void> allocateBytes(const Device& device, std::size_t count) {
             at::zeros({static_cast<std::int64_t>(count)}, at::TensorOptions(torchDevice(device)).dtype(at::kByte)));
         return {tensor, tensor->data_ptr()};
     } catch (const c10::OutOfMemoryError&) {
-        throw OutOfMemory(std::format("{} has no room for another {} MB. Free some of its memory, or use --device cpu.",
-                                      device.name, count / 1'000'000 + 1));
+        throw OutOfMemory(std::format(
+            "{} has no room for another {} MB. Close other programs that use it (--device cpu does without it).",
+            device.name, count / 1'000'000 + 1));
     }
 }
 

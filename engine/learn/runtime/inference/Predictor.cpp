@@ -65,9 +65,10 @@ BatchTuner batchTunerFor(const Architecture& architecture, Size3 window, const D
     if (const auto memory = device.isCuda() ? std::nullopt : usableMemory()) {
         const auto available = static_cast<double>(memory->availableBytes);
         if (needed > std::max(available, cap))
-            throw OutOfMemory(std::format(
-                "A window of {} x {} x {} voxels needs about {:.1f} GB, and {:.1f} GB is free. Use a smaller --roi.",
-                window.x, window.y, window.z, needed / 1e9, available / 1e9));
+            throw OutOfMemory(
+                std::format("A window of {} x {} x {} voxels needs about {:.1f} GB, and {:.1f} GB is free. Close other "
+                            "programs to free more (--roi sets a smaller window).",
+                            window.x, window.y, window.z, needed / 1e9, available / 1e9));
         cap = std::min(cap, available / 4);
     }
     const int fitting = static_cast<int>(std::max(1.0, cap / needed));

@@ -119,9 +119,10 @@ void slide(const Device& device, const VolumeView& volume, const Tiling& tiling,
 void slideWindows(const Device& device, const VolumeView& volume, const Tiling& tiling, const WindowNetwork& network,
                   BatchTuner& tuner, const SlabSink& sink, const Progress& progress) {
     if (!fitsInMemory([&] { slide(device, volume, tiling, network, tuner, sink, progress); }))
-        throw OutOfMemory(std::format(
-            "There is not enough memory for even one window of {} x {} x {} voxels. Free some, or use a smaller --roi.",
-            tiling.window.x, tiling.window.y, tiling.window.z));
+        throw OutOfMemory(
+            std::format("There is not enough memory for even one window of {} x {} x {} voxels. Close other programs "
+                        "to free some (--roi sets a smaller window).",
+                        tiling.window.x, tiling.window.y, tiling.window.z));
 }
 
 }  // namespace limn::learn

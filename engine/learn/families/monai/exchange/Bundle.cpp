@@ -60,18 +60,18 @@ void readNetworkSettings(const BundleConfig& config, const BundleConfig::Compone
 }
 
 void readInferer(const BundleConfig& config, const Json& inferer, const ImportSettings& given, BundleSettings& settings,
-                 std::vector<std::string>& notes) try {
+                 ImportNotes& notes) try {
     if (!given.patch) settings.patch = config.three<int>(config.field(inferer, "roi_size"));
     const Json& overlap = config.field(inferer, "overlap");
-    notes.push_back("For the bundle's own windows, give limn segment --overlap " +
-                    (overlap.is_number() ? overlap.dump() : "0.25") +
-                    (config.field(inferer, "mode") == "gaussian" ? "." : " --blend constant."));
+    notes.emplace_back("Limn's sliding windows may differ from the bundle's.",
+                       "For the bundle's own windows, give limn segment --overlap " +
+                           (overlap.is_number() ? overlap.dump() : "0.25") +
+                           (config.field(inferer, "mode") == "gaussian" ? "." : " --blend constant."));
 } catch (const Json::exception&) {
     throw Error("gives its SlidingWindowInferer a roi_size that is no plain value. Give it with --roi.");
 }
 
-void readConfig(const Json& root, const ImportSettings& given, BundleSettings& settings,
-                std::vector<std::string>& notes) {
+void readConfig(const Json& root, const ImportSettings& given, BundleSettings& settings, ImportNotes& notes) {
     const BundleConfig config(root);
     settings.prompts = &noPrompts;
     settings.resizes = false;
@@ -128,8 +128,7 @@ std::string firstLineOf(const std::string& text) {
 
 }  // namespace
 
-Bundle readBundle(const fs::path& folder, const ImportSettings& given, const TextReader& readText,
-                  std::vector<std::string>& notes) {
+Bundle readBundle(const fs::path& folder, const ImportSettings& given, const TextReader& readText, ImportNotes& notes) {
     Bundle bundle{firstOf(folder / "models", {"model.pt", "model.safetensors", "model.pth", "model.ts"})};
     if (bundle.weights.empty()) throw Error(folder, "is a folder, but no MONAI bundle: it has no models/model.pt.");
 
@@ -142,8 +141,8 @@ Bundle readBundle(const fs::path& folder, const ImportSettings& given, const Tex
         !file.empty())
         withValues(file, readText, [&](const Json& root) { readConfig(root, given, bundle.settings, notes); });
     else
-        notes.emplace_back(
-            "The bundle has no configs/inference.json, .yaml or .yml, so its preprocessing must come from flags.");
+        notes.emplace_back("The bundle has no configs/inference.json, .yaml or .yml, so its preprocessing is unknown.",
+                           "It must come from flags.");
     if (fs::is_regular_file(folder / "LICENSE")) bundle.settings.licence = firstLineOf(readText(folder / "LICENSE"));
     return bundle;
 }

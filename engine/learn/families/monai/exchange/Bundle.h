@@ -27,11 +27,11 @@ struct Bundle {
 /// Reads what a MONAI bundle's JSON and YAML files say in plain values. Their Python expressions are never evaluated.
 /// Throws Error if the settings cannot do all that the bundle does, and what is `given` does not stand in for it.
 [[nodiscard]] Bundle readBundle(const std::filesystem::path& folder, const ImportSettings& given,
-                                const TextReader& readText, std::vector<std::string>& notes);
+                                const TextReader& readText, ImportNotes& notes);
 
 /// A part of that: makes the settings do what each transform before and after the network does. Its Error names the
 /// transform but not the file.
 void readTransforms(const BundleConfig& config, const ImportSettings& given, BundleSettings& settings,
-                    std::vector<std::string>& notes);
+                    ImportNotes& notes);
 
 }  // namespace limn::learn

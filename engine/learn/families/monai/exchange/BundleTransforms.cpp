@@ -108,7 +108,7 @@ public:
         }
     }
 
-    void finish(std::vector<std::string>& notes) const {
+    void finish(ImportNotes& notes) const {
         if (!settings_.intensity && !given_.intensity)
             throw Error(
                 "gives its network a scan's own values, which Limn cannot. If its scans were normalised beforehand, "
@@ -208,7 +208,7 @@ private:
 }  // namespace
 
 void readTransforms(const BundleConfig& config, const ImportSettings& given, BundleSettings& settings,
-                    std::vector<std::string>& notes) {
+                    ImportNotes& notes) {
     TransformReader reader(config, given, settings);
     for (const BundleConfig::Component& step : config.preprocessing()) reader.readBefore({config, step});
     for (const BundleConfig::Component& step : config.postprocessing()) reader.readAfter({config, step});

@@ -19,7 +19,6 @@ namespace limn::learn {
 namespace {
 
 namespace fs = std::filesystem;
-using Notes = std::vector<std::string>;
 
 TensorReaders openWeights(const fs::path& file) {
     std::ifstream in(file, std::ios::binary);
@@ -50,28 +49,28 @@ BundleSettings overridden(BundleSettings settings, const ImportSettings& by) {
     return settings;
 }
 
-LabelScheme assumedLabels(const Architecture& found, bool deepEdit, Notes& notes) {
+LabelScheme assumedLabels(const Architecture& found, bool deepEdit, ImportNotes& notes) {
     LabelScheme labels;
     if (deepEdit && found.classes == 8) {
         labels = {{"spleen", 1},  {"right kidney", 2}, {"left kidney", 3},       {"liver", 6},
                   {"stomach", 7}, {"aorta", 8},        {"inferior vena cava", 9}};
-        notes.emplace_back(
-            "Its labels are taken to be the seven organs of MONAI Label's radiology app. If not, give --labels.");
+        notes.emplace_back("Its labels are taken to be the seven organs of MONAI Label's radiology app.",
+                           "If not, give --labels.");
     } else if (!deepEdit && found.imageInputs == 4 && found.classes == 3) {
         labels = {{"edema", 1}, {"non-enhancing tumor", 2}, {"enhancing tumor", 3}};
-        notes.emplace_back(
-            "Its outputs are taken to be the brain-tumour regions TC, WT and ET. If not, give --labels.");
+        notes.emplace_back("Its outputs are taken to be the brain-tumour regions TC, WT and ET.",
+                           "If not, give --labels.");
     } else {
         for (int value = 1; value < std::max(2, found.classes); ++value)
             labels.push_back({std::format("label {}", value), static_cast<LabelValue>(value)});
-        notes.emplace_back("Its labels have no names. Give them with --labels.");
+        notes.emplace_back("Its labels have no names.", "Give them with --labels.");
     }
     return labels;
 }
 
 // Nothing unless the labels are those of a brain tumour. If they name its regions, they give the outputs' order, and
 // are renamed: a label map holds the parts, and "whole tumour" would be only the oedema.
-std::vector<ClassRegion> tumourRegions(LabelScheme& labels, Notes& notes) {
+std::vector<ClassRegion> tumourRegions(LabelScheme& labels, ImportNotes& notes) {
     std::vector<ClassRegion> regions;
     try {
         if (labels.size() == 3) regions = regionsOf(builtInRecipe("brats", monaiParts()).regions, labels);
@@ -91,11 +90,13 @@ std::vector<ClassRegion> tumourRegions(LabelScheme& labels, Notes& notes) {
 }
 
 std::vector<ClassRegion> regionsFor(LabelScheme& labels, bool listsBackground, const BundleSettings& settings,
-                                    Notes& notes) {
+                                    ImportNotes& notes) {
     std::vector<ClassRegion> regions = tumourRegions(labels, notes);
     if (!settings.sigmoid.value_or(!regions.empty() || !listsBackground))
-        throw Error(std::format("it has {0} outputs, too few for {0} label(s) and the background. Check --labels",
-                                labels.size()));
+        throw Error(
+            std::format("it has {0} outputs, too few for {0} label(s) and the background. Check the labels that you "
+                        "gave (--labels)",
+                        labels.size()));
     if (!regions.empty()) return regions;
     notes.emplace_back(
         "It has no output left for the background, so each is read as one label's own, through a sigmoid.");
@@ -104,7 +105,7 @@ std::vector<ClassRegion> regionsFor(LabelScheme& labels, bool listsBackground, c
     return regions;
 }
 
-void nameChannels(const BundleSettings& settings, Model& model, Notes& notes) {
+void nameChannels(const BundleSettings& settings, Model& model, ImportNotes& notes) {
     Architecture& architecture = model.plan.architecture;
     const int inputs = architecture.imageInputs, outputs = architecture.classes;
     const bool likely = architecture.network == &dynUnet && inputs > outputs && outputs > 1 &&
@@ -112,8 +113,8 @@ void nameChannels(const BundleSettings& settings, Model& model, Notes& notes) {
     architecture.prompts = settings.prompts != nullptr ? settings.prompts : (likely ? &deepEditPrompts : &noPrompts);
     const bool deepEdit = architecture.prompts == &deepEditPrompts;
     if (deepEdit && inputs - outputs != 1 && settings.prompts == nullptr)
-        notes.push_back(std::format("It is taken to be DeepEdit with {} image channels. If not, give --prompts none.",
-                                    inputs - outputs));
+        notes.emplace_back(std::format("It is taken to be DeepEdit with {} image channels.", inputs - outputs),
+                           "If not, give --prompts none.");
     if (deepEdit && inputs <= outputs)
         throw Error(std::format("it has {} inputs, and DeepEdit with {} outputs needs more", inputs, outputs));
 
@@ -127,8 +128,10 @@ void nameChannels(const BundleSettings& settings, Model& model, Notes& notes) {
     if (withLabels({}, labels).size() != labels.size()) throw Error("a label is given twice");
     const auto count = static_cast<int>(labels.size());
     if (count == 0 || (count + 1 != outputs && (deepEdit || count != outputs)))
-        throw Error(std::format("it has {} outputs, which do not fit {} label(s) and the background. Check --labels",
-                                outputs, count));
+        throw Error(
+            std::format("it has {} outputs, which do not fit {} label(s) and the background. Check the labels that you "
+                        "gave (--labels)",
+                        outputs, count));
     if (count == outputs) model.plan.regions = regionsFor(labels, listsBackground, settings, notes);
 
     architecture.classes = count + 1;
@@ -167,18 +170,20 @@ void setInputs(const BundleSettings& settings, Model& model) {
         inputs[0].units = Units::Hounsfield;
 }
 
-void setNorm(const std::optional<Norm>& affineNorm, Architecture& architecture, Notes& notes) {
+void setNorm(const std::optional<Norm>& affineNorm, Architecture& architecture, ImportNotes& notes) {
     if (architecture.norm != Norm::Group && architecture.norm != Norm::AffineInstance) return;
     architecture.norm = affineNorm.value_or(architecture.norm);
     if (!affineNorm)
-        notes.push_back(std::format("Weights do not tell one kind of norm from another. MONAI's default is taken: {}.",
-                                    architecture.norm == Norm::Group ? "8 groups" : "instance norm"));
+        notes.emplace_back(
+            std::format("Weights do not tell one kind of norm from another. MONAI's default is taken: {}.",
+                        architecture.norm == Norm::Group ? "8 groups" : "instance norm"));
 }
 
-void setStrides(const std::vector<Triple>& strides, Architecture& architecture, Notes& notes) {
+void setStrides(const std::vector<Triple>& strides, Architecture& architecture, ImportNotes& notes) {
     if (architecture.network != &unet) return;
     if (strides.empty()) {
-        notes.emplace_back("A UNet's weights do not tell its strides. All are taken to be 2; --strides changes that.");
+        notes.emplace_back("A UNet's weights do not tell its strides. All are taken to be 2.",
+                           "--strides changes that.");
         return;
     }
     if (strides.size() + 1 < architecture.levels.size())
@@ -188,7 +193,7 @@ void setStrides(const std::vector<Triple>& strides, Architecture& architecture, 
         architecture.levels[level].stride = strides[level];
 }
 
-void setPreprocessing(const BundleSettings& settings, Plan& plan, Notes& notes) {
+void setPreprocessing(const BundleSettings& settings, Plan& plan, ImportNotes& notes) {
     const bool deepEdit = plan.architecture.prompts == &deepEditPrompts;
     const bool brain = !plan.regions.empty() && plan.architecture.imageInputs == 4;
     const Recipe usual = deepEdit || brain ? builtInRecipe(deepEdit ? "deepedit" : "brats", monaiParts())
@@ -200,12 +205,11 @@ void setPreprocessing(const BundleSettings& settings, Plan& plan, Notes& notes) 
     plan.needsSpacing = !plan.resized && !plan.keepsSpacing;
     plan.rescaling = settings.rescaling;
     if (!plan.resized && !plan.keepsSpacing && !settings.spacingMm && !brain)
-        notes.emplace_back("Scans are resampled to 1 mm. If it was trained otherwise, give --spacing.");
+        notes.emplace_back("Scans are resampled to 1 mm.", "If it was trained otherwise, give --spacing.");
     plan.intensity = settings.intensity.value_or(usual.intensity.value_or(Intensity::PerScan));
     if (!settings.intensity && !usual.intensity)
-        notes.emplace_back(
-            "Each scan is brought to a mean of 0 and a deviation of 1. If it was trained otherwise, give --window or "
-            "--intensity.");
+        notes.emplace_back("Each scan is brought to a mean of 0 and a deviation of 1.",
+                           "If it was trained otherwise, give --window or --intensity.");
     if (plan.intensity == Intensity::Window) {
         const auto [low, high] = settings.window.value_or(usual.window);
         const auto [from, to] = settings.windowBecomes;
@@ -224,7 +228,7 @@ void setPreprocessing(const BundleSettings& settings, Plan& plan, Notes& notes) 
     }
 }
 
-Model modelOf(const fs::path& file, const BundleSettings& settings, Notes& notes) {
+Model modelOf(const fs::path& file, const BundleSettings& settings, ImportNotes& notes) {
     const FoundNetwork found = findNetwork(openWeights(file), notes);
     Model model{{.recipe = "import", .licence = settings.licence}, {found.architecture, {}}, {}};
     if (found.architecture.classes > outsideScan) throw Error("it has too many outputs");

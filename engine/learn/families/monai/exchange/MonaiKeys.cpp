@@ -22,7 +22,7 @@ constexpr auto firstKeys =
                                                                     {"model.0.conv.unit0.conv.weight", &unet},
                                                                     {"model.0.conv.weight", &unet}});
 
-std::pair<std::string, const NetworkType*> findPrefix(const TensorReaders& readers, std::vector<std::string>& notes) {
+std::pair<std::string, const NetworkType*> findPrefix(const TensorReaders& readers, ImportNotes& notes) {
     std::vector<std::pair<std::string, const NetworkType*>> found;
     for (const auto& [key, reader] : readers)
         for (const auto& [first, network] : firstKeys)
@@ -37,7 +37,7 @@ std::pair<std::string, const NetworkType*> findPrefix(const TensorReaders& reade
     };
     std::ranges::stable_partition(found, usual);
     if (found.size() > 1)
-        notes.push_back(
+        notes.emplace_back(
             std::format("It holds {} networks. The one under \"{}\" is taken.", found.size(), found[0].first));
     return found[0];
 }
@@ -55,7 +55,7 @@ std::map<std::string, std::string> blockAliases(int levels) {
 }
 
 // A safetensors file may keep either name of the two.
-TensorReaders withoutAliases(TensorReaders readers, std::vector<std::string>& notes) {
+TensorReaders withoutAliases(TensorReaders readers, ImportNotes& notes) {
     int levels = 2;
     while (levels < mostLevels && readers.contains(std::format("downsamples.{}.conv1.conv.weight", levels - 2)))
         ++levels;
@@ -188,7 +188,7 @@ std::string listed(std::span<const Level> levels, const Read& read) {
 
 }  // namespace
 
-FoundNetwork findNetwork(const TensorReaders& readers, std::vector<std::string>& notes) {
+FoundNetwork findNetwork(const TensorReaders& readers, ImportNotes& notes) {
     const auto [prefix, network] = findPrefix(readers, notes);
     TensorReaders own;
     for (const auto& [key, reader] : readers)

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/learn/families/Family.h"
 #include "engine/learn/runtime/weights/TorchFile.h"
 
 // Between MONAI's state dicts and Limn's architectures. These throw Error with a cause that does not name the file.
@@ -15,7 +16,7 @@ struct FoundNetwork {
 };
 
 /// Finds a network among a file's tensors, however it is wrapped, and works its shape out from theirs.
-[[nodiscard]] FoundNetwork findNetwork(const TensorReaders& readers, std::vector<std::string>& notes);
+[[nodiscard]] FoundNetwork findNetwork(const TensorReaders& readers, ImportNotes& notes);
 /// Throws Error for the first tensor that the architecture has no place for.
 void refuseUnusedTensors(const Architecture& architecture, const StateDict& tensors);
 

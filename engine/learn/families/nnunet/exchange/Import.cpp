@@ -16,7 +16,6 @@ namespace limn::learn::nnunet {
 namespace {
 
 using Path = std::filesystem::path;
-using Notes = std::vector<std::string>;
 
 /// All but the weights. `task` is null unless the folder is one of its parts.
 Model describedModel(const TrainedFolder& folder, const Training& training, const std::string& storedAs,
@@ -81,7 +80,7 @@ void collectValues(const Json& nested, std::vector<LabelValue>& values) {
     for (const Json& inner : nested) collectValues(inner, values);
 }
 
-void addPostprocessing(const TrainedFolder& folder, ModelInfo& model, Notes& notes) {
+void addPostprocessing(const TrainedFolder& folder, ModelInfo& model, ImportNotes& notes) {
     std::vector<Path> places = subfoldersOf(folder.path);
     std::erase_if(places, [](const Path& place) { return !place.filename().string().starts_with("crossval_results"); });
     places.push_back(folder.path);
@@ -105,15 +104,15 @@ void addPostprocessing(const TrainedFolder& folder, ModelInfo& model, Notes& not
             }
         });
         if (!model.keepsLargest.empty())
-            notes.push_back(
-                std::format("It keeps only the largest pieces, as {} says. --no-postprocessing leaves that out.",
-                            file.lexically_relative(folder.path).string()));
+            notes.emplace_back(std::format("It keeps only the largest pieces, as {} says.",
+                                           file.lexically_relative(folder.path).string()),
+                               "--no-postprocessing leaves that out.");
         return;
     }
 }
 
 Model modelOfFolds(const TrainedFolder& folder, const std::vector<Path>& checkpoints, const ImportSettings& given,
-                   Notes& notes) {
+                   ImportNotes& notes) {
     if (checkpoints.size() > 1 && !folder.interactiveSettings().empty())
         throw Error(folder.path, "has several folds, and nnInteractive runs one. Choose it with --folds.");
     std::vector<Model> folds;
@@ -128,9 +127,8 @@ Model modelOfFolds(const TrainedFolder& folder, const std::vector<Path>& checkpo
     model.info.licence = folder.licence();
     if (given.postprocesses) addPostprocessing(folder, model.info, notes);
     if (!model.info.classAgnostic() && pipelineOf(model.plan).storedAs.empty())
-        notes.emplace_back(
-            "Like nnU-Net, it takes each scan in the order in which its file is stored. If that can differ from the "
-            "training's files, give --orientation.");
+        notes.emplace_back("Like nnU-Net, it takes each scan in the order in which its file is stored.",
+                           "If that can differ from the training's files, give --orientation.");
     return model;
 }
 
@@ -184,7 +182,12 @@ std::optional<ImportedModel> importModel(const Path& source, const ImportSetting
 
     const TrainedFolder folder{chosen.folder, readText};
     ImportedModel imported;
-    if (const Task* task = taskOf(chosen.folder))
+    const Task* task = taskOf(chosen.folder);
+    if (task != nullptr && (!given.storedAs.empty() || (!given.folds.empty() && given.folds != std::vector{0})))
+        throw Error(source,
+                    "is TotalSegmentator's, which orients each scan itself and runs only fold 0. Leave --orientation "
+                    "and --folds out.");
+    if (task != nullptr)
         imported.model = modelOfTask(*task, folder);
     else
         imported.model = modelOfFolds(folder, isCheckpoint ? std::vector{source} : folder.checkpoints(given.folds),
