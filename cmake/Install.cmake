@@ -8,6 +8,7 @@ install(FILES resources/models/starter.safetensors resources/models/NOTICE.md DE
 install(FILES packaging/desktop/limn.desktop DESTINATION share/applications)
 install(FILES resources/icons/limn.svg DESTINATION share/icons/hicolor/scalable/apps)
 install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md engine/core/volume/UNICODE-LICENSE.txt DESTINATION share/doc/limn)
+install(FILES resources/models/NOTICE.md DESTINATION share/doc/limn/resources/models) # Where the manual links to.
 install(DIRECTORY docs DESTINATION share/doc/limn)
 
 function(limn_install_completion shell folder name)
