@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from dicoms import pydicom, study_of
+from dicoms import SPACING, pydicom, study_of
 from readers import reader
 from support import session
 from test_pet import pet
@@ -69,3 +69,23 @@ def test_highdicom_reads_the_measurements(limn, study, tmp_path):
         assert (axis.value, axis.unit.value) == (pytest.approx(lesion["longest_diameter_mm"], rel=1e-4), "mm")
         suv = {one.derivation.meaning: one.value for one in group.get_measurements() if one.derivation}
         assert (suv["Maximum"], suv["Mean"]) == pytest.approx((lesion["max"], lesion["mean"]), rel=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_each_axis_is_drawn_as_long_as_its_figure(limn, tmp_path, seed):
+    study_of(limn, tmp_path, pet())
+    with session(limn) as do:
+        do("open", study=str(tmp_path / "study"), labels={NAME: 1})
+        for x, y in np.random.default_rng(seed).integers(7, 13, (4, 2)).tolist():
+            do("paint", label=NAME, voxel=[x, y, 2], radius_mm=3)
+        measured = do("measure")["measures"][NAME]
+        do("report", path=str(tmp_path / "report.dcm"))
+    codes = pydicom.sr.codedict.codes.SCT
+    (group,) = highdicom.sr.srread(tmp_path / "report.dcm").content.get_volumetric_roi_measurement_groups()
+    lines = []
+    for code, figure in ((codes.LongAxis, "longest_diameter_mm"), (codes.ShortAxis, "short_diameter_mm")):
+        (axis,) = group.get_measurements(name=code)
+        start, end = np.reshape(axis[0].ContentSequence[0].GraphicData, (2, 2))
+        lines.append((end - start) * SPACING)
+        assert [axis.value, np.linalg.norm(lines[-1])] == pytest.approx([measured[figure]] * 2, rel=1e-4)
+    assert np.dot(*lines) == pytest.approx(0, abs=0.01)

@@ -97,15 +97,6 @@ QImage mipPictureOf(const CaseReport& report) {
     return picture;
 }
 
-std::vector<Ruler> axesOf(const LabelMeasures& lesion, const Grid& grid) {
-    const auto mmOf = [&](VoxelIndex voxel) {
-        const auto [x, y, z] = grid.pointAt(voxel);
-        return Vector3{x, y, z};
-    };
-    return {{{mmOf(lesion.diameterEnds[0]), mmOf(lesion.diameterEnds[1])}},
-            {{mmOf(lesion.shortEnds[0]), mmOf(lesion.shortEnds[1])}}};
-}
-
 VoxelIndex middleOf(const LabelMeasures& lesion) {
     const auto [from, to] = lesion.diameterEnds;
     return {(from.i + to.i) / 2, (from.j + to.j) / 2, (from.k + to.k) / 2};

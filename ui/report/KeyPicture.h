@@ -12,8 +12,6 @@ namespace limn::ui {
 /// From the front. Null if the case has no PET.
 [[nodiscard]] QImage mipPictureOf(const CaseReport& report);
 
-/// A lesion's long and short axis.
-[[nodiscard]] std::vector<Ruler> axesOf(const LabelMeasures& lesion, const Grid& grid);
 [[nodiscard]] VoxelIndex middleOf(const LabelMeasures& lesion);
 
 }  // namespace limn::ui

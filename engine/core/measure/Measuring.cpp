@@ -23,6 +23,11 @@ namespace {
 
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
+Vector3 placeOf(VoxelIndex voxel, const Grid& grid) {
+    const auto [x, y, z] = grid.pointAt(voxel);
+    return {x, y, z};
+}
+
 void measureIntensities(const Spans& voxels, std::span<const float> channel, const Grid& grid, LabelMeasures& into) {
     if (voxels.empty()) {
         into.mean = into.deviation = into.min = into.max = into.median = unknown;
@@ -86,10 +91,7 @@ void measureDiameter(std::span<const Span> slice, const Slicing& slicing, const 
 
 /// The slice's voxels are sorted into strips across the long axis, each a voxel wide, and the longest strip is taken.
 void measureShortAxis(std::span<const Span> slice, const Slicing& slicing, const Grid& grid, LabelMeasures& into) {
-    const auto mmOf = [&](VoxelIndex voxel) {
-        const WorldPoint point = grid.pointAt(voxel);
-        return Vector3{point.x, point.y, point.z};
-    };
+    const auto mmOf = [&](VoxelIndex voxel) { return placeOf(voxel, grid); };
     into.shortEnds = {into.diameterEnds[0], into.diameterEnds[0]};
     if (into.longestDiameterMm == 0) return;
     const Vector3 start = mmOf(into.diameterEnds[0]), along = unit(plus(mmOf(into.diameterEnds[1]), start, -1));
@@ -191,6 +193,16 @@ LabelMeasures measure(const Image& scan, LabelValue label, const Spans& voxels, 
         whole.ofLesions.push_back(std::move(measures));
     }
     return whole;
+}
+
+std::vector<Ruler> axesOf(const LabelMeasures& lesion, const Grid& grid) {
+    const Ruler longAxis{{placeOf(lesion.diameterEnds[0], grid), placeOf(lesion.diameterEnds[1], grid)}};
+    if (longAxis.lengthMm() == 0) return {longAxis, longAxis};
+    // The voxels at the short axis's ends may lie up to a voxel apart along the long one.
+    const Vector3 from = placeOf(lesion.shortEnds[0], grid), to = placeOf(lesion.shortEnds[1], grid);
+    const Vector3 along = unit(plus(longAxis.ends[1], longAxis.ends[0], -1));
+    const double half = dot(plus(to, from, -1), along) / 2;
+    return {longAxis, {{plus(from, along, half), plus(to, along, -half)}}};
 }
 
 std::string caveatOf(const LabelMeasures& measures) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/measure/Ruler.h"
 #include "engine/core/volume/Image.h"
 #include "engine/core/volume/LabelMap.h"
 
@@ -36,6 +37,8 @@ struct MeasuredImage {
 
 /// `scan` is the case's image, and there is at least one voxel. Throws Error if there is no such channel.
 [[nodiscard]] LabelMeasures measure(const Image& scan, LabelValue label, const Spans& voxels, MeasuredImage on);
+/// A lesion's long and short axis, at right angles, and each as long as its figure.
+[[nodiscard]] std::vector<Ruler> axesOf(const LabelMeasures& lesion, const Grid& grid);
 /// Sentences on what the figures leave out. Empty if they are complete.
 [[nodiscard]] std::string caveatOf(const LabelMeasures& measures);
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <cmath>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -9,20 +8,12 @@
 #include <vector>
 
 #include "engine/core/geometry/Reformat.h"
+#include "engine/core/measure/Ruler.h"
 #include "engine/core/pet/FusedImage.h"
 #include "engine/core/pet/Suv.h"
 
 // What a case keeps besides its labels. None of it is part of the undo history.
 namespace limn {
-
-struct Ruler {
-    std::array<Vector3, 2> ends{};  ///< LPS.
-
-    [[nodiscard]] double lengthMm() const {
-        return std::hypot(ends[1][0] - ends[0][0], ends[1][1] - ends[0][1], ends[1][2] - ends[0][2]);
-    }
-    bool operator==(const Ruler&) const = default;
-};
 
 /// A view for the report. It is drawn anew each time, so it shows the labels as they are then.
 struct KeyImage {

@@ -49,11 +49,8 @@ public:
         const ContentItem all = root.container({"126010", "DCM", "Imaging Measurements"});
         for (std::size_t n = 0; n < report_.measures.size(); ++n)
             addLabel(all, report_.measures[n], report_.fused ? &report_.fusedMeasures[n] : nullptr);
-        for (int number = 1; const Ruler& ruler : report_.markups.rulers) {
-            const auto indexOf = [&](const Vector3& end) { return indexAt(grid_, {end[0], end[1], end[2]}); };
-            addLength(addGroup(all, std::format("Ruler {}", number++), "1501"), {"410668003", "SCT", "Length"},
-                      ruler.lengthMm(), indexOf(ruler.ends[0]), indexOf(ruler.ends[1]));
-        }
+        for (int number = 1; const Ruler& ruler : report_.markups.rulers)
+            addLength(addGroup(all, std::format("Ruler {}", number++), "1501"), {"410668003", "SCT", "Length"}, ruler);
         out_.save(format, EXS_LittleEndianImplicit, "Limn measurements");  // As for a contour, 64 KB may be too few.
     }
 
@@ -111,20 +108,20 @@ private:
     void addFigures(const ContentItem& group, const LabelMeasures& is, const LabelMeasures* fused) const {
         if (!std::isnan(is.volumeMl))
             group.number({"118565006", "SCT", "Volume"}, is.volumeMl, {"ml", "UCUM", "milliliter"});
-        const auto at = [](VoxelIndex voxel) { return Vector{1.0 * voxel.i, 1.0 * voxel.j, 1.0 * voxel.k}; };
-        addLength(group, {"103339001", "SCT", "Long axis"}, is.longestDiameterMm, at(is.diameterEnds[0]),
-                  at(is.diameterEnds[1]));
-        addLength(group, {"103340004", "SCT", "Short axis"}, is.shortDiameterMm, at(is.shortEnds[0]),
-                  at(is.shortEnds[1]));
+        const std::vector<Ruler> axes = axesOf(is, grid_);
+        addLength(group, {"103339001", "SCT", "Long axis"}, axes[0]);
+        addLength(group, {"103340004", "SCT", "Short axis"}, axes[1]);
         addIntensities(group, is, *report_.image);
         // Two figures of one name could not be told apart.
         if (fused != nullptr && report_.fused->own->shownUnits() != report_.image->shownUnits())
             addIntensities(group, *fused, *report_.fused->own);
     }
 
-    void addLength(const ContentItem& group, const Code& name, double mm, Vector from, Vector to) const {
+    void addLength(const ContentItem& group, const Code& name, const Ruler& ruler) const {
         if (!report_.image->hasSpacing) return;
-        const ContentItem length = group.number(name, mm, {"mm", "UCUM", "millimeter"});
+        const ContentItem length = group.number(name, ruler.lengthMm(), {"mm", "UCUM", "millimeter"});
+        const auto indexOf = [&](const Vector3& end) { return indexAt(grid_, {end[0], end[1], end[2]}); };
+        const Vector from = indexOf(ruler.ends[0]), to = indexOf(ruler.ends[1]);
         const SourceImage* image = out_.imageAt(from.z);
         if (image != nullptr && image == out_.imageAt(to.z) && !out_.source().shifted)
             length.polyline("INFERRED FROM", {"121112", "DCM", "Source of Measurement"},
