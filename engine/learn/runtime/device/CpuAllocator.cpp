@@ -17,6 +17,9 @@ namespace {
 // Each block starts with its size, in a header that keeps the data aligned for AVX-512.
 constexpr std::size_t header = 64;
 constexpr std::size_t smallestKept = std::size_t{64} << 10, mostKept = std::size_t{192} << 20;
+// A block that has waited while this much was freed has the size of an earlier scan or network. It is some tens of
+// passes.
+constexpr std::size_t longestWait = std::size_t{8} << 30;
 
 std::size_t sizeOf(const void* block) { return *static_cast<const std::size_t*>(block); }
 
@@ -63,9 +66,9 @@ private:
     // The newest block is the likeliest to be in the processor's cache still.
     void* takeKept(std::size_t size) {
         const std::scoped_lock lock(mutex_);
-        const auto found = std::ranges::find(kept_, size, sizeOf);
+        const auto found = std::ranges::find(kept_, size, [](const Kept& kept) { return sizeOf(kept.block); });
         if (found == kept_.end()) return nullptr;
-        void* block = *found;
+        void* block = found->block;
         kept_.erase(found);
         keptBytes_ -= size;
         return block;
@@ -78,16 +81,23 @@ private:
             return;
         }
         const std::scoped_lock lock(mutex_);
-        kept_.push_front(block);
-        for (keptBytes_ += sizeOf(block); keptBytes_ > mostKept; kept_.pop_back()) {
-            keptBytes_ -= sizeOf(kept_.back());
-            std::free(kept_.back());
+        keptBytes_ += sizeOf(block);
+        freedBytes_ += sizeOf(block);
+        kept_.push_front({block, freedBytes_});
+        while (!kept_.empty() && (keptBytes_ > mostKept || freedBytes_ - kept_.back().freedBytes > longestWait)) {
+            keptBytes_ -= sizeOf(kept_.back().block);
+            std::free(kept_.back().block);
+            kept_.pop_back();
         }
     }
 
+    struct Kept {
+        void* block;
+        std::size_t freedBytes;  ///< Of all blocks, up to this one.
+    };
     std::mutex mutex_;
-    std::deque<void*> kept_;  ///< Newest first.
-    std::size_t keptBytes_ = 0;
+    std::deque<Kept> kept_;  ///< Newest first.
+    std::size_t keptBytes_ = 0, freedBytes_ = 0;
 };
 
 }  // namespace
