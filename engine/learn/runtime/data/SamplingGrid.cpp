@@ -86,6 +86,11 @@ Size3 SamplingGrid::nearest(VoxelIndex upright) const {
     return point;
 }
 
+bool SamplingGrid::shows(VoxelIndex upright, int rim) const {
+    const Size3 point = nearest(upright);
+    return bounds().grown({-rim, -rim, -rim}).contains({point.x, point.y, point.z});
+}
+
 SamplingGrid SamplingGrid::part(Size3 corner, Size3 extent) const {
     return {extent, {position(0, corner.x), position(1, corner.y), position(2, corner.z)}, step};
 }

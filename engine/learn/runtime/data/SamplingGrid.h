@@ -27,6 +27,8 @@ struct SamplingGrid {
     [[nodiscard]] double position(int axis, double index) const { return origin[axis] + index * step[axis]; }
     [[nodiscard]] double indexAt(int axis, double position) const { return (position - origin[axis]) / step[axis]; }
     [[nodiscard]] Size3 nearest(VoxelIndex upright) const;
+    /// Whether the voxel's nearest point is one of these, less `rim` on each side.
+    [[nodiscard]] bool shows(VoxelIndex upright, int rim = 0) const;
     [[nodiscard]] SamplingGrid part(Size3 corner, Size3 extent) const;
     [[nodiscard]] SamplingGrid part(const Box& points) const;
     [[nodiscard]] Box bounds() const { return {{}, {size.x, size.y, size.z}}; }

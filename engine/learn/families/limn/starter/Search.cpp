@@ -15,11 +15,6 @@ constexpr double firstStepMm = 2.8, smallMm = 15;
 // They bound a click's time. A structure that goes on is left to the next click.
 constexpr int mostLooks = 7;
 
-bool shows(const SamplingGrid& window, VoxelIndex voxel, int rim) {
-    const Size3 point = window.nearest(voxel);
-    return window.bounds().grown({-rim, -rim, -rim}).contains({point.x, point.y, point.z});
-}
-
 }  // namespace
 
 Search::Search(const Query& query, Settings settings)
@@ -56,7 +51,7 @@ Aim Search::aimAt(const SamplingGrid& window) const {
     Aim aim{.scanSize = placer_.scan().size, .include = query_.include, .completes = query_.completes};
     const auto addRoots = [&](const std::vector<VoxelIndex>& voxels) {
         for (const VoxelIndex voxel : voxels)
-            if (shows(window, voxel, 0)) aim.roots.push_back(window.nearest(voxel));
+            if (window.shows(voxel)) aim.roots.push_back(window.nearest(voxel));
     };
     if (move_ == Move::Follow) {
         addRoots(openEnds_);
@@ -106,13 +101,13 @@ void Search::take(std::span<const float> logits) {
 void Search::noteOpenEnds() {
     const SamplingGrid& window = views_.back().change.grid();
     if (move_ == Move::Follow) openEnds_.erase(openEnds_.begin());
-    std::erase_if(openEnds_, [&](VoxelIndex end) { return shows(window, end, 1); });
+    std::erase_if(openEnds_, [&](VoxelIndex end) { return window.shows(end, 1); });
     for (const Size3 point : views_.back().change.cutPoints()) {
         VoxelIndex end;
         for (int axis = 0; axis < 3; ++axis)
             end[axis] = static_cast<int>(std::lround(window.position(axis, point[axis])));
         if (std::none_of(views_.begin(), views_.end() - 1,
-                         [&](const View& view) { return shows(view.change.grid(), end, 1); }))
+                         [&](const View& view) { return view.change.grid().shows(end, 1); }))
             openEnds_.push_back(end);
     }
 }
@@ -171,8 +166,7 @@ SamplingGrid Search::wider() const {
 // Past the oldest open end, so that both ends of a vessel get their turn.
 SamplingGrid Search::along() const {
     const VoxelIndex end = openEnds_.front();
-    const auto left =
-        std::ranges::find_if(views_, [&](const View& view) { return shows(view.change.grid(), end, -1); });
+    const auto left = std::ranges::find_if(views_, [&](const View& view) { return view.change.grid().shows(end, -1); });
     const SamplingGrid& from = left == views_.end() ? window_ : left->change.grid();
     const double zoom = isTube() ? std::max(1.0, firstStepMm / placer_.stepMm(window_)) : 1;
     VoxelIndex centre;
