@@ -158,8 +158,8 @@ LabelScheme checkedAgainstTable(LabelScheme names, const fs::path& file) {
     if (origin == HeaderOrigin::OtherProgram && namesAll && std::ranges::none_of(names, isForeign)) return names;
     throw UnnamedValue(
         file, std::format(R"(its header calls the value {} "{}", and its dataset "{}". If a script renumbered it and )"
-                          "kept the header, save it without the header's extensions, or with 'limn convert --names' "
-                          "and the dataset's table. Otherwise correct that table.",
+                          "kept the header, save it without the header's extensions (limn convert --names does that, "
+                          "given the dataset's table). Otherwise correct that table.",
                           disputed->value, disputed->name, findLabel(table, disputed->value)->name));
 }
 

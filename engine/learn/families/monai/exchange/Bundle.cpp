@@ -37,7 +37,7 @@ void readNetworkSettings(const BundleConfig& config, const BundleConfig::Compone
     if (name == "UNet" && given.strides.empty()) try {
             for (const Json& stride : field("strides")) settings.strides.push_back(config.three<int>(stride));
         } catch (const Json::exception&) {
-            throw Error("gives its UNet strides that are not plain values. Give them with --strides.");
+            throw Error("gives its UNet strides that are not plain values (--strides gives them).");
         }
     const auto refuseUnless = [&](const std::string& key, std::initializer_list<std::string_view> usual) {
         const std::string text = lowerCase(field(key).dump());
@@ -68,7 +68,7 @@ void readInferer(const BundleConfig& config, const Json& inferer, const ImportSe
                            (overlap.is_number() ? overlap.dump() : "0.25") +
                            (config.field(inferer, "mode") == "gaussian" ? "." : " --blend constant."));
 } catch (const Json::exception&) {
-    throw Error("gives its SlidingWindowInferer a roi_size that is no plain value. Give it with --roi.");
+    throw Error("gives its SlidingWindowInferer a roi_size that is no plain value (--roi gives it).");
 }
 
 void readConfig(const Json& root, const ImportSettings& given, BundleSettings& settings, ImportNotes& notes) {

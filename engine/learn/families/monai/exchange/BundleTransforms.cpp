@@ -111,8 +111,8 @@ public:
     void finish(ImportNotes& notes) const {
         if (!settings_.intensity && !given_.intensity)
             throw Error(
-                "gives its network a scan's own values, which Limn cannot. If its scans were normalised beforehand, "
-                "say how with --window or --intensity.");
+                "gives its network a scan's own values, which Limn cannot (--window or --intensity says how, if its "
+                "scans were normalised beforehand).");
         settings_.keepsSpacing = !resampled_;
         if (oriented_) return;
         static const std::regex side("(^|[^a-z])(left|right)($|[^a-z])", std::regex::icase);
@@ -131,7 +131,7 @@ private:
         step.requireEnabled();
         (this->*read)(step);
     } catch (const Json::exception&) {
-        throw Error(std::format("has the transform {}, whose arguments are not plain values. Give them with {}.",
+        throw Error(std::format("has the transform {}, whose arguments are not plain values ({} gives them).",
                                 step.name(), flags));
     }
 

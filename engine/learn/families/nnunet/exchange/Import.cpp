@@ -114,7 +114,7 @@ void addPostprocessing(const TrainedFolder& folder, ModelInfo& model, ImportNote
 Model modelOfFolds(const TrainedFolder& folder, const std::vector<Path>& checkpoints, const ImportSettings& given,
                    ImportNotes& notes) {
     if (checkpoints.size() > 1 && !folder.interactiveSettings().empty())
-        throw Error(folder.path, "has several folds, and nnInteractive runs one. Choose it with --folds.");
+        throw Error(folder.path, "has several folds, and nnInteractive runs one (--folds chooses it).");
     std::vector<Model> folds;
     for (const Path& checkpoint : checkpoints) {
         const Plan& plan = folds.emplace_back(modelOf(folder, checkpoint, given.storedAs)).plan;
@@ -163,7 +163,7 @@ FoundModel choose(const std::vector<FoundModel>& found, const std::string& name,
     if (found.size() == 1 && name.empty()) return found.front();
     std::string names;
     for (const FoundModel& one : found) names += (names.empty() ? "" : ", ") + one.name;
-    throw Error(source, std::format("holds {}. Name one of them with --task.", names));
+    throw Error(source, std::format("holds several models: {}. Choose one (--task names it).", names));
 }
 
 }  // namespace
