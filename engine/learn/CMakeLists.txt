@@ -41,7 +41,8 @@ set_source_files_properties(runtime/kernels/LaunchCpu.cpp runtime/data/Area.cpp 
     families/limn/scenes/painting/SceneVolume.cpp families/limn/scenes/painting/Scanner.cpp families/limn/scenes/anatomy/Body.cpp families/limn/scenes/anatomy/Depths.cpp families/limn/scenes/anatomy/Rendering.cpp PROPERTIES
     SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math;-fassociative-math;-fno-signed-zeros")
 
-set_source_files_properties(families/limn/starter/WindowInputs.cpp families/limn/starter/Search.cpp families/limn/starter/WeighEvidence.cpp families/limn/simulation/WindowLoss.cpp PROPERTIES
+set_source_files_properties(families/limn/starter/WindowInputs.cpp families/limn/starter/Search.cpp families/limn/starter/WeighEvidence.cpp
+    families/limn/starter/ErrorPrior.cpp families/limn/simulation/WindowLoss.cpp PROPERTIES
     SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math;-fassociative-math;-fno-signed-zeros")
 
 if(LIMN_CUDA)

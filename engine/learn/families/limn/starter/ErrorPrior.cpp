@@ -41,6 +41,11 @@ bool ErrorPrior::isMiddleOfPiece(std::vector<std::uint8_t> labelled, Size3 click
     });
 }
 
+void ErrorPrior::addTo(std::vector<float>& margin, float weight) const {
+    forEachPoint(window_.bounds(), window_.size,
+                 [&](std::int64_t offset, Size3 point) { margin[offset] += weight * at(offset, point); });
+}
+
 // The weights are in the starter's logits, and are rounded from a logistic regression on simulated corrections.
 float ErrorPrior::at(std::int64_t offset, Size3 point) const {
     Vec3 place;

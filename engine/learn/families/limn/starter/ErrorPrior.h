@@ -22,11 +22,12 @@ public:
     [[nodiscard]] float clickDepthMm() const { return std::sqrt(squaredClickDepth_); }
     /// Whether the label's piece under an exclude click is hardly thicker anywhere, and so may be wrong as a whole.
     [[nodiscard]] bool isMiddleOfPiece(std::vector<std::uint8_t> labelled, Size3 click) const;
-    /// In favour of changing a point. It is bounded, so that models that are sure can still follow an error far.
-    [[nodiscard]] float at(std::int64_t offset, Size3 point) const;
+    /// Its log odds for changing each point. They are bounded, so that models that are sure can follow an error far.
+    void addTo(std::vector<float>& margin, float weight) const;
 
 private:
     ErrorPrior(const Query& query, const SamplingGrid& window, const std::vector<std::uint8_t>& labelled);
+    [[nodiscard]] float at(std::int64_t offset, Size3 point) const;
     [[nodiscard]] Vec3 placeOf(VoxelIndex voxel) const;
 
     SamplingGrid window_;

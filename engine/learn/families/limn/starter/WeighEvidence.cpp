@@ -23,8 +23,7 @@ void weighClickAlone(const Query& query, const SamplingGrid& window, const std::
     constexpr float fullWithinMm = 3;
     const float weight = (query.include ? 1.0F : -1.0F) * bounded(2 - prior->clickDepthMm() / fullWithinMm, 0, 1);
     if (weight == 0 || (!query.include && prior->isMiddleOfPiece(labelled, window.nearest(query.anchor)))) return;
-    forEachPoint(window.bounds(), window.size,
-                 [&](std::int64_t at, Size3 point) { margin[at] += weight * prior->at(at, point); });
+    prior->addTo(margin, weight);
 }
 
 }  // namespace
@@ -46,10 +45,10 @@ void weighEvidence(const Query& query, const SamplingGrid& window, const std::ve
     // that it bears out counts about as much as the starter.
     const float weight = mix(0.3F, query.mends() ? 0.7F : 1, 1 / (1 + std::exp(-atAnchor)));
     const float discounted = (prior ? 0.85F : 1) * lesser(atAnchor, 0);
-    forEachPoint(window.bounds(), window.size, [&](std::int64_t at, Size3 point) {
-        const float expected = prior ? prior->at(at, point) : 0;
-        margin[at] = sign * (forChange(margin[at]) + weight * (forChange(odds[at]) - discounted) + expected);
+    std::ranges::transform(margin, odds, margin.begin(), [&](float starter, float study) {
+        return sign * (forChange(starter) + weight * (forChange(study) - discounted));
     });
+    if (prior) prior->addTo(margin, sign);
 }
 
 }  // namespace limn::learn
