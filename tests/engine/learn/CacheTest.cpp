@@ -6,7 +6,6 @@
 #include "engine/learn/Families.h"
 #include "engine/learn/families/limn/FoldedUnet.h"
 #include "engine/learn/runtime/ChooseDevice.h"
-#include "engine/learn/runtime/device/Runtime.h"
 #include "engine/learn/training/MemoryPlan.h"
 #include "engine/learn/training/Schedule.h"
 #include "engine/learn/training/TrainingLoop.h"
@@ -158,21 +157,6 @@ private slots:
         before = freshCpuBlocks();
         trainer.runEpoch();
         QCOMPARE(freshCpuBlocks(), before);
-    }
-
-    void memoryOfASizeThatIsNoLongerUsedIsGivenBack() {
-        cacheCpuAllocations();
-        const auto isFresh = [](std::int64_t megabytes) {
-            const std::size_t before = freshCpuBlocks();
-            const at::Tensor used = at::empty({megabytes << 20}, at::kByte);
-            return freshCpuBlocks() > before;
-        };
-        for (const int passes : {10, 200}) {
-            isFresh(3);
-            for (int pass = 0; pass < passes; ++pass) isFresh(64);
-            QCOMPARE(isFresh(3), passes == 200);
-            QVERIFY(!isFresh(64));
-        }
     }
 
     void aRetrySpillsTheCasesAndThenShrinksTheStep() {

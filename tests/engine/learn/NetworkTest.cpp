@@ -1,6 +1,7 @@
 #ifndef Q_MOC_RUN
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/ops/conv3d.h>
+#include <ATen/ops/empty.h>
 #include <ATen/record_function.h>
 #include <torch/csrc/autograd/autograd.h>
 
@@ -213,6 +214,21 @@ private slots:
         const at::Tensor input = tensorOf(pass.inputs, {1, -1, 8, 8, 8}).to(at::kFloat);
         std::ignore = at::conv3d(input, input.new_ones({8, 4, 3, 3, 3}));
         QVERIFY(!Recorder::named("slow_conv3d").isEmpty());
+    }
+
+    void memoryOfASizeThatIsNoLongerUsedIsGivenBack() {
+        cacheCpuAllocations();
+        const auto isFresh = [](std::int64_t megabytes) {
+            const std::size_t before = freshCpuBlocks();
+            const at::Tensor used = at::empty({megabytes << 20}, at::kByte);
+            return freshCpuBlocks() > before;
+        };
+        for (const int passes : {10, 200}) {
+            isFresh(3);
+            for (int pass = 0; pass < passes; ++pass) isFresh(64);
+            QCOMPARE(isFresh(3), passes == 200);
+            QVERIFY(!isFresh(64));
+        }
     }
 
     void everyKindOfWaitIsSeen() {
