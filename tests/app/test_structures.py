@@ -268,6 +268,28 @@ def test_what_follows_its_rule_is_up_to_date_after_an_import(do, tmp_path):
     assert do("import", path=str(tmp_path / "stale.seg.nrrd"))["out_of_date"] == ["CTV"]
 
 
+@pytest.mark.parametrize("how", ["import", "restore"])
+def test_an_update_says_so_when_it_replaces_changes_by_hand_that_were_brought_in(do, tmp_path, how):
+    do("derive", label="CTV", mm=3.1, **{"from": ["GTV"]})
+    do("paint", label="CTV", voxel=[4, 4, 4], radius_mm=2.1)
+    corrected = segments(do, tmp_path)
+    do("export", path=str(tmp_path / "corrected.seg.nrrd"))
+    do("submit", next=False)
+    source = {"import": {"path": str(tmp_path / "corrected.seg.nrrd")}, "restore": {"event": 1}}[how]
+    do("paint", label="liver", voxel=[44, 40, 22], radius_mm=1)
+    assert not do(how, **source).get("out_of_date")
+
+    do("paint", label="CTV", voxel=[4, 4, 4], radius_mm=2.1, erase=True)
+    assert do(how, **source)["out_of_date"] == ["CTV"]
+    assert "were replaced" in str(do("update")["notices"])
+    assert np.array_equal(segments(do, tmp_path)["CTV"], within(TUMOUR, 3.1))
+    do("undo")
+    assert same(segments(do, tmp_path), **corrected)
+    do("redo")
+    do("paint", label="GTV", voxel=[30, 28, 13], radius_mm=3.1)
+    assert "were replaced" not in str(do("update").get("notices"))
+
+
 def test_a_template_gives_standard_names_with_their_codes(do):
     do("template", name="Targets")
     assert structure(do, "PTV") | {"roi_type": "PTV", "overlaps": True, "group": "Targets"} == structure(do, "PTV")

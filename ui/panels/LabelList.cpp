@@ -62,7 +62,7 @@ RowList::Row rowOf(const Workbench& bench, const Label& label) {
         row.tip = row.text + " may overlap other labels";
     if (isOutOfDate(bench.session, label.value))
         row.buttons.insert(row.buttons.begin(),
-                           {"update", "Out of date: what it is derived from has changed. Click to update it.", false});
+                           {"update", "Out of date: it no longer follows from its rule. Click to update it.", false});
     if (label.derivation || !bench.session.study() || voxelsOf(bench, label.value) > 0) return row;
     const bool absent = isMarkedAbsent(bench.session, label.value);
     row.detail = absent ? "absent" : "";

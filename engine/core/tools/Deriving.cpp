@@ -4,6 +4,7 @@
 #include <bit>
 #include <format>
 #include <functional>
+#include <optional>
 #include <set>
 
 #include "engine/core/Error.h"
@@ -31,13 +32,27 @@ std::uint64_t digestOfInputs(const Derivation& rule, const std::function<std::ui
     return digest;
 }
 
-bool hasOtherInputs(const Draft& draft, LabelValue label, const Derivation& rule) {
-    const LabelExtents& extents = draft.extents();
-    const std::uint64_t now = digestOfInputs(rule, [&](LabelValue input) { return extents.digest(input); });
+/// Stands for the inputs of a label that was brought in, and is not what its rule gives.
+constexpr std::uint64_t ofNoInputs = 0;
+
+std::optional<std::uint64_t> lastInputsOf(LabelValue label, const Draft& draft) {
     const std::span<const Edit> edits = draft.applied();
     for (std::size_t position = edits.size(); position-- > 0;)
         if (const auto made = edits[position].derivedFrom.find(label); made != edits[position].derivedFrom.end())
-            return made->second != now;
+            return made->second;
+    return {};
+}
+
+/// A file holds the outline alone, and does not tell which of its voxels were set by hand.
+bool mayHaveUnmarkedHandEdits(LabelValue label, const Draft& draft) {
+    const std::optional<std::uint64_t> inputs = lastInputsOf(label, draft);
+    return inputs ? *inputs == ofNoInputs : draft.firstDigest(label) != digestOf(Spans());
+}
+
+bool hasOtherInputs(const Draft& draft, LabelValue label, const Derivation& rule) {
+    const LabelExtents& extents = draft.extents();
+    const std::uint64_t now = digestOfInputs(rule, [&](LabelValue input) { return extents.digest(input); });
+    if (const std::optional<std::uint64_t> then = lastInputsOf(label, draft)) return *then != now;
     if (extents.voxelCount(label) == 0)
         return std::ranges::any_of(rule.sources, [&](LabelValue source) { return extents.voxelCount(source) > 0; });
     // It came with the case's label, together with its inputs.
@@ -117,7 +132,7 @@ std::vector<LabelValue> outOfDateIn(const Draft& draft, const LabelScheme& label
 }
 
 std::string outOfDateWarning(const std::vector<LabelValue>& outOfDate, const LabelScheme& labels) {
-    return "Out of date, since what they are derived from has changed: " + quotedNames(outOfDate, labels) + ".";
+    return "Out of date, since they no longer follow from their rules: " + quotedNames(outOfDate, labels) + ".";
 }
 
 std::map<LabelValue, std::uint64_t> derivationsIn(const Flattened& imported, const Draft& draft) {
@@ -131,13 +146,15 @@ std::map<LabelValue, std::uint64_t> derivationsIn(const Flattened& imported, con
     const auto voxelsOf = [&](LabelValue label) {
         return found.contains(label) ? found[label] : found[label] = search(label);
     };
-    constexpr std::uint64_t ofNoInputs = 0;
+    const auto isUnchanged = [&](LabelValue one) { return digestOf(voxelsOf(one)) == draft.extents().digest(one); };
     std::map<LabelValue, std::uint64_t> digests;
-    for (const LabelValue label : imported.outlined)
-        if (const Derivation* rule = ruleOf(label, imported.labels); rule != nullptr)
-            digests[label] = voxelsBy(*rule, draft.grid(), voxelsOf) != voxelsOf(label)
-                                 ? ofNoInputs
-                                 : digestOfInputs(*rule, [&](LabelValue input) { return digestOf(voxelsOf(input)); });
+    for (const LabelValue label : imported.outlined) {
+        const Derivation* rule = ruleOf(label, imported.labels);
+        if (rule == nullptr || (isUnchanged(label) && std::ranges::all_of(rule->inputs(), isUnchanged))) continue;
+        digests[label] = voxelsBy(*rule, draft.grid(), voxelsOf) != voxelsOf(label)
+                             ? ofNoInputs
+                             : digestOfInputs(*rule, [&](LabelValue input) { return digestOf(voxelsOf(input)); });
+    }
     return digests;
 }
 
@@ -150,7 +167,7 @@ Plan planDerivation(const Draft& draft, const LabelScheme& labels, const std::ve
         return made.contains(label) ? made[label] : draft.layers().voxelsOf(label);
     };
     Plan plan;
-    std::vector<LabelValue> keptEdits, empty, locked, undrawn;
+    std::vector<LabelValue> keptEdits, replaced, empty, locked, undrawn;
     for (const LabelValue label : inOrderOfRules(derived, labels)) {
         const bool isAskedFor = std::ranges::count(derived, label) > 0;
         if (!isAskedFor && std::ranges::count(outOfDate, label) == 0) continue;
@@ -172,6 +189,8 @@ Plan planDerivation(const Draft& draft, const LabelScheme& labels, const std::ve
         const Spans kept = isAskedFor && handEdits == HandEdits::Drop ? Spans() : layer.byHand();
         const Spans& wanted = made[label] = united(without(byRule, kept), intersected(has, kept));
         if (wanted != byRule) keptEdits.push_back(label);
+        if (handEdits == HandEdits::Keep && wanted != has && !has.empty() && mayHaveUnmarkedHandEdits(label, draft))
+            replaced.push_back(label);
         if (wanted.empty()) empty.push_back(label);
         addRuns(plan.edit, layer.runsSetting(without(wanted, kept), label, false));
         addRuns(plan.edit, layer.runsSetting(without(has, wanted), 0, false));
@@ -183,6 +202,8 @@ Plan planDerivation(const Draft& draft, const LabelScheme& labels, const std::ve
             plan.notice += (plan.notice.empty() ? "" : " ") + (before + quotedNames(which, labels)) + after;
     };
     say("What you changed by hand in ", keptEdits, " was kept.");
+    say("Any changes by hand that came with ", replaced,
+        " from a file or an earlier submit were replaced. Undo brings them back.");
     say("The rule leaves nothing of ", empty, " in this case.");
     say("Locked, and not updated: ", locked, ".");
     say("To be avoided, but not drawn in this case: ", undrawn, ".");
