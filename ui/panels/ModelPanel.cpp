@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <span>
 
+#include "engine/core/messages/Advice.h"
 #include "ui/panels/Panels.h"
 #include "ui/theme/Theme.h"
 #include "ui/widgets/Controls.h"
@@ -131,8 +132,8 @@ QWidget* makeModelPanel(Workbench& bench) {
             activity->setText(session.study() ? QString("● ") + wording.word : QString());
             activity->setStyleSheet("font-size: 12px; color: " + wording.colour.name());
             state->setText(stateOf(session));
-            showAlert(*failure, toQt(learning.failure));
-            showAlert(*incident, toQt(learning.incident));
+            showAlert(*failure, toQt(withoutOptions(learning.failure)));
+            showAlert(*incident, toQt(withoutOptions(learning.incident)));
             showAlert(*fall, fallOf(learning));
             toggle->setText(learning.isOn() ? "Stop learning" : "Start learning");
             toggle->setEnabled(session.study().has_value());
