@@ -115,6 +115,11 @@ def test_the_trainer_comes_back_from_its_checkpoint(limn, tmp_path, sent, incide
     assert not Path(f"/proc/{trainer}").exists()
 
 
+def tells_of_memory(reply):
+    """The heap decides whether it runs out in reading a case, which is left out, or later, which restarts."""
+    return any(told in str(reply.get("notices")) for told in ("does not fit in this machine", "out of memory"))
+
+
 def test_running_out_of_memory_and_many_restarts_leave_nothing_behind(limn, tmp_path):
     study = Balls.study(tmp_path / "study", count=2, unlabelled=1)
     save(study / "large.nii", np.pad(Balls.case(0)[0], 100, "edge"), Balls.AFFINE)
@@ -130,8 +135,8 @@ def test_running_out_of_memory_and_many_restarts_leave_nothing_behind(limn, tmp_
         trainer = trainer_of(ask)
         size = int(Path(f"/proc/{trainer}/statm").read_text().split()[0]) * resource.getpagesize()
         resource.prlimit(trainer, resource.RLIMIT_AS, (size + (16 << 20),) * 2)
-        ask("submit")
-        assert "out of memory" in ask.status_once("restart")["incident"]
+        if not tells_of_memory(ask("submit")):
+            ask.status_once("epoch", tells_of_memory)
         for _ in range(10):
             ask("learn")
             ask("learn", on=False)
