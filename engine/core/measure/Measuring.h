@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/measure/Ruler.h"
+#include "engine/core/geometry/Ruler.h"
 #include "engine/core/volume/Image.h"
 #include "engine/core/volume/LabelMap.h"
 

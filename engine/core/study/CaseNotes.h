@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "engine/core/geometry/Reformat.h"
-#include "engine/core/measure/Ruler.h"
+#include "engine/core/geometry/Ruler.h"
 #include "engine/core/pet/FusedImage.h"
 #include "engine/core/pet/Suv.h"
 
