@@ -118,8 +118,9 @@ Annotator::Aim Annotator::aim() {
         if (mask.at(voxel) != 0) break;
     }
     // In an oblique view, the place where a voxel's centre is shown may lie in its neighbour, or outside the scan.
-    const QPointF at = frame.centreOf(voxel);
-    return {view, at, frame.onImage(at) ? std::optional(frame.voxelAt(at)) : std::nullopt};
+    // A view takes an event to be at the middle of its pixel.
+    const QPointF at = frame.centreOf(voxel), pixel = at - QPointF(0.5, 0.5) / view.devicePixelRatio();
+    return {view, pixel, frame.onImage(at) ? std::optional(frame.voxelAt(at)) : std::nullopt};
 }
 
 Annotator::Path Annotator::strokeFrom(const Aim& start) {
