@@ -9,6 +9,7 @@
 #include "app/training/Job.h"
 #include "app/training/Teacher.h"
 #include "engine/core/Error.h"
+#include "engine/core/platform/Pages.h"
 #include "engine/io/dataset/CaseLabels.h"
 #include "engine/io/dataset/Split.h"
 #include "engine/io/image/ImageFiles.h"
@@ -133,7 +134,10 @@ void train(const StartTraining& order, learn::ResourceShare& resources, StallMon
     NewCases newCases(order, job, inbox, monitor);
     job.proceed = [&](double /*share*/) { return resources.adjust(), !inbox.closed(); };
     const auto explainAndTell = [&](TrainerNews news) {
-        if (auto* epoch = std::get_if<EpochReport>(&news)) resources.explain(*epoch);
+        if (auto* epoch = std::get_if<EpochReport>(&news)) {
+            resources.explain(*epoch);
+            releaseFreeHeap();  // Reading, scoring and saving leave gaps, which add up over a day.
+        }
         tell(news);
     };
     learn::learnInBackground(

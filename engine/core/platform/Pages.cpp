@@ -1,5 +1,6 @@
 #include "engine/core/platform/Pages.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -34,6 +35,8 @@ void releaseZeroPages(std::span<std::byte> memory) {
         if (page[0] == std::byte{0} && std::memcmp(page, page + 1, hugePageBytes - 1) == 0)
             ::madvise(page, hugePageBytes, MADV_DONTNEED);
 }
+
+void releaseFreeHeap() { ::malloc_trim(0); }
 
 std::optional<Blob> mapFile(const std::filesystem::path& file) {
     const Descriptor opened = Descriptor::toRead(file);

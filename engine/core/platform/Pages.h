@@ -18,6 +18,9 @@ void preferHugePages(void* memory, std::size_t bytes);
 /// and cost memory again once they are written.
 void releaseZeroPages(std::span<std::byte> memory);
 
+/// Gives the system back the free pages between the heap's live blocks, which the C library would keep for good.
+void releaseFreeHeap();
+
 /// Bytes, and what keeps them in memory.
 struct Blob {
     std::span<const std::byte> bytes;
